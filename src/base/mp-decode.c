@@ -1,0 +1,210 @@
+#include "base/mp-decode.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+    GZIP_WINDOW_BITS = 16 + MAX_WBITS,
+    MAX_GZIP_LAYERS = 2, /* pprof's files are gzip already, and get packed again as artifacts */
+    MAX_STAMP_BYTES = 48,
+};
+
+static const char GZIP_MAGIC[] = "\x1f\x8b";
+static const char UTF8_BOM[] = "\xef\xbb\xbf";
+
+typedef struct {
+    z_stream stream;
+    gboolean in_member;
+} Gunzip;
+
+static gssize fail_gzip(const MpSource *source, const char *found, GError **error)
+{
+    const MpSource *packed = source->upstream;
+    MpPosition at = { source->name, 0, packed->pulled - mp_source_buffered(packed).len };
+
+    mp_fail_at(error, MP_ERROR_MALFORMED, at, "expected more gzip data, found %s", found);
+    return -1;
+}
+
+static gssize pull_gunzip(MpSource *source, char *out, gsize size, GError **error)
+{
+    Gunzip *gunzip = source->state;
+    z_stream *stream = &gunzip->stream;
+    uInt room = (uInt)MIN(size, 1U << 30);
+
+    stream->next_out = (Bytef *)out;
+    stream->avail_out = room;
+    while (stream->avail_out == room) {
+        MpText packed = mp_source_peek(source->upstream, 1);
+
+        /* Files may hold several members, and tape blocking may leave zeros after the last. */
+        if (!gunzip->in_member && packed.len > 0 && packed.data[0] == '\0') {
+            mp_source_consume(source->upstream, 1);
+            continue;
+        }
+        if (packed.len == 0 && (!gunzip->in_member || source->upstream->error != NULL))
+            return mp_source_end(source->upstream, error);
+
+        stream->next_in = (const Bytef *)packed.data;
+        stream->avail_in = (uInt)packed.len;
+        int status = inflate(stream, Z_NO_FLUSH);
+        mp_source_consume(source->upstream, packed.len - stream->avail_in);
+        gunzip->in_member = status != Z_STREAM_END;
+
+        if (status == Z_STREAM_END)
+            inflateReset(stream);
+        else if (status == Z_BUF_ERROR)
+            return fail_gzip(source, "the end of the file", error);
+        else if (status != Z_OK && stream->avail_out == room)
+            return fail_gzip(source, stream->msg != NULL ? stream->msg : "damage", error);
+    }
+    return (gssize)(room - stream->avail_out);
+}
+
+static void free_gunzip(gpointer state)
+{
+    inflateEnd(&((Gunzip *)state)->stream);
+    g_free(state);
+}
+
+static MpSource *gunzip_source(MpSource *packed)
+{
+    Gunzip *gunzip = g_new0(Gunzip, 1);
+
+    if (inflateInit2(&gunzip->stream, GZIP_WINDOW_BITS) != Z_OK)
+        g_error("cannot allocate a gzip decoder");
+    return mp_source_new(packed->name, pull_gunzip, gunzip, free_gunzip, packed);
+}
+
+static gunichar utf16_unit(const char *bytes, gboolean big_endian)
+{
+    return (gunichar)((guchar)bytes[big_endian ? 0 : 1] << 8 | (guchar)bytes[big_endian ? 1 : 0]);
+}
+
+/* Not iconv: that stops at a lone surrogate, which a log may well hold outside its profile. */
+static gssize pull_utf16(MpSource *source, char *out, gsize size, GError **error)
+{
+    gboolean big_endian = GPOINTER_TO_INT(source->state);
+    MpText in = mp_source_peek(source->upstream, 4);
+    gsize ahead = source->upstream->ended ? 2 : 4;
+    gsize used = 0;
+    gsize written = 0;
+
+    if (in.len == 1 && source->upstream->error == NULL) {
+        MpPosition at = { source->name, 0, source->upstream->pulled - 1 };
+        mp_fail_at(error, MP_ERROR_MALFORMED, at, "expected a UTF-16 character, found half of one");
+        return -1;
+    }
+    if (in.len < 2)
+        return mp_source_end(source->upstream, error);
+
+    while (used + ahead <= in.len && written + 4 <= size) {
+        gunichar c = utf16_unit(in.data + used, big_endian);
+        gunichar next = used + 4 <= in.len ? utf16_unit(in.data + used + 2, big_endian) : 0;
+
+        used += 2;
+        if ((c & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
+            c = 0x10000 + ((c & 0x3ff) << 10 | (next & 0x3ff));
+            used += 2;
+        } else if ((c & 0xf800) == 0xd800) {
+            c = 0xfffd;
+        }
+        written += (gsize)g_unichar_to_utf8(c, out + written);
+    }
+    mp_source_consume(source->upstream, used);
+    return (gssize)written;
+}
+
+static gboolean take_pattern(MpText *text, const char *pattern)
+{
+    gsize len = strlen(pattern);
+
+    if (text->len < len)
+        return FALSE;
+    for (gsize i = 0; i < len; i++) {
+        if (pattern[i] == '0' ? !mp_is_digit(text->data[i]) : text->data[i] != pattern[i])
+            return FALSE;
+    }
+    *text = mp_text_skip(*text, len);
+    return TRUE;
+}
+
+/* The length of "2026-01-31T12:00:00.1234567Z " at the start of @line, or 0. */
+static gsize stamp_length(MpText line)
+{
+    MpText rest = { line.data, MIN(line.len, MAX_STAMP_BYTES) };
+
+    mp_text_take_prefix(&rest, UTF8_BOM); /* logs that were joined keep each part's */
+    if (!take_pattern(&rest, "0000-00-00T00:00:00"))
+        return 0;
+    if (take_pattern(&rest, ".0") || take_pattern(&rest, ",0")) {
+        while (take_pattern(&rest, "0")) {
+        }
+    }
+    if (take_pattern(&rest, "+00") || take_pattern(&rest, "-00")) {
+        if (!take_pattern(&rest, ":00"))
+            take_pattern(&rest, "00");
+    } else {
+        take_pattern(&rest, "Z");
+    }
+    if (take_pattern(&rest, " ") || rest.data == mp_text_end(line) || rest.data[0] == '\n' ||
+        rest.data[0] == '\r')
+        return (gsize)(rest.data - line.data);
+    return 0;
+}
+
+static gssize pull_unstamped(MpSource *source, char *out, gsize size, GError **error)
+{
+    gboolean *in_line = source->state;
+    gsize written = 0;
+
+    while (written < size) {
+        MpText in = mp_source_peek(source->upstream, MAX_STAMP_BYTES + 1);
+
+        if (in.len == 0)
+            return written > 0 ? (gssize)written : mp_source_end(source->upstream, error);
+
+        gsize stamp = *in_line ? 0 : stamp_length(in);
+        gsize count = MIN(in.len - stamp, size - written);
+        const char *newline = memchr(in.data + stamp, '\n', count);
+
+        if (newline != NULL)
+            count = (gsize)(newline - in.data) - stamp + 1;
+        memcpy(out + written, in.data + stamp, count);
+        mp_source_consume(source->upstream, stamp + count);
+        written += count;
+        *in_line = newline == NULL;
+    }
+    return (gssize)written;
+}
+
+static gboolean is_stamped_text(MpText head)
+{
+    if (memchr(head.data, '\0', MIN(head.len, 1024)) != NULL)
+        return FALSE;
+    for (guint lines = 0; head.len > 0 && lines < 100; lines++) {
+        if (stamp_length(mp_text_take_line(&head)) > 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+MpSource *mp_decode(MpSource *source)
+{
+    for (int layer = 0; layer < MAX_GZIP_LAYERS; layer++) {
+        if (mp_text_has_prefix(mp_source_peek(source, 2), GZIP_MAGIC))
+            source = gunzip_source(source);
+    }
+
+    MpText start = mp_source_peek(source, 2);
+    gboolean big_endian = mp_text_has_prefix(start, "\xfe\xff");
+    if (big_endian || mp_text_has_prefix(start, "\xff\xfe"))
+        source = mp_source_new(source->name, pull_utf16, GINT_TO_POINTER(big_endian), NULL, source);
+
+    if (mp_text_has_prefix(mp_source_peek(source, strlen(UTF8_BOM)), UTF8_BOM))
+        mp_source_consume(source, strlen(UTF8_BOM));
+
+    if (is_stamped_text(mp_source_peek(source, MP_HEAD_BYTES)))
+        source = mp_source_new(source->name, pull_unstamped, g_new0(gboolean, 1), g_free, source);
+    return source;
+}

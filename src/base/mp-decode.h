@@ -1,0 +1,12 @@
+/* Undoes what happens to a file between its profiler and mprofc. */
+#pragma once
+#include "base/mp-source.h"
+
+/* How much of the start of an input is looked at to tell what it is. */
+#define MP_HEAD_BYTES (64 << 10)
+
+/*
+ * Takes @source and returns one that gives its content: unpacked from gzip, recoded from UTF-16,
+ * without a byte-order mark, and without the time that a CI service puts before each line.
+ */
+MpSource *mp_decode(MpSource *source);

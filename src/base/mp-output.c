@@ -1,0 +1,234 @@
+#include "base/mp-output.h"
+
+#include "base/mp-error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    FLUSH_BYTES = 64 << 10
+};
+
+/* Not g_file_set_contents, which would need the whole of a long listing in memory. */
+struct MpOutput {
+    GString *buffer;
+    int fd; /* -1 keeps everything in the buffer */
+    gboolean owns_fd;
+    char *name;
+    char *draft_path; /* while it exists */
+    char *final_path;
+    int failure; /* an errno */
+    gboolean colour;
+};
+
+MpOutput *mp_output_new_fd(int fd, const char *name)
+{
+    MpOutput *out = g_new0(MpOutput, 1);
+
+    out->buffer = g_string_sized_new(FLUSH_BYTES);
+    out->fd = fd;
+    out->name = g_strdup(name);
+    return out;
+}
+
+MpOutput *mp_output_new_memory(void)
+{
+    return mp_output_new_fd(-1, "memory");
+}
+
+MpText mp_output_text(const MpOutput *out)
+{
+    return (MpText){ out->buffer->str, out->buffer->len };
+}
+
+/* Opens a draft beside the file that @path names, through any symbolic link. */
+static int open_draft(MpOutput *out, const char *path, const struct stat *existing)
+{
+    char *resolved = realpath(path, NULL);
+
+    out->final_path = g_strdup(resolved != NULL ? resolved : path);
+    free(resolved);
+    if (existing != NULL && access(path, W_OK) != 0)
+        return -1;
+
+    g_autofree char *folder = g_path_get_dirname(out->final_path);
+    g_autofree char *draft_path = g_build_filename(folder, ".mprofc-XXXXXX", NULL);
+    int fd = g_mkstemp_full(draft_path, O_WRONLY | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return -1;
+    out->draft_path = g_steal_pointer(&draft_path);
+    if (existing != NULL)
+        (void)fchmod(fd, existing->st_mode & 0777);
+    return fd;
+}
+
+MpOutput *mp_output_new_file(const char *path, GError **error)
+{
+    g_autoptr(MpOutput) out = mp_output_new_fd(-1, path);
+    struct stat existing;
+    gboolean exists = stat(path, &existing) == 0;
+
+    /* A device or a pipe is written in place: renaming over it would replace it. */
+    if (exists && !S_ISREG(existing.st_mode))
+        out->fd = open(path, O_WRONLY | O_CLOEXEC);
+    else
+        out->fd = open_draft(out, path, exists ? &existing : NULL);
+    if (out->fd < 0) {
+        mp_fail_errno(error, path, "write", errno);
+        return NULL;
+    }
+    out->owns_fd = TRUE;
+    return g_steal_pointer(&out);
+}
+
+static void flush(MpOutput *out)
+{
+    if (out->fd < 0)
+        return;
+    for (gsize done = 0; done < out->buffer->len && out->failure == 0;) {
+        gssize count = write(out->fd, out->buffer->str + done, out->buffer->len - done);
+
+        if (count >= 0)
+            done += (gsize)count;
+        else if (errno != EINTR)
+            out->failure = errno;
+    }
+    g_string_truncate(out->buffer, 0);
+}
+
+static void note_failure(MpOutput *out, int result)
+{
+    if (result != 0 && out->failure == 0)
+        out->failure = errno;
+}
+
+gboolean mp_output_close(MpOutput *out, GError **error)
+{
+    flush(out);
+    if (out->owns_fd) {
+        if (out->draft_path != NULL)
+            note_failure(out, fsync(out->fd));
+        note_failure(out, close(out->fd));
+        out->owns_fd = FALSE;
+    }
+    if (out->draft_path != NULL && out->failure == 0) {
+        note_failure(out, rename(out->draft_path, out->final_path));
+        if (out->failure == 0)
+            g_clear_pointer(&out->draft_path, g_free);
+    }
+    /* A reader that stops early, as head does, has had all that it wants. */
+    if (out->failure != 0 && out->failure != EPIPE)
+        return mp_fail_errno(error, out->name, "write", out->failure);
+    return TRUE;
+}
+
+void mp_output_free(MpOutput *out)
+{
+    if (out->owns_fd)
+        close(out->fd);
+    if (out->draft_path != NULL)
+        unlink(out->draft_path);
+    g_string_free(out->buffer, TRUE);
+    g_free(out->name);
+    g_free(out->draft_path);
+    g_free(out->final_path);
+    g_free(out);
+}
+
+void mp_output_set_colour(MpOutput *out, gboolean colour)
+{
+    out->colour = colour;
+}
+
+gboolean mp_output_has_colour(const MpOutput *out)
+{
+    return out->colour;
+}
+
+/* Returns @count more bytes of the buffer, to be filled. */
+static inline char *extend(MpOutput *out, gsize count)
+{
+    GString *buffer = out->buffer;
+
+    if (buffer->len >= FLUSH_BYTES)
+        flush(out);
+    if (buffer->len + count < buffer->allocated_len) {
+        buffer->len += count;
+        buffer->str[buffer->len] = '\0';
+    } else {
+        g_string_set_size(buffer, buffer->len + count);
+    }
+    return buffer->str + buffer->len - count;
+}
+
+void mp_put_text(MpOutput *out, MpText text)
+{
+    if (text.len > 0)
+        memcpy(extend(out, text.len), text.data, text.len);
+}
+
+void mp_put_char(MpOutput *out, char c)
+{
+    *extend(out, 1) = c;
+}
+
+void mp_put_repeated(MpOutput *out, char c, gsize count)
+{
+    memset(extend(out, count), c, count);
+}
+
+void mp_put_format(MpOutput *out, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    mp_put(out, text);
+}
+
+void mp_put_escaped(MpOutput *out, const char *string, MpEscape how)
+{
+    MpText text = mp_text(string);
+
+    if (how == MP_ESCAPE_TERMINAL && mp_text_is_plain(text)) {
+        mp_put_text(out, text);
+        return;
+    }
+    if (out->buffer->len >= FLUSH_BYTES)
+        flush(out);
+    mp_escape(out->buffer, text, how);
+}
+
+void mp_put_integer(MpOutput *out, gint64 value)
+{
+    mp_put_padded_integer(out, value, 0);
+}
+
+void mp_put_padded(MpOutput *out, MpText text, int width)
+{
+    gsize size = MAX(text.len, (gsize)ABS(width));
+    char *field = extend(out, size);
+
+    memset(field, ' ', size);
+    if (text.len > 0)
+        memcpy(width < 0 ? field : field + size - text.len, text.data, text.len);
+}
+
+void mp_put_padded_integer(MpOutput *out, gint64 value, int width)
+{
+    MpNumberText room;
+
+    mp_put_padded(out, mp_format_integer(&room, value), width);
+}
+
+void mp_put_padded_fixed(MpOutput *out, double value, int width, guint decimals)
+{
+    MpNumberText room;
+
+    mp_put_padded(out, mp_format_fixed(&room, value, decimals), width);
+}

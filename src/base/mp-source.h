@@ -1,0 +1,58 @@
+/* A stream of bytes with look-ahead. Decoders are sources that draw on another source. */
+#pragma once
+#include "base/mp-error.h"
+
+/* Bytes past the end of what a source has buffered that may be read, though they mean nothing. */
+#define MP_SOURCE_PADDING 64
+
+typedef struct MpSource MpSource;
+
+/* Writes up to @size bytes, at least 64, to @out. Returns how many; 0 at the end; -1 on error. */
+typedef gssize (*MpPullFunc)(MpSource *source, char *out, gsize size, GError **error);
+
+struct MpSource {
+    const char *name;
+    MpPullFunc pull;
+    gpointer state;
+    GDestroyNotify free_state;
+    MpSource *upstream; /* owned */
+    char *buffer;
+    gsize capacity, start, end;
+    guint64 pulled; /* bytes so far */
+    gboolean ended;
+    GError *error; /* why it ended early */
+};
+
+/* Told of each @count bytes that are read from a file, on whichever thread reads them. */
+typedef struct {
+    void (*advance)(gsize count, gpointer data);
+    gpointer data;
+} MpProgress;
+
+/* @name must outlive the source. @upstream, if any, is taken. */
+MpSource *mp_source_new(const char *name, MpPullFunc pull, gpointer state,
+                        GDestroyNotify free_state, MpSource *upstream);
+
+/* Takes @fd, and closes it unless it is standard input. @progress may be NULL. */
+MpSource *mp_source_new_fd(const char *name, int fd, const MpProgress *progress);
+
+/* @bytes must outlive the source. */
+MpSource *mp_source_new_bytes(const char *name, MpText bytes);
+
+void mp_source_free(MpSource *source);
+
+static inline MpText mp_source_buffered(const MpSource *source)
+{
+    return (MpText){ source->buffer + source->start, source->end - source->start };
+}
+
+/* Returns all that is buffered: @count bytes or more, unless the source has ended. */
+MpText mp_source_peek(MpSource *source, gsize count);
+
+static inline void mp_source_consume(MpSource *source, gsize count)
+{
+    source->start += count;
+}
+
+/* For a decoder whose upstream has no more: 0, or -1 with the reason if it ended early. */
+gssize mp_source_end(const MpSource *source, GError **error);
