@@ -1,0 +1,67 @@
+/* The figures of one metric: calls, cycles and inclusive costs, by the best evidence it has. */
+#pragma once
+#include "analyze/mp-propagate.h"
+#include "model/mp-profile.h"
+
+typedef struct {
+    const MpFunctionId *members; /* in no useful order */
+    guint32 n_members;
+    gint64 self;
+    MpCost inclusive;
+    gint64 calls;          /* from outside the cycle, or MP_UNKNOWN */
+    gint64 internal_calls; /* from one member to another, or MP_UNKNOWN */
+} MpCycle;
+
+/* Arrays are by function unless they say otherwise. */
+typedef struct {
+    const MpProfile *profile;
+    const MpMetric *metric;
+    guint32 n_functions;
+    const gint64 *self;
+    gint64 *calls;      /* from other functions or from nowhere known; or MP_UNKNOWN */
+    gint64 *self_calls; /* direct recursion; or MP_UNKNOWN */
+    guint8 *active;     /* it has cost, calls or arcs, and so belongs in a listing */
+    const MpArcs *arcs; /* the profile's, or derived from its stacks; merged */
+    guint32 *cycle_of;  /* 0, or the cycle's number: its index plus 1 */
+    MpCycle *cycles;    /* dearest first; none where there are stacks */
+    guint32 n_cycles;
+    MpComponents *components;   /* NULL unless the evidence is estimated or arcs */
+    MpPropagation *propagation; /* NULL unless it is estimated */
+
+    /* Private. */
+    gint64 *measured;
+    MpArcs own_arcs;
+    MpColumn own_arc_costs;
+} MpAnalysis;
+
+/* @profile is sealed, and must outlive the analysis. @metric is one of its own. */
+MpAnalysis *mp_analysis_new(const MpProfile *profile, const MpMetric *metric);
+void mp_analysis_free(MpAnalysis *analysis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpAnalysis, mp_analysis_free)
+
+static inline MpCost mp_analysis_inclusive(const MpAnalysis *analysis, MpFunctionId function)
+{
+    if (analysis->propagation == NULL)
+        return (MpCost)analysis->measured[function];
+    return (MpCost)analysis->self[function] + analysis->propagation->children[function];
+}
+
+/* Whether an arc is a self call or stays within a cycle, and so carries nothing. */
+static inline gboolean mp_analysis_arc_is_inner(const MpAnalysis *analysis, MpArc arc)
+{
+    return arc.caller == arc.callee ||
+           (analysis->cycle_of[arc.caller] != 0 &&
+            analysis->cycle_of[arc.caller] == analysis->cycle_of[arc.callee]);
+}
+
+/* The inclusive cost that the arc at @index carries. */
+MpCost mp_analysis_arc_cost(const MpAnalysis *analysis, guint32 index);
+
+/* The calls of the arc at @index, or MP_UNKNOWN. */
+static inline gint64 mp_analysis_arc_calls(const MpAnalysis *analysis, guint32 index)
+{
+    return analysis->profile->counts_calls ? analysis->arcs->items[index].calls : MP_UNKNOWN;
+}
+
+/* Estimates that differ only by the order of summing come out equal here, and so sort alike. */
+double mp_cost_sort_key(MpCost cost);

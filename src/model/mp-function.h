@@ -1,0 +1,49 @@
+/* A function: whatever a profiler charges cost to. */
+#pragma once
+#include "base/mp-index.h"
+#include "base/mp-strings.h"
+#include "model/mp-histogram.h"
+
+/* An index into a profile's functions, or MP_NONE. */
+typedef guint32 MpFunctionId;
+
+/* What tells one function from another. Parts that the input does not give are left empty. */
+typedef struct {
+    MpText symbol; /* as the input spells it */
+    MpText variant;
+    MpText file;
+    MpText object;
+} MpFunctionKey;
+
+/* What few functions have. */
+typedef struct {
+    GPtrArray *aliases;    /* pooled strings, in the order given; may be empty */
+    GArray *latency;       /* see mp-histogram.h; may be empty */
+    gint64 work;           /* how much it got done, or MP_UNKNOWN */
+    const char *work_unit; /* pooled, or NULL */
+} MpDetails;
+
+/* Strings are in the profile's pool. All but @symbol are interned, and may be NULL. */
+typedef struct {
+    const char *symbol;
+    const char *variant;
+    const char *file;
+    const char *object;
+    const char *category;
+    gint64 entries;     /* calls that no arc or stack node records, or MP_UNKNOWN */
+    MpDetails *details; /* or NULL */
+} MpFunction;
+
+static inline MpFunctionKey mp_function_key(const MpFunction *function)
+{
+    return (MpFunctionKey){ mp_pooled_text(function->symbol), mp_pooled_text(function->variant),
+                            mp_pooled_text(function->file), mp_pooled_text(function->object) };
+}
+
+/* Orders by identity, so the order is the same however the input was arranged. */
+int mp_function_compare(const MpFunction *a, const MpFunction *b);
+
+/* Returns: (transfer none): the function's details, made if it had none. */
+MpDetails *mp_function_details(MpFunction *function);
+
+void mp_function_clear(MpFunction *function);

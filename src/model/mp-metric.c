@@ -1,0 +1,106 @@
+#include "model/mp-metric.h"
+
+#include "base/mp-memory.h"
+
+static const char *const EVIDENCE_NAMES[] = { "none", "estimated", "arcs", "stacks" };
+static const char *const KIND_NAMES[] = { "exact", "sampled", "timed" };
+
+const char *mp_evidence_name(MpEvidence evidence)
+{
+    return EVIDENCE_NAMES[evidence];
+}
+
+const char *mp_kind_name(MpKind kind)
+{
+    return KIND_NAMES[kind];
+}
+
+gboolean mp_evidence_parse(MpText name, MpEvidence *out_evidence)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(EVIDENCE_NAMES); i++) {
+        *out_evidence = (MpEvidence)i;
+        if (mp_text_is(name, EVIDENCE_NAMES[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean mp_kind_parse(MpText name, MpKind *out_kind)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(KIND_NAMES); i++) {
+        *out_kind = (MpKind)i;
+        if (mp_text_is(name, KIND_NAMES[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+void mp_column_reserve(MpColumn *column, gsize count)
+{
+    if (count <= column->capacity)
+        return;
+
+    gsize capacity = MAX(count, column->capacity + column->capacity / 2 + 64);
+    column->costs = mp_array_grow(column->costs, column->capacity, capacity, sizeof(gint64));
+    column->capacity = capacity;
+}
+
+void mp_column_clear(MpColumn *column)
+{
+    g_free(column->costs);
+    *column = (MpColumn){ 0 };
+}
+
+gboolean mp_metric_scale(MpMetric *metric, gint64 factor)
+{
+    gint64 *figures[] = { &metric->period, &metric->filtered_out, &metric->unattributed,
+                          &metric->total };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(figures); i++) {
+        if (__builtin_mul_overflow(*figures[i], factor, figures[i]))
+            return FALSE;
+    }
+    for (MpColumn *column = metric->columns; column < metric->columns + MP_N_COLUMNS; column++) {
+        if (__builtin_mul_overflow(column->magnitude, factor, &column->magnitude))
+            return FALSE;
+        for (gsize i = 0; i < column->capacity; i++)
+            column->costs[i] *= factor;
+    }
+    metric->overhead *= (double)factor;
+    metric->caller_overhead *= (double)factor;
+    return TRUE;
+}
+
+gboolean mp_metric_set_decimals(MpMetric *metric, guint decimals)
+{
+    guint more = decimals - metric->unit.decimals;
+
+    metric->unit.decimals = decimals;
+    return more == 0 || mp_metric_scale(metric, mp_power_of_ten(more));
+}
+
+gint64 mp_metric_period(const MpMetric *metric)
+{
+    const MpColumn *column =
+        &metric->columns[metric->evidence == MP_EVIDENCE_STACKS ? MP_COLUMN_NODE : MP_COLUMN_SELF];
+    gint64 divisor = 0;
+
+    if (metric->period > 0)
+        return metric->period;
+    for (gsize i = 0; i < column->capacity && divisor != 1; i++) {
+        for (gint64 other = ABS(column->costs[i]); other != 0;) {
+            gint64 remainder = divisor % other;
+
+            divisor = other;
+            other = remainder;
+        }
+    }
+    return MAX(divisor, 1);
+}
+
+void mp_metric_free(MpMetric *metric)
+{
+    for (int i = 0; i < MP_N_COLUMNS; i++)
+        mp_column_clear(&metric->columns[i]);
+    g_free(metric);
+}

@@ -1,0 +1,131 @@
+/*
+ * The one model between all readers and all writers: what was measured, and nothing derived but
+ * totals. A reader adds to a profile through the functions here; mp_profile_seal ends that, and
+ * everything later only looks. Functions, arcs, nodes and lines are dense arrays that refer to
+ * each other by index, and a metric holds a column of costs for each of them.
+ */
+#pragma once
+#include "model/mp-arcs.h"
+#include "model/mp-stacks.h"
+#include "model/mp-warnings.h"
+
+#define MP_MAX_METRICS 1024
+
+/* How the symbols are encoded. */
+typedef enum {
+    MP_MANGLING_NATIVE,  /* as linkers see them: C++, Rust and D names are demangled for show */
+    MP_MANGLING_MERCURY, /* Mercury's labels */
+    MP_MANGLING_NONE,    /* they are shown as they are */
+} MpMangling;
+
+/* A source line within a function. Inlined code may be in another @file than its function. */
+typedef struct {
+    MpFunctionId function;
+    guint32 number;
+    const char *file; /* interned, or NULL */
+} MpLine;
+
+typedef struct {
+    MpStrings *strings;
+    const char *source; /* pooled, or NULL: what kind of profile, as in "Mercury memory profile" */
+    MpMangling mangling;
+    gint64 runs;
+    gint64 iterations;     /* of all runs together; 0 if the user did not say */
+    gboolean counts_calls; /* the calls of arcs and stack nodes mean something */
+    GPtrArray *filters;    /* pooled strings: the options that have reshaped the profile */
+    GPtrArray *warnings;   /* MpWarning */
+    GPtrArray *metrics;    /* MpMetric */
+    guint default_metric;  /* an index into them */
+
+    MpFunction *functions;
+    guint32 n_functions;
+    MpArcs arcs; /* for metrics without stacks; those with stacks derive their own */
+    MpStacks stacks;
+    GArray *lines; /* MpLine */
+
+    /* Private. */
+    gsize function_capacity;
+    MpIndex function_index;
+    MpIndex line_index;
+    gint64 all_calls;
+} MpProfile;
+
+/* Returns: (transfer full): an empty profile of one run. */
+MpProfile *mp_profile_new(void);
+void mp_profile_free(MpProfile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpProfile, mp_profile_free)
+
+/* Returns: (transfer none) (nullable): @text in the profile's pool; NULL if it is empty. */
+static inline const char *mp_profile_string(MpProfile *profile, MpText text)
+{
+    return mp_strings_intern(profile->strings, text);
+}
+
+/*
+ * Adds a metric with no costs, described as @like is; its strings are copied.
+ * Returns: (transfer none): valid as long as the profile.
+ */
+MpMetric *mp_profile_add_metric(MpProfile *profile, const MpMetric *like);
+
+static inline MpMetric *mp_profile_metric(const MpProfile *profile, guint index)
+{
+    return g_ptr_array_index(profile->metrics, index);
+}
+
+/* Returns: (transfer none) (nullable): the first metric called @name. */
+MpMetric *mp_profile_find_metric(const MpProfile *profile, const char *name);
+
+/* The metric called @name, or with NULL the default one. The error lists those there are. */
+MpMetric *mp_profile_choose_metric(const MpProfile *profile, const char *name, GError **error);
+
+/* Finds or adds the function that @key identifies. Its strings are copied. */
+MpFunctionId mp_profile_intern(MpProfile *profile, const MpFunctionKey *key);
+
+/* As mp_profile_intern, but gives MP_NONE for a function that is not there. */
+MpFunctionId mp_profile_find_function(const MpProfile *profile, const MpFunctionKey *key);
+
+/* Starts fetching what interning @key will need, for a reader that works in batches. */
+void mp_profile_prefetch_function(const MpProfile *profile, const MpFunctionKey *key);
+
+/* Makes room for about @count functions in all. */
+void mp_profile_reserve_functions(MpProfile *profile, gsize count);
+
+void mp_profile_add_alias(MpProfile *profile, MpFunctionId function, MpText alias);
+
+/* Finds or adds a line. @file is interned or NULL. Returns its index for the line columns. */
+guint32 mp_profile_line(MpProfile *profile, MpFunctionId function, const char *file,
+                        guint32 number);
+
+/*
+ * These return FALSE if the profile's calls, or the work, would add up past 2^63-1.
+ * Counts are never negative.
+ */
+G_GNUC_WARN_UNUSED_RESULT
+gboolean mp_profile_add_entries(MpProfile *profile, MpFunctionId function, gint64 calls);
+G_GNUC_WARN_UNUSED_RESULT
+gboolean mp_profile_add_node_calls(MpProfile *profile, MpNodeId node, gint64 calls);
+G_GNUC_WARN_UNUSED_RESULT
+gboolean mp_profile_add_work(MpProfile *profile, MpFunctionId function, gint64 work, MpText unit);
+
+/*
+ * Adds calls to an arc. @out_arc, which may be NULL, gets the index at which to add their costs
+ * in MP_COLUMN_ARC; it is valid only until the next arc is added.
+ */
+G_GNUC_WARN_UNUSED_RESULT
+gboolean mp_profile_add_arc(MpProfile *profile, MpArc arc, guint32 *out_arc);
+
+/*
+ * Merges arcs, and derives totals and the self costs of metrics with stacks. Afterwards each
+ * MP_COLUMN_SELF has a cost for every function. More may be added, and the profile sealed again.
+ * Fails if a total overflows.
+ */
+gboolean mp_profile_seal(MpProfile *profile, GError **error);
+
+/* How many samples lie behind @metric, or MP_UNKNOWN if it is not sampled. */
+gint64 mp_profile_samples(const MpProfile *profile, const MpMetric *metric);
+
+/* Returns: (transfer full): for each function, whether the profile says anything of it. */
+guint8 *mp_profile_used_functions(const MpProfile *profile);
+
+/* Returns: (transfer full): the functions' ids in the order of mp_function_compare. */
+MpFunctionId *mp_profile_sort_functions(const MpProfile *profile);

@@ -1,0 +1,332 @@
+#include "model/mp-sum.h"
+
+#include "base/mp-error.h"
+#include "base/mp-memory.h"
+
+typedef struct {
+    MpProfile *sum;
+    const MpProfile *part;
+    MpMetric **matches;      /* for each metric of the sum, the part's */
+    MpFunctionId *functions; /* for each function of the part, the sum's */
+} Summing;
+
+static MpMetric *find_match(const MpProfile *profile, const MpMetric *metric)
+{
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        MpMetric *other = mp_profile_metric(profile, i);
+
+        if (strcmp(other->name, metric->name) == 0 &&
+            strcmp(other->unit.name, metric->unit.name) == 0)
+            return other;
+    }
+    return NULL;
+}
+
+gboolean mp_profile_same_filters(const MpProfile *a, const MpProfile *b)
+{
+    if (a->filters->len != b->filters->len)
+        return FALSE;
+    for (guint i = 0; i < a->filters->len; i++) {
+        if (strcmp(g_ptr_array_index(a->filters, i), g_ptr_array_index(b->filters, i)) != 0)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean check_compatible(const MpProfile *sum, const MpProfile *part, const char *name,
+                                 GError **error)
+{
+    guint shared = 0;
+
+    for (guint i = 0; i < sum->metrics->len; i++) {
+        const MpMetric *metric = mp_profile_metric(sum, i);
+        const MpMetric *match = find_match(part, metric);
+
+        if (match != NULL && match->evidence != metric->evidence) {
+            return mp_fail(error, MP_ERROR_INCOMPATIBLE,
+                           "%s: cannot be summed with the inputs before it: its evidence for %s is "
+                           "\"%s\", and theirs is \"%s\"",
+                           name, metric->name, mp_evidence_name(match->evidence),
+                           mp_evidence_name(metric->evidence));
+        }
+        shared += match != NULL ? 1 : 0;
+    }
+    if (shared == 0) {
+        const MpMetric *ours = mp_profile_metric(sum, sum->default_metric);
+        const MpMetric *theirs = mp_profile_metric(part, part->default_metric);
+
+        return mp_fail(error, MP_ERROR_INCOMPATIBLE,
+                       "%s: shares no metric with the inputs before it: it has %s (%s), and they "
+                       "have %s (%s)",
+                       name, theirs->name, theirs->unit.name, ours->name, ours->unit.name);
+    }
+    if (!mp_profile_same_filters(sum, part)) {
+        return mp_fail(error, MP_ERROR_INCOMPATIBLE,
+                       "%s: was saved with other filters than the inputs before it", name);
+    }
+    if ((sum->iterations > 0) != (part->iterations > 0)) {
+        return mp_fail(error, MP_ERROR_INCOMPATIBLE,
+                       "%s: cannot be summed with the inputs before it: only %s saved with "
+                       "--iterations",
+                       name, part->iterations > 0 ? "it was" : "they were");
+    }
+    return TRUE;
+}
+
+static void warn_of_dropped(MpProfile *sum, const MpMetric *metric)
+{
+    mp_warn(sum->warnings, "metric-dropped", "the metric %s is left out: not every input has it",
+            metric->name);
+}
+
+static void drop_unshared_metrics(MpProfile *sum, const MpProfile *part)
+{
+    const MpMetric *preferred = mp_profile_metric(sum, sum->default_metric);
+
+    for (guint i = 0; i < part->metrics->len; i++) {
+        if (find_match(sum, mp_profile_metric(part, i)) == NULL)
+            warn_of_dropped(sum, mp_profile_metric(part, i));
+    }
+    if (find_match(part, preferred) == NULL)
+        preferred = NULL;
+    else if (!mp_metric_has(preferred, MP_COLUMN_SELF))
+        preferred = find_match(sum, mp_profile_metric(part, part->default_metric));
+
+    for (guint i = sum->metrics->len; i-- > 0;) {
+        if (find_match(part, mp_profile_metric(sum, i)) == NULL) {
+            warn_of_dropped(sum, mp_profile_metric(sum, i));
+            g_ptr_array_remove_index(sum->metrics, i);
+        }
+    }
+    if (!g_ptr_array_find(sum->metrics, preferred, &sum->default_metric))
+        sum->default_metric = 0;
+}
+
+static gboolean add_to(gint64 *figure, gint64 more)
+{
+    return !__builtin_add_overflow(*figure, more, figure);
+}
+
+/* Runs that were sampled at different rates have a number of samples, but no one period. */
+static gboolean sum_sampling(const Summing *summing, MpMetric *metric, const MpMetric *match)
+{
+    if (metric->period == match->period && metric->samples == 0 && match->samples == 0)
+        return TRUE;
+
+    gint64 ours = mp_profile_samples(summing->sum, metric);
+    gint64 theirs = mp_profile_samples(summing->part, match);
+    gboolean counted = mp_profile_find_metric(summing->sum, metric->samples_metric) != NULL;
+
+    if (metric->period != match->period)
+        metric->period = 0;
+    metric->samples = counted ? 0 : MAX(ours, 0);
+    return counted || add_to(&metric->samples, MAX(theirs, 0));
+}
+
+static gboolean sum_description(const Summing *summing, MpMetric *metric, MpMetric *match)
+{
+    guint decimals = MAX(metric->unit.decimals, match->unit.decimals);
+
+    if (!mp_metric_set_decimals(metric, decimals) || !mp_metric_set_decimals(match, decimals) ||
+        !sum_sampling(summing, metric, match))
+        return FALSE;
+
+    /* The sum is as noisy as its noisiest part, and no more overhead comes off than each had. */
+    if (match->kind == MP_KIND_SAMPLED || metric->kind == MP_KIND_EXACT)
+        metric->kind = match->kind;
+    metric->overhead = MIN(metric->overhead, match->overhead);
+    metric->caller_overhead = MIN(metric->caller_overhead, match->caller_overhead);
+    if (g_strcmp0(metric->description, match->description) != 0)
+        metric->description = NULL;
+    return add_to(&metric->filtered_out, match->filtered_out) &&
+           add_to(&metric->unattributed, match->unattributed) &&
+           add_to(&metric->total, match->total) && metric->total != G_MININT64;
+}
+
+static gboolean add_costs(const Summing *summing, MpColumnId column, gsize to, gsize from)
+{
+    for (guint i = 0; i < summing->sum->metrics->len; i++) {
+        if (!mp_metric_add(mp_profile_metric(summing->sum, i), column, to,
+                           mp_metric_get(summing->matches[i], column, from)))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean mp_profile_add_tallies(MpProfile *into, MpFunctionId to, const MpFunction *from)
+{
+    const MpDetails *details = from->details;
+
+    if (from->entries != MP_UNKNOWN && !mp_profile_add_entries(into, to, from->entries))
+        return FALSE;
+    if (details == NULL)
+        return TRUE;
+    if (details->work != MP_UNKNOWN &&
+        !mp_profile_add_work(into, to, details->work, mp_text(details->work_unit)))
+        return FALSE;
+    if (details->latency->len == 0)
+        return TRUE;
+
+    GArray *latency = mp_function_details(&into->functions[to])->latency;
+    gboolean joined = latency->len > 0;
+    for (guint i = 0; i < details->latency->len; i++) {
+        if (!mp_histogram_add(latency, g_array_index(details->latency, MpBucket, i)))
+            return FALSE;
+    }
+    if (joined)
+        mp_histogram_forget_last_calls(latency);
+    return TRUE;
+}
+
+/* Runs of one program list the same functions, mostly in the same order. */
+static MpFunctionId intern_like(MpProfile *sum, const MpFunction *function, MpFunctionId guess)
+{
+    if (guess < sum->n_functions && mp_function_compare(&sum->functions[guess], function) == 0)
+        return guess;
+
+    MpFunctionKey key = mp_function_key(function);
+    return mp_profile_intern(sum, &key);
+}
+
+static gboolean sum_functions(const Summing *summing)
+{
+    MpProfile *sum = summing->sum;
+    MpFunctionId id = MP_NONE;
+
+    for (MpFunctionId from = 0; from < summing->part->n_functions; from++) {
+        const MpFunction *function = &summing->part->functions[from];
+
+        id = summing->functions[from] = intern_like(sum, function, id + 1);
+        if (sum->functions[id].category == NULL)
+            sum->functions[id].category = mp_profile_string(sum, mp_text(function->category));
+        for (guint i = 0; function->details != NULL && i < function->details->aliases->len; i++)
+            mp_profile_add_alias(sum, id, mp_text(function->details->aliases->pdata[i]));
+        if (!mp_profile_add_tallies(sum, id, function) ||
+            !add_costs(summing, MP_COLUMN_SELF, id, from) ||
+            !add_costs(summing, MP_COLUMN_INCLUSIVE, id, from))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* A measured inclusive cost is of the whole sum only if every part that ran the function has one.
+ */
+static void forget_partly_measured(const Summing *summing, MpMetric *metric, MpMetric *match)
+{
+    MpColumn *ours = &metric->columns[MP_COLUMN_INCLUSIVE];
+    MpColumn *theirs = &match->columns[MP_COLUMN_INCLUSIVE];
+
+    if (ours->magnitude == 0 && theirs->magnitude == 0)
+        return;
+    for (MpFunctionId from = 0; from < summing->part->n_functions; from++) {
+        MpFunctionKey key = mp_function_key(&summing->part->functions[from]);
+        MpFunctionId id = mp_profile_find_function(summing->sum, &key);
+
+        if (id == MP_NONE)
+            continue;
+        if (mp_column_get(ours, id) == 0 && mp_metric_get(metric, MP_COLUMN_SELF, id) != 0 &&
+            from < theirs->capacity)
+            theirs->costs[from] = 0;
+        else if (mp_column_get(theirs, from) == 0 &&
+                 mp_metric_get(match, MP_COLUMN_SELF, from) != 0 && id < ours->capacity)
+            ours->costs[id] = 0;
+    }
+}
+
+static gboolean sum_arcs(const Summing *summing)
+{
+    for (guint32 i = 0; i < summing->part->arcs.count; i++) {
+        MpArc arc = summing->part->arcs.items[i];
+        guint32 to;
+
+        arc.caller = summing->functions[arc.caller];
+        arc.callee = summing->functions[arc.callee];
+        if (!mp_profile_add_arc(summing->sum, arc, &to) ||
+            !add_costs(summing, MP_COLUMN_ARC, to, i))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static MpNodeId copy_root(MpProfile *sum, const GArray *labels)
+{
+    g_autofree MpLabel *copies = g_new(MpLabel, labels->len + 1);
+
+    for (guint i = 0; i < labels->len; i++) {
+        copies[i].key = mp_profile_string(sum, mp_text(g_array_index(labels, MpLabel, i).key));
+        copies[i].value = mp_profile_string(sum, mp_text(g_array_index(labels, MpLabel, i).value));
+    }
+    return mp_stacks_root(&sum->stacks, copies, labels->len);
+}
+
+static gboolean sum_stacks(const Summing *summing)
+{
+    const MpStacks *stacks = &summing->part->stacks;
+    g_autofree MpNodeId *nodes = MP_NEW_ARRAY(MpNodeId, stacks->count);
+
+    for (MpNodeId i = 0; i < stacks->count; i++) {
+        MpNode node = stacks->nodes[i];
+
+        nodes[i] = mp_node_is_root(node)
+                       ? copy_root(summing->sum, mp_stacks_labels(stacks, i))
+                       : mp_stacks_child(&summing->sum->stacks, nodes[node.parent],
+                                         summing->functions[node.item]);
+        if (!add_costs(summing, MP_COLUMN_NODE, nodes[i], i) ||
+            !mp_profile_add_node_calls(summing->sum, nodes[i], mp_column_get(&stacks->calls, i)))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean sum_lines(const Summing *summing)
+{
+    for (guint i = 0; i < summing->part->lines->len; i++) {
+        MpLine line = g_array_index(summing->part->lines, MpLine, i);
+        const char *file = mp_profile_string(summing->sum, mp_pooled_text(line.file));
+        guint32 to =
+            mp_profile_line(summing->sum, summing->functions[line.function], file, line.number);
+
+        if (!add_costs(summing, MP_COLUMN_LINE, to, i) ||
+            !add_costs(summing, MP_COLUMN_LINE_CALLED, to, i))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean sum_all(const Summing *summing)
+{
+    MpProfile *sum = summing->sum;
+
+    for (guint i = 0; i < sum->metrics->len; i++) {
+        MpMetric *metric = mp_profile_metric(sum, i);
+
+        summing->matches[i] = find_match(summing->part, metric);
+        if (!sum_description(summing, metric, summing->matches[i]))
+            return FALSE;
+        forget_partly_measured(summing, metric, summing->matches[i]);
+    }
+    return add_to(&sum->runs, summing->part->runs) &&
+           add_to(&sum->iterations, summing->part->iterations) && sum_functions(summing) &&
+           sum_arcs(summing) && sum_stacks(summing) && sum_lines(summing);
+}
+
+gboolean mp_profile_sum(MpProfile *sum, MpProfile *part, const char *part_name, GError **error)
+{
+    if (!check_compatible(sum, part, part_name, error))
+        return FALSE;
+
+    drop_unshared_metrics(sum, part);
+    mp_warnings_extend(sum->warnings, part->warnings);
+    if (g_strcmp0(sum->source, part->source) != 0)
+        sum->source = NULL;
+    sum->mangling = MIN(sum->mangling, part->mangling);
+    sum->counts_calls = sum->counts_calls && part->counts_calls;
+
+    g_autofree MpMetric **matches = g_new(MpMetric *, sum->metrics->len);
+    g_autofree MpFunctionId *functions = MP_NEW_ARRAY(MpFunctionId, part->n_functions);
+    if (!sum_all(&(Summing){ sum, part, matches, functions })) {
+        return mp_fail(error, MP_ERROR_LIMIT,
+                       "%s: with the inputs before it, its figures add up past 2^63-1", part_name);
+    }
+    return TRUE;
+}
