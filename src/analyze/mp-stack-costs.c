@@ -21,24 +21,11 @@ static guint32 intern_arc(MpArcs *arcs, MpIndex *index, MpFunctionId caller, MpF
     return mp_arcs_append(arcs, (MpArc){ caller, callee, 0 });
 }
 
-/* Returns: (transfer full): for each node, whether @costs or calls lie at or under it. */
-static guint8 *find_live_nodes(const MpStacks *stacks, const MpColumn *costs)
-{
-    guint8 *live = MP_NEW_ARRAY(guint8, stacks->count);
-
-    for (MpNodeId id = stacks->count; id-- > 0;) {
-        live[id] |= mp_column_get(costs, id) != 0 || mp_column_get(&stacks->calls, id) != 0;
-        if (!mp_node_is_root(stacks->nodes[id]))
-            live[stacks->nodes[id].parent] |= live[id];
-    }
-    return live;
-}
-
 /* Returns: (transfer full): for each node, the arc that leads to it, or MP_NONE. */
 static guint32 *collect_arcs(const MpStacks *stacks, const MpColumn *costs, const MpStackCosts *out)
 {
     g_auto(MpIndex) index = { 0 };
-    g_autofree guint8 *live = find_live_nodes(stacks, costs);
+    g_autofree guint8 *live = mp_stacks_live_nodes(stacks, costs);
     guint32 *arc_of = MP_NEW_ARRAY(guint32, stacks->count);
 
     for (MpNodeId id = 0; id < stacks->count; id++) {

@@ -165,6 +165,18 @@ gint64 *mp_stacks_subtree_sums(const MpStacks *stacks, const MpColumn *costs)
     return sums;
 }
 
+guint8 *mp_stacks_live_nodes(const MpStacks *stacks, const MpColumn *costs)
+{
+    guint8 *live = MP_NEW_ARRAY(guint8, stacks->count);
+
+    for (MpNodeId id = stacks->count; id-- > 0;) {
+        live[id] |= mp_column_get(costs, id) != 0 || mp_column_get(&stacks->calls, id) != 0;
+        if (!mp_node_is_root(stacks->nodes[id]))
+            live[stacks->nodes[id].parent] |= live[id];
+    }
+    return live;
+}
+
 void mp_stacks_clear(MpStacks *stacks)
 {
     g_free(stacks->nodes);

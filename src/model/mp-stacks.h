@@ -77,4 +77,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpWalk, mp_walk_free)
 /* Returns: (transfer full): for each node, the sum of @costs over its subtree. */
 gint64 *mp_stacks_subtree_sums(const MpStacks *stacks, const MpColumn *costs);
 
+/* Returns: (transfer full): for each node, whether @costs or calls lie at or under it. */
+guint8 *mp_stacks_live_nodes(const MpStacks *stacks, const MpColumn *costs);
+
 void mp_stacks_clear(MpStacks *stacks);

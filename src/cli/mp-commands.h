@@ -1,0 +1,16 @@
+/* The subcommands. Each takes its own name as argv[0], and returns the exit status. */
+#pragma once
+#include <glib.h>
+
+enum {
+    MP_EXIT_OK = 0,
+    MP_EXIT_REGRESSED = 1,
+    MP_EXIT_ERROR = 2,
+};
+
+/* Where one sets @error, main prints it. */
+int mp_command_report(int argc, char **argv, GError **error);
+int mp_command_diff(int argc, char **argv, GError **error);
+int mp_command_check(int argc, char **argv, GError **error);
+int mp_command_mprof(int argc, char **argv, GError **error);
+int mp_command_gprof(int argc, char **argv, GError **error);

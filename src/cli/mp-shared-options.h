@@ -1,0 +1,11 @@
+/* The option tables that more than one command takes. */
+#pragma once
+#include "analyze/mp-transform.h"
+#include "cli/mp-options.h"
+#include "read/mp-reader.h"
+
+extern const MpOption mp_read_options[];      /* for an MpReadOptions; all but --metric */
+extern const MpOption mp_transform_options[]; /* for an MpTransformOptions; all but --no-demangle */
+
+void mp_transform_options_clear(MpTransformOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpTransformOptions, mp_transform_options_clear)

@@ -1,0 +1,239 @@
+#include "read/mp-load.h"
+
+#include "model/mp-sum.h"
+#include "read/mp-declare.h"
+#include "read/mp-mercury.h"
+#include "read/mp-readers.h"
+
+/* One file of a run, or all of a Mercury run. */
+typedef struct {
+    const MpRun *run;
+    const MpRunFile *file; /* NULL for Mercury */
+    gboolean ends_run;
+    MpProfile *profile;
+    GError *error;
+    gboolean done;
+} Task;
+
+typedef struct {
+    const MpReadOptions *options;
+    GArray *tasks;
+    GThreadPool *pool; /* NULL with one job */
+    guint started;
+    guint ahead; /* how many tasks may be started and not yet taken, which bounds memory */
+    GMutex lock;
+    GCond finished;
+
+    GPtrArray *warnings;
+    MpProfile *of_run; /* the sum of the current run's files so far */
+    GError *first_empty;
+} Loading;
+
+static MpProfile *read_task(const Task *task, const MpReadOptions *options, GError **error)
+{
+    if (task->file == NULL) {
+        MpReadOptions own = *options;
+
+        own.metric = own.metric != NULL ? own.metric : task->run->metric;
+
+        MpProfile *profile =
+            mp_mercury_read(&(MpMercuryFiles){ .folder = task->run->mercury_folder,
+                                               .static_graphs = task->run->static_graphs },
+                            &own, error);
+        if (profile != NULL && task->run->metric != NULL)
+            g_ptr_array_find(profile->metrics, mp_profile_find_metric(profile, task->run->metric),
+                             &profile->default_metric);
+        return profile;
+    }
+
+    const char *path = task->file->path;
+    g_autoptr(MpInput) input = mp_input_open(path, options->progress, error);
+    gboolean reopens = strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    if (input == NULL)
+        return NULL;
+    return mp_read_input(input, reopens ? path : NULL, task->file->executable, options, error);
+}
+
+static void run_task(gpointer item, gpointer data)
+{
+    Task *task = item;
+    Loading *loading = data;
+
+    task->profile = read_task(task, loading->options, &task->error);
+    if (task->profile != NULL && !mp_declare(task->profile, loading->options, &task->error))
+        g_clear_pointer(&task->profile, mp_profile_free);
+
+    g_mutex_lock(&loading->lock);
+    task->done = TRUE;
+    g_cond_signal(&loading->finished);
+    g_mutex_unlock(&loading->lock);
+}
+
+static Task *await_task(Loading *loading, guint index)
+{
+    Task *tasks = &g_array_index(loading->tasks, Task, 0);
+
+    if (loading->pool == NULL) {
+        run_task(&tasks[index], loading);
+        return &tasks[index];
+    }
+    while (loading->started < MIN(loading->tasks->len, index + loading->ahead))
+        g_thread_pool_push(loading->pool, &tasks[loading->started++], NULL);
+
+    g_mutex_lock(&loading->lock);
+    while (!tasks[index].done)
+        g_cond_wait(&loading->finished, &loading->lock);
+    g_mutex_unlock(&loading->lock);
+    return &tasks[index];
+}
+
+static void clear_task(gpointer data)
+{
+    Task *task = data;
+
+    g_clear_pointer(&task->profile, mp_profile_free);
+    g_clear_error(&task->error);
+}
+
+static GArray *list_tasks(const GPtrArray *runs, GError **error)
+{
+    g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(Task));
+
+    g_array_set_clear_func(tasks, clear_task);
+    for (guint r = 0; r < runs->len; r++) {
+        const MpRun *run = runs->pdata[r];
+        guint count = run->mercury_folder != NULL ? 1 : run->files->len;
+
+        if (count == 0) {
+            mp_fail(error, MP_ERROR_UNRECOGNISED, "%s: the folder holds no profile", run->name);
+            return NULL;
+        }
+        for (guint i = 0; i < count; i++) {
+            Task task = { .run = run, .ends_run = i + 1 == count };
+
+            if (run->mercury_folder == NULL)
+                task.file = &g_array_index(run->files, MpRunFile, i);
+            g_array_append_val(tasks, task);
+        }
+    }
+    return g_steal_pointer(&tasks);
+}
+
+static gboolean take_failure(Loading *loading, Task *task, GError **error)
+{
+    gboolean empty = g_error_matches(task->error, MP_ERROR, MP_ERROR_EMPTY) && task->file != NULL;
+    gboolean foreign = g_error_matches(task->error, MP_ERROR, MP_ERROR_UNRECOGNISED);
+
+    if (empty) {
+        mp_warn(loading->warnings, "file-skipped", "%s is empty; skipped", task->file->path);
+        if (loading->first_empty == NULL)
+            loading->first_empty = g_steal_pointer(&task->error);
+    } else if (!foreign || !task->run->is_folder) {
+        g_propagate_error(error, g_steal_pointer(&task->error));
+        return FALSE;
+    }
+    return TRUE;
+}
+
+/* The files of a folder are parts of one run, as those of a program's processes are. */
+static gboolean take_result(Loading *loading, Task *task, GError **error)
+{
+    g_autoptr(MpProfile) profile = g_steal_pointer(&task->profile);
+
+    if (profile == NULL)
+        return take_failure(loading, task, error);
+    if (loading->of_run == NULL) {
+        loading->of_run = g_steal_pointer(&profile);
+        return TRUE;
+    }
+
+    gint64 runs = MAX(loading->of_run->runs, profile->runs);
+    if (!mp_profile_sum(loading->of_run, profile, task->file->path, error))
+        return FALSE;
+    loading->of_run->runs = runs;
+    return TRUE;
+}
+
+static gboolean load_tasks(Loading *loading, MpRunFunc func, gpointer data, GError **error)
+{
+    gboolean any = FALSE;
+
+    for (guint i = 0; i < loading->tasks->len; i++) {
+        Task *task = await_task(loading, i);
+        const MpRun *run = task->run;
+
+        if (!take_result(loading, task, error))
+            return FALSE;
+        if (!task->ends_run || (loading->of_run == NULL && !run->is_folder))
+            continue;
+        if (loading->of_run == NULL)
+            return mp_fail(error, MP_ERROR_UNRECOGNISED, "%s: the folder holds no profile",
+                           run->name);
+        if ((run->files->len > 1 && !mp_profile_seal(loading->of_run, error)) ||
+            !func(g_steal_pointer(&loading->of_run), run, data, error))
+            return FALSE;
+        any = TRUE;
+    }
+    if (!any)
+        g_propagate_error(error, g_steal_pointer(&loading->first_empty));
+    return any;
+}
+
+gboolean mp_load_each(const GPtrArray *runs, const MpReadOptions *options, GPtrArray *warnings,
+                      MpRunFunc func, gpointer data, GError **error)
+{
+    g_autoptr(GArray) tasks = list_tasks(runs, error);
+    if (tasks == NULL)
+        return FALSE;
+
+    guint jobs = MIN(options->jobs > 0 ? options->jobs : g_get_num_processors(), tasks->len);
+    Loading loading = {
+        .options = options, .tasks = tasks, .ahead = 2 * jobs, .warnings = warnings
+    };
+
+    g_mutex_init(&loading.lock);
+    g_cond_init(&loading.finished);
+    if (jobs > 1)
+        loading.pool = g_thread_pool_new(run_task, &loading, (int)jobs, TRUE, NULL);
+
+    gboolean done = load_tasks(&loading, func, data, error);
+    if (loading.pool != NULL)
+        g_thread_pool_free(loading.pool, TRUE, TRUE);
+    g_mutex_clear(&loading.lock);
+    g_cond_clear(&loading.finished);
+    g_clear_pointer(&loading.of_run, mp_profile_free);
+    g_clear_error(&loading.first_empty);
+    return done;
+}
+
+typedef struct {
+    MpProfile *profile;
+    gboolean sealed;
+} Sum;
+
+static gboolean add_to_sum(MpProfile *profile, const MpRun *run, gpointer data, GError **error)
+{
+    Sum *sum = data;
+
+    sum->sealed = sum->profile == NULL;
+    if (sum->profile == NULL) {
+        sum->profile = profile;
+        return TRUE;
+    }
+
+    g_autoptr(MpProfile) part = profile;
+    return mp_profile_sum(sum->profile, part, run->name, error);
+}
+
+MpProfile *mp_load_sum(const GPtrArray *runs, const MpReadOptions *options, GError **error)
+{
+    g_autoptr(GPtrArray) warnings = mp_warnings_new();
+    Sum sum = { 0 };
+    gboolean loaded = mp_load_each(runs, options, warnings, add_to_sum, &sum, error);
+    g_autoptr(MpProfile) profile = sum.profile;
+
+    if (!loaded || (!sum.sealed && !mp_profile_seal(profile, error)))
+        return NULL;
+    mp_warnings_extend(profile->warnings, warnings);
+    return g_steal_pointer(&profile);
+}

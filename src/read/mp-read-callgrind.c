@@ -1,0 +1,3 @@
+#include "read/mp-readers.h"
+
+const MpReader mp_callgrind_reader = { 0 };

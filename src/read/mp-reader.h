@@ -1,0 +1,62 @@
+/* What a reader is given, and what it must do. A new format is one module and one table row. */
+#pragma once
+#include "base/mp-input.h"
+#include "model/mp-profile.h"
+
+/* All zero is the default. Strings may be NULL. */
+typedef struct {
+    const char *format; /* a reader's name, in place of recognising the content */
+    const char *metric; /* the one that will be reported */
+    gboolean keep_going;
+    const char *symbols;  /* nm's output, in place of a gmon.out's executable */
+    gboolean no_verify;   /* take a gmon.out that seems to be from another build */
+    gboolean needs_lines; /* costs by line will be used, so they are worth extra work */
+
+    /* What an input does not say of itself. mp-declare.c applies these, and readers need not. */
+    const char *unit;
+    MpAmount period;
+    gboolean exact;
+
+    guint jobs; /* threads; 0 is one for each processor */
+    const MpProgress *progress;
+} MpReadOptions;
+
+/* One file being read. Readers may run side by side, so they keep no unguarded global state. */
+typedef struct {
+    const MpReadOptions *options;
+    MpInput *input;
+    const char *path;       /* as it was named; NULL if the input cannot be opened again */
+    const char *executable; /* the ELF file named before it, or NULL */
+    MpProfile *profile;     /* empty at first; sealed by the caller */
+
+    /* Private. */
+    gsize damaged;
+} MpReading;
+
+typedef struct {
+    const char *name; /* for --input-format */
+
+    /* Whether @head, from mp_input_head, is this format, damaged or not. */
+    gboolean (*recognise)(MpText head);
+
+    /*
+     * Fills the profile, with one metric at least. It need not call mp_input_check: if the input
+     * ended early, that is reported in place of the damage that it caused.
+     */
+    gboolean (*read)(MpReading *reading, GError **error);
+} MpReader;
+
+/*
+ * Takes @damage, an error in one part of the input. Under --keep-going an MP_ERROR_MALFORMED
+ * becomes a warning, and the reader should skip that part and go on: TRUE. Else it moves to @error.
+ */
+gboolean mp_reading_skip(MpReading *reading, GError *damage, GError **error);
+
+/* For a format with no end marker, after its last line: warns if that line may have been cut. */
+void mp_reading_warn_if_cut(MpReading *reading);
+
+/*
+ * Ends a reading whose reader failed with @failure, which is taken, or succeeded if that is NULL.
+ * Reports an input that ended early, and under --keep-going how much was skipped.
+ */
+gboolean mp_reading_finish(MpReading *reading, GError *failure, GError **error);

@@ -1,0 +1,290 @@
+#include "read/mp-runs.h"
+
+#include "read/mp-mercury.h"
+#include "read/mp-readers.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+typedef enum {
+    FILE_OTHER,
+    FILE_EMPTY,
+    FILE_ELF,
+    FILE_GMON,
+    FILE_STATIC_GRAPH,
+} FileKind;
+
+typedef struct {
+    const MpReadOptions *options;
+    GPtrArray *runs;
+    GPtrArray *static_graphs;
+    const char *executable; /* the last one named */
+    gboolean executable_used;
+} Plan;
+
+static void clear_file(gpointer data)
+{
+    g_free(((MpRunFile *)data)->path);
+    g_free(((MpRunFile *)data)->executable);
+}
+
+static void free_run(gpointer data)
+{
+    MpRun *run = data;
+
+    g_free(run->name);
+    g_free(run->mercury_folder);
+    g_array_unref(run->files);
+    g_ptr_array_unref(run->static_graphs);
+    g_free(run);
+}
+
+static MpRun *add_run(Plan *plan, const char *name)
+{
+    MpRun *run = g_new0(MpRun, 1);
+
+    run->name = g_strdup(strcmp(name, "-") == 0 ? "standard input" : name);
+    run->files = g_array_new(FALSE, FALSE, sizeof(MpRunFile));
+    run->static_graphs = g_ptr_array_new_with_free_func(g_free);
+    g_array_set_clear_func(run->files, clear_file);
+    g_ptr_array_add(plan->runs, run);
+    return run;
+}
+
+static void add_file(Plan *plan, MpRun *run, const char *path, FileKind kind)
+{
+    MpRunFile file = { g_strdup(path), g_strdup(plan->executable) };
+
+    g_array_append_val(run->files, file);
+    plan->executable_used |= kind == FILE_GMON;
+}
+
+/* A pipe can be read only once, so it is left to its reader, and may be a gmon.out. */
+static FileKind kind_of(const Plan *plan, const char *path)
+{
+    if (strcmp(path, "-") == 0 || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return plan->executable != NULL ? FILE_GMON : FILE_OTHER;
+
+    g_autoptr(MpInput) input = mp_input_open(path, NULL, NULL);
+    MpText head = input != NULL ? mp_input_head(input) : mp_text("?");
+    const char *format = plan->options->format;
+
+    if (head.len == 0)
+        return FILE_EMPTY;
+    if (mp_text_has_prefix(head, "\177ELF"))
+        return FILE_ELF;
+    if (format != NULL && strcmp(format, MP_MERCURY_FORMAT) == 0)
+        return FILE_STATIC_GRAPH;
+    if (format != NULL)
+        return strcmp(format, mp_gmon_reader.name) == 0 ? FILE_GMON : FILE_OTHER;
+    if (mp_gmon_reader.recognise != NULL && mp_gmon_reader.recognise(head))
+        return FILE_GMON;
+    return mp_mercury_is_static_graph(head) ? FILE_STATIC_GRAPH : FILE_OTHER;
+}
+
+static gboolean same_folder(const char *first, const char *second)
+{
+    struct stat a, b;
+
+    return first != NULL && stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static MpRun *find_mercury_run(const Plan *plan, const char *folder)
+{
+    for (guint i = 0; i < plan->runs->len; i++) {
+        if (same_folder(((MpRun *)plan->runs->pdata[i])->mercury_folder, folder))
+            return plan->runs->pdata[i];
+    }
+    return NULL;
+}
+
+static MpRun *add_mercury_run(Plan *plan, const char *name, const char *folder)
+{
+    MpRun *run = add_run(plan, name);
+
+    run->mercury_folder = g_strdup(folder);
+    return run;
+}
+
+/* "Prof.*" names one run, however many files it comes to. */
+static void add_mercury_file(Plan *plan, const char *path, const char *metric)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    MpRun *run = find_mercury_run(plan, folder);
+
+    if (run == NULL) {
+        add_mercury_run(plan, path, folder)->metric = metric;
+    } else {
+        g_free(run->name);
+        run->name = mp_mercury_path(folder, "Prof.*");
+        run->metric = NULL;
+    }
+}
+
+static gboolean add_static_graphs(Plan *plan, GError **error)
+{
+    const char *first = plan->static_graphs->pdata[0];
+    g_autofree char *beside = g_path_get_dirname(first);
+    const char *folder = mp_mercury_folder_has_run(beside) ? beside : ".";
+    MpRun *run = find_mercury_run(plan, folder);
+
+    for (guint i = 0; run == NULL && folder != beside && i < plan->runs->len; i++) {
+        if (((MpRun *)plan->runs->pdata[i])->mercury_folder != NULL)
+            run = plan->runs->pdata[i];
+    }
+    if (run == NULL && !mp_mercury_folder_has_run(folder)) {
+        return mp_fail(error, MP_ERROR_IO,
+                       "%s: is a Mercury static call graph, but there is no Prof.Decl beside it or "
+                       "in the working folder; run the program first",
+                       first);
+    }
+    if (run == NULL)
+        run = add_mercury_run(plan, first, folder);
+    for (guint i = 0; i < plan->static_graphs->len; i++)
+        g_ptr_array_add(run->static_graphs, g_strdup(plan->static_graphs->pdata[i]));
+    return TRUE;
+}
+
+static int compare_paths(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static GPtrArray *list_files(const char *folder, GError **error)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    if (listing == NULL) {
+        mp_fail_errno(error, folder, "open", errno);
+        return NULL;
+    }
+
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(listing)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
+        if (name[0] != '.' && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    g_ptr_array_sort(paths, compare_paths);
+    return paths;
+}
+
+static gboolean add_folder(Plan *plan, const char *folder, GError **error)
+{
+    if (mp_mercury_folder_has_run(folder)) {
+        add_mercury_run(plan, folder, folder);
+        return TRUE;
+    }
+
+    g_autoptr(GPtrArray) paths = list_files(folder, error);
+    if (paths == NULL)
+        return FALSE;
+
+    MpRun *run = add_run(plan, folder);
+    const char *executable = NULL;
+    guint executables = 0;
+    run->is_folder = TRUE;
+    for (guint i = 0; i < paths->len; i++) {
+        FileKind kind = kind_of(plan, paths->pdata[i]);
+
+        if (kind == FILE_ELF && executables++ == 0)
+            executable = paths->pdata[i];
+        else if (kind != FILE_ELF && kind != FILE_STATIC_GRAPH)
+            add_file(plan, run, paths->pdata[i], kind);
+    }
+    for (guint i = 0; i < run->files->len && executables == 1 && plan->executable == NULL; i++)
+        g_array_index(run->files, MpRunFile, i).executable = g_strdup(executable);
+    return TRUE;
+}
+
+/* An executable that no gmon file followed stands for the usual one. */
+static gboolean finish_executable(Plan *plan, GError **error)
+{
+    if (plan->executable == NULL || plan->executable_used)
+        return TRUE;
+
+    g_autofree char *folder = g_path_get_dirname(plan->executable);
+    g_autofree char *beside = mp_mercury_path(folder, "gmon.out");
+    const char *path = g_file_test(beside, G_FILE_TEST_EXISTS) ? beside : "gmon.out";
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+        return mp_fail(error, MP_ERROR_UNRECOGNISED,
+                       "%s: is an executable, and there is no gmon.out beside it or in the working "
+                       "folder; build it with -pg and run it, or record it with perf record -g",
+                       plan->executable);
+    }
+    add_file(plan, add_run(plan, path), path, FILE_GMON);
+    return TRUE;
+}
+
+static gboolean add_path(Plan *plan, const char *path, GError **error)
+{
+    const char *metric;
+
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return add_folder(plan, path, error);
+    if (mp_mercury_is_run_file(path, &metric) && g_file_test(path, G_FILE_TEST_EXISTS)) {
+        add_mercury_file(plan, path, metric);
+        return TRUE;
+    }
+
+    FileKind kind = kind_of(plan, path);
+    if (kind == FILE_STATIC_GRAPH) {
+        g_ptr_array_add(plan->static_graphs, (gpointer)path);
+    } else if (kind != FILE_ELF) {
+        add_file(plan, add_run(plan, path), path, kind);
+    } else if (finish_executable(plan, error)) {
+        plan->executable = path;
+        plan->executable_used = FALSE;
+    } else {
+        return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean add_default(Plan *plan, GError **error)
+{
+    static const char *const usual[] = { "prog.prof", "gmon.out", "perf.data" };
+
+    if (mp_mercury_folder_has_run(".")) {
+        add_mercury_run(plan, "Prof.*", ".");
+        return TRUE;
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(usual); i++) {
+        if (g_file_test(usual[i], G_FILE_TEST_EXISTS))
+            return add_path(plan, usual[i], error);
+    }
+    return mp_fail(error, MP_ERROR_USAGE,
+                   "no profile was named, and the working folder has no Prof.*, prog.prof, "
+                   "gmon.out or perf.data");
+}
+
+GPtrArray *mp_runs_find(char *const *paths, gsize count, const MpReadOptions *options,
+                        GError **error)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(free_run);
+    g_autoptr(GPtrArray) static_graphs = g_ptr_array_new();
+    Plan plan = { .options = options, .runs = runs, .static_graphs = static_graphs };
+
+    if (count == 0 && !add_default(&plan, error))
+        return NULL;
+    for (gsize i = 0; i < count; i++) {
+        if (!add_path(&plan, paths[i], error))
+            return NULL;
+    }
+    if (!finish_executable(&plan, error) ||
+        (static_graphs->len > 0 && !add_static_graphs(&plan, error)))
+        return NULL;
+    return g_steal_pointer(&runs);
+}
+
+char *mp_runs_title(const GPtrArray *runs)
+{
+    const char *first = ((const MpRun *)runs->pdata[0])->name;
+
+    if (runs->len == 1)
+        return g_strdup(first);
+    if (runs->len == 2)
+        return g_strconcat(first, " and ", ((const MpRun *)runs->pdata[1])->name, NULL);
+    return g_strdup_printf("%s and %u more", first, runs->len - 1);
+}

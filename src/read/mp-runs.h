@@ -1,0 +1,28 @@
+/* Works out which runs the files and folders on a command line stand for. */
+#pragma once
+#include "read/mp-reader.h"
+
+typedef struct {
+    char *path;
+    char *executable; /* the ELF file named before it, or NULL */
+} MpRunFile;
+
+/* One execution of a program: a file, or a folder. */
+typedef struct {
+    char *name;
+    GArray *files;            /* MpRunFile; none for Mercury */
+    gboolean is_folder;       /* so files that are no profile are passed over */
+    char *mercury_folder;     /* or NULL */
+    GPtrArray *static_graphs; /* paths */
+    const char *metric;       /* that of the one Mercury count file that was named, or NULL */
+} MpRun;
+
+/*
+ * Returns: (transfer full): at least one MpRun. With no @paths, it is what the working folder has.
+ * Only the first bytes of regular files are looked at.
+ */
+GPtrArray *mp_runs_find(char *const *paths, gsize count, const MpReadOptions *options,
+                        GError **error);
+
+/* Returns: (transfer full): "a.prof", "a.prof and b.prof", or "a.prof and 4 more". */
+char *mp_runs_title(const GPtrArray *runs);

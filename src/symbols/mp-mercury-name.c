@@ -1,0 +1,111 @@
+#include "symbols/mp-mercury-name.h"
+
+#include "base/mp-number.h"
+
+static void append_number(GString *out, const char *before, gint64 number, const char *after)
+{
+    MpNumberText room;
+
+    g_string_append(out, before);
+    g_string_append(out, mp_format_integer(&room, number).data);
+    g_string_append(out, after);
+}
+
+static gboolean comes_from_a_line(const MpProcedure *procedure)
+{
+    return procedure->kind >= MP_PROCEDURE_LAMBDA;
+}
+
+static void append_qualified(const MpProcedure *procedure, GString *out)
+{
+    mp_procedure_module(procedure, out);
+    if (procedure->module.len > 0)
+        g_string_append_c(out, '.');
+    g_string_append_len(out, procedure->name.data, (gssize)procedure->name.len);
+    if (!comes_from_a_line(procedure))
+        append_number(out, "/", procedure->arity, "");
+}
+
+void mp_procedure_short_name(const MpProcedure *procedure, GString *out)
+{
+    static const char *const ROLES[] = {
+        [MP_PROCEDURE_ORDINARY] = "",
+        [MP_PROCEDURE_UNIFY] = " unify",
+        [MP_PROCEDURE_COMPARE] = " compare",
+        [MP_PROCEDURE_INDEX] = " index",
+        [MP_PROCEDURE_LAMBDA] = " lambda",
+        [MP_PROCEDURE_DEFORESTATION] = " deforestation",
+        [MP_PROCEDURE_ACCUMULATOR] = " accumulator",
+    };
+
+    append_qualified(procedure, out);
+    if (comes_from_a_line(procedure))
+        append_number(out, ":", procedure->line, "");
+    g_string_append(out, ROLES[procedure->kind]);
+}
+
+void mp_procedure_suffixes(const MpProcedure *procedure, GString *out)
+{
+    if (procedure->type_specialization.len > 0) {
+        g_string_append_printf(out, " (type specialized %.*s)",
+                               (int)procedure->type_specialization.len,
+                               procedure->type_specialization.data);
+    }
+    if (procedure->specialization >= 0)
+        append_number(out, " (specialized [#", procedure->specialization, "])");
+    if (procedure->unused_args >= 0) {
+        g_string_append(out, procedure->extra_unused ? " (minus extra" : " (minus");
+        append_number(out, " unused args [#", procedure->unused_args, "])");
+    }
+    if (procedure->label >= 0)
+        append_number(out, " label ", procedure->label, "");
+}
+
+static void append_long_role(const MpProcedure *procedure, GString *out)
+{
+    switch (procedure->kind) {
+    case MP_PROCEDURE_ORDINARY:
+        g_string_append(out, procedure->is_function ? "function" : "predicate");
+        break;
+    case MP_PROCEDURE_UNIFY:
+        g_string_append(out, "unification predicate for type");
+        break;
+    case MP_PROCEDURE_COMPARE:
+        g_string_append(out, "compare/3 predicate for type");
+        break;
+    case MP_PROCEDURE_INDEX:
+        g_string_append(out, "index/2 predicate for type");
+        break;
+    case MP_PROCEDURE_LAMBDA:
+        append_number(out, procedure->is_function ? "func goal (#" : "pred goal (#",
+                      procedure->sequence, ") from");
+        break;
+    case MP_PROCEDURE_DEFORESTATION:
+        append_number(out, "deforestation procedure (#", procedure->sequence, ") from");
+        break;
+    case MP_PROCEDURE_ACCUMULATOR:
+        g_string_append(out, "accumulator procedure from");
+        break;
+    }
+}
+
+void mp_mercury_long_name(MpText label, GString *out)
+{
+    MpProcedure procedure;
+
+    if (!mp_procedure_parse(label, &procedure)) {
+        g_string_append_len(out, label.data, (gssize)label.len);
+        return;
+    }
+    g_string_append_c(out, '<');
+    append_long_role(&procedure, out);
+    g_string_append(out, " `");
+    append_qualified(&procedure, out);
+    g_string_append_c(out, '\'');
+    if (comes_from_a_line(&procedure))
+        append_number(out, " line ", procedure.line, "");
+    else if (procedure.kind == MP_PROCEDURE_ORDINARY || procedure.kind == MP_PROCEDURE_UNIFY)
+        append_number(out, " mode ", procedure.mode, "");
+    mp_procedure_suffixes(&procedure, out);
+    g_string_append_c(out, '>');
+}

@@ -1,0 +1,266 @@
+/*
+ * Functions that come out with the same name form a group. Each distinction in turn (mode, file,
+ * object and so on) is added to the names of a group if it differs within it, which splits the
+ * group, until every name is its own. Mercury's namesakes share a module, so there only the
+ * modules that are asked about need demangling.
+ */
+#include "symbols/mp-names.h"
+
+#include "base/mp-memory.h"
+#include "symbols/mp-demangle.h"
+#include "symbols/mp-mercury-name.h"
+
+#include <stdlib.h>
+
+typedef enum {
+    BY_PRED_OR_FUNC,
+    BY_SEQUENCE,
+    BY_MODE,
+    BY_SUFFIXES,
+    BY_FILE,
+    BY_OBJECT,
+    BY_SYMBOL,
+    N_DISTINCTIONS,
+} Distinction;
+
+struct MpNames {
+    const MpProfile *profile;
+    const guint8 *listed;
+    MpMangling mangling;
+    MpStrings *strings;
+    const char **names;      /* by function; NULL until it is asked for */
+    GHashTable *families;    /* a family's key to one more than its last function */
+    MpFunctionId *relatives; /* by function: one more than the one before it in its family */
+    GString *scratch;
+};
+
+typedef struct {
+    MpFunctionId function;
+    const char *name;
+    const char *mark;
+} Namesake;
+
+void mp_plain_name(const MpFunction *function, MpMangling mangling, GString *out)
+{
+    MpText symbol = mp_pooled_text(function->symbol);
+    MpProcedure procedure;
+
+    if (mangling == MP_MANGLING_NATIVE)
+        mp_demangle(symbol, out);
+    else if (mangling == MP_MANGLING_MERCURY && mp_procedure_parse(symbol, &procedure))
+        mp_procedure_short_name(&procedure, out);
+    else
+        g_string_append_len(out, symbol.data, (gssize)symbol.len);
+    if (function->variant != NULL)
+        g_string_append_printf(out, " (%s)", function->variant);
+}
+
+static gconstpointer family_key(const MpNames *names, MpFunctionId id)
+{
+    return names->profile->mangling == MP_MANGLING_MERCURY ? names->profile->functions[id].category
+                                                           : NULL;
+}
+
+static void link_families(MpNames *names)
+{
+    guint32 count = names->profile->n_functions;
+
+    names->families = g_hash_table_new(NULL, NULL);
+    names->relatives = MP_NEW_ARRAY(MpFunctionId, count);
+    for (MpFunctionId id = 0; id < count;) {
+        gconstpointer key = family_key(names, id);
+        guint32 last = GPOINTER_TO_UINT(g_hash_table_lookup(names->families, key));
+
+        for (; id < count && family_key(names, id) == key; id++) {
+            if (names->listed == NULL || names->listed[id]) {
+                names->relatives[id] = last;
+                last = id + 1;
+            }
+        }
+        g_hash_table_insert(names->families, (gpointer)key, GUINT_TO_POINTER(last));
+    }
+}
+
+MpNames *mp_names_new(const MpProfile *profile, const guint8 *listed, gboolean demangle)
+{
+    MpNames *names = g_new(MpNames, 1);
+
+    *names = (MpNames){ .profile = profile,
+                        .listed = listed,
+                        .mangling = demangle ? profile->mangling : MP_MANGLING_NONE,
+                        .strings = mp_strings_new(),
+                        .names = MP_NEW_ARRAY(const char *, profile->n_functions),
+                        .scratch = g_string_new(NULL) };
+    return names;
+}
+
+void mp_names_free(MpNames *names)
+{
+    g_clear_pointer(&names->families, g_hash_table_unref);
+    mp_strings_free(names->strings);
+    g_free(names->names);
+    g_free(names->relatives);
+    g_string_free(names->scratch, TRUE);
+    g_free(names);
+}
+
+static const char *keep_scratch(MpNames *names)
+{
+    const char *kept =
+        mp_strings_copy(names->strings, (MpText){ names->scratch->str, names->scratch->len });
+
+    g_string_truncate(names->scratch, 0);
+    return kept;
+}
+
+static const char *plain_name(MpNames *names, MpFunctionId id)
+{
+    const MpFunction *function = &names->profile->functions[id];
+    gboolean as_it_is = names->mangling == MP_MANGLING_NONE ||
+                        (names->mangling == MP_MANGLING_NATIVE && function->symbol[0] != '_');
+
+    if (as_it_is && function->variant == NULL)
+        return function->symbol;
+    mp_plain_name(function, names->mangling, names->scratch);
+    return keep_scratch(names);
+}
+
+static const char *last_components(const char *path, guint count)
+{
+    const char *at = path + strlen(path);
+
+    while (at > path && !((at[-1] == '/' || at[-1] == '\\') && --count == 0))
+        at--;
+    return at;
+}
+
+static void append_mercury_mark(const MpFunction *function, Distinction by, GString *out)
+{
+    MpProcedure procedure;
+
+    if (!mp_procedure_parse(mp_pooled_text(function->symbol), &procedure))
+        return;
+    if (by == BY_PRED_OR_FUNC)
+        g_string_append(out, procedure.is_function ? " func" : " pred");
+    else if (by == BY_SEQUENCE && procedure.sequence >= 0)
+        g_string_append_printf(out, " #%" G_GINT64_FORMAT, procedure.sequence);
+    else if (by == BY_MODE)
+        g_string_append_printf(out, " mode %" G_GINT64_FORMAT, procedure.mode);
+    else if (by == BY_SUFFIXES)
+        mp_procedure_suffixes(&procedure, out);
+}
+
+/* Paths are cut to their last @depth components. */
+static const char *mark(MpNames *names, MpFunctionId id, Distinction by, guint depth)
+{
+    const MpFunction *function = &names->profile->functions[id];
+    const char *path = by == BY_FILE ? function->file : by == BY_OBJECT ? function->object : NULL;
+
+    if (path != NULL)
+        g_string_append_printf(names->scratch, " (%s)", last_components(path, depth));
+    else if (by == BY_SYMBOL)
+        g_string_append_printf(names->scratch, " [%s]", function->symbol);
+    else if (by < BY_FILE && names->mangling == MP_MANGLING_MERCURY)
+        append_mercury_mark(function, by, names->scratch);
+    return keep_scratch(names);
+}
+
+static int compare_marks(const void *a, const void *b)
+{
+    return strcmp(((const Namesake *)a)->mark, ((const Namesake *)b)->mark);
+}
+
+/* Marks and sorts @group. Returns how many different marks there are. */
+static gsize mark_group(MpNames *names, Namesake *group, gsize count, Distinction by, guint depth)
+{
+    gsize different = 1;
+
+    for (gsize i = 0; i < count; i++)
+        group[i].mark = mark(names, group[i].function, by, depth);
+    qsort(group, count, sizeof *group, compare_marks);
+    for (gsize i = 1; i < count; i++)
+        different += compare_marks(&group[i - 1], &group[i]) != 0 ? 1 : 0;
+    return different;
+}
+
+static void split_group(MpNames *names, Namesake *group, gsize count, Distinction by)
+{
+    gsize most = mark_group(names, group, count, by, G_MAXUINT);
+
+    if (most == 1)
+        return;
+    for (guint depth = 1; mark_group(names, group, count, by, depth) < most;)
+        depth += 1 + depth / 4;
+    for (gsize i = 0; i < count; i++) {
+        g_string_append(g_string_append(names->scratch, group[i].name), group[i].mark);
+        group[i].name = keep_scratch(names);
+    }
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const Namesake *)a)->name, ((const Namesake *)b)->name);
+}
+
+static void tell_apart(MpNames *names, Namesake *all, gsize count)
+{
+    qsort(all, count, sizeof *all, compare_names);
+    for (Distinction by = 0; by < N_DISTINCTIONS; by++) {
+        for (gsize start = 0, end = 0; start < count; start = end) {
+            while (end < count && compare_names(&all[start], &all[end]) == 0)
+                end++;
+            if (end - start > 1)
+                split_group(names, all + start, end - start, by);
+        }
+    }
+    for (gsize i = 0; i < count; i++)
+        names->names[all[i].function] = all[i].name;
+}
+
+static void add_namesake(GArray *namesakes, const MpNames *names, MpFunctionId id)
+{
+    Namesake namesake = { .function = id, .name = names->names[id] };
+
+    g_array_append_val(namesakes, namesake);
+}
+
+static void name_family(MpNames *names, guint32 last)
+{
+    g_auto(MpIndex) index = { 0 };
+    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) namesakes = g_array_new(FALSE, FALSE, sizeof(Namesake));
+
+    for (guint32 link = last; link != 0; link = names->relatives[link - 1]) {
+        MpFunctionId id = link - 1;
+        MpText name = mp_pooled_text(names->names[id] = plain_name(names, id));
+        MpProbe probe = mp_index_probe(&index, mp_hash_text(name));
+        MpFunctionId other;
+        gboolean taken = FALSE;
+
+        while (!taken && mp_index_next(&index, &probe, &other))
+            taken = mp_text_equal(name, mp_pooled_text(names->names[other]));
+        if (!taken) {
+            mp_index_insert(&index, probe.hash, id);
+            continue;
+        }
+        if (g_hash_table_add(shared, (gpointer)names->names[other]))
+            add_namesake(namesakes, names, other);
+        add_namesake(namesakes, names, id);
+    }
+    if (namesakes->len > 0)
+        tell_apart(names, &g_array_index(namesakes, Namesake, 0), namesakes->len);
+}
+
+const char *mp_names_get(MpNames *names, MpFunctionId function)
+{
+    if (names->names[function] != NULL)
+        return names->names[function];
+    if (names->listed != NULL && !names->listed[function])
+        return names->names[function] = plain_name(names, function);
+
+    if (names->families == NULL)
+        link_families(names);
+    name_family(
+        names, GPOINTER_TO_UINT(g_hash_table_lookup(names->families, family_key(names, function))));
+    return names->names[function];
+}

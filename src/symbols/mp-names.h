@@ -1,0 +1,19 @@
+/* The names that people see: demangled, and with just enough added to tell namesakes apart. */
+#pragma once
+#include "model/mp-profile.h"
+
+typedef struct MpNames MpNames;
+
+/*
+ * Only the functions marked in @listed, or all if it is NULL, are told apart. It and @profile
+ * must outlive the names. Nothing is demangled until it is asked for.
+ */
+MpNames *mp_names_new(const MpProfile *profile, const guint8 *listed, gboolean demangle);
+void mp_names_free(MpNames *names);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpNames, mp_names_free)
+
+/* Returns: (transfer none): a pooled string, valid as long as @names. It is not yet escaped. */
+const char *mp_names_get(MpNames *names, MpFunctionId function);
+
+/* Appends the name that @function would have if it had no namesake. */
+void mp_plain_name(const MpFunction *function, MpMangling mangling, GString *out);

@@ -1,0 +1,3 @@
+#include "write/mp-writers.h"
+
+const MpWriter mp_folded_writer = { 0 };

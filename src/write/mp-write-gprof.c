@@ -1,0 +1,3 @@
+#include "write/mp-writers.h"
+
+const MpWriter mp_gprof_writer = { 0 };

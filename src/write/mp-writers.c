@@ -1,0 +1,51 @@
+#include "write/mp-writers.h"
+
+#include "base/mp-error.h"
+
+static const MpWriter *const WRITERS[] = {
+    &mp_text_writer,  &mp_mprof_writer,    &mp_gprof_writer, &mp_json_writer,
+    &mp_csv_writer,   &mp_markdown_writer, &mp_prof_writer,  &mp_callgrind_writer,
+    &mp_pprof_writer, &mp_folded_writer,   &mp_dot_writer,   &mp_svg_writer,
+    &mp_html_writer,
+};
+
+const MpWriter *mp_writer_at(gsize index)
+{
+    return index < G_N_ELEMENTS(WRITERS) ? WRITERS[index] : NULL;
+}
+
+gboolean mp_path_has_extension(const char *path, const char *extensions)
+{
+    MpText name = mp_text(path);
+
+    for (MpText rest = mp_text(extensions); rest.len > 0;) {
+        MpText extension = mp_text_take_word(&rest);
+
+        if (extension.len <= name.len && g_ascii_strncasecmp(mp_text_end(name) - extension.len,
+                                                             extension.data, extension.len) == 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+const MpWriter *mp_writer_choose(const char *format, const char *path, const MpWriter *usual,
+                                 GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(WRITERS); i++) {
+        const MpWriter *writer = WRITERS[i];
+
+        if (writer->write == NULL)
+            continue;
+        if (format != NULL ? strcmp(format, writer->name) == 0
+                           : mp_path_has_extension(path, writer->extensions))
+            return writer;
+        g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "", writer->name);
+    }
+    if (format == NULL)
+        return usual;
+    mp_fail(error, MP_ERROR_USAGE, "--format: expected one of %s; found \"%s\"", names->str,
+            format);
+    return NULL;
+}

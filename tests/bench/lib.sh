@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# What the benchmarks share. Each is run by tests/bench/run in an empty folder, makes its inputs
+# there, and prints rows of the one table.
+
+set -euo pipefail
+SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+export SOURCE_DIR LC_ALL=C
+export PATH=$BUILD_DIR:$BUILD_DIR/tests/bench:$PATH
+
+# work TITLE: starts a group of rows. Its first row is the one that the others are compared with.
+work() {
+    WORK=$1
+    FIRST_CPU=
+}
+
+# row LABEL COMMAND...: the best of REPEATS runs, by default 3. Leaves the figure in CPU.
+row() {
+    local label=$1 figures wall peak
+    shift
+    if ! command -v "$1" >/dev/null; then
+        note "$label" "not installed"
+        return
+    fi
+    figures=$(measure "${REPEATS:-3}" "$@")
+    read -r CPU wall peak <<<"$figures"
+    FIRST_CPU=${FIRST_CPU:-$CPU}
+    printf '| %s | %s | %s | %s | %s | %s |\n' "$WORK" "$label" "$CPU" "$wall" "$peak" \
+        "$(awk -v a="$CPU" -v b="$FIRST_CPU" 'BEGIN { printf "%.2f", a / b }')"
+    WORK=
+}
+
+# floor FILE...: what it costs just to get the same bytes.
+floor() {
+    row 'wc -l' wc -l "$@"
+}
+
+# note LABEL TEXT: a row for a result that is not a time.
+note() {
+    printf '| %s | %s: %s | | | | |\n' "$WORK" "$1" "$2"
+    WORK=
+}
+
+# megabytes FILE...
+megabytes() {
+    cat "$@" | wc -c | awk '{ printf "%.0f MB", $1 / 1e6 }'
+}

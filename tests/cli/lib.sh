@@ -1,0 +1,118 @@
+# shellcheck shell=bash
+# What the command-line tests share. A test file defines functions named test_*, and ends with
+# run_tests. Each runs in an empty folder of its own, and fails at the first command that does.
+# By hand: BUILD_DIR=_build bash tests/cli/NAME.sh [test_name...]
+
+SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD_DIR=$(cd "${BUILD_DIR:-.}" && pwd)
+export SOURCE_DIR BUILD_DIR
+export DATA=$SOURCE_DIR/tests/data
+export PATH=$BUILD_DIR:$PATH
+export LC_ALL=C
+SKIPPED=77
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+skip() {
+    echo "$*" >"$SKIP_REASON"
+    exit "$SKIPPED"
+}
+
+# need PROGRAM...: skips the test if one is missing, or fails it where REQUIRE_PEERS is set.
+need() {
+    local program
+    for program in "$@"; do
+        command -v "$program" >/dev/null && continue
+        [[ -z ${REQUIRE_PEERS:-} ]] || fail "$program is not installed"
+        skip "$program is not installed"
+    done
+}
+
+# same GOT WANT
+same() {
+    [[ $1 == "$2" ]] || fail "expected: $2"$'\n'"     got: $1"
+}
+
+# has FILE TEXT, and lacks FILE TEXT
+has() {
+    grep -aqF -- "$2" "$1" || fail "$1 lacks: $2"$'\n'"$(head -n 40 "$1")"
+}
+
+lacks() {
+    ! grep -aqF -- "$2" "$1" || fail "$1 has: $2"
+}
+
+# exits STATUS COMMAND...: leaves the command's output in ./out and ./err.
+exits() {
+    local want=$1 got=0
+    shift
+    "$@" >out 2>err || got=$?
+    [[ $got == "$want" ]] || fail "exit status $got, not $want: $*"$'\n'"$(head -n 40 err)"
+}
+
+# refuses TEXT COMMAND...: exit status 2, no report, and TEXT in the message.
+refuses() {
+    local text=$1
+    shift
+    exits 2 "$@"
+    has err "$text"
+    [[ ! -s out ]] || fail "a report was written in spite of the error: $*"
+}
+
+# query FILTER ARGUMENT...: what jq's FILTER finds in mprofc's JSON. `fn("main")` is a function.
+query() {
+    local filter=$1
+    shift
+    mprofc "$@" --format json >query.json 2>err || [[ $? == 1 ]] || fail "$(cat err)"
+    jq -cr "def fn(\$n): .functions[] | select(.name == \$n or .symbol == \$n); $filter" query.json
+}
+
+# fits_schema NAME FILE: FILE is valid under data/NAME.schema.json.
+fits_schema() {
+    need jsonschema
+    PYTHONWARNINGS=ignore jsonschema -i "$2" "$SOURCE_DIR/data/$1.schema.json"
+}
+
+# golden NAME FILE: FILE equals tests/golden/NAME. `make renew-goldens` rewrites those.
+golden() {
+    local path=$SOURCE_DIR/tests/golden/$1
+    if [[ -n ${RENEW_GOLDENS:-} ]]; then
+        mkdir -p "$(dirname "$path")"
+        cp "$2" "$path"
+    fi
+    diff -u "$path" "$2" >&2
+}
+
+run_tests() {
+    local names=("$@") number=0 failed=0 name status scratch
+    ((${#names[@]} > 0)) || mapfile -t names < <(compgen -A function test_)
+    scratch=$(mktemp -d)
+    SKIP_REASON=$scratch/reason
+    echo "1..${#names[@]}"
+    for name in "${names[@]}"; do
+        number=$((number + 1))
+        mkdir "$scratch/$name"
+        (
+            set -Eeuo pipefail
+            trap 'echo "line $LINENO: $BASH_COMMAND" >&2' ERR
+            cd "$scratch/$name"
+            "$name"
+        ) >"$scratch/log" 2>&1 </dev/null
+        status=$?
+        if ((status == 0)); then
+            echo "ok $number - $name"
+        elif ((status == SKIPPED)); then
+            echo "ok $number - $name # SKIP $(cat "$SKIP_REASON")"
+        else
+            echo "not ok $number - $name"
+            sed 's/^/# /' "$scratch/log"
+            failed=1
+        fi
+    done
+    chmod -R u+rwX "$scratch"
+    rm -rf "$scratch"
+    return "$failed"
+}
