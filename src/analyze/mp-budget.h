@@ -1,0 +1,36 @@
+/* A budget file: rules that cap a cost or its increase. mprofc-budget(5) describes it. */
+#pragma once
+#include "base/mp-error.h"
+#include "base/mp-unit.h"
+
+typedef enum {
+    MP_QUANTITY_SELF,
+    MP_QUANTITY_INCLUSIVE,
+    MP_QUANTITY_CALLS,
+} MpQuantity;
+
+typedef struct {
+    const char *key; /* static */
+    MpQuantity quantity;
+    gboolean is_cap; /* else it limits the increase */
+    MpAmount amount;
+    MpPosition at;
+} MpRuleLimit;
+
+typedef struct {
+    char *name;
+    GRegex *match; /* NULL for the total */
+    gboolean optional;
+    GArray *limits; /* MpRuleLimit; at least one */
+    MpPosition at;
+} MpRule;
+
+typedef struct {
+    char *path;
+    GPtrArray *rules; /* MpRule; at least one */
+} MpBudget;
+
+/* @path is for messages. */
+MpBudget *mp_budget_parse(MpText bytes, const char *path, GError **error);
+void mp_budget_free(MpBudget *budget);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpBudget, mp_budget_free)
