@@ -170,7 +170,8 @@ static void analyse_graph(MpAnalysis *analysis, const gint64 *entries)
     analysis->arcs = &analysis->profile->arcs;
     analysis->components = mp_components_find(analysis->arcs, analysis->n_functions);
     count_calls(analysis, entries);
-    if (analysis->metric->evidence == MP_EVIDENCE_ESTIMATED)
+    if (analysis->metric->evidence == MP_EVIDENCE_ESTIMATED &&
+        !mp_metric_has(analysis->metric, MP_COLUMN_ARC))
         estimate_by_calls(analysis, entries);
     else
         take_measured_costs(analysis);

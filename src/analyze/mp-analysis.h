@@ -26,7 +26,7 @@ typedef struct {
     MpCycle *cycles;    /* dearest first; none where there are stacks */
     guint32 n_cycles;
     MpComponents *components;   /* NULL unless the evidence is estimated or arcs */
-    MpPropagation *propagation; /* NULL unless it is estimated */
+    MpPropagation *propagation; /* NULL unless costs had to be shared out by calls */
 
     /* Private. */
     gint64 *measured;

@@ -7,20 +7,6 @@
 
 #include "base/mp-memory.h"
 
-static guint32 intern_arc(MpArcs *arcs, MpIndex *index, MpFunctionId caller, MpFunctionId callee)
-{
-    guint32 hash = mp_hash_pair(caller, callee);
-    MpProbe probe = mp_index_probe(index, hash);
-    guint32 id;
-
-    while (mp_index_next(index, &probe, &id)) {
-        if (arcs->items[id].caller == caller && arcs->items[id].callee == callee)
-            return id;
-    }
-    mp_index_insert(index, hash, arcs->count);
-    return mp_arcs_append(arcs, (MpArc){ caller, callee, 0 });
-}
-
 /* Returns: (transfer full): for each node, the arc that leads to it, or MP_NONE. */
 static guint32 *collect_arcs(const MpStacks *stacks, const MpColumn *costs, const MpStackCosts *out)
 {
@@ -38,7 +24,8 @@ static guint32 *collect_arcs(const MpStacks *stacks, const MpColumn *costs, cons
         if (mp_node_is_root(stacks->nodes[node.parent])) {
             out->entries[node.item] += calls;
         } else {
-            arc_of[id] = intern_arc(out->arcs, &index, stacks->nodes[node.parent].item, node.item);
+            arc_of[id] =
+                mp_arcs_intern(out->arcs, &index, stacks->nodes[node.parent].item, node.item);
             out->arcs->items[arc_of[id]].calls += calls;
         }
     }

@@ -13,6 +13,20 @@ void mp_arcs_grow(MpArcs *arcs)
     arcs->items = mp_array_reserve(arcs->items, arcs->capacity, sizeof(MpArc));
 }
 
+guint32 mp_arcs_intern(MpArcs *arcs, MpIndex *index, MpFunctionId caller, MpFunctionId callee)
+{
+    guint32 hash = mp_hash_pair(caller, callee);
+    MpProbe probe = mp_index_probe(index, hash);
+    guint32 id;
+
+    while (mp_index_next(index, &probe, &id)) {
+        if (arcs->items[id].caller == caller && arcs->items[id].callee == callee)
+            return id;
+    }
+    mp_index_insert(index, hash, arcs->count);
+    return mp_arcs_append(arcs, (MpArc){ caller, callee, 0 });
+}
+
 /* Turns counts at first[f + 2] into starts at first[f + 1], which filling moves to first[f]. */
 static void accumulate(guint32 *first, guint32 n_functions)
 {

@@ -35,6 +35,9 @@ static inline guint32 mp_arcs_append(MpArcs *arcs, MpArc arc)
     return arcs->count++;
 }
 
+/* Finds or appends an arc, for a user that keeps an @index of them. Merging makes that stale. */
+guint32 mp_arcs_intern(MpArcs *arcs, MpIndex *index, MpFunctionId caller, MpFunctionId callee);
+
 /* Sorts and merges the arcs, and with them @costs, @n_costs columns that are indexed by arc. */
 void mp_arcs_merge(MpArcs *arcs, guint32 n_functions, MpColumn *const *costs, guint n_costs);
 

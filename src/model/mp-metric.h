@@ -20,7 +20,7 @@ typedef enum {
 typedef enum {
     MP_COLUMN_SELF,        /* by function; derived from the nodes where there are stacks */
     MP_COLUMN_INCLUSIVE,   /* by function: measured by the profiler; 0 where it was not */
-    MP_COLUMN_ARC,         /* by arc: measured inclusive cost of those calls */
+    MP_COLUMN_ARC,         /* by arc: inclusive cost, measured, or estimated before filtering */
     MP_COLUMN_NODE,        /* by stack node: cost of samples that ended there */
     MP_COLUMN_LINE,        /* by line: self cost */
     MP_COLUMN_LINE_CALLED, /* by line: cost of the calls made from it */
@@ -44,11 +44,12 @@ typedef struct {
     gint64 period;              /* cost of one sample, or 0 */
     const char *samples_metric; /* the metric that counts this one's samples, or NULL */
     gint64 samples;             /* where neither of those gives their number; else 0 */
-    double overhead;        /* the profiler's own cost per call, within the callee's self cost */
-    double caller_overhead; /* likewise, within the caller's */
-    gint64 filtered_out;    /* what filters took off the total */
-    gint64 unattributed;    /* cost in no function; derived where there are stacks */
-    gint64 total;           /* derived by mp_profile_seal */
+    double overhead;         /* the profiler's own cost per call, within the callee's self cost */
+    double caller_overhead;  /* likewise, within the caller's */
+    gint64 overhead_removed; /* what has been taken off for that; not saved */
+    gint64 filtered_out;     /* what filters took off the total */
+    gint64 unattributed;     /* cost in no function; derived where there are stacks */
+    gint64 total;            /* derived by mp_profile_seal */
     MpColumn columns[MP_N_COLUMNS];
 } MpMetric;
 

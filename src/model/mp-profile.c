@@ -247,6 +247,22 @@ gboolean mp_profile_add_arc(MpProfile *profile, MpArc arc, guint32 *out_arc)
     return TRUE;
 }
 
+void mp_profile_clear_arcs(MpProfile *profile)
+{
+    for (guint32 i = 0; i < profile->arcs.count; i++)
+        profile->all_calls -= profile->arcs.items[i].calls;
+    for (guint i = 0; i < profile->metrics->len; i++)
+        mp_column_clear(&mp_profile_metric(profile, i)->columns[MP_COLUMN_ARC]);
+    mp_arcs_clear(&profile->arcs);
+}
+
+void mp_profile_take_stacks(MpProfile *profile, MpStacks *out_stacks)
+{
+    profile->all_calls -= profile->stacks.calls.magnitude;
+    *out_stacks = profile->stacks;
+    profile->stacks = (MpStacks){ 0 };
+}
+
 static void derive_self_from_stacks(const MpProfile *profile, MpMetric *metric)
 {
     MpColumn *self = &metric->columns[MP_COLUMN_SELF];
@@ -338,8 +354,13 @@ guint8 *mp_profile_used_functions(const MpProfile *profile)
         if (!mp_node_is_root(profile->stacks.nodes[id]))
             used[profile->stacks.nodes[id].item] = TRUE;
     }
-    for (guint i = 0; i < profile->lines->len; i++)
-        used[g_array_index(profile->lines, MpLine, i).function] = TRUE;
+    for (guint i = 0; i < profile->lines->len; i++) {
+        for (guint m = 0; m < profile->metrics->len; m++) {
+            used[g_array_index(profile->lines, MpLine, i).function] |=
+                mp_metric_get(mp_profile_metric(profile, m), MP_COLUMN_LINE, i) != 0 ||
+                mp_metric_get(mp_profile_metric(profile, m), MP_COLUMN_LINE_CALLED, i) != 0;
+        }
+    }
     return used;
 }
 

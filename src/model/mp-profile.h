@@ -114,6 +114,12 @@ gboolean mp_profile_add_work(MpProfile *profile, MpFunctionId function, gint64 w
 G_GNUC_WARN_UNUSED_RESULT
 gboolean mp_profile_add_arc(MpProfile *profile, MpArc arc, guint32 *out_arc);
 
+/* Removes all arcs and their costs, so that others can take their place. */
+void mp_profile_clear_arcs(MpProfile *profile);
+
+/* Moves the stacks to @out_stacks, and leaves none. Their costs are for the caller to move. */
+void mp_profile_take_stacks(MpProfile *profile, MpStacks *out_stacks);
+
 /*
  * Merges arcs, and derives totals and the self costs of metrics with stacks. Afterwards each
  * MP_COLUMN_SELF has a cost for every function. More may be added, and the profile sealed again.

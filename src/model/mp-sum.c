@@ -139,6 +139,7 @@ static gboolean sum_description(const Summing *summing, MpMetric *metric, MpMetr
     if (g_strcmp0(metric->description, match->description) != 0)
         metric->description = NULL;
     return add_to(&metric->filtered_out, match->filtered_out) &&
+           add_to(&metric->overhead_removed, match->overhead_removed) &&
            add_to(&metric->unattributed, match->unattributed) &&
            add_to(&metric->total, match->total) && metric->total != G_MININT64;
 }

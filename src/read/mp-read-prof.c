@@ -147,7 +147,7 @@ static gboolean belongs_in(const MpMetric *metric, MpColumnId column)
     if (column == MP_COLUMN_LINE || column == MP_COLUMN_LINE_CALLED)
         return TRUE;
     if (column == MP_COLUMN_ARC)
-        return metric->evidence == MP_EVIDENCE_ARCS;
+        return metric->evidence == MP_EVIDENCE_ARCS || metric->evidence == MP_EVIDENCE_ESTIMATED;
     return (column == MP_COLUMN_NODE) == (metric->evidence == MP_EVIDENCE_STACKS);
 }
 

@@ -1,0 +1,238 @@
+#include "analyze/mp-bounds.h"
+
+#include "analyze/mp-dominators.h"
+#include "base/mp-memory.h"
+
+#include <math.h>
+
+enum {
+    BATCH = 64, /* one pass over the graph follows a function for each bit of a word */
+    MAX_STEPS = 400 << 20,
+};
+
+/* The calls that were made: arcs from a static call graph are left out. */
+typedef struct {
+    const MpAnalysis *analysis;
+    const MpArcs *arcs;
+    const MpComponents *components;
+    MpArcs own_arcs;
+    MpComponents *own_components;
+} Graph;
+
+static void graph_init(Graph *graph, const MpAnalysis *analysis)
+{
+    const MpArcs *all = analysis->arcs;
+    gboolean any_static = FALSE;
+
+    *graph = (Graph){ .analysis = analysis, .arcs = all, .components = analysis->components };
+    for (guint32 i = 0; i < all->count && !any_static; i++)
+        any_static = all->items[i].calls == 0;
+    if (!any_static || analysis->propagation == NULL)
+        return;
+
+    for (guint32 i = 0; i < all->count; i++) {
+        if (all->items[i].calls > 0)
+            mp_arcs_append(&graph->own_arcs, all->items[i]);
+    }
+    mp_arcs_merge(&graph->own_arcs, analysis->n_functions, NULL, 0);
+    graph->arcs = &graph->own_arcs;
+    graph->components = graph->own_components =
+        mp_components_find(graph->arcs, analysis->n_functions);
+}
+
+static void graph_clear(Graph *graph)
+{
+    mp_arcs_clear(&graph->own_arcs);
+    g_clear_pointer(&graph->own_components, mp_components_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Graph, graph_clear)
+
+/* A cycle that nothing calls may have been entered at any member. */
+static gint64 *find_dominated(const Graph *graph)
+{
+    const MpAnalysis *analysis = graph->analysis;
+    const guint32 *component_of = graph->components->of;
+    g_autofree guint8 *called = MP_NEW_ARRAY(guint8, graph->components->count);
+    g_autofree guint8 *is_root = MP_NEW_ARRAY(guint8, analysis->n_functions);
+
+    for (guint32 i = 0; i < graph->arcs->count; i++) {
+        MpArc arc = graph->arcs->items[i];
+
+        called[component_of[arc.callee]] |= component_of[arc.caller] != component_of[arc.callee];
+    }
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
+        is_root[id] = analysis->profile->functions[id].entries > 0;
+        called[component_of[id]] |= is_root[id];
+    }
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++)
+        is_root[id] |= !called[component_of[id]];
+    return mp_dominated_costs(graph->arcs, analysis->n_functions, is_root, analysis->self);
+}
+
+/* Sets @reached for up to BATCH @functions. @masks, by component, is all zero before and after. */
+static gsize find_reached(const Graph *graph, const MpFunctionId *functions, guint32 count,
+                          guint64 *masks, gint64 *reached)
+{
+    const MpComponents *components = graph->components;
+    const MpArcs *arcs = graph->arcs;
+    gint64 by_byte[8][256] = { { 0 } }; /* the cost that lies under each value of a mask's byte */
+    guint32 highest = 0;
+    gsize steps = 0;
+
+    for (guint32 i = 0; i < count; i++) {
+        masks[components->of[functions[i]]] |= G_GUINT64_CONSTANT(1) << i;
+        highest = MAX(highest, components->of[functions[i]]);
+    }
+    for (guint32 component = highest + 1; component-- > 0; steps++) {
+        guint64 mask = masks[component];
+        gint64 self = 0;
+
+        if (mask == 0)
+            continue;
+        for (guint32 m = components->first[component]; m < components->first[component + 1]; m++) {
+            MpFunctionId member = components->members[m];
+
+            self += graph->analysis->self[member];
+            for (guint32 i = arcs->first[member]; i < arcs->first[member + 1]; i++, steps += 2)
+                masks[components->of[arcs->items[i].callee]] |= mask;
+        }
+        masks[component] = 0;
+        for (int byte = 0; byte < 8; byte++)
+            by_byte[byte][mask >> 8 * byte & 0xff] += self;
+    }
+    for (guint32 i = 0; i < count; i++) {
+        reached[functions[i]] = 0;
+        for (guint value = 0; value < 256; value++)
+            reached[functions[i]] += (value >> i % 8 & 1) != 0 ? by_byte[i / 8][value] : 0;
+    }
+    return steps;
+}
+
+/* Counts a callee once for each path to it, which is quick, and never too little. */
+static void find_loose_limits(const Graph *graph, gint64 *most)
+{
+    const MpComponents *components = graph->components;
+    const MpArcs *arcs = graph->arcs;
+    MpCost ceiling = (MpCost)graph->analysis->metric->columns[MP_COLUMN_SELF].magnitude;
+
+    for (guint32 component = 0; component < components->count; component++) {
+        const MpFunctionId *members = components->members + components->first[component];
+        MpCost sum = 0;
+
+        for (guint32 m = 0; m < mp_component_size(components, component); m++) {
+            sum += (MpCost)MAX(graph->analysis->self[members[m]], 0);
+            for (guint32 i = arcs->first[members[m]]; i < arcs->first[members[m] + 1]; i++) {
+                if (components->of[arcs->items[i].callee] != component)
+                    sum += (MpCost)most[arcs->items[i].callee];
+            }
+        }
+        for (guint32 m = 0; m < mp_component_size(components, component); m++)
+            most[members[m]] = (gint64)MIN(sum, ceiling);
+    }
+}
+
+static gint64 *find_upper_limits(const Graph *graph, const MpFunctionId *functions, guint32 count)
+{
+    g_autofree guint64 *masks = MP_NEW_ARRAY(guint64, graph->components->count);
+    gint64 *most = MP_NEW_ARRAY(gint64, graph->analysis->n_functions);
+    gsize steps = 0;
+
+    if (count > BATCH)
+        find_loose_limits(graph, most);
+    for (guint32 done = 0; done < count && steps < MAX_STEPS; done += BATCH)
+        steps += find_reached(graph, functions + done, MIN(count - done, BATCH), masks, most);
+    return most;
+}
+
+static gboolean differs(MpCost estimate, MpCost limit)
+{
+    return fabsl(estimate - limit) > 1e-6L + fabsl(limit) * 1e-11L;
+}
+
+/*
+ * An estimate lies strictly between its limits unless they are equal, so either one tells whether
+ * it is exact, and the cheaper is used. A member's figure must also be all of its cycle's.
+ */
+static void bound_estimates(const MpAnalysis *analysis, const MpFunctionId *functions,
+                            guint32 count, gboolean with_limits, MpBounds *bounds)
+{
+    g_auto(Graph) graph;
+
+    graph_init(&graph, analysis);
+
+    g_autofree gint64 *least = with_limits || count > BATCH ? find_dominated(&graph) : NULL;
+    g_autofree gint64 *most =
+        with_limits || least == NULL ? find_upper_limits(&graph, functions, count) : NULL;
+    for (guint32 i = 0; i < count; i++) {
+        MpFunctionId id = functions[i];
+        MpCost listed = mp_analysis_inclusive(analysis, id);
+        guint32 cycle = analysis->cycle_of[id];
+
+        bounds->is_estimate[id] =
+            differs(listed, (MpCost)(least != NULL ? least : most)[id]) ||
+            (cycle != 0 && differs(listed, analysis->cycles[cycle - 1].inclusive));
+        if (with_limits && !bounds->is_estimate[id] && cycle == 0)
+            most[id] = least[id];
+    }
+    if (with_limits) {
+        bounds->least = g_steal_pointer(&least);
+        bounds->most = g_steal_pointer(&most);
+    }
+}
+
+/* Measured arcs leave only the members of a cycle in doubt. */
+static void bound_measurements(const MpAnalysis *analysis, const MpFunctionId *functions,
+                               guint32 count, gboolean with_limits, MpBounds *bounds)
+{
+    if (with_limits) {
+        bounds->least = MP_NEW_ARRAY(gint64, analysis->n_functions);
+        bounds->most = MP_NEW_ARRAY(gint64, analysis->n_functions);
+    }
+    for (guint32 i = 0; i < count; i++) {
+        MpFunctionId id = functions[i];
+        guint32 cycle = analysis->cycle_of[id];
+        MpCost listed = mp_analysis_inclusive(analysis, id);
+        gboolean known =
+            cycle == 0 || mp_metric_get(analysis->metric, MP_COLUMN_INCLUSIVE, id) != 0;
+        MpCost most = known ? listed : MAX(listed, analysis->cycles[cycle - 1].inclusive);
+
+        bounds->is_estimate[id] = most != listed;
+        if (with_limits) {
+            bounds->least[id] = (gint64)listed;
+            bounds->most[id] = (gint64)most;
+        }
+    }
+}
+
+MpBounds *mp_bounds_new(const MpAnalysis *analysis, const MpFunctionId *functions, guint32 count,
+                        gboolean with_limits)
+{
+    MpBounds *bounds = g_new0(MpBounds, 1);
+
+    bounds->is_estimate = MP_NEW_ARRAY(guint8, analysis->n_functions);
+    if (analysis->metric->evidence == MP_EVIDENCE_ESTIMATED)
+        bound_estimates(analysis, functions, count, with_limits, bounds);
+    else
+        bound_measurements(analysis, functions, count, with_limits, bounds);
+    return bounds;
+}
+
+void mp_bounds_free(MpBounds *bounds)
+{
+    g_free(bounds->is_estimate);
+    g_free(bounds->least);
+    g_free(bounds->most);
+    g_free(bounds);
+}
+
+gboolean mp_bounds_cycle_is_estimate(const MpAnalysis *analysis, guint32 cycle)
+{
+    return analysis->metric->evidence == MP_EVIDENCE_ESTIMATED &&
+           differs(analysis->cycles[cycle].inclusive, (MpCost)analysis->cycles[cycle].self);
+}
+
+MpCost mp_sampling_error(MpCost cost, gint64 total, gint64 samples)
+{
+    return samples > 0 ? sqrtl(fabsl(cost * (MpCost)total) / (MpCost)samples) : 0;
+}

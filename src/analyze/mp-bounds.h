@@ -1,0 +1,29 @@
+/*
+ * How sure an inclusive figure is. Sharing cost by call counts can be far out, but if every call
+ * was recorded, a function costs at least what it dominates and at most what it reaches.
+ */
+#pragma once
+#include "analyze/mp-analysis.h"
+
+/* Arrays are by function, and mean something only for those that were asked about. */
+typedef struct {
+    guint8 *is_estimate; /* the true inclusive cost may differ from the listed one */
+    gint64 *least;       /* these two are NULL unless limits were asked for */
+    gint64 *most;
+} MpBounds;
+
+/*
+ * Looks at @count @functions. Limits take longer than telling estimates from exact figures. If
+ * there are so many that finding all they reach would take seconds, the later ones get a looser
+ * upper limit, which still holds.
+ */
+MpBounds *mp_bounds_new(const MpAnalysis *analysis, const MpFunctionId *functions, guint32 count,
+                        gboolean with_limits);
+void mp_bounds_free(MpBounds *bounds);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpBounds, mp_bounds_free)
+
+/* Whether any of the inclusive cost of a cycle as a whole, by index, was shared out by calls. */
+gboolean mp_bounds_cycle_is_estimate(const MpAnalysis *analysis, guint32 cycle);
+
+/* One standard error of @cost, in a metric whose @total came from @samples. */
+MpCost mp_sampling_error(MpCost cost, gint64 total, gint64 samples);
