@@ -1,5 +1,7 @@
 #include "analyze/mp-latency.h"
 
+#include <math.h>
+
 enum {
     COARSE_BUCKETS = 7,
     COARSE_STEP_BITS = 5
@@ -76,4 +78,19 @@ GArray *mp_latency_coarse(const GArray *buckets)
         current = (MpBucket){ .low = bound };
     }
     return coarse;
+}
+
+double mp_work_per_second(const MpAnalysis *analysis, MpFunctionId function)
+{
+    const MpDetails *details = analysis->profile->functions[function].details;
+    MpUnit unit = analysis->metric->unit;
+
+    if (details == NULL || details->work == MP_UNKNOWN)
+        return NAN;
+
+    double time = strcmp(unit.name, MP_NANOSECONDS) == 0
+                      ? (double)mp_analysis_inclusive(analysis, function) /
+                            (double)mp_power_of_ten(unit.decimals)
+                      : (double)mp_latency_whole(details->latency).time;
+    return time > 0 ? (double)details->work * 1e9 / time : NAN;
 }

@@ -1,6 +1,6 @@
 /* What can be read off a function's latency histogram. See model/mp-histogram.h. */
 #pragma once
-#include "model/mp-profile.h"
+#include "analyze/mp-analysis.h"
 
 /* Returns: (transfer none) (nullable): the buckets of @function, if it has any. */
 static inline const GArray *mp_function_latency(const MpFunction *function)
@@ -24,3 +24,6 @@ const MpBucket *mp_latency_percentile(const GArray *buckets, guint percent);
  * nanoseconds; fewer if one of them lies across such a bound.
  */
 GArray *mp_latency_coarse(const GArray *buckets);
+
+/* How much work @function got done in a second of its calls; NaN if that is not known. */
+double mp_work_per_second(const MpAnalysis *analysis, MpFunctionId function);

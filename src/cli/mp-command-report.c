@@ -27,22 +27,6 @@ static const char USAGE[] =
 
 static const char CLOSING[] = "Each subcommand has its own --help. The manual is mprofc(1).\n";
 
-static gboolean apply_sort(gpointer field, const char *value, GError **error)
-{
-    static const char *const KEYS[] = { [MP_SORT_SELF] = "self",
-                                        [MP_SORT_INCLUSIVE] = "inclusive",
-                                        [MP_SORT_CALLS] = "calls",
-                                        [MP_SORT_NAME] = "name" };
-
-    for (MpSortKey key = MP_SORT_SELF; key <= MP_SORT_NAME; key++) {
-        *(MpSortKey *)field = key;
-        if (strcmp(value, KEYS[key]) == 0)
-            return TRUE;
-    }
-    return mp_fail(error, MP_ERROR_USAGE, "expected self, inclusive, calls or name, found \"%s\"",
-                   value);
-}
-
 #define FIELD(name) offsetof(Options, name)
 
 static const MpOption LISTING_OPTIONS[] = {
@@ -67,7 +51,7 @@ static const MpOption ROW_OPTIONS[] = {
     { "top", 'n', "N", mp_option_positive, FIELD(report.top), "only the first N functions" },
     { "threshold", 0, "COST", mp_option_amount, FIELD(report.threshold),
       "only rows of at least COST: 1%, 10ms or 500" },
-    { "sort", 0, "KEY", apply_sort, FIELD(report.sort), "self, inclusive, calls or name" },
+    { "sort", 0, "KEY", mp_option_sort, FIELD(report.sort), "self, inclusive, calls or name" },
     { "bounds", 0, NULL, mp_option_set, FIELD(report.bounds),
       "add the limits of estimates, and sampling error" },
     { "no-demangle", 0, NULL, mp_option_set, FIELD(report.no_demangle),

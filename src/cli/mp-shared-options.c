@@ -1,6 +1,7 @@
 #include "cli/mp-shared-options.h"
 
 #include "read/mp-readers.h"
+#include "write/mp-report.h"
 
 enum {
     MAX_JOBS = 256
@@ -30,6 +31,22 @@ static gboolean apply_jobs(gpointer field, const char *value, GError **error)
         return FALSE;
     *(guint *)field = (guint)MIN(jobs, MAX_JOBS);
     return TRUE;
+}
+
+gboolean mp_option_sort(gpointer field, const char *value, GError **error)
+{
+    static const char *const KEYS[] = { [MP_SORT_SELF] = "self",
+                                        [MP_SORT_INCLUSIVE] = "inclusive",
+                                        [MP_SORT_CALLS] = "calls",
+                                        [MP_SORT_NAME] = "name" };
+
+    for (MpSortKey key = MP_SORT_SELF; key <= MP_SORT_NAME; key++) {
+        *(MpSortKey *)field = key;
+        if (strcmp(value, KEYS[key]) == 0)
+            return TRUE;
+    }
+    return mp_fail(error, MP_ERROR_USAGE, "expected self, inclusive, calls or name, found \"%s\"",
+                   value);
 }
 
 #define READ(field) offsetof(MpReadOptions, field)

@@ -7,5 +7,8 @@
 extern const MpOption mp_read_options[];      /* for an MpReadOptions; all but --metric */
 extern const MpOption mp_transform_options[]; /* for an MpTransformOptions; all but --no-demangle */
 
+/* Applies --sort to an MpSortKey. */
+gboolean mp_option_sort(gpointer field, const char *value, GError **error);
+
 void mp_transform_options_clear(MpTransformOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpTransformOptions, mp_transform_options_clear)

@@ -7,7 +7,7 @@
 
 /* One file of a run, or all of a Mercury run. */
 typedef struct {
-    const MpRun *run;
+    MpRun *run;
     const MpRunFile *file; /* NULL for Mercury */
     gboolean ends_run;
     MpProfile *profile;
@@ -101,7 +101,7 @@ static GArray *list_tasks(const GPtrArray *runs, GError **error)
 
     g_array_set_clear_func(tasks, clear_task);
     for (guint r = 0; r < runs->len; r++) {
-        const MpRun *run = runs->pdata[r];
+        MpRun *run = runs->pdata[r];
         guint count = run->mercury_folder != NULL ? 1 : run->files->len;
 
         if (count == 0) {
@@ -142,6 +142,7 @@ static gboolean take_result(Loading *loading, Task *task, GError **error)
 
     if (profile == NULL)
         return take_failure(loading, task, error);
+    task->run->n_read++;
     if (loading->of_run == NULL) {
         loading->of_run = g_steal_pointer(&profile);
         return TRUE;

@@ -455,6 +455,14 @@ static gboolean read_count_files(Run *run, const char *folder, GError **error)
     return TRUE;
 }
 
+/* mprof lists calls alone when the usual file of the metric that was asked for is not there. */
+static gboolean read_named_counts(Run *run, const char *path, GError **error)
+{
+    if (run->options->metric != NULL && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return TRUE;
+    return read_file(run, path, read_counts, error);
+}
+
 static void describe(const Run *run, const MpMercuryFiles *files)
 {
     MpProfile *profile = run->profile;
@@ -470,9 +478,10 @@ static void describe(const Run *run, const MpMercuryFiles *files)
                                   .kind = memory ? MP_KIND_EXACT : MP_KIND_SAMPLED,
                                   .evidence = MP_EVIDENCE_ESTIMATED });
         mp_warn(profile->warnings, MP_WARNING_NO_COST,
-                "%s has no count file for this run, so only calls are listed; Prof.Counts comes "
-                "from mmc --profiling, and Prof.MemoryWords from mmc --memory-profiling",
-                strcmp(files->folder, ".") == 0 ? "the working folder" : files->folder);
+                "%s has no %s for this run, so only calls are listed; Prof.Counts comes from "
+                "mmc --profiling, and the memory files from mmc --memory-profiling",
+                strcmp(files->folder, ".") == 0 ? "the working folder" : files->folder,
+                mp_mercury_count_file(memory ? asked : "time"));
     } else {
         mp_warn(profile->warnings, MP_WARNING_NO_COST,
                 "nothing was counted: the run may have ended before the timer's first tick");
@@ -505,7 +514,7 @@ static gboolean read_run(Run *run, const MpMercuryFiles *files, GError **error)
     mp_profile_reserve_functions(run->profile, expected);
     if (!read_file(run, declarations, read_declarations, error) ||
         !read_file(run, call_pairs, read_call_pairs, error) ||
-        !(files->counts != NULL ? read_file(run, files->counts, read_counts, error)
+        !(files->counts != NULL ? read_named_counts(run, files->counts, error)
                                 : read_count_files(run, files->folder, error)))
         return FALSE;
     mp_address_map_clear(&run->addresses);

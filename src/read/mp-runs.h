@@ -15,6 +15,7 @@ typedef struct {
     char *mercury_folder;     /* or NULL */
     GPtrArray *static_graphs; /* paths */
     const char *metric;       /* that of the one Mercury count file that was named, or NULL */
+    guint n_read; /* how many of its files were profiles, once mp_load_each hands it over */
 } MpRun;
 
 /*

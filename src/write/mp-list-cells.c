@@ -78,3 +78,25 @@ gboolean mp_report_has_calls(const MpReport *report)
     }
     return FALSE;
 }
+
+void mp_list_left_out(const MpReport *report, MpDocument *document, const MpSelection *selection)
+{
+    g_autofree char *self =
+        mp_describe_cost((MpCost)selection->left_out_self, report->metric->unit);
+    MpNumberText room;
+
+    if (selection->left_out > 0) {
+        mp_document_line(document, MP_TONE_FAINT, "(%s more function%s, with a self cost of %s)",
+                         mp_format_grouped(&room, selection->left_out).data,
+                         mp_plural(selection->left_out), self);
+    }
+}
+
+void mp_cells_inclusive(MpTable *table, const MpReport *report, const MpBounds *bounds,
+                        MpFunctionId function)
+{
+    mp_table_prefix(table, bounds->is_estimate[function] ? "~" : NULL);
+    mp_cell_cost(table, mp_analysis_inclusive(report->analysis, function));
+    mp_cell_cost(table, bounds->least != NULL ? (MpCost)bounds->least[function] : 0);
+    mp_cell_cost(table, bounds->most != NULL ? (MpCost)bounds->most[function] : 0);
+}

@@ -4,6 +4,8 @@ typedef struct {
     MpReport *report;
     const MpSelection *selection;
     const MpNumbering *numbering; /* or NULL */
+    const MpBounds *bounds;
+    gint64 samples;
     GString *scratch;
 } Flat;
 
@@ -12,7 +14,10 @@ enum {
     SELF_PERCENT,
     SUM_PERCENT,
     SELF,
+    SELF_ERROR,
     INCLUSIVE,
+    LEAST,
+    MOST,
     CALLS,
     SELF_CALLS,
     PER_CALL,
@@ -23,6 +28,7 @@ enum {
     FILE_NAME,
     OBJECT,
     CATEGORY,
+    IS_ESTIMATE,
     N_COLUMNS
 };
 
@@ -38,7 +44,11 @@ static void put_function(MpTable *table, const Flat *flat, MpFunctionId id, gint
     mp_cell_share(table, report, self);
     mp_cell_percent(table, mp_report_percent(report, (MpCost)sum));
     mp_cell_cost(table, self);
-    mp_cell_cost(table, mp_analysis_inclusive(analysis, id));
+    mp_table_prefix(table, "±");
+    mp_cell_cost(table, mp_table_wants_cell(table)
+                            ? mp_sampling_error(self, report->metric->total, flat->samples)
+                            : 0);
+    mp_cells_inclusive(table, report, flat->bounds, id);
     mp_cell_calls(table, analysis->calls[id], '+', analysis->self_calls[id]);
     mp_cell_count(table, analysis->self_calls[id]);
     if (all_calls > 0)
@@ -52,6 +62,7 @@ static void put_function(MpTable *table, const Flat *flat, MpFunctionId id, gint
     mp_cell_text(table, function->file);
     mp_cell_text(table, function->object);
     mp_cell_text(table, function->category);
+    mp_cell_text(table, flat->bounds->is_estimate[id] ? "true" : "false");
     mp_table_end_row(table);
 }
 
@@ -100,7 +111,10 @@ void mp_list_flat(MpReport *report, MpDocument *document, gboolean numbered)
         [SELF_PERCENT] = { "self %", "self_percent", FALSE },
         [SUM_PERCENT] = { "sum %", NULL, FALSE },
         [SELF] = { "self", "self", FALSE },
+        [SELF_ERROR] = { "error", "self_error", FALSE },
         [INCLUSIVE] = { "inclusive", "inclusive", FALSE },
+        [LEAST] = { "at least", "inclusive_min", FALSE },
+        [MOST] = { "at most", "inclusive_max", FALSE },
         [CALLS] = { "calls", "calls", FALSE },
         [SELF_CALLS] = { NULL, "self_calls", FALSE },
         [PER_CALL] = { "self/call", NULL, FALSE },
@@ -111,11 +125,21 @@ void mp_list_flat(MpReport *report, MpDocument *document, gboolean numbered)
         [FILE_NAME] = { NULL, "file", TRUE },
         [OBJECT] = { NULL, "object", TRUE },
         [CATEGORY] = { NULL, "category", TRUE },
+        [IS_ESTIMATE] = { NULL, "inclusive_is_estimate", TRUE },
     };
     g_autoptr(MpSelection) selection = mp_report_select(report, MP_SORT_SELF, NULL);
     g_autoptr(GString) scratch = g_string_new(NULL);
-    Flat flat = { report, selection, numbered ? mp_report_numbering(report) : NULL, scratch };
+    Flat flat = { .report = report,
+                  .selection = selection,
+                  .numbering = numbered ? mp_report_numbering(report) : NULL,
+                  .bounds = mp_report_bounds(report, selection),
+                  .samples = mp_profile_samples(report->profile, report->metric),
+                  .scratch = scratch };
 
+    if (!report->options->bounds)
+        columns[LEAST] = columns[MOST] = (MpTableColumn){ 0 };
+    if (!report->options->bounds || flat.samples == MP_UNKNOWN)
+        columns[SELF_ERROR] = (MpTableColumn){ 0 };
     if (!mp_report_has_calls(report))
         columns[CALLS].title = columns[PER_CALL].title = NULL;
     if (report->metric->evidence == MP_EVIDENCE_NONE)

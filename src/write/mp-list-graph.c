@@ -29,6 +29,7 @@ typedef struct {
     const MpAnalysis *analysis;
     const MpSelection *selection;
     const MpNumbering *numbering;
+    const MpBounds *bounds;
     const MpCallers *callers;
     gboolean all_wanted;
     GArray *neighbours;
@@ -117,6 +118,12 @@ static guint rank_neighbours(const Graph *graph)
     return top > 0 ? (guint)MIN(shown, top) : shown;
 }
 
+static void skip_limits(MpTable *table)
+{
+    mp_cell_blank(table);
+    mp_cell_blank(table);
+}
+
 static void put_note(MpTable *table, const char *note, const MpCost *cost)
 {
     for (int column = 0; column < 3; column++)
@@ -125,6 +132,7 @@ static void put_note(MpTable *table, const char *note, const MpCost *cost)
         mp_cell_cost(table, *cost);
     else
         mp_cell_blank(table);
+    skip_limits(table);
     mp_cell_blank(table);
     mp_table_indent(table, NEIGHBOUR_INDENT);
     mp_table_tone(table, MP_TONE_FAINT);
@@ -163,6 +171,7 @@ static void put_neighbour(MpTable *table, const Graph *graph, guint index, gbool
         mp_cell_blank(table);
     else
         mp_cell_cost(table, neighbour->cost);
+    skip_limits(table);
     if (is_member)
         mp_cell_calls(table, graph->analysis->calls[id], '+', graph->analysis->self_calls[id]);
     else
@@ -213,7 +222,7 @@ static void put_function_entry(MpTable *table, const Graph *graph, MpFunctionId 
     put_number(table, graph->numbering->of_function[id]);
     mp_cell_share(table, graph->report, mp_analysis_inclusive(analysis, id));
     mp_cell_cost(table, (MpCost)analysis->self[id]);
-    mp_cell_cost(table, mp_analysis_inclusive(analysis, id));
+    mp_cells_inclusive(table, graph->report, graph->bounds, id);
     mp_cell_calls(table, analysis->calls[id], '+', analysis->self_calls[id]);
     mp_table_tone(table, MP_TONE_STRONG);
     mp_cell_function(table, graph->report, id, graph->numbering, graph->scratch);
@@ -236,7 +245,9 @@ static void put_cycle_entry(MpTable *table, const Graph *graph, guint32 index)
     put_number(table, number);
     mp_cell_share(table, graph->report, cycle->inclusive);
     mp_cell_cost(table, (MpCost)cycle->self);
+    mp_table_prefix(table, mp_bounds_cycle_is_estimate(graph->analysis, index) ? "~" : NULL);
     mp_cell_cost(table, cycle->inclusive);
+    skip_limits(table);
     mp_cell_calls(table, cycle->calls, '+', cycle->internal_calls);
     mp_table_tone(table, MP_TONE_STRONG);
     mp_cell_text(table, name);
@@ -293,7 +304,7 @@ static void put_entries(MpTable *table, gpointer data)
             put_cycle_once(table, graph, next_cycle++, listed, &any);
         if (id == MP_NONE)
             break;
-        if (graph->analysis->cycle_of[id] != 0)
+        if (graph->analysis->cycle_of[id] != 0 && graph->all_wanted)
             put_cycle_once(table, graph, graph->analysis->cycle_of[id] - 1, listed, &any);
         if (any)
             mp_table_gap(table);
@@ -355,6 +366,8 @@ void mp_list_call_graph(MpReport *report, MpDocument *document, const guint8 *wa
         { "incl %", NULL, FALSE },
         { "self", NULL, FALSE },
         { "inclusive", NULL, FALSE },
+        { report->options->bounds ? "at least" : NULL, NULL, FALSE },
+        { report->options->bounds ? "at most" : NULL, NULL, FALSE },
         { mp_report_has_calls(report) ? "calls" : NULL, NULL, FALSE },
         { "function (callers above, callees below)", NULL, TRUE },
     };
@@ -364,11 +377,17 @@ void mp_list_call_graph(MpReport *report, MpDocument *document, const guint8 *wa
     g_autoptr(GArray) neighbours = g_array_new(FALSE, FALSE, sizeof(Neighbour));
     g_autofree guint32 *places = MP_NEW_ARRAY(guint32, analysis->n_functions);
     g_autoptr(GString) scratch = g_string_new(NULL);
-    Graph graph = { report,  analysis,       selection,  mp_report_numbering(report),
-                    callers, wanted == NULL, neighbours, places,
-                    scratch };
+    Graph graph = { .report = report,
+                    .analysis = analysis,
+                    .selection = selection,
+                    .numbering = mp_report_numbering(report),
+                    .bounds = mp_report_bounds(report, selection),
+                    .callers = callers,
+                    .all_wanted = wanted == NULL,
+                    .neighbours = neighbours,
+                    .places = places,
+                    .scratch = scratch };
     MpUnit unit = report->metric->unit;
-    MpNumberText room;
 
     if (document->style == MP_STYLE_CSV) {
         mp_table_write(document, ARC_COLUMNS, G_N_ELEMENTS(ARC_COLUMNS), unit, put_arcs, &graph);
@@ -376,11 +395,5 @@ void mp_list_call_graph(MpReport *report, MpDocument *document, const guint8 *wa
     }
     mp_list_heading(report, document, "Call graph");
     mp_table_write(document, columns, G_N_ELEMENTS(columns), unit, put_entries, &graph);
-    if (selection->left_out > 0) {
-        g_autofree char *self = mp_describe_cost((MpCost)selection->left_out_self, unit);
-
-        mp_document_line(document, MP_TONE_FAINT, "(%s more function%s, with a self cost of %s)",
-                         mp_format_grouped(&room, selection->left_out).data,
-                         mp_plural(selection->left_out), self);
-    }
+    mp_list_left_out(report, document, selection);
 }

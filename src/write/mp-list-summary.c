@@ -46,12 +46,29 @@ static void list_evidence(const MpReport *report, MpDocument *document)
     };
 
     mp_document_line(document, MP_TONE_PLAIN, "%s", SENTENCES[report->metric->evidence]);
-    if (report->metric->evidence == MP_EVIDENCE_ARCS && report->analysis->n_cycles > 0 &&
-        !mp_metric_has(report->metric, MP_COLUMN_INCLUSIVE)) {
-        mp_document_line(document, MP_TONE_PLAIN,
-                         "Arcs measure a cycle only as a whole: a member's figure leaves out what "
-                         "it gets from other members.");
+    if (report->metric->evidence == MP_EVIDENCE_ESTIMATED) {
+        mp_document_line(document, MP_TONE_FAINT, "If every call was recorded, %s.",
+                         report->options->bounds
+                             ? "the truth is within the limits given"
+                             : "those with no ~ are exact; --bounds limits the rest");
+    } else if (report->analysis->n_cycles > 0 &&
+               !mp_metric_has(report->metric, MP_COLUMN_INCLUSIVE)) {
+        mp_document_line(
+            document, MP_TONE_FAINT,
+            "A cycle is measured only as a whole: ~ marks a member that may cost more.");
     }
+    if (report->options->bounds && report->metric->kind == MP_KIND_SAMPLED)
+        mp_document_line(document, MP_TONE_FAINT, "The error of sampling is one standard error.");
+}
+
+static void list_overhead(const MpReport *report, MpDocument *document)
+{
+    const MpMetric *metric = report->metric;
+    g_autofree char *removed = mp_describe_cost((MpCost)metric->overhead_removed, metric->unit);
+
+    if (metric->overhead_removed > 0)
+        mp_document_line(document, MP_TONE_PLAIN,
+                         "The profiler's overhead, %s, has been taken off.", removed);
 }
 
 static void list_other_metrics(const MpReport *report, MpDocument *document)
@@ -68,23 +85,44 @@ static void list_other_metrics(const MpReport *report, MpDocument *document)
         mp_document_line(document, MP_TONE_FAINT, "Other metrics (--metric): %s.", names->str);
 }
 
+static gboolean chooses_cost(const char *filter)
+{
+    return !g_str_has_prefix(filter, "--group-by") && !g_str_has_prefix(filter, "--overhead");
+}
+
 static void list_filters(const MpReport *report, MpDocument *document)
 {
     const MpMetric *metric = report->metric;
     const GPtrArray *filters = report->profile->filters;
     g_autoptr(GString) text = g_string_new("With");
+    gboolean chosen = FALSE;
 
-    if (filters->len == 0)
-        return;
-    for (guint i = 0; i < filters->len; i++)
+    for (guint i = 0; i < filters->len; i++) {
         g_string_append_printf(text, " %s", (const char *)filters->pdata[i]);
+        chosen |= chooses_cost(filters->pdata[i]);
+    }
+    if (chosen) {
+        MpCost whole = (MpCost)metric->total + (MpCost)metric->filtered_out;
+        g_autofree char *whole_text = mp_describe_cost(whole, metric->unit);
+        double percent = whole != 0 ? (double)(100 * (MpCost)metric->total / whole) : 100;
+        MpNumberText room;
 
-    MpCost whole = (MpCost)metric->total + (MpCost)metric->filtered_out;
-    g_autofree char *whole_text = mp_describe_cost(whole, metric->unit);
-    MpNumberText room;
-    double percent = whole != 0 ? (double)(100 * (MpCost)metric->total / whole) : 100;
-    mp_document_line(document, MP_TONE_PLAIN, "%s, %s%% of the whole %s is left.", text->str,
-                     mp_format_fixed(&room, percent, 1).data, whole_text);
+        g_string_append_printf(text, ", %s%% of the whole %s is left",
+                               mp_format_grouped_fixed(&room, percent, 1).data, whole_text);
+    }
+    if (filters->len > 0)
+        mp_document_line(document, MP_TONE_PLAIN, "%s.", text->str);
+    if (chosen && report->analysis->components != NULL)
+        mp_document_line(
+            document, MP_TONE_PLAIN,
+            "Without stacks, filters work in proportion, so what is left is an estimate.");
+}
+
+void mp_list_basis(MpReport *report, MpDocument *document)
+{
+    list_evidence(report, document);
+    list_overhead(report, document);
+    list_filters(report, document);
 }
 
 void mp_list_summary(MpReport *report, MpDocument *document)
@@ -92,8 +130,7 @@ void mp_list_summary(MpReport *report, MpDocument *document)
     if (document->style == MP_STYLE_CSV)
         return;
     list_what_was_read(report, document);
-    list_evidence(report, document);
-    list_filters(report, document);
+    mp_list_basis(report, document);
     list_other_metrics(report, document);
     mp_document_warnings(document, report->warnings);
 }

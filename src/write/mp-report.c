@@ -48,6 +48,7 @@ MpReport *mp_report_new(const MpProfile *profile, const char *title, const MpRep
 
 void mp_report_free(MpReport *report)
 {
+    g_clear_pointer(&report->bounds, mp_bounds_free);
     g_free(report->numbering.of_function);
     g_free(report->numbering.of_cycle);
     g_ptr_array_unref(report->warnings);
@@ -201,4 +202,15 @@ const MpNumbering *mp_report_numbering(MpReport *report)
     }
     g_free(all.functions);
     return numbering;
+}
+
+const MpBounds *mp_report_bounds(MpReport *report, const MpSelection *selection)
+{
+    if (!report->bounds_cover_all) {
+        g_clear_pointer(&report->bounds, mp_bounds_free);
+        report->bounds = mp_bounds_new(report->analysis, selection->functions, selection->count,
+                                       report->options->bounds);
+        report->bounds_cover_all = selection->left_out == 0 && report->options->callers == NULL;
+    }
+    return report->bounds;
 }

@@ -1,6 +1,6 @@
 /* What every writer is given: a profile, its analysis, and the choice and order of rows. */
 #pragma once
-#include "analyze/mp-analysis.h"
+#include "analyze/mp-bounds.h"
 #include "symbols/mp-names.h"
 
 typedef enum {
@@ -47,6 +47,8 @@ typedef struct {
 
     /* Private. */
     MpNumbering numbering;
+    MpBounds *bounds;
+    gboolean bounds_cover_all;
 } MpReport;
 
 /* The functions that a listing shows, and what --top and --threshold left out. */
@@ -75,6 +77,9 @@ void mp_selection_free(MpSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpSelection, mp_selection_free)
 
 const MpNumbering *mp_report_numbering(MpReport *report);
+
+/* Returns: (transfer none): how sure @selection's figures are; valid until the next call. */
+const MpBounds *mp_report_bounds(MpReport *report, const MpSelection *selection);
 
 /* @cost as a percentage of the total; 0 if that is 0. */
 double mp_report_percent(const MpReport *report, MpCost cost);

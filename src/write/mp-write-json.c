@@ -1,16 +1,24 @@
 /* The report for programs. data/report.schema.json describes it. */
 #include "write/mp-json.h"
+#include "write/mp-source-lines.h"
+#include "write/mp-tree-view.h"
+#include "write/mp-views.h"
 #include "write/mp-writers.h"
 
+#include "analyze/mp-categories.h"
+#include "analyze/mp-latency.h"
 #include "base/mp-memory.h"
 
-#include <stdlib.h>
+#include <math.h>
 
 typedef struct {
     MpJson json;
     MpReport *report;
     const MpSelection *selection;
     const guint32 *ids;
+    const MpBounds *bounds;
+    const guint8 *matched; /* by --callers, or NULL */
+    gint64 samples;
     guint decimals;
 } Writing;
 
@@ -33,7 +41,7 @@ static void put_summary(Writing *writing)
     mp_json_end_array(json);
     mp_json_string(json, "evidence", mp_evidence_name(metric->evidence));
     put_cost(writing, "total", (MpCost)metric->total);
-    mp_json_integer(json, "samples", mp_profile_samples(profile, metric));
+    mp_json_integer(json, "samples", writing->samples);
     mp_json_integer(json, "runs", profile->runs);
     mp_json_integer(json, "iterations", profile->iterations > 0 ? profile->iterations : MP_UNKNOWN);
     mp_json_begin_array(json, "filters");
@@ -41,7 +49,93 @@ static void put_summary(Writing *writing)
         mp_json_string(json, NULL, profile->filters->pdata[i]);
     mp_json_end_array(json);
     put_cost(writing, "filtered_out", (MpCost)metric->filtered_out);
+    put_cost(writing, "overhead_removed", (MpCost)metric->overhead_removed);
     put_cost(writing, "unattributed", (MpCost)metric->unattributed);
+}
+
+static void put_categories(Writing *writing)
+{
+    g_autoptr(GArray) categories = mp_analysis_categories(writing->report->analysis);
+    MpJson *json = &writing->json;
+
+    mp_json_begin_array(json, "categories");
+    for (guint i = 0; i < categories->len; i++) {
+        mp_json_begin_object(json, NULL);
+        mp_json_string(json, "name", g_array_index(categories, MpCategory, i).name);
+        put_cost(writing, "self", (MpCost)g_array_index(categories, MpCategory, i).self);
+        mp_json_end_object(json);
+    }
+    mp_json_end_array(json);
+}
+
+static void put_buckets(MpJson *json, const char *key, const GArray *buckets)
+{
+    mp_json_begin_array(json, key);
+    for (guint i = 0; i < buckets->len; i++) {
+        const MpBucket *bucket = &g_array_index(buckets, MpBucket, i);
+
+        mp_json_begin_object(json, NULL);
+        mp_json_integer(json, "low", bucket->low);
+        mp_json_integer(json, "high", bucket->high);
+        mp_json_integer(json, "calls", bucket->calls);
+        mp_json_integer(json, "time", bucket->time);
+        mp_json_integer(json, "last_call", bucket->last_call);
+        mp_json_end_object(json);
+    }
+    mp_json_end_array(json);
+}
+
+static void put_percentile(MpJson *json, const char *key, const MpBucket *bucket)
+{
+    if (bucket == NULL) {
+        mp_json_null(json, key);
+        return;
+    }
+    mp_json_begin_object(json, key);
+    mp_json_integer(json, "low", bucket->low);
+    mp_json_integer(json, "high", bucket->high);
+    mp_json_end_object(json);
+}
+
+static void put_details(Writing *writing, MpFunctionId id, const MpDetails *details)
+{
+    MpJson *json = &writing->json;
+
+    if (details->work != MP_UNKNOWN) {
+        mp_json_begin_object(json, "work");
+        mp_json_integer(json, "amount", details->work);
+        mp_json_string(json, "unit", details->work_unit);
+        mp_json_cost(json, "per_second", mp_work_per_second(writing->report->analysis, id), 0);
+        mp_json_end_object(json);
+    }
+    if (details->latency->len > 0) {
+        g_autoptr(GArray) coarse = mp_latency_coarse(details->latency);
+
+        mp_json_begin_object(json, "latency");
+        put_percentile(json, "p50", mp_latency_percentile(details->latency, 50));
+        put_percentile(json, "p90", mp_latency_percentile(details->latency, 90));
+        put_percentile(json, "p99", mp_latency_percentile(details->latency, 99));
+        put_buckets(json, "buckets", coarse);
+        put_buckets(json, "histogram", details->latency);
+        mp_json_end_object(json);
+    }
+}
+
+static void put_certainty(Writing *writing, MpFunctionId id)
+{
+    const MpAnalysis *analysis = writing->report->analysis;
+    const MpBounds *bounds = writing->bounds;
+
+    mp_json_boolean(&writing->json, "inclusive_is_estimate", bounds->is_estimate[id]);
+    if (bounds->least == NULL)
+        return;
+    put_cost(writing, "inclusive_min", (MpCost)bounds->least[id]);
+    put_cost(writing, "inclusive_max", (MpCost)bounds->most[id]);
+    put_cost(writing, "self_error",
+             writing->samples != MP_UNKNOWN
+                 ? mp_sampling_error((MpCost)analysis->self[id], analysis->metric->total,
+                                     writing->samples)
+                 : NAN);
 }
 
 static void put_function(Writing *writing, MpFunctionId id)
@@ -68,6 +162,9 @@ static void put_function(Writing *writing, MpFunctionId id)
     mp_json_integer(json, "self_calls", analysis->self_calls[id]);
     mp_json_integer(json, "cycle",
                     analysis->cycle_of[id] != 0 ? (gint64)analysis->cycle_of[id] : MP_UNKNOWN);
+    put_certainty(writing, id);
+    if (function->details != NULL)
+        put_details(writing, id, function->details);
     mp_json_end_object(json);
 }
 
@@ -114,7 +211,9 @@ static void put_arcs(Writing *writing, const guint8 *listed)
 
         g_array_set_size(keys, 0);
         for (guint32 i = arcs->first[caller]; i < arcs->first[caller + 1]; i++) {
-            if (listed[arcs->items[i].callee])
+            if (listed[arcs->items[i].callee] &&
+                (writing->matched == NULL || writing->matched[caller] ||
+                 writing->matched[arcs->items[i].callee]))
                 add_key(keys, writing->ids[arcs->items[i].callee], i);
         }
         g_array_sort(keys, compare_keys);
@@ -165,25 +264,102 @@ static void put_cycles(Writing *writing, const guint8 *listed)
     mp_json_end_array(json);
 }
 
-static gboolean write_json(MpReport *report, MpOutput *out, GError **error G_GNUC_UNUSED)
+static void put_known_cost(Writing *writing, const char *key, gint64 cost)
 {
-    gboolean graph_only = report->options->call_graph && !report->options->flat;
+    put_cost(writing, key, cost != MP_UNKNOWN ? (MpCost)cost : NAN);
+}
+
+static void put_tree(Writing *writing, const GArray *rows)
+{
+    MpJson *json = &writing->json;
+
+    mp_json_begin_array(json, "tree");
+    for (guint i = 0; i < rows->len; i++) {
+        const MpTreeRow *row = &g_array_index(rows, MpTreeRow, i);
+        gboolean named = row->function != MP_NONE;
+
+        mp_json_begin_object(json, NULL);
+        mp_json_integer(json, "parent", row->parent != MP_NONE ? (gint64)row->parent : MP_UNKNOWN);
+        mp_json_integer(json, "depth", row->depth);
+        mp_json_integer(json, "function", named ? (gint64)writing->ids[row->function] : MP_UNKNOWN);
+        mp_json_string(json, "name", named ? mp_report_name(writing->report, row->function) : NULL);
+        put_cost(writing, "cost", (MpCost)row->cost);
+        put_known_cost(writing, "self", row->self);
+        mp_json_integer(json, "calls", row->calls);
+        mp_json_end_object(json);
+    }
+    mp_json_end_array(json);
+}
+
+static void put_lines(Writing *writing, const GArray *lines)
+{
+    gboolean knows_calls = mp_metric_has(writing->report->metric, MP_COLUMN_LINE_CALLED);
+    MpJson *json = &writing->json;
+
+    mp_json_begin_array(json, "lines");
+    for (guint i = 0; i < lines->len; i++) {
+        const MpSourceLine *line = &g_array_index(lines, MpSourceLine, i);
+
+        mp_json_begin_object(json, NULL);
+        mp_json_integer(json, "function", writing->ids[line->function]);
+        mp_json_string(json, "file", line->file);
+        mp_json_integer(json, "line", line->number > 0 ? (gint64)line->number : MP_UNKNOWN);
+        put_cost(writing, "self", (MpCost)line->self);
+        put_known_cost(writing, "called", knows_calls ? line->called : MP_UNKNOWN);
+        mp_json_string(json, "source", line->text);
+        mp_json_end_object(json);
+    }
+    mp_json_end_array(json);
+}
+
+/* Returns: (transfer full) (nullable): the @matched functions and those at their arcs' far ends. */
+static guint8 *with_neighbours(const MpAnalysis *analysis, const guint8 *matched)
+{
+    guint8 *wanted = matched != NULL ? g_memdup2(matched, MAX(analysis->n_functions, 1)) : NULL;
+
+    for (guint32 i = 0; matched != NULL && i < analysis->arcs->count; i++) {
+        MpArc arc = analysis->arcs->items[i];
+
+        if (matched[arc.caller] || matched[arc.callee])
+            wanted[arc.caller] = wanted[arc.callee] = TRUE;
+    }
+    return wanted;
+}
+
+static gboolean write_json(MpReport *report, MpOutput *out, GError **error)
+{
+    const MpReportOptions *options = report->options;
+    g_auto(MpViews) views = { 0 };
+
+    if (!mp_views_prepare(&views, report, error))
+        return FALSE;
+
+    gboolean graph_only = (options->call_graph || views.callers != NULL) && !options->flat;
+    g_autofree guint8 *wanted = with_neighbours(report->analysis, views.callers);
     g_autoptr(MpSelection) selection =
-        mp_report_select(report, graph_only ? MP_SORT_INCLUSIVE : MP_SORT_SELF, NULL);
+        mp_report_select(report, graph_only ? MP_SORT_INCLUSIVE : MP_SORT_SELF, wanted);
     g_autofree guint8 *listed = MP_NEW_ARRAY(guint8, report->profile->n_functions);
     Writing writing = { .json.out = out,
                         .report = report,
                         .selection = selection,
                         .ids = mp_report_numbering(report)->of_function,
+                        .bounds = mp_report_bounds(report, selection),
+                        .matched = views.callers,
+                        .samples = mp_profile_samples(report->profile, report->metric),
                         .decimals = report->metric->unit.decimals };
 
     for (guint32 i = 0; i < selection->count; i++)
         listed[selection->functions[i]] = TRUE;
     mp_json_begin_object(&writing.json, NULL);
     put_summary(&writing);
+    put_categories(&writing);
     put_functions(&writing);
     put_arcs(&writing, listed);
     put_cycles(&writing, listed);
+    if (views.tree != NULL)
+        put_tree(&writing, views.tree);
+    if (views.source != NULL)
+        put_lines(&writing, views.source);
     mp_json_warnings(&writing.json, report->warnings);
     mp_json_end_object(&writing.json);
     return TRUE;

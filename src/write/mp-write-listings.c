@@ -1,19 +1,47 @@
 /* Text, Markdown and CSV: the same listings, in three styles. */
 #include "write/mp-listings.h"
+#include "write/mp-views.h"
 #include "write/mp-writers.h"
 
-static gboolean write_listings(MpReport *report, MpDocument *document, GError **error G_GNUC_UNUSED)
+#include "analyze/mp-latency.h"
+#include "base/mp-error.h"
+
+static gboolean check_one_table(const MpReportOptions *options, GError **error)
+{
+    int listings = options->flat + (options->call_graph || options->callers != NULL) +
+                   options->tree + options->latency + (options->annotate != NULL);
+
+    return listings <= 1 ||
+           mp_fail(error, MP_ERROR_USAGE, "a CSV file is one table; choose one listing");
+}
+
+static gboolean write_listings(MpReport *report, MpDocument *document, GError **error)
 {
     const MpReportOptions *options = report->options;
     gboolean chosen = mp_report_has_chosen_listings(report);
     gboolean all = !chosen && document->style != MP_STYLE_CSV;
-    gboolean call_graph = options->call_graph || (all && report->analysis->arcs->count > 0);
+    gboolean call_graph = options->call_graph || options->callers != NULL ||
+                          (all && report->analysis->arcs->count > 0);
+    gboolean has_latency = (options->latency || all) && mp_profile_has_latency(report->profile);
+    g_auto(MpViews) views = { 0 };
+
+    if ((document->style == MP_STYLE_CSV && !check_one_table(options, error)) ||
+        !mp_views_prepare(&views, report, error))
+        return FALSE;
 
     mp_list_summary(report, document);
-    if (options->flat || !chosen)
+    if (options->flat || !chosen) {
+        mp_list_categories(report, document);
         mp_list_flat(report, document, call_graph);
+    }
     if (call_graph)
-        mp_list_call_graph(report, document, NULL);
+        mp_list_call_graph(report, document, views.callers);
+    if (views.tree != NULL)
+        mp_list_tree(report, document, views.tree);
+    if (has_latency || (options->latency && document->style == MP_STYLE_CSV))
+        mp_list_latency(report, document);
+    if (views.source != NULL)
+        mp_list_source(report, document, views.source);
     return TRUE;
 }
 

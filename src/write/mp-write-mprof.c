@@ -1,3 +1,431 @@
+/*
+ * This layout keeps mprof's habits, which no other format has: "descendants" includes self; a cycle
+ * is propagated as one node but never listed; and a row for an arc shares out the cost of the
+ * callee alone, not of its cycle, so the rows of an entry need not add up to it.
+ */
 #include "write/mp-writers.h"
 
-const MpWriter mp_mprof_writer = { 0 };
+#include "base/mp-memory.h"
+#include "symbols/mp-mercury-name.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const char *share, *amount, *per_call;
+    double scale; /* from a stored cost to a printed one */
+} Units;
+
+typedef struct {
+    MpReport *report;
+    const MpAnalysis *analysis;
+    MpOutput *out;
+    Units units;
+    gboolean propagated;
+    MpCallers *callers;
+    MpStrings *strings;
+    const char **names; /* by function; escaped */
+    guint32 *numbers;   /* by function */
+    GArray *rows;       /* Row: scratch for one side of an entry */
+} Listing;
+
+typedef struct {
+    const char *name;
+    MpFunctionId function;
+    gint64 calls;
+    gboolean in_cycle;
+} Row;
+
+static const char GRAPH_LEGEND[] =
+    "call graph profile:\n"
+    "\tEach entry is one procedure, on the line that starts with its index. Its\n"
+    "\tcallers are above that line and its callees below. Entries go by cost,\n"
+    "\tdescendants included.\n\n"
+    "\tOn the procedure's own line, the percentage is its share of the whole,\n"
+    "\t\"self\" is its own cost, the next figure is that plus what its callees cost\n"
+    "\ton its behalf, and \"called+self\" counts calls from others and from itself.\n\n"
+    "\tOn a caller's or a callee's line, \"called/total\" is the calls along that\n"
+    "\tarc over all calls to the callee, and the costs are that part of the\n"
+    "\tcallee's. Calls within a cycle, and self calls, show only their number.\n\n";
+
+static const char FLAT_LEGEND[] =
+    "\nflat profile:\n\n"
+    "\tOne line for each procedure, by its own cost: its share of the whole, the\n"
+    "\trunning sum, its own cost, its calls (self calls too), its own cost for\n"
+    "\teach call, the same with descendants, and its name and index.\n\n";
+
+static Units units_of(const MpMetric *metric)
+{
+    double one = 1 / (double)mp_power_of_ten(metric->unit.decimals);
+
+    if (strcmp(metric->unit.name, MP_NANOSECONDS) == 0)
+        return (Units){ "time", "seconds", "ms/call", one * 1e-9 };
+    if (strcmp(metric->unit.name, "words") == 0)
+        return (Units){ "mem", "k-words", "wds/call", one * 0.001 };
+    if (strcmp(metric->unit.name, "cells") == 0)
+        return (Units){ "cells", "k-cells", "cls/call", one * 0.001 };
+    if (strcmp(metric->unit.name, MP_BYTES) == 0)
+        return (Units){ "mem", "k-bytes", "bts/call", one * 0.001 };
+    return (Units){ "cost", "k-counts", "cnt/call", one * 0.001 };
+}
+
+/* mprof multiplies a count of samples by their length, and the order shows in the last digit. */
+static double scaled(const Listing *listing, double cost)
+{
+    const MpMetric *metric = listing->report->metric;
+
+    if (metric->period > 0 && strcmp(metric->unit.name, MP_NANOSECONDS) == 0 &&
+        metric->unit.decimals == 0)
+        return cost / (double)metric->period * ((double)metric->period / 1e9);
+    return cost * listing->units.scale;
+}
+
+static double self_of(const Listing *listing, MpFunctionId id)
+{
+    return (double)listing->analysis->self[id];
+}
+
+static double inclusive_of(const Listing *listing, MpFunctionId id)
+{
+    return listing->propagated ? (double)mp_analysis_inclusive(listing->analysis, id)
+                               : self_of(listing, id);
+}
+
+static gint64 all_calls_of(const Listing *listing, MpFunctionId id)
+{
+    return MAX(listing->analysis->calls[id], 0) + MAX(listing->analysis->self_calls[id], 0);
+}
+
+static void append_label(const Listing *listing, const char *label, GString *name)
+{
+    if (listing->report->options->no_demangle)
+        g_string_append(name, label);
+    else
+        mp_mercury_long_name(mp_text(label), name);
+}
+
+static const char *name_of(const Listing *listing, MpFunctionId id)
+{
+    const MpProfile *profile = listing->report->profile;
+    const MpDetails *details = profile->functions[id].details;
+
+    if (listing->names[id] != NULL)
+        return listing->names[id];
+
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) escaped = g_string_new(NULL);
+    if (profile->mangling != MP_MANGLING_MERCURY) {
+        g_string_append(name, mp_report_name(listing->report, id));
+    } else {
+        append_label(listing, profile->functions[id].symbol, name);
+        for (guint i = details != NULL ? details->aliases->len : 0; i-- > 0;)
+            append_label(listing, details->aliases->pdata[i], g_string_append(name, " or "));
+    }
+    mp_escape(escaped, (MpText){ name->str, name->len }, MP_ESCAPE_TERMINAL);
+    return listing->names[id] = mp_strings_copy(listing->strings, mp_text(escaped->str));
+}
+
+static void put_name(const Listing *listing, MpFunctionId id, const char *ending)
+{
+    mp_put(listing->out, name_of(listing, id));
+    if (listing->propagated && listing->analysis->cycle_of[id] != 0)
+        mp_put_format(listing->out, "  <cycle %u>", listing->analysis->cycle_of[id]);
+    mp_put(listing->out, " [");
+    mp_put_integer(listing->out, listing->numbers[id]);
+    mp_put(listing->out, ending);
+}
+
+static void put_figure(const Listing *listing, double value, int width, guint decimals)
+{
+    mp_put_padded_fixed(listing->out, value, width, decimals);
+    mp_put_char(listing->out, ' ');
+}
+
+static void put_count_row(const Listing *listing, MpFunctionId id, gint64 calls)
+{
+    mp_put_padded_integer(listing->out, calls, 40);
+    mp_put_repeated(listing->out, ' ', 13);
+    put_name(listing, id, "]\n");
+}
+
+/* @row's calls take their part of @callee's cost, which @sharing calls share in all. */
+static void put_arc_row(const Listing *listing, const Row *row, MpFunctionId callee, gint64 sharing)
+{
+    double part = sharing > 0 ? (double)row->calls / (double)sharing : 0;
+
+    put_figure(listing, scaled(listing, self_of(listing, callee) * part), 20, 2);
+    put_figure(listing, scaled(listing, inclusive_of(listing, callee) * part), 11, 2);
+    mp_put_padded_integer(listing->out, row->calls, 7);
+    mp_put_char(listing->out, '/');
+    mp_put_padded_integer(listing->out, MAX(listing->analysis->calls[callee], 0), -11);
+    mp_put_char(listing->out, ' ');
+    put_name(listing, row->function, "]\n");
+}
+
+static gboolean was_made(const Listing *listing, MpArc arc)
+{
+    return arc.calls > 0 || !listing->report->profile->counts_calls;
+}
+
+static void add_row(const Listing *listing, MpArc arc, MpFunctionId other)
+{
+    if (arc.caller != arc.callee && was_made(listing, arc)) {
+        Row row = { name_of(listing, other), other, arc.calls,
+                    mp_analysis_arc_is_inner(listing->analysis, arc) };
+        g_array_append_val(listing->rows, row);
+    }
+}
+
+static int compare_rows(gconstpointer first, gconstpointer second)
+{
+    const Row *a = first;
+    const Row *b = second;
+    int order = strcmp(a->name, b->name);
+
+    return order != 0 ? order : (a->function > b->function) - (a->function < b->function);
+}
+
+static void put_cycle_rows(const Listing *listing)
+{
+    for (guint i = 0; i < listing->rows->len; i++) {
+        const Row *row = &g_array_index(listing->rows, Row, i);
+
+        if (row->in_cycle)
+            put_count_row(listing, row->function, row->calls);
+    }
+}
+
+static void put_parents(const Listing *listing, MpFunctionId id)
+{
+    gint64 outside_calls = 0;
+
+    g_array_set_size(listing->rows, 0);
+    for (guint32 i = listing->callers->first[id]; i < listing->callers->first[id + 1]; i++) {
+        MpArc arc = listing->analysis->arcs->items[listing->callers->indexes[i]];
+
+        add_row(listing, arc, arc.caller);
+        outside_calls += mp_analysis_arc_is_inner(listing->analysis, arc) ? 0 : arc.calls;
+    }
+    g_array_sort(listing->rows, compare_rows);
+    if (listing->rows->len == 0)
+        mp_put_padded(listing->out, mp_text("<spontaneous>\n"), 67);
+    put_cycle_rows(listing);
+    for (guint i = 0; i < listing->rows->len; i++) {
+        if (!g_array_index(listing->rows, Row, i).in_cycle)
+            put_arc_row(listing, &g_array_index(listing->rows, Row, i), id, outside_calls);
+    }
+}
+
+static void put_children(const Listing *listing, MpFunctionId id)
+{
+    const MpArcs *arcs = listing->analysis->arcs;
+
+    g_array_set_size(listing->rows, 0);
+    for (guint32 i = arcs->first[id]; i < arcs->first[id + 1]; i++)
+        add_row(listing, arcs->items[i], arcs->items[i].callee);
+    g_array_sort(listing->rows, compare_rows);
+    for (guint i = 0; i < listing->rows->len; i++) {
+        const Row *row = &g_array_index(listing->rows, Row, i);
+
+        if (!row->in_cycle)
+            put_arc_row(listing, row, row->function, listing->analysis->calls[row->function]);
+    }
+    put_cycle_rows(listing);
+}
+
+static void put_entry(const Listing *listing, MpFunctionId id)
+{
+    MpOutput *out = listing->out;
+    gint64 self_calls = listing->analysis->self_calls[id];
+    g_autofree char *index = g_strdup_printf("[%u] ", listing->numbers[id]);
+
+    if (self_calls > 0)
+        put_count_row(listing, id, self_calls);
+    put_parents(listing, id);
+
+    mp_put_format(out, "%-6s ", index);
+    put_figure(listing, mp_report_percent(listing->report, inclusive_of(listing, id)), 5, 1);
+    put_figure(listing, scaled(listing, self_of(listing, id)), 7, 2);
+    put_figure(listing, scaled(listing, inclusive_of(listing, id)), 11, 2);
+    mp_put_padded_integer(out, MAX(listing->analysis->calls[id], 0), 7);
+    if (self_calls > 0)
+        mp_put_format(out, "+%-7" G_GINT64_FORMAT, self_calls);
+    else
+        mp_put_repeated(out, ' ', 9);
+    put_name(listing, id, "] \n");
+
+    put_children(listing, id);
+    if (self_calls > 0)
+        put_count_row(listing, id, self_calls);
+    mp_put(out, "\n-----------------------------------------------\n\n");
+}
+
+static int compare_figures(double a, double b)
+{
+    return (a < b) - (a > b);
+}
+
+static int compare_by_name(const void *a, const void *b, void *listing)
+{
+    return strcmp(name_of(listing, *(const MpFunctionId *)a),
+                  name_of(listing, *(const MpFunctionId *)b));
+}
+
+static int compare_by_inclusive(const void *first, const void *second, void *listing)
+{
+    MpFunctionId a = *(const MpFunctionId *)first;
+    MpFunctionId b = *(const MpFunctionId *)second;
+    int order = compare_figures(mp_cost_sort_key(inclusive_of(listing, a)),
+                                mp_cost_sort_key(inclusive_of(listing, b)));
+
+    if (order == 0)
+        order = compare_figures(self_of(listing, b), self_of(listing, a));
+    return order != 0 ? order : compare_by_name(first, second, listing);
+}
+
+static int compare_by_self(const void *first, const void *second, void *data)
+{
+    const Listing *listing = data;
+    MpFunctionId a = *(const MpFunctionId *)first;
+    MpFunctionId b = *(const MpFunctionId *)second;
+    int order = compare_figures(self_of(listing, a), self_of(listing, b));
+
+    if (order == 0)
+        order = compare_figures((double)listing->analysis->calls[a],
+                                (double)listing->analysis->calls[b]);
+    return order != 0 ? order : compare_figures(listing->numbers[b], listing->numbers[a]);
+}
+
+static void put_call_graph(const Listing *listing, const MpFunctionId *ids, guint32 count)
+{
+    g_autofree char *share = g_strconcat("%", listing->units.share, NULL);
+
+    mp_put(listing->out, GRAPH_LEGEND);
+    mp_put_format(listing->out,
+                  "%34scalled/total       parents\n"
+                  "index %6s    self descendents  called+self    name           index\n"
+                  "%34scalled/total       children\n\n",
+                  "", share, "");
+    for (guint32 i = 0; i < count; i++)
+        put_entry(listing, ids[i]);
+}
+
+static void put_flat(const Listing *listing, const MpFunctionId *ids, guint32 count)
+{
+    Units units = listing->units;
+    double sum = 0;
+
+    mp_put(listing->out, FLAT_LEGEND);
+    mp_put_format(listing->out,
+                  "   %%  cumulative    self              self    total\n"
+                  "%5s %10s %8s    calls %8s %8s name\n",
+                  units.share, units.amount, units.amount, units.per_call, units.per_call);
+    for (guint32 i = 0; i < count; i++) {
+        double self = scaled(listing, self_of(listing, ids[i]));
+        double inclusive = scaled(listing, inclusive_of(listing, ids[i]));
+        gint64 calls = all_calls_of(listing, ids[i]);
+
+        put_figure(listing, mp_report_percent(listing->report, self_of(listing, ids[i])), 5, 1);
+        put_figure(listing, sum += self, 10, 2);
+        put_figure(listing, self, 8, 2);
+        mp_put_padded_integer(listing->out, calls, 8);
+        mp_put_char(listing->out, ' ');
+        put_figure(listing, calls > 0 ? self / (double)calls * 1000 : 0, 8, 2);
+        put_figure(listing, calls > 0 ? inclusive / (double)calls * 1000 : 0, 8, 2);
+        put_name(listing, ids[i], "] \n");
+    }
+}
+
+static void put_alphabetic(const Listing *listing, const MpFunctionId *ids, guint32 count)
+{
+    mp_put(listing->out, "\n\n\nalphabetic listing:\n\n");
+    for (guint32 i = 0; i < count; i++)
+        mp_put_format(listing->out, "[%u]\t%-30s\n", listing->numbers[ids[i]],
+                      name_of(listing, ids[i]));
+    mp_put(listing->out, "\n\n");
+}
+
+/* Returns: (transfer full): by function, whether mprof would list it. */
+static guint8 *find_listed(const Listing *listing)
+{
+    const MpAnalysis *analysis = listing->analysis;
+    gboolean needs_arc = analysis->profile->mangling == MP_MANGLING_MERCURY;
+    guint8 *listed = MP_NEW_ARRAY(guint8, analysis->n_functions);
+    guint32 unlisted = 0;
+
+    for (guint32 i = 0; i < analysis->arcs->count; i++) {
+        if (was_made(listing, analysis->arcs->items[i]))
+            listed[analysis->arcs->items[i].caller] = listed[analysis->arcs->items[i].callee] =
+                TRUE;
+    }
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
+        listed[id] |= !needs_arc && analysis->active[id];
+        unlisted += !listed[id] && analysis->self[id] != 0 ? 1 : 0;
+    }
+    if (unlisted > 0) {
+        mp_warn(listing->report->warnings, "unlisted",
+                "mprof's layout leaves out %u procedure%s with cost but no recorded call; the "
+                "other formats list them",
+                unlisted, mp_plural(unlisted));
+    }
+    return listed;
+}
+
+/* Every procedure has its number, whether or not --top and --threshold leave it an entry. */
+static void number_procedures(const Listing *listing, const guint8 *listed)
+{
+    g_autofree MpFunctionId *ids = MP_NEW_ARRAY(MpFunctionId, listing->analysis->n_functions);
+    guint32 count = 0;
+
+    for (MpFunctionId id = 0; id < listing->analysis->n_functions; id++) {
+        if (listed[id])
+            ids[count++] = id;
+    }
+    qsort_r(ids, count, sizeof *ids, compare_by_inclusive, (void *)listing);
+    for (guint32 i = 0; i < count; i++)
+        listing->numbers[ids[i]] = i + 1;
+}
+
+static MpSelection *select_sorted(Listing *listing, const guint8 *listed, MpSortKey usual)
+{
+    MpSelection *selection = mp_report_select(listing->report, usual, listed);
+
+    if (listing->report->options->sort == MP_SORT_DEFAULT)
+        qsort_r(selection->functions, selection->count, sizeof(MpFunctionId),
+                usual == MP_SORT_SELF ? compare_by_self : compare_by_inclusive, listing);
+    return selection;
+}
+
+/* Without the call graph nothing is propagated, as in mprof without -c. */
+static gboolean write_mprof(MpReport *report, MpOutput *out, GError **error G_GNUC_UNUSED)
+{
+    gboolean call_graph = report->options->call_graph || !mp_report_has_chosen_listings(report);
+    const MpAnalysis *analysis = report->analysis;
+    const MpMetric *metric = report->metric;
+    g_autoptr(MpCallers) callers = mp_callers_new(analysis->arcs, analysis->n_functions);
+    g_autoptr(MpStrings) strings = mp_strings_new();
+    g_autofree const char **names = MP_NEW_ARRAY(const char *, analysis->n_functions);
+    g_autofree guint32 *numbers = MP_NEW_ARRAY(guint32, analysis->n_functions);
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    Listing listing = { report,  analysis, out,   units_of(metric), call_graph,
+                        callers, strings,  names, numbers,          rows };
+    g_autofree guint8 *listed = find_listed(&listing);
+    gboolean described =
+        metric->description != NULL && report->profile->mangling == MP_MANGLING_MERCURY;
+
+    number_procedures(&listing, listed);
+    mp_put(out, "*** profiling ");
+    mp_put_escaped(out, described ? metric->description : metric->name, MP_ESCAPE_TERMINAL);
+    mp_put(out, " ***\n\n");
+    if (call_graph) {
+        g_autoptr(MpSelection) entries = select_sorted(&listing, listed, MP_SORT_INCLUSIVE);
+        put_call_graph(&listing, entries->functions, entries->count);
+    }
+
+    g_autoptr(MpSelection) flat = select_sorted(&listing, listed, MP_SORT_SELF);
+    put_flat(&listing, flat->functions, flat->count);
+    qsort_r(flat->functions, flat->count, sizeof(MpFunctionId), compare_by_name, &listing);
+    put_alphabetic(&listing, flat->functions, flat->count);
+    return TRUE;
+}
+
+const MpWriter mp_mprof_writer = { .name = "mprof", .write = write_mprof };

@@ -1,0 +1,19 @@
+/* The rows of --tree: the dearest nodes of the call tree, from the top down or the bottom up. */
+#pragma once
+#include "write/mp-report.h"
+
+typedef struct {
+    MpFunctionId function; /* MP_NONE for the row that sums up siblings which are left out */
+    guint32 left_out;      /* how many those are */
+    guint32 parent;        /* an index into the rows, or MP_NONE */
+    guint32 depth;
+    gint64 cost;  /* of all the stacks that pass this way */
+    gint64 self;  /* from the top down, of those that end here; else MP_UNKNOWN */
+    gint64 calls; /* or MP_UNKNOWN */
+} MpTreeRow;
+
+/*
+ * Returns: (transfer full): MpTreeRow items, each parent before its children, dearest first.
+ * Warns if the tree is only inferred.
+ */
+GArray *mp_tree_view_new(MpReport *report);
