@@ -1,0 +1,84 @@
+/* What the log scanner asks of a grammar, and what grammars share. A new one is one module. */
+#pragma once
+#include "read/mp-reader.h"
+
+/* A log being scanned. */
+typedef struct {
+    MpReading *reading;
+    MpProfile *profile;
+    gsize count;     /* of lines so far that were not blank, the current one included */
+    MpText previous; /* the last such line before the current one */
+    GError *error;   /* once set, the scan stops */
+
+    /* Private. */
+    GPtrArray *producers;
+    MpPosition near_miss_at;
+    const char *near_miss;
+} MpLog;
+
+typedef struct {
+    const char *sought; /* what its profiles look like, to follow "expected" */
+    gpointer (*start)(MpLog *log);
+
+    /*
+     * Looks at a line that no grammar before it took, and returns whether it takes it. The line is
+     * not empty, and has no colour codes and no white space at its end. Nearly all lines are
+     * someone else's, so they must be turned down within a few bytes.
+     */
+    gboolean (*take)(gpointer state, MpText line);
+
+    void (*finish)(gpointer state); /* at the end of the log, unless the scan has failed */
+    GDestroyNotify free;
+} MpLogGrammar;
+
+extern const MpLogGrammar mp_lean_grammar;
+extern const MpLogGrammar mp_polyml_grammar;
+extern const MpLogGrammar mp_jittor_grammar;
+extern const MpLogGrammar mp_cbqn_grammar;
+
+/* The number of the current line. */
+static inline gsize mp_log_line(const MpLog *log)
+{
+    return log->reading->input->line;
+}
+
+static inline MpPosition mp_log_position(const MpLog *log, gsize line)
+{
+    return (MpPosition){ .path = log->reading->input->path, .line = line };
+}
+
+/*
+ * Finds or adds the metric that @like describes, and notes that the log holds a profile by
+ * @producer, a static string. If another unit has taken the name, the unit is added to it.
+ */
+MpMetric *mp_log_metric(MpLog *log, const char *producer, const MpMetric *like);
+
+/* mp_log_metric for `time`: flat wall time. */
+MpMetric *mp_log_time_metric(MpLog *log, const char *producer);
+
+/* Finds or adds a function. @category may be empty. */
+MpFunctionId mp_log_function(MpLog *log, const MpFunctionKey *key, MpText category);
+
+/* Reports damage at @line. Under --keep-going the scan goes on, so the grammar must recover. */
+void mp_log_damage(MpLog *log, gsize line, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* mp_log_damage at the current line, as mp_fail_expected words it. */
+void mp_log_expected(MpLog *log, const char *expected, MpText found);
+
+/* Stops the scan with an overflow unless @fits, the result of an addition. */
+void mp_log_check_sum(MpLog *log, gboolean fits);
+
+/* Notes what is most like a profile, in case there is none. @message is a static string. */
+void mp_log_near_miss(MpLog *log, gsize line, const char *message);
+
+/*
+ * Parses "12", "0.0905" or "1e+03" times 10^@scale, rounded. Whole numbers keep the printed digits
+ * exact, and strtod would take longer than all the rest of a line.
+ */
+gboolean mp_log_parse_decimal(MpText text, int scale, gint64 *out_value);
+
+/* Takes what follows the last space of @rest, and drops that space. Empty if there is none. */
+MpText mp_log_take_last_word(MpText *rest);
+
+/* @total * @part / @whole, rounded, for 0 <= @part <= @whole. It is @total when they are equal. */
+gint64 mp_log_share(gint64 total, gint64 part, gint64 whole);
