@@ -1,3 +1,22 @@
+/* A profile as a flame graph that stands alone. */
+#include "write/mp-picture.h"
+#include "write/mp-svg.h"
 #include "write/mp-writers.h"
 
-const MpWriter mp_svg_writer = { 0 };
+static const char *function_name(guint32 function, gpointer report)
+{
+    return mp_report_name(report, function);
+}
+
+static gboolean write_svg(MpReport *report, MpOutput *out, GError **error G_GNUC_UNUSED)
+{
+    MpFlameLimits limits = mp_svg_limits(report->threshold);
+    g_autoptr(MpFlame) flame = mp_flame_of_report(report, &limits);
+    g_autoptr(GPtrArray) caption = mp_caption_of_report(report);
+
+    mp_svg_write(&(MpSvg){ flame, caption, report->metric->unit, FALSE, function_name, report },
+                 out);
+    return TRUE;
+}
+
+const MpWriter mp_svg_writer = { .name = "svg", .extensions = ".svg", .write = write_svg };

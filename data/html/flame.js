@@ -1,0 +1,258 @@
+// The flame graph. Only frames that can be seen become elements, so size costs no time here.
+import { byId, fill, make } from "./dom.js";
+import { describeCost, formatCount, formatGrowth, formatShare } from "./format.js";
+import { groupOf } from "./model.js";
+import { buildFrames, followPath, invertFrames, lineageOf, matchedCost, pathOf } from "./tree.js";
+import { go } from "./view.js";
+
+/** @typedef {import("./tree.js").Frame} Frame */
+/** @typedef {{frame: Frame, left: number, width: number}} Box In pixels. */
+
+const ROW_PIXELS = 20;
+const THINNEST_PIXELS = 1.5;
+const SPARE_ROWS = 20;
+
+/** The hues of the dearest groups. Others are grey. */
+const GROUP_HUES = [28, 200, 150, 275, 345, 52];
+
+/** @param {string} name */
+function shadeOf(name) {
+  let hash = 0;
+  for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 1009;
+  return hash / 1008 - 0.5;
+}
+
+/** @param {import("./model.js").Metric} metric */
+function chooseHues(metric) {
+  /** @type {Map<string, number>} */
+  const costs = new Map();
+  for (const { id, self } of metric.rows) {
+    const group = groupOf(id);
+    if (self !== 0) costs.set(group, (costs.get(group) ?? 0) + Math.abs(self));
+  }
+  const dearest = [...costs].sort((a, b) => b[1] - a[1]).slice(0, GROUP_HUES.length);
+  return new Map(dearest.map(([group], rank) => [group, GROUP_HUES[rank]]));
+}
+
+/**
+ * @param {string} text
+ * @param {string} className
+ * @param {number} [hue]
+ */
+function makeLegendKey(text, className, hue) {
+  const swatch = make("i", `swatch ${className}`);
+  if (hue !== undefined) swatch.style.setProperty("--hue", String(hue));
+  return make("span", "", swatch, text);
+}
+
+/** The flame graph of one metric. */
+export class Flame {
+  #viewport = byId("flame");
+  #sheet = byId("frames");
+  #metric;
+  #frames;
+  #hues;
+  /** @type {Frame | null} */
+  #inverted = null;
+  #zoomed;
+  #cursor;
+  #chosen = -1;
+  /** @type {boolean[] | null} */
+  #matches = null;
+  /** @type {Box[][]} by depth */
+  #rows = [];
+  /** @type {Map<EventTarget | null, Frame>} */
+  #drawn = new Map();
+  #drawnAt = 0;
+
+  /** @param {import("./model.js").Metric} metric */
+  constructor(metric) {
+    this.#metric = metric;
+    this.#frames = buildFrames(metric);
+    this.#hues = chooseHues(metric);
+    this.#zoomed = this.#cursor = this.#frames[0];
+  }
+
+  /**
+   * @param {{zoom: string, inverted: boolean, chosen: number, matches: boolean[] | null}} wanted
+   */
+  show({ zoom, inverted, chosen, matches }) {
+    const top = inverted
+      ? (this.#inverted ??= invertFrames(this.#metric, this.#frames))
+      : this.#frames[0];
+    const zoomed = followPath(top, zoom);
+    const moved = zoomed !== this.#zoomed;
+
+    this.#chosen = chosen;
+    this.#matches = matches;
+    this.#zoomed = zoomed;
+    if (moved) this.#cursor = zoomed;
+    this.layOut();
+    if (moved) this.#scrollTo(zoomed.depth - 4);
+    byId("reset").hidden = zoomed === top;
+    fill(byId("legend"), this.#legend());
+    this.#describe(null);
+  }
+
+  layOut() {
+    const width = this.#sheet.clientWidth;
+    const scale = width / this.#zoomed.width;
+    this.#rows = lineageOf(this.#zoomed).map((frame) => [{ frame, left: 0, width }]);
+    for (;;) {
+      /** @type {Box[]} */
+      const row = [];
+      for (const parent of this.#rows[this.#rows.length - 1]) {
+        let left = parent.left;
+        for (const frame of parent.frame.children) {
+          if (frame.width * scale >= THINNEST_PIXELS)
+            row.push({ frame, left, width: frame.width * scale });
+          left += frame.width * scale;
+        }
+      }
+      if (row.length === 0) break;
+      this.#rows.push(row);
+    }
+    this.#sheet.style.height = `${this.#rows.length * ROW_PIXELS}px`;
+    this.#draw();
+  }
+
+  #draw() {
+    const first = Math.floor(this.#viewport.scrollTop / ROW_PIXELS);
+    const last = first + Math.ceil(this.#viewport.clientHeight / ROW_PIXELS);
+    const rows = this.#rows.slice(Math.max(first - SPARE_ROWS, 0), last + SPARE_ROWS);
+
+    this.#drawnAt = this.#viewport.scrollTop;
+    this.#drawn.clear();
+    fill(
+      this.#sheet,
+      rows.flat().map((box) => this.#makeFrame(box)),
+    );
+  }
+
+  /** @param {Box} box */
+  #makeFrame({ frame, left, width }) {
+    const element = make("div", "frame", width > 24 && frame.name);
+    const { classList, style } = element;
+
+    style.left = `${left}px`;
+    style.top = `${frame.depth * ROW_PIXELS}px`;
+    style.width = `${width - Math.min(width / 3, 1)}px`;
+    this.#colour(element, frame);
+    classList.toggle("above", frame.depth < this.#zoomed.depth);
+    classList.toggle("chosen", frame.id >= 0 && frame.id === this.#chosen);
+    if (this.#matches) classList.add(this.#matches[frame.id] ? "match" : "dimmed");
+    if (frame === this.#cursor) element.id = "cursor";
+    this.#drawn.set(element, frame);
+    return element;
+  }
+
+  /**
+   * @param {HTMLElement} element
+   * @param {Frame} frame
+   */
+  #colour({ classList, style }, frame) {
+    if (this.#metric.compared) {
+      const change = frame.total - frame.baseTotal;
+      const strength = Math.sqrt(Math.min(Math.abs(change) / frame.width || 0, 1));
+      classList.add(strength < 0.01 ? "plain" : change > 0 ? "more" : "less");
+      style.setProperty("--strength", strength.toFixed(2));
+      return;
+    }
+    const hue = frame.id >= 0 ? this.#hues.get(groupOf(frame.id)) : undefined;
+    if (hue === undefined) classList.add("plain");
+    else style.setProperty("--hue", String(hue));
+    style.setProperty("--shade", shadeOf(frame.name).toFixed(2));
+  }
+
+  #legend() {
+    if (this.#metric.compared)
+      return [makeLegendKey("grew", "more"), makeLegendKey("shrank", "less")];
+    const named = [...this.#hues].filter(([group]) => group !== "");
+    return named.map(([group, hue]) => makeLegendKey(group, "", hue));
+  }
+
+  /** @param {Frame} frame */
+  #figures(frame) {
+    const metric = this.#metric;
+    const cost = describeCost(frame.total, metric);
+    if (metric.compared) {
+      const growth = formatGrowth(frame.baseTotal, frame.total) || "new";
+      return `${describeCost(frame.baseTotal, metric)} → ${cost} (${growth})`;
+    }
+    const self = frame.self !== 0 ? `, self ${describeCost(frame.self, metric)}` : "";
+    const mark = metric.inferred && frame.parent ? "~" : "";
+    return `${mark}${cost} (${formatShare(frame.total, metric.total)})${self}`;
+  }
+
+  /** @param {Frame | null} frame The one pointed at. With none, the line tells of the whole. */
+  #describe(frame) {
+    const metric = this.#metric;
+    const status = byId("flame-status");
+    if (frame) {
+      fill(status, [make("code", "", frame.name), make("span", "", this.#figures(frame))]);
+      return;
+    }
+    const share = (/** @type {number} */ cost, whole = metric.total) =>
+      `${describeCost(cost, metric)} (${formatShare(cost, whole)})`;
+    const sentences = [
+      this.#matches && `Matches cover ${share(matchedCost(this.#frames, this.#matches))}.`,
+      metric.compared && "Widths go by the dearer side of each stack.",
+      metric.prunedFrames > 0 &&
+        `Summed as (pruned): ${formatCount(metric.prunedFrames, "small or deep frame")}, with ` +
+          `a self cost of ${share(metric.prunedCost, this.#frames[0].width)}.`,
+    ];
+    const hint = "Click a frame to zoom in and see its callers.";
+    fill(status, [sentences.filter(Boolean).join(" ") || hint]);
+  }
+
+  /** @param {number} depth */
+  #scrollTo(depth) {
+    this.#viewport.scrollTop = depth * ROW_PIXELS;
+    this.scrolled();
+  }
+
+  scrolled() {
+    const distance = Math.abs(this.#viewport.scrollTop - this.#drawnAt);
+    if (distance > (SPARE_ROWS * ROW_PIXELS) / 2) this.#draw();
+  }
+
+  /** @param {EventTarget | null} target */
+  point(target) {
+    this.#describe(this.#drawn.get(target) ?? null);
+  }
+
+  /** @param {EventTarget | null} target */
+  click(target) {
+    const frame = this.#drawn.get(target);
+    if (frame) this.#zoomTo(frame);
+  }
+
+  /** @param {Frame} frame */
+  #zoomTo(frame) {
+    go({ zoom: pathOf(frame), fn: frame.id >= 0 ? frame.name : "" });
+  }
+
+  /**
+   * @param {string} key
+   * @returns {boolean} whether it meant something
+   */
+  press(key) {
+    const { depth, parent } = this.#cursor;
+    const row = this.#rows[depth] ?? [];
+    const at = row.findIndex(({ frame }) => frame === this.#cursor);
+    const moves = new Map([
+      ["ArrowLeft", row[at - 1]?.frame],
+      ["ArrowRight", row[at + 1]?.frame],
+      ["ArrowUp", parent ?? undefined],
+      ["ArrowDown", this.#rows[depth + 1]?.find((box) => box.frame.parent === this.#cursor)?.frame],
+    ]);
+
+    if (key === "Enter") this.#zoomTo(this.#cursor);
+    if (!moves.has(key)) return key === "Enter";
+    this.#cursor = moves.get(key) ?? this.#cursor;
+    this.#draw();
+    document.getElementById("cursor")?.scrollIntoView({ block: "nearest" });
+    this.#describe(this.#cursor);
+    return true;
+  }
+}

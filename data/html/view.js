@@ -1,0 +1,62 @@
+// What is being looked at. It lives in the URL's fragment, so Back works and a link can be shared.
+
+/**
+ * @typedef {object} View Each part is empty unless the reader has chosen something.
+ * @property {string} metric
+ * @property {string} fn The chosen function's name.
+ * @property {string} q The search.
+ * @property {string} sort A column's key, after a "-" if its usual order is reversed.
+ * @property {string} zoom The ids of the frames that lead to the widened one, with dots between.
+ * @property {string} flame "inverted" or "top-down".
+ * @property {string} expanded "yes" if the flame graph has the whole page.
+ */
+
+/** @type {(view: View) => void} */
+let onViewChange = () => {};
+let shownFragment = "";
+
+/** @returns {View} */
+export function currentView() {
+  const params = new URLSearchParams(location.hash.slice(1));
+  const get = (/** @type {string} */ key) => params.get(key) ?? "";
+  return {
+    metric: get("metric"),
+    fn: get("fn"),
+    q: get("q"),
+    sort: get("sort"),
+    zoom: get("zoom"),
+    flame: get("flame"),
+    expanded: get("expanded"),
+  };
+}
+
+function showView() {
+  shownFragment = location.hash;
+  onViewChange(currentView());
+}
+
+/**
+ * Changes parts of the view. Small steps, such as keystrokes, `replace` the entry in the history.
+ * @param {Partial<View>} change
+ */
+export function go(change, { replace = false } = {}) {
+  const parts = Object.entries({ ...currentView(), ...change }).filter(([, value]) => value);
+
+  // An empty fragment would scroll to the top.
+  const fragment = `#${new URLSearchParams(parts).toString() || "all"}`;
+  if (replace) location.replace(fragment);
+  else location.hash = fragment;
+  showView();
+}
+
+/**
+ * Calls `listener` now, and whenever the view changes.
+ * @param {(view: View) => void} listener
+ */
+export function watchView(listener) {
+  onViewChange = listener;
+  window.addEventListener("hashchange", () => {
+    if (location.hash !== shownFragment) showView();
+  });
+  showView();
+}

@@ -1,0 +1,6 @@
+/* The files in data/html, as the build puts them into the program. Each is NUL-terminated. */
+#pragma once
+
+extern const unsigned char mp_page_style[];
+extern const unsigned char mp_page_body[];
+extern const unsigned char mp_page_script[];

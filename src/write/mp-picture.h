@@ -1,0 +1,38 @@
+/* What the pictures share: choosing what is worth drawing, and fitting words to it. */
+#pragma once
+#include "write/mp-document.h"
+#include "write/mp-report.h"
+
+/*
+ * Returns: (transfer full): as guint32, the indexes of those @weights that are at least @smallest,
+ * heaviest first; of equals, the lower index first.
+ */
+GArray *mp_rank_weights(const double *weights, guint32 count, double smallest);
+
+/* What an arc carries. One within a recursion carries nothing, and weighs as its lighter end. */
+double mp_arc_weight(const MpAnalysis *analysis, guint32 index);
+
+/*
+ * Sets @out to @name as a terminal would show it, cut to @columns with an ellipsis if need be.
+ * It has still to be escaped for its format.
+ */
+void mp_fit_name(GString *out, const char *name, gsize columns);
+
+/* Breaks @text, which is UTF-8, at spaces where it can. Returns: (transfer full): the lines. */
+GPtrArray *mp_wrap_text(const char *text, gsize columns);
+
+/* Collects the sentences that a listing writes to @document, for a picture's caption. */
+typedef struct {
+    MpDocument document;
+} MpCaption;
+
+MpDocument *mp_caption_start(MpCaption *caption);
+
+/* Returns: (transfer full): the lines that are not blank. They have still to be escaped. */
+GPtrArray *mp_caption_finish(MpCaption *caption);
+
+/* Returns: (transfer full): the lines of the summary that opens the text report. */
+GPtrArray *mp_caption_of_report(MpReport *report);
+
+/* Returns: (transfer full): "1.25 s (38.4%)" */
+char *mp_describe_share(MpCost cost, MpCost whole, MpUnit unit);
