@@ -1,9 +1,11 @@
 /*
  * A graph is unrolled callers first, one component at a time. By then every path into the component
  * has a place in the tree and a weight, and its members' self costs are split among those places in
- * proportion. Each place then sends its share down the arcs that leave the component. A path whose
- * cost would be too small to earn a node is dropped, and its share goes to the callee's other
- * paths; how small that is, is raised until the tree fits.
+ * proportion. Each place then sends its share down the arcs that leave the component.
+ *
+ * Paths that are too light to earn a node each are pooled with their neighbours in the tree, and
+ * one of them, drawn by weight, takes the weight of all. Always taking the dearest would pile the
+ * cost of a wide graph under one caller. How light is too light is raised until the tree fits.
  */
 #include "analyze/mp-unroll.h"
 
@@ -16,18 +18,31 @@ typedef struct {
     MpNodeId parent;
     MpFunctionId function;
     double weight; /* the cost that it carries */
+    double left;   /* about where it would start in a flame graph, which orders the paths */
     guint32 next;  /* one more than the index of the component's next path, or 0 */
 } Path;
+
+/* A path into the component that is being unrolled. */
+typedef struct {
+    Path path;
+    double until;  /* the share of the component that goes to this place and those before it */
+    MpNodeId node; /* of the member that is being unrolled */
+} Place;
 
 typedef struct {
     const MpAnalysis *analysis;
     MpCallTree *tree;
-    double smallest;
+    double lightest;
+    gsize budget; /* how many more nodes may be planned */
     GArray *paths;
     guint32 *first_path; /* by component; as Path.next */
-    Path *dearest_small; /* by component: the best of the paths that were dropped */
+    Path *pools;         /* by component: the light paths that have not yet made up a whole one */
     double *carried;     /* by component: what all its callers' arcs carry */
-    gsize budget;        /* how many more nodes may be planned */
+    GArray *places;
+    double all_weight; /* of the places */
+    double sent;       /* what has gone from them down arcs so far */
+    double top_weight; /* of the paths that start at the top */
+    guint64 draws;
 } Unrolling;
 
 static void add_cost(MpColumn *column, MpNodeId node, gint64 cost)
@@ -37,14 +52,12 @@ static void add_cost(MpColumn *column, MpNodeId node, gint64 cost)
         g_assert_not_reached();
 }
 
-static void copy_stacks(const MpAnalysis *analysis, MpCallTree *tree)
+/* Leaves out labels, and nodes with nothing at or under them. */
+static void copy_stacks(const MpStacks *stacks, const MpColumn *costs, MpCallTree *tree)
 {
-    const MpStacks *stacks = &analysis->profile->stacks;
     g_autofree MpNodeId *copies = MP_NEW_ARRAY(MpNodeId, stacks->count);
-    g_autofree guint8 *live =
-        mp_stacks_live_nodes(stacks, &analysis->metric->columns[MP_COLUMN_NODE]);
+    g_autofree guint8 *live = mp_stacks_live_nodes(stacks, costs);
 
-    tree->has_calls = analysis->profile->counts_calls;
     for (MpNodeId id = 0; id < stacks->count; id++) {
         MpNode node = stacks->nodes[id];
 
@@ -52,7 +65,7 @@ static void copy_stacks(const MpAnalysis *analysis, MpCallTree *tree)
             continue;
         if (!mp_node_is_root(node))
             copies[id] = mp_stacks_child(&tree->stacks, copies[node.parent], node.item);
-        add_cost(&tree->costs, copies[id], mp_metric_get(analysis->metric, MP_COLUMN_NODE, id));
+        add_cost(&tree->costs, copies[id], mp_column_get(costs, id));
         add_cost(&tree->stacks.calls, copies[id], mp_column_get(&stacks->calls, id));
     }
 }
@@ -72,17 +85,39 @@ static void link_path(Unrolling *unrolling, guint32 component, Path path)
     unrolling->first_path[component] = unrolling->paths->len;
 }
 
+/* From 0 up to 1, and the same on every run. */
+static double draw(Unrolling *unrolling)
+{
+    return mp_hash_pair(unrolling->draws++, 0) / 0x1p32;
+}
+
+/* A path into a cycle makes a node for each member. */
+static double lightest_path(const Unrolling *unrolling, MpFunctionId function)
+{
+    const MpComponents *components = unrolling->analysis->components;
+
+    return unrolling->lightest * mp_component_size(components, components->of[function]);
+}
+
 /* Returns FALSE if the tree would grow too large. */
 static gboolean offer_path(Unrolling *unrolling, Path path)
 {
     const MpComponents *components = unrolling->analysis->components;
     guint32 component = components->of[path.function];
     guint32 size = mp_component_size(components, component);
+    double lightest = lightest_path(unrolling, path.function);
 
-    if (path.weight < unrolling->smallest * size) {
-        if (path.weight > unrolling->dearest_small[component].weight)
-            unrolling->dearest_small[component] = path;
-        return TRUE;
+    if (path.weight < lightest) {
+        Path *pool = &unrolling->pools[component];
+        double weight = pool->weight + path.weight;
+
+        if (draw(unrolling) * weight >= pool->weight)
+            *pool = path;
+        pool->weight = weight;
+        if (weight < lightest)
+            return TRUE;
+        path = *pool;
+        pool->weight = 0;
     }
     if (unrolling->first_path[component] != 0) {
         if (unrolling->budget < size)
@@ -93,144 +128,221 @@ static gboolean offer_path(Unrolling *unrolling, Path path)
     return TRUE;
 }
 
+/* Of a cycle that nothing calls, a member that is entered from outside the profile is the head. */
+static MpFunctionId choose_head(const MpAnalysis *analysis, guint32 component)
+{
+    const MpComponents *components = analysis->components;
+    const MpFunction *functions = analysis->profile->functions;
+    MpFunctionId head = components->members[components->first[component]];
+
+    for (guint32 m = components->first[component] + 1; m < components->first[component + 1]; m++) {
+        const MpFunction *member = &functions[components->members[m]];
+        gint64 more_entries = MAX(member->entries, 0) - MAX(functions[head].entries, 0);
+
+        if (more_entries > 0 ||
+            (more_entries == 0 && mp_function_compare(member, &functions[head]) < 0))
+            head = components->members[m];
+    }
+    return head;
+}
+
 /* Cost that no arc carries, as in a root or a callback from unprofiled code, starts at the top. */
-static void offer_top_path(Unrolling *unrolling, guint32 component)
+static void add_last_paths(Unrolling *unrolling, guint32 component)
 {
     const MpAnalysis *analysis = unrolling->analysis;
-    const MpComponents *components = analysis->components;
-    MpFunctionId head = components->members[components->first[component]];
+    MpFunctionId head = choose_head(analysis, component);
     guint32 cycle = analysis->cycle_of[head];
     double whole = fabs((double)(cycle != 0 ? analysis->cycles[cycle - 1].inclusive
                                             : mp_analysis_inclusive(analysis, head)));
     double uncarried = whole - unrolling->carried[component];
-    Path dearest = unrolling->dearest_small[component];
 
-    for (guint32 m = 0; cycle != 0 && m < analysis->cycles[cycle - 1].n_members; m++) {
-        MpFunctionId member = analysis->cycles[cycle - 1].members[m];
+    if (unrolling->first_path[component] == 0 && unrolling->pools[component].weight > 0)
+        link_path(unrolling, component, unrolling->pools[component]);
+    if (unrolling->first_path[component] == 0 || uncarried > MAX(whole * 1e-9, 1e-6)) {
+        Path path = { 0, head, MAX(uncarried, 1e-9), unrolling->top_weight, 0 };
 
-        if (mp_function_compare(&analysis->profile->functions[member],
-                                &analysis->profile->functions[head]) < 0)
-            head = member;
+        link_path(unrolling, component, path);
+        unrolling->top_weight += path.weight;
     }
-    if (unrolling->first_path[component] == 0 && dearest.weight > 0) {
-        dearest.weight = unrolling->carried[component];
-        link_path(unrolling, component, dearest);
-    }
-    if (unrolling->first_path[component] == 0 || uncarried > MAX(whole * 1e-9, 0.5))
-        link_path(unrolling, component, (Path){ 0, head, MAX(uncarried, 1e-9), 0 });
 }
 
-static gboolean has_cost(const MpAnalysis *analysis, MpFunctionId function)
+static int compare_places(const void *first, const void *second)
 {
-    const MpArcs *arcs = analysis->arcs;
-    gboolean any = analysis->self[function] != 0;
+    const Path *a = &((const Place *)first)->path;
+    const Path *b = &((const Place *)second)->path;
 
-    for (guint32 i = arcs->first[function]; i < arcs->first[function + 1] && !any; i++)
-        any = mp_analysis_arc_cost(analysis, i) != 0;
-    return any;
+    if (a->left != b->left)
+        return a->left < b->left ? -1 : 1;
+    return (a->next > b->next) - (a->next < b->next);
 }
 
-static gboolean unroll_member(Unrolling *unrolling, guint32 component, MpFunctionId member,
-                              double all_weight)
+static void list_places(Unrolling *unrolling, guint32 component)
+{
+    GArray *places = unrolling->places;
+    double so_far = 0;
+
+    g_array_set_size(places, 0);
+    unrolling->all_weight = unrolling->sent = 0;
+    for (guint32 link = unrolling->first_path[component]; link != 0;) {
+        Place place = { .path = g_array_index(unrolling->paths, Path, link - 1) };
+
+        g_array_append_val(places, place);
+        unrolling->all_weight += place.path.weight;
+        link = place.path.next;
+    }
+    if (places->len > 1)
+        g_array_sort(places, compare_places);
+    for (guint i = 0; i < places->len; i++) {
+        Place *place = &g_array_index(places, Place, i);
+
+        so_far += place->path.weight;
+        place->until = i + 1 < places->len ? MIN(so_far / unrolling->all_weight, 1) : 1;
+    }
+}
+
+/* The first place from @first to @last that reaches @share; or else @last. */
+static guint find_place(const Place *places, guint first, guint last, double share)
+{
+    while (first < last && places[first].until < share) {
+        guint middle = first + (last - first) / 2;
+
+        if (places[middle].until < share)
+            first = middle + 1;
+        else
+            last = middle;
+    }
+    return first;
+}
+
+/* Takes time for the paths that it makes, not for the places: there may be many arcs too. */
+static gboolean send_down_arc(Unrolling *unrolling, MpFunctionId callee, double cost)
+{
+    const Place *places = &g_array_index(unrolling->places, Place, 0);
+    guint count = unrolling->places->len;
+    double least_share = lightest_path(unrolling, callee) / cost;
+
+    unrolling->carried[unrolling->analysis->components->of[callee]] += cost;
+    for (guint first = 0; first < count;) {
+        double from = first > 0 ? places[first - 1].until : 0;
+        guint last = find_place(places, first, count - 1, from + least_share);
+        double share = places[last].until - from;
+        const Place *place =
+            &places[find_place(places, first, last, from + draw(unrolling) * share)];
+        double left =
+            place->path.left + unrolling->sent * place->path.weight / unrolling->all_weight;
+
+        if (cost * share > 0 &&
+            !offer_path(unrolling, (Path){ place->node, callee, cost * share, left, 0 }))
+            return FALSE;
+        first = last + 1;
+    }
+    unrolling->sent += cost;
+    return TRUE;
+}
+
+/* Rounding the running sum keeps the parts adding up to the whole. */
+static void place_member(Unrolling *unrolling, MpFunctionId member)
+{
+    MpStacks *stacks = &unrolling->tree->stacks;
+    gint64 self = unrolling->analysis->self[member];
+    gint64 given = 0;
+
+    for (guint i = 0; i < unrolling->places->len; i++) {
+        Place *place = &g_array_index(unrolling->places, Place, i);
+        MpCost due = roundl((MpCost)self * place->until);
+        gint64 so_far = fabsl(due) >= fabsl((MpCost)self) ? self : (gint64)due;
+
+        place->node = mp_stacks_child(stacks, place->path.parent, place->path.function);
+        if (member != place->path.function)
+            place->node = mp_stacks_child(stacks, place->node, member);
+        add_cost(&unrolling->tree->costs, place->node, so_far - given);
+        given = so_far;
+    }
+}
+
+static gboolean unroll_member(Unrolling *unrolling, MpFunctionId member)
 {
     const MpAnalysis *analysis = unrolling->analysis;
     const MpArcs *arcs = analysis->arcs;
-    MpStacks *stacks = &unrolling->tree->stacks;
-    gint64 self = analysis->self[member];
-    gint64 given = 0;
-    double weight_so_far = 0;
 
-    for (guint32 link = unrolling->first_path[component]; link != 0;) {
-        Path path = g_array_index(unrolling->paths, Path, link - 1);
-        MpNodeId node = mp_stacks_child(stacks, path.parent, path.function);
+    place_member(unrolling, member);
+    for (guint32 i = arcs->first[member]; i < arcs->first[member + 1]; i++) {
+        double cost = fabs((double)mp_analysis_arc_cost(analysis, i));
 
-        link = path.next;
-        weight_so_far += path.weight;
-        if (member != path.function)
-            node = mp_stacks_child(stacks, node, member);
+        if (cost > 0 && !mp_analysis_arc_is_inner(analysis, arcs->items[i]) &&
+            !send_down_arc(unrolling, arcs->items[i].callee, cost))
+            return FALSE;
+    }
+    return TRUE;
+}
 
-        /* Rounding the running sum keeps the parts adding up to the whole. */
-        MpCost due = roundl((MpCost)self * MIN(weight_so_far / all_weight, 1));
-        gint64 so_far = link == 0 || fabsl(due) >= fabsl((MpCost)self) ? self : (gint64)due;
-        add_cost(&unrolling->tree->costs, node, so_far - given);
-        given = so_far;
+static gboolean unroll_graph(const MpAnalysis *analysis, MpCallTree *tree, double lightest,
+                             guint32 max_nodes)
+{
+    const MpComponents *components = analysis->components;
+    g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(Path));
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
+    g_autofree guint32 *first_path = MP_NEW_ARRAY(guint32, components->count);
+    g_autofree Path *pools = MP_NEW_ARRAY(Path, components->count);
+    g_autofree double *carried = MP_NEW_ARRAY(double, components->count);
+    Unrolling unrolling = { .analysis = analysis,
+                            .tree = tree,
+                            .lightest = lightest,
+                            .budget = max_nodes,
+                            .paths = paths,
+                            .first_path = first_path,
+                            .pools = pools,
+                            .carried = carried,
+                            .places = places };
 
-        for (guint32 i = arcs->first[member]; i < arcs->first[member + 1]; i++) {
-            double weight =
-                fabs((double)mp_analysis_arc_cost(analysis, i)) * path.weight / all_weight;
-
-            unrolling->carried[analysis->components->of[arcs->items[i].callee]] += weight;
-            if (weight > 0 &&
-                !offer_path(unrolling, (Path){ node, arcs->items[i].callee, weight, 0 }))
+    for (guint32 component = components->count; component-- > 0;) {
+        add_last_paths(&unrolling, component);
+        list_places(&unrolling, component);
+        for (guint32 m = components->first[component]; m < components->first[component + 1]; m++) {
+            if (!unroll_member(&unrolling, components->members[m]))
                 return FALSE;
         }
     }
     return TRUE;
 }
 
-static gboolean unroll_component(Unrolling *unrolling, guint32 component)
+static MpCallTree *new_tree(void)
 {
-    const MpComponents *components = unrolling->analysis->components;
-    double all_weight = 0;
+    MpCallTree *tree = g_new0(MpCallTree, 1);
 
-    offer_top_path(unrolling, component);
-    for (guint32 link = unrolling->first_path[component]; link != 0;) {
-        all_weight += g_array_index(unrolling->paths, Path, link - 1).weight;
-        link = g_array_index(unrolling->paths, Path, link - 1).next;
-    }
-    for (guint32 m = components->first[component]; m < components->first[component + 1]; m++) {
-        if (has_cost(unrolling->analysis, components->members[m]) &&
-            !unroll_member(unrolling, component, components->members[m], all_weight))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean unroll_graph(const MpAnalysis *analysis, MpCallTree *tree, double smallest,
-                             guint32 max_nodes)
-{
-    guint32 count = analysis->components->count;
-    g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(Path));
-    g_autofree guint32 *first_path = MP_NEW_ARRAY(guint32, count);
-    g_autofree Path *dearest_small = MP_NEW_ARRAY(Path, count);
-    g_autofree double *carried = MP_NEW_ARRAY(double, count);
-    Unrolling unrolling = { analysis,   tree,          smallest, paths,
-                            first_path, dearest_small, carried,  max_nodes };
-
-    while (count-- > 0) {
-        if (!unroll_component(&unrolling, count))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static void restart(MpCallTree *tree)
-{
-    mp_stacks_clear(&tree->stacks);
-    mp_column_clear(&tree->costs);
     mp_stacks_root(&tree->stacks, NULL, 0);
+    return tree;
+}
+
+static void infer_stacks(const MpAnalysis *analysis, guint32 max_nodes, MpCallTree *tree)
+{
+    double total = (double)analysis->metric->columns[MP_COLUMN_SELF].magnitude;
+
+    for (double lightest = 0;; lightest = MAX(lightest * 3, MAX(total, 1) / (max_nodes + 1.0))) {
+        g_autoptr(MpCallTree) attempt = new_tree();
+
+        if (unroll_graph(analysis, attempt, lightest, max_nodes)) {
+            copy_stacks(&attempt->stacks, &attempt->costs, tree);
+            return;
+        }
+    }
 }
 
 MpCallTree *mp_call_tree_new(const MpAnalysis *analysis, guint32 max_nodes)
 {
     const MpMetric *metric = analysis->metric;
-    MpCallTree *tree = g_new0(MpCallTree, 1);
-    double smallest = 0;
+    MpCallTree *tree = new_tree();
 
-    restart(tree);
     if (metric->evidence == MP_EVIDENCE_STACKS) {
-        copy_stacks(analysis, tree);
+        tree->has_calls = analysis->profile->counts_calls;
+        copy_stacks(&analysis->profile->stacks, &metric->columns[MP_COLUMN_NODE], tree);
         return tree;
     }
-    tree->inferred = analysis->arcs->count > 0;
-    if (!tree->inferred)
+    tree->inferred = analysis->components != NULL && analysis->arcs->count > 0;
+    if (tree->inferred)
+        infer_stacks(analysis, max_nodes, tree);
+    else
         copy_table(analysis, tree);
-    while (tree->inferred && !unroll_graph(analysis, tree, smallest, max_nodes)) {
-        restart(tree);
-        smallest = MAX(smallest * 4,
-                       (double)metric->columns[MP_COLUMN_SELF].magnitude / (max_nodes + 1.0));
-        smallest = MAX(smallest, 1e-3);
-    }
     add_cost(&tree->costs, 0, metric->unattributed);
     return tree;
 }

@@ -4,7 +4,9 @@
  */
 #include "base/mp-decode.h"
 #include "model/mp-prof-format.h"
+#include "read/mp-memo.h"
 #include "read/mp-readers.h"
+#include "read/mp-sample.h"
 
 /* @value / 10^@decimals. */
 typedef struct {
@@ -28,22 +30,9 @@ typedef struct {
     gsize n_steps, step_capacity;
 } Folded;
 
-/* Takes the last word off @rest, and the blanks before it. */
-static MpText take_last_word(MpText *rest)
-{
-    gsize start = rest->len;
-
-    while (start > 0 && !mp_is_space(rest->data[start - 1]))
-        start--;
-
-    MpText word = mp_text_skip(*rest, start);
-    *rest = mp_text_trim((MpText){ rest->data, start });
-    return word;
-}
-
 static gboolean ends_in_number(MpText line)
 {
-    MpText word = take_last_word(&line);
+    MpText word = mp_text_take_last_word(&line);
     double value;
 
     return mp_text_to_double(word, &value);
@@ -116,20 +105,20 @@ static gboolean recognise_folded(MpText head)
  */
 static gboolean is_differential(MpText head)
 {
-    g_autoptr(MpStrings) strings = mp_strings_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_auto(MpMemo) seen = { 0 };
     gboolean whole = is_whole(head);
     MpText line;
 
     while (take_head_line(&head, whole, &line)) {
-        take_last_word(&line);
+        mp_text_take_last_word(&line);
         if (!ends_in_number(line))
             return FALSE;
-        take_last_word(&line);
-        if (line.len == 0 || !g_hash_table_add(seen, (gpointer)mp_strings_intern(strings, line)))
+        mp_text_take_last_word(&line);
+        if (line.len == 0 || mp_memo_find(&seen, line) != MP_NONE)
             return FALSE;
+        mp_memo_add(&seen, line);
     }
-    return g_hash_table_size(seen) > 2;
+    return seen.index.count > 2;
 }
 
 /* Digits past the most decimals that a metric holds are rounded off. */
@@ -169,7 +158,7 @@ static gboolean parse_weight(MpText text, Weight *out)
 
 static gboolean take_weight(const Folded *folded, MpText *line, Weight *out, GError **error)
 {
-    MpText word = take_last_word(line);
+    MpText word = mp_text_take_last_word(line);
 
     return parse_weight(word, out) ||
            mp_fail_expected(error, mp_input_position(folded->reading->input),
@@ -225,8 +214,7 @@ static gboolean find_stack(Folded *folded, MpText stack, MpNodeId *out_node, GEr
         if (key.symbol.len == 0)
             continue;
         if (folded->n_steps == MP_MAX_STACK_FRAMES)
-            return mp_fail_at(error, MP_ERROR_LIMIT, at,
-                              "expected a stack of at most 1,000,000 frames, found a deeper one");
+            return mp_fail_too_deep(error, at);
         step.node = mp_stacks_child(&profile->stacks, step.node, mp_profile_intern(profile, &key));
         step.end = (guint32)(mp_text_end(key.symbol) + 1 - stack.data);
         if (folded->n_steps == folded->step_capacity) {

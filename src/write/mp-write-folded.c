@@ -1,3 +1,144 @@
+/* Folded stacks of the reported metric, in the order of their frames' names. */
+#include "base/mp-memory.h"
+#include "write/mp-stack-limits.h"
 #include "write/mp-writers.h"
 
-const MpWriter mp_folded_writer = { 0 };
+#include <stdlib.h>
+
+typedef struct {
+    const MpReport *report;
+    MpOutput *out;
+    const MpCallTree *tree;
+    const char **frames; /* by function: pooled; NULL for one that is not in the tree */
+} Folding;
+
+/* The format has no escapes: a name must not hold a semicolon, lose a blank or start a comment. */
+static void spell_frame(GString *out, MpText name)
+{
+    g_string_truncate(out, 0);
+    mp_escape(out, name.len > 0 ? name : mp_text("?"), MP_ESCAPE_TERMINAL);
+    g_strdelimit(out->str, ";", ':');
+    if (out->str[out->len - 1] == ' ')
+        g_string_append(g_string_truncate(out, out->len - 1), "\\x20");
+    if (out->str[0] == ' ')
+        g_string_prepend(g_string_erase(out, 0, 1), "\\x20");
+    else if (out->str[0] == '#' && (out->len == 1 || out->str[1] == ' '))
+        g_string_prepend(g_string_erase(out, 0, 1), "\\x23");
+}
+
+static int compare_frames(const void *first, const void *second, void *data)
+{
+    const char *const *frames = data;
+    MpFunctionId a = *(const MpFunctionId *)first;
+    MpFunctionId b = *(const MpFunctionId *)second;
+    int order = strcmp(frames[a], frames[b]);
+
+    return order != 0 ? order : (a > b) - (a < b);
+}
+
+/* Fills in the frames. Returns: (transfer full): for each function, its place in their order. */
+static guint32 *spell_frames(const Folding *folding, MpStrings *strings)
+{
+    const MpStacks *stacks = &folding->tree->stacks;
+    guint32 n_functions = folding->report->profile->n_functions;
+    g_autofree MpFunctionId *order = MP_NEW_ARRAY(MpFunctionId, n_functions);
+    g_autoptr(GString) frame = g_string_new(NULL);
+    guint32 *ranks = MP_NEW_ARRAY(guint32, n_functions);
+    guint32 count = 0;
+
+    for (MpNodeId id = 1; id < stacks->count; id++) {
+        MpFunctionId function = stacks->nodes[id].item;
+
+        if (folding->frames[function] != NULL)
+            continue;
+        spell_frame(frame, mp_text(mp_report_name(folding->report, function)));
+        folding->frames[function] = mp_strings_copy(strings, (MpText){ frame->str, frame->len });
+        order[count++] = function;
+    }
+    qsort_r(order, count, sizeof *order, compare_frames, (void *)folding->frames);
+    for (guint32 i = 0; i < count; i++)
+        ranks[order[i]] = i;
+    return ranks;
+}
+
+static MpText frame_of(const Folding *folding, MpNodeId node)
+{
+    return mp_pooled_text(folding->frames[folding->tree->stacks.nodes[node].item]);
+}
+
+static void put_weight(const Folding *folding, MpNodeId node)
+{
+    MpNumberText room;
+
+    mp_put_char(folding->out, ' ');
+    mp_put_text(folding->out,
+                mp_format_plain(&room, (MpCost)mp_column_get(&folding->tree->costs, node),
+                                folding->report->metric->unit.decimals));
+    mp_put_char(folding->out, '\n');
+}
+
+static void put_stacks(const Folding *folding, const guint32 *ranks, const guint8 *written,
+                       guint32 limit)
+{
+    g_autoptr(MpWalk) walk = mp_walk_new(&folding->tree->stacks, ranks);
+    g_autoptr(GString) callers = g_string_new(NULL);
+    guint32 depth = 0;
+    gboolean entering;
+    MpNodeId node;
+
+    while (mp_walk_next(walk, &node, &entering)) {
+        if (node == 0)
+            continue;
+
+        MpText frame = frame_of(folding, node);
+        if (!entering) {
+            if (depth-- < limit)
+                g_string_truncate(callers, callers->len - frame.len - 1);
+            continue;
+        }
+        if (written[node]) {
+            mp_put_text(folding->out, (MpText){ callers->str, callers->len });
+            mp_put_text(folding->out, frame);
+            put_weight(folding, node);
+        }
+        if (++depth < limit)
+            g_string_append_c(g_string_append_len(callers, frame.data, (gssize)frame.len), ';');
+    }
+}
+
+static gboolean write_folded(MpReport *report, MpOutput *out, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(MpCallTree) tree = mp_call_tree_new(report->analysis, MP_MAX_WRITTEN_NODES);
+    g_autoptr(MpStrings) strings = mp_strings_new();
+    g_autofree const char **frames = MP_NEW_ARRAY(const char *, report->profile->n_functions);
+    g_autofree guint8 *written = MP_NEW_ARRAY(guint8, tree->stacks.count);
+    Folding folding = { report, out, tree, frames };
+    g_autofree guint32 *ranks = spell_frames(&folding, strings);
+
+    for (MpNodeId id = 0; id < tree->stacks.count; id++) {
+        written[id] = mp_column_get(&tree->costs, id) != 0;
+        if (mp_column_get(&tree->costs, id) < 0)
+            mp_warn(report->warnings, "negative-weights",
+                    "some weights are negative, which readers of folded stacks refuse; "
+                    "the pprof format holds them");
+    }
+
+    guint32 limit = mp_limit_stack_depth(&tree->stacks, written, tree->inferred, report->warnings);
+
+    /* Only a semicolon tells this format from a log, so a flat table gets one that weighs nothing.
+     */
+    if (limit == 1 && tree->stacks.count > 1) {
+        mp_put_text(out, frame_of(&folding, 1));
+        mp_put_char(out, ';');
+        mp_put_text(out, frame_of(&folding, 1));
+        mp_put(out, " 0\n");
+    }
+    put_stacks(&folding, ranks, written, limit);
+    if (written[0])
+        put_weight(&folding, 0);
+    return TRUE;
+}
+
+const MpWriter mp_folded_writer = {
+    .name = "folded", .extensions = ".folded .collapsed", .saves = TRUE, .write = write_folded
+};

@@ -1,0 +1,37 @@
+/* Texts that were seen before, numbered from 0, for a reader that keeps what it made of each. */
+#pragma once
+#include "base/mp-index.h"
+#include "base/mp-strings.h"
+
+/* All zero is an empty memo. */
+typedef struct {
+    MpStrings *strings;
+    GPtrArray *texts;
+    MpIndex index;
+    gsize bytes; /* about how much memory it takes */
+} MpMemo;
+
+static inline MpText mp_memo_text(const MpMemo *memo, guint32 id)
+{
+    return mp_pooled_text(memo->texts->pdata[id]);
+}
+
+/* Returns the number of @text, or MP_NONE. */
+static inline guint32 mp_memo_find(const MpMemo *memo, MpText text)
+{
+    MpProbe probe = mp_index_probe(&memo->index, mp_hash_text(text));
+    guint32 id;
+
+    while (mp_index_next(&memo->index, &probe, &id)) {
+        if (mp_text_equal(mp_memo_text(memo, id), text))
+            return id;
+    }
+    return MP_NONE;
+}
+
+/* Copies @text, which is not there yet, and returns its number. */
+guint32 mp_memo_add(MpMemo *memo, MpText text);
+
+/* Leaves it empty, and ready for use. */
+void mp_memo_clear(MpMemo *memo);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpMemo, mp_memo_clear)

@@ -1,0 +1,83 @@
+/*
+ * The first step of reading pprof's protobuf: one pass that keeps the tables and adds up equal
+ * samples. Nothing can be resolved before the end, since fields come in any order.
+ */
+#pragma once
+#include "base/mp-cursor.h"
+#include "model/mp-pprof-format.h"
+#include "read/mp-memo.h"
+#include "read/mp-reader.h"
+
+typedef struct {
+    guint64 number;
+    MpWireType type;
+    guint64 value;  /* of a varint */
+    MpCursor bytes; /* of a length-delimited field; else empty */
+} MpField;
+
+/* The integer fields of a small message, by their numbers. Absent ones are 0. */
+typedef struct {
+    guint64 at[6];
+    guint64 offset;              /* in the file */
+    guint32 first_line, n_lines; /* of a location, innermost first */
+} MpMessage;
+
+/* Messages that have an id. */
+typedef struct {
+    GArray *messages; /* MpMessage */
+    MpIndex index;    /* only of those whose id is not their position plus 1, as it mostly is */
+} MpPprofTable;
+
+typedef struct {
+    guint64 function, number;
+} MpPprofLine;
+
+/* All the samples that differ only in their values. */
+typedef struct {
+    guint64 offset; /* of the first */
+    gint64 count;
+    guint32 first_value, n_values;
+} MpPprofSample;
+
+typedef struct {
+    MpStrings *pool;
+    GPtrArray *strings; /* pooled */
+    GArray *types;      /* MpMessage */
+    MpPprofTable mappings, locations, functions;
+    GArray *lines;        /* MpPprofLine */
+    GArray *samples;      /* MpPprofSample */
+    MpMemo sample_fields; /* like samples: the well-formed fields of each, but for its values */
+    GArray *values;       /* gint64 */
+    MpMessage period_type;
+    guint64 period, default_type, drop_frames, keep_frames;
+    guint64 end; /* the offset at which the scan stopped */
+} MpPprofParts;
+
+gboolean mp_pprof_recognise(MpText head);
+
+/* Returns: (transfer full): the parts of the input, or NULL. */
+MpPprofParts *mp_pprof_scan(MpReading *reading, GError **error);
+void mp_pprof_parts_free(MpPprofParts *parts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpPprofParts, mp_pprof_parts_free)
+
+/* Takes the next field. FALSE at the end, or with @cursor failed if the field is not whole. */
+gboolean mp_field_next(MpCursor *cursor, MpField *out_field);
+
+/* FALSE if @field is not a well-formed message. */
+gboolean mp_field_to_message(MpField field, MpMessage *out_message);
+
+/* Returns the position of the message with @id, or MP_NONE. */
+static inline guint32 mp_pprof_find(const MpPprofTable *table, guint64 id)
+{
+    const MpMessage *messages = (const MpMessage *)(gconstpointer)table->messages->data;
+    guint32 position;
+
+    if (id - 1 < table->messages->len && messages[id - 1].at[MP_PPROF_ID] == id)
+        return (guint32)(id - 1);
+    for (MpProbe probe = mp_index_probe(&table->index, mp_hash_pair(id, 0));
+         mp_index_next(&table->index, &probe, &position);) {
+        if (messages[position].at[MP_PPROF_ID] == id)
+            return position;
+    }
+    return MP_NONE;
+}
