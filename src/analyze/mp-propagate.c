@@ -17,8 +17,14 @@ static void count_outside_calls(const MpPropagationInput *input, MpComponentCost
         costs[components->of[i]].calls += input->entries[i];
 }
 
+static gboolean counts(const MpPropagationInput *input, MpFunctionId function)
+{
+    return input->weights == NULL || input->weights[function] != 0;
+}
+
+/* Also adds the cost of each arc to @by_arc. */
 static double cost_of_callees(const MpPropagationInput *input, const MpComponentCost *costs,
-                              MpFunctionId caller, guint32 own_component)
+                              MpFunctionId caller, guint32 own_component, double *by_arc)
 {
     const MpArcs *arcs = input->arcs;
     double children = 0;
@@ -26,11 +32,13 @@ static double cost_of_callees(const MpPropagationInput *input, const MpComponent
     for (guint32 i = arcs->first[caller + 1]; i-- > arcs->first[caller];) {
         guint32 component = input->components->of[arcs->items[i].callee];
 
-        if (component != own_component) {
+        if (component != own_component && counts(input, arcs->items[i].callee)) {
             const MpComponentCost *callee = &costs[component];
             double share = mp_component_share(callee, arcs->items[i].calls);
+            double cost = callee->self * share + callee->children * share;
 
-            children += callee->self * share + callee->children * share;
+            children += cost;
+            *by_arc += cost;
         }
     }
     return children;
@@ -39,6 +47,8 @@ static double cost_of_callees(const MpPropagationInput *input, const MpComponent
 MpPropagation *mp_propagate(const MpPropagationInput *input)
 {
     const MpComponents *components = input->components;
+    const MpFunctionId *order =
+        input->summing_order != NULL ? input->summing_order : components->members;
     MpPropagation *result = g_new(MpPropagation, 1);
 
     result->children = MP_NEW_ARRAY(double, components->first[components->count]);
@@ -47,17 +57,19 @@ MpPropagation *mp_propagate(const MpPropagationInput *input)
 
     for (guint32 component = 0; component < components->count; component++) {
         MpComponentCost *cost = &result->components[component];
+        double by_arc = 0;
 
         for (guint32 i = components->first[component]; i < components->first[component + 1]; i++) {
-            MpFunctionId member = components->members[i];
-
-            if (input->weights != NULL && input->weights[member] == 0)
-                continue;
-            result->children[member] =
-                cost_of_callees(input, result->components, member, component);
-            cost->self += input->self[member];
-            cost->children += result->children[member];
+            if (counts(input, components->members[i]))
+                cost->self += input->self[components->members[i]];
+            if (counts(input, order[i])) {
+                result->children[order[i]] =
+                    cost_of_callees(input, result->components, order[i], component, &by_arc);
+                cost->children += result->children[order[i]];
+            }
         }
+        if (input->summing_order != NULL)
+            cost->children = by_arc;
     }
     return result;
 }

@@ -13,9 +13,15 @@ typedef struct {
 
     /*
      * gprof's weights, or NULL for all 1. A function of weight 0 gets nothing from its callees,
-     * and adds nothing to its component.
+     * adds nothing to its component, and passes nothing up.
      */
     const double *weights; /* by function */
+
+    /*
+     * NULL, or components->members with each component's in another order. What a cycle gets from
+     * its callees is then added up arc by arc in that order, which gives gprof's last bit.
+     */
+    const MpFunctionId *summing_order;
 } MpPropagationInput;
 
 /* What a component costs. */

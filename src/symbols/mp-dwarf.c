@@ -1,0 +1,250 @@
+#include "symbols/mp-dwarf.h"
+
+#include "symbols/mp-address-order.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+typedef struct {
+    Dwarf_Die die;
+    GArray *lines; /* MpSourceLine, by address; NULL until they are read */
+} Unit;
+
+typedef struct {
+    guint64 start, end;
+    guint unit;
+} Range;
+
+struct MpDwarf {
+    const MpImage *image;
+    Dwarf *debug; /* or NULL */
+    GArray *units;
+    GArray *ranges; /* not from .debug_aranges, which Clang leaves out */
+    MpAddressOrder order;
+    MpStrings *paths;
+};
+
+/* For any structure that starts with an address. */
+static int compare_addresses(gconstpointer first, gconstpointer second)
+{
+    guint64 a = *(const guint64 *)first;
+    guint64 b = *(const guint64 *)second;
+
+    return (a > b) - (a < b);
+}
+
+static void list_units(MpDwarf *dwarf)
+{
+    Unit unit = { 0 };
+
+    for (Dwarf_CU *at = NULL;
+         dwarf_get_units(dwarf->debug, at, &at, NULL, NULL, &unit.die, NULL) == 0;) {
+        Range range = { .unit = dwarf->units->len };
+        Dwarf_Addr base;
+
+        if (unit.die.addr == NULL)
+            continue;
+        for (ptrdiff_t next = 0;
+             (next = dwarf_ranges(&unit.die, next, &base, &range.start, &range.end)) > 0;) {
+            /* Code that the linker dropped keeps its ranges, at or near address 0. */
+            if (range.start < range.end && mp_image_find_code(dwarf->image, range.start) != NULL)
+                g_array_append_val(dwarf->ranges, range);
+        }
+        g_array_append_val(dwarf->units, unit);
+    }
+    g_array_sort(dwarf->ranges, compare_addresses);
+}
+
+MpDwarf *mp_dwarf_new(const MpImage *image)
+{
+    MpDwarf *dwarf = g_new(MpDwarf, 1);
+    Elf *elf = image->debug_elf != NULL ? image->debug_elf : image->elf;
+
+    *dwarf = (MpDwarf){ .image = image,
+                        .debug = elf != NULL ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL,
+                        .units = g_array_new(FALSE, FALSE, sizeof(Unit)),
+                        .ranges = g_array_new(FALSE, FALSE, sizeof(Range)),
+                        .paths = mp_strings_new() };
+    if (dwarf->debug != NULL)
+        list_units(dwarf);
+    mp_address_order_init(&dwarf->order, dwarf->ranges);
+    return dwarf;
+}
+
+void mp_dwarf_free(MpDwarf *dwarf)
+{
+    for (guint i = 0; i < dwarf->units->len; i++)
+        g_clear_pointer(&g_array_index(dwarf->units, Unit, i).lines, g_array_unref);
+    g_array_unref(dwarf->units);
+    g_array_unref(dwarf->ranges);
+    mp_address_order_clear(&dwarf->order);
+    mp_strings_free(dwarf->paths);
+    dwarf_end(dwarf->debug);
+    g_free(dwarf);
+}
+
+static const char *full_path(MpDwarf *dwarf, Unit *unit, const char *path)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+
+    if (path == NULL || folder == NULL || g_path_is_absolute(path))
+        return mp_strings_intern(dwarf->paths, mp_text(path));
+
+    g_autofree char *joined = g_strconcat(folder, "/", path, NULL);
+    return mp_strings_intern(dwarf->paths, mp_text(joined));
+}
+
+/* libdw gives the rows by address, with the end of a sequence before the start of the next. */
+static GArray *lines_of(MpDwarf *dwarf, Unit *unit)
+{
+    const char *last_path = NULL;
+    const char *file = NULL;
+    Dwarf_Lines *rows;
+    size_t count;
+
+    if (unit->lines != NULL)
+        return unit->lines;
+    if (dwarf_getsrclines(&unit->die, &rows, &count) != 0)
+        count = 0;
+    unit->lines = g_array_sized_new(FALSE, FALSE, sizeof(MpSourceLine), (guint)count);
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, i);
+        const char *path = dwarf_linesrc(row, NULL, NULL);
+        MpSourceLine line = { 0 };
+        bool ends = true;
+        int number = 0;
+
+        if (path != last_path)
+            file = full_path(dwarf, unit, path);
+        last_path = path;
+        dwarf_lineaddr(row, &line.address);
+        dwarf_lineno(row, &number);
+        dwarf_lineendsequence(row, &ends);
+        if (!ends && number > 0) {
+            line.file = file;
+            line.number = (guint32)number;
+        }
+        g_array_append_val(unit->lines, line);
+    }
+    return unit->lines;
+}
+
+/* How many of @lines start below @address. */
+static guint count_below(const GArray *lines, guint64 address)
+{
+    guint low = 0;
+
+    for (guint high = lines->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+
+        if (g_array_index(lines, MpSourceLine, middle).address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Of the units that claim one inline function, the linker has kept the first one's copy. */
+static const GArray *lines_around(MpDwarf *dwarf, guint64 address)
+{
+    guint32 index = mp_address_order_find(&dwarf->order, address);
+    if (index == MP_NONE)
+        return NULL;
+
+    const Range *range = &g_array_index(dwarf->ranges, Range, index);
+    for (; index > 0 && range[-1].start == range->start && address < range[-1].end; index--)
+        range--;
+    return address < range->end ? lines_of(dwarf, &g_array_index(dwarf->units, Unit, range->unit))
+                                : NULL;
+}
+
+MpSourceLine mp_dwarf_find_line(MpDwarf *dwarf, guint64 address)
+{
+    const GArray *lines = lines_around(dwarf, address);
+    guint count = lines != NULL ? count_below(lines, address + 1) : 0;
+
+    return count > 0 ? g_array_index(lines, MpSourceLine, count - 1) : (MpSourceLine){ 0 };
+}
+
+MpSourceLine mp_dwarf_find_opening_line(MpDwarf *dwarf, guint64 address)
+{
+    const GArray *lines = lines_around(dwarf, address);
+
+    for (guint i = lines != NULL ? count_below(lines, address) : 0; lines != NULL && i < lines->len;
+         i++) {
+        MpSourceLine line = g_array_index(lines, MpSourceLine, i);
+
+        if (line.address != address)
+            break;
+        if (line.file != NULL)
+            return line;
+    }
+    return mp_dwarf_find_line(dwarf, address);
+}
+
+static gboolean is_in_c(Unit *unit)
+{
+    int language = dwarf_srclang(&unit->die);
+
+    return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+           language == DW_LANG_C11;
+}
+
+/* Gives the lines within @function its name, if that is the one that the linker would see. */
+static void name_lines(Unit *unit, Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    const char *name =
+        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    Dwarf_Addr base, start, end;
+
+    if (name == NULL && is_in_c(unit))
+        name = dwarf_diename(function);
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;) {
+        guint past = start > 0 ? count_below(unit->lines, end) : 0;
+
+        for (guint i = count_below(unit->lines, start); i < past; i++)
+            g_array_index(unit->lines, MpSourceLine, i).function = name;
+    }
+}
+
+/* Outer functions come first, so that those inlined into them have the last word. */
+static void name_all_lines(Unit *unit)
+{
+    g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+
+    g_array_append_val(pending, unit->die);
+    while (pending->len > 0) {
+        Dwarf_Die die = g_array_index(pending, Dwarf_Die, pending->len - 1);
+        int tag = dwarf_tag(&die);
+
+        g_array_set_size(pending, pending->len - 1);
+        if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
+            name_lines(unit, &die);
+        for (int more = dwarf_child(&die, &die); more == 0; more = dwarf_siblingof(&die, &die))
+            g_array_append_val(pending, die);
+    }
+}
+
+GArray *mp_dwarf_list_lines(MpDwarf *dwarf)
+{
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(MpSourceLine));
+
+    for (guint u = 0; u < dwarf->units->len; u++) {
+        Unit *unit = &g_array_index(dwarf->units, Unit, u);
+        const GArray *lines = lines_of(dwarf, unit);
+
+        name_all_lines(unit);
+        for (guint i = 0; i < lines->len; i++) {
+            const MpSourceLine *line = &g_array_index(lines, MpSourceLine, i);
+            gboolean is_empty = i + 1 < lines->len && line[1].address == line->address;
+
+            if (line->file != NULL && !is_empty && lines_around(dwarf, line->address) == lines)
+                g_array_append_val(all, *line);
+        }
+    }
+    g_array_sort(all, compare_addresses);
+    return all;
+}

@@ -1,0 +1,20 @@
+/* Opening ELF files, and finding the debug file that was split off from one. */
+#pragma once
+#include "base/mp-error.h"
+
+#include <gelf.h>
+
+/* Returns: (transfer full): for elf_end. It holds no file descriptor. */
+Elf *mp_elf_open(const char *path, GError **error);
+
+/* Returns: (nullable): the first section called @name that has content, with its header. */
+Elf_Scn *mp_elf_find_section(Elf *elf, const char *name, GElf_Shdr *out_header);
+
+/* The content of @section, which may be NULL; empty if it has none. */
+MpText mp_elf_section_bytes(Elf_Scn *section);
+
+/*
+ * Returns: (transfer full) (nullable): the debug file of @elf, which is at @path. It is looked for
+ * where GDB looks, on this machine only, and must have the right build id or checksum.
+ */
+Elf *mp_elf_open_debug_file(Elf *elf, const char *path);

@@ -1,0 +1,92 @@
+#include "symbols/mp-image.h"
+
+#include <stdlib.h>
+
+static const char *const THREAD_STARTERS[] = {
+    "pthread_create",
+    "thrd_create",
+    "GOMP_parallel",
+    "__kmpc_fork_call",
+    "_ZNSt6thread15_M_start_thread",
+    "g_thread_new",
+};
+
+MpImage *mp_image_new(const char *path)
+{
+    MpImage *image = g_new(MpImage, 1);
+
+    *image = (MpImage){ .path = g_strdup(path),
+                        .symbols = g_array_new(FALSE, FALSE, sizeof(MpSymbol)),
+                        .code = g_array_new(FALSE, FALSE, sizeof(MpCodeSection)),
+                        .strings = mp_strings_new() };
+    return image;
+}
+
+void mp_image_free(MpImage *image)
+{
+    elf_end(image->elf);
+    elf_end(image->debug_elf);
+    g_array_unref(image->symbols);
+    g_array_unref(image->code);
+    mp_strings_free(image->strings);
+    g_free(image->path);
+    g_free(image);
+}
+
+const MpCodeSection *mp_image_find_code(const MpImage *image, guint64 address)
+{
+    guint low = 0;
+
+    for (guint high = image->code->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+
+        if (g_array_index(image->code, MpCodeSection, middle).start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == 0 || address >= g_array_index(image->code, MpCodeSection, low - 1).end)
+        return NULL;
+    return &g_array_index(image->code, MpCodeSection, low - 1);
+}
+
+/* Takes note of what a symbol, defined or not, says of the program as a whole. */
+void mp_image_note_name(MpImage *image, MpText name, guint64 value)
+{
+    if (mp_text_is(name, "etext"))
+        image->etext = value;
+    image->forks |= mp_text_is(name, "fork") || mp_text_has_prefix(name, "fork@");
+    for (gsize i = 0; i < G_N_ELEMENTS(THREAD_STARTERS) && name.len > 0; i++) {
+        if (name.data[0] == THREAD_STARTERS[i][0] && mp_text_has_prefix(name, THREAD_STARTERS[i]))
+            image->starts_threads = TRUE;
+    }
+}
+
+static int compare_places(const void *first, const void *second)
+{
+    const MpSymbol *a = first;
+    const MpSymbol *b = second;
+
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+void mp_image_sort_symbols(MpImage *image)
+{
+    if (image->symbols->len > 0)
+        qsort(image->symbols->data, image->symbols->len, sizeof(MpSymbol), compare_places);
+}
+
+static int obscurity(const MpSymbol *symbol)
+{
+    int underscores = symbol->name[0] != '_' ? 0 : symbol->name[1] != '_' ? 1 : 2;
+
+    return (symbol->binding == MP_BINDING_LOCAL ? 8 : 0) +
+           (symbol->type != MP_SYMBOL_FUNCTION ? 4 : 0) + underscores;
+}
+
+int mp_symbol_compare_aliases(const MpSymbol *a, const MpSymbol *b)
+{
+    return obscurity(a) != obscurity(b) ? obscurity(a) - obscurity(b) : compare_places(a, b);
+}

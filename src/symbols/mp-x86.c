@@ -1,0 +1,70 @@
+#include "symbols/mp-x86.h"
+
+#include <elf.h>
+
+enum {
+    CALL = 0xe8,
+    JUMP = 0xe9,
+    SHORT_JUMP = 0xeb,
+    INDIRECT = 0xff, /* a call, if the next byte's middle bits are 2 */
+};
+
+const MpCodeSection *mp_x86_find_code(const MpImage *image, guint64 address)
+{
+    if (image->machine != EM_386 && image->machine != EM_X86_64)
+        return NULL;
+
+    const MpCodeSection *code = mp_image_find_code(image, address);
+    return code != NULL && code->bytes != NULL ? code : NULL;
+}
+
+/* The bytes of an instruction of @length that ends at @end, if it starts with @opcode. */
+static const guint8 *instruction(const MpCodeSection *code, guint64 end, guint length, guint opcode)
+{
+    if (end > code->end || end < code->start || end - code->start < length)
+        return NULL;
+
+    const guint8 *bytes = code->bytes + (end - code->start - length);
+    return bytes[0] == opcode ? bytes : NULL;
+}
+
+static guint64 near_target(const MpCodeSection *code, guint64 end, guint opcode)
+{
+    const guint8 *bytes = instruction(code, end, 5, opcode);
+    gint32 offset;
+
+    if (bytes == NULL)
+        return 0;
+    memcpy(&offset, bytes + 1, sizeof offset);
+    return end + (guint64)GINT32_FROM_LE(offset);
+}
+
+guint64 mp_x86_call_target(const MpCodeSection *code, guint64 address)
+{
+    return near_target(code, address, CALL);
+}
+
+static gboolean follows_indirect_call(const MpCodeSection *code, guint64 address, guint length)
+{
+    const guint8 *bytes = instruction(code, address, length, INDIRECT);
+
+    return bytes != NULL && (bytes[1] >> 3 & 7) == 2;
+}
+
+gboolean mp_x86_follows_call(const MpCodeSection *code, guint64 address)
+{
+    return instruction(code, address, 5, CALL) != NULL || follows_indirect_call(code, address, 6) ||
+           follows_indirect_call(code, address, 2);
+}
+
+gboolean mp_x86_jumps_to(const MpCodeSection *code, guint64 start, guint64 end, guint64 target)
+{
+    for (guint64 at = MIN(end, code->end); at > start; at--) {
+        const guint8 *bytes = instruction(code, at, 2, SHORT_JUMP);
+
+        if (near_target(code, at, JUMP) == target ||
+            (bytes != NULL && at + (guint64)(gint8)bytes[1] == target))
+            return TRUE;
+    }
+    return FALSE;
+}

@@ -1,0 +1,19 @@
+/*
+ * Just enough of x86's calls and jumps to settle what a gmon.out leaves open. Bytes are matched,
+ * not decoded, so a caller must check that a target is one that it expects.
+ */
+#pragma once
+#include "symbols/mp-image.h"
+
+/* Returns: (nullable): the section that holds @address, if it is x86 code and its bytes are there.
+ */
+const MpCodeSection *mp_x86_find_code(const MpImage *image, guint64 address);
+
+/* Where the direct call that returns to @address goes, or 0 if there is none. */
+guint64 mp_x86_call_target(const MpCodeSection *code, guint64 address);
+
+/* Whether a call such as compilers make to mcount returns to @address. */
+gboolean mp_x86_follows_call(const MpCodeSection *code, guint64 address);
+
+/* Whether there is a direct jump to @target from @start up to @end. */
+gboolean mp_x86_jumps_to(const MpCodeSection *code, guint64 start, guint64 end, guint64 target);
