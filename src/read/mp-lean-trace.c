@@ -20,6 +20,7 @@ typedef struct {
     gsize line;
     gsize cost;     /* an index into MpLeanTrace.tree */
     gint64 printed; /* what its printed value leaves for more children, allowing for rounding */
+    gboolean is_task;
 } OpenNode;
 
 typedef struct {
@@ -40,6 +41,7 @@ struct MpLeanTrace {
     MpColumn nanoseconds; /* by node */
     MpColumn whole;       /* by node: of the trees with whole values only */
     gboolean has_seconds;
+    gboolean has_excess;
     gint64 largest_whole;
 };
 
@@ -247,19 +249,39 @@ static OpenNode *find_parent(MpLeanTrace *trace, gsize indent)
     return &g_array_index(path, OpenNode, depth - 1);
 }
 
-/* Moves the child's cost out of its parent's self cost. Each value may have been rounded up. */
-static gboolean take_from_parent(MpLeanTrace *trace, OpenNode *parent, NodeCost *child)
+/*
+ * Deep in a tree Lean may print a node under a later sibling, which it then exceeds. A root that
+ * is a whole command or task has no such excuse. Returns whether to keep the child.
+ */
+static gboolean excuse_excess(MpLeanTrace *trace, const OpenNode *parent)
 {
-    NodeCost *own = &g_array_index(trace->tree, NodeCost, parent->cost);
+    MpLog *log = trace->log;
 
-    if (child->self - 1 > parent->printed) {
-        mp_log_damage(trace->log, mp_log_line(trace->log),
+    if (parent->is_task) {
+        mp_log_damage(log, mp_log_line(log),
                       "expected the children of the node on line %zu to add up to at most its "
                       "value, found more",
                       parent->line);
         return FALSE;
     }
-    parent->printed -= child->self - 1;
+    if (!trace->has_excess) {
+        mp_warn(log->profile->warnings, "trace-excess",
+                "%s:%zu: this node's children come to more than its value; wherever that happens "
+                "they are cut down to fit",
+                log->reading->input->path, parent->line);
+    }
+    trace->has_excess = TRUE;
+    return TRUE;
+}
+
+/* Moves the child's cost out of its parent's self cost. Each value may have been rounded up. */
+static gboolean take_from_parent(MpLeanTrace *trace, OpenNode *parent, NodeCost *child)
+{
+    NodeCost *own = &g_array_index(trace->tree, NodeCost, parent->cost);
+
+    if (child->self - 1 > parent->printed && !excuse_excess(trace, parent))
+        return FALSE;
+    parent->printed = MAX(parent->printed - child->self + 1, 0);
     child->self = MIN(child->self, own->self);
     child->node = own->node;
     own->self -= child->self;
@@ -285,7 +307,10 @@ void mp_lean_trace_add(MpLeanTrace *trace, const MpLeanNode *node, MpText file)
         return;
     }
 
-    OpenNode open = { node->indent, mp_log_line(trace->log), trace->tree->len, node->value };
+    gboolean is_task = node->indent == 0 && (mp_text_is(node->trace_class, "Elab.command") ||
+                                             mp_text_is(node->trace_class, "Elab.async"));
+    OpenNode open = { node->indent, mp_log_line(trace->log), trace->tree->len, node->value,
+                      is_task };
     cost.node = mp_stacks_child(stacks, cost.node, function_of(trace, node, file));
     g_array_append_val(trace->path, open);
     g_array_append_val(trace->tree, cost);

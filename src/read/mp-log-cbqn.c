@@ -40,7 +40,7 @@ typedef struct {
     int last_glyph;                               /* of its last row, or -1 */
     gsize last_line;
     gsize last_count; /* that line's MpLog.count */
-    gboolean is_sure; /* two of its rows have followed each other as they should */
+    gboolean is_sure; /* it has two successive rows that adjoin, or three that need not */
 } Cbqn;
 
 static gpointer start(MpLog *log)
@@ -152,8 +152,10 @@ static gboolean take(gpointer state, MpText line)
         return FALSE;
     if (glyph <= cbqn->last_glyph)
         end_table(cbqn);
-    cbqn->is_sure |=
-        glyph > 0 && glyph == cbqn->last_glyph + 1 && cbqn->log->count == cbqn->last_count + 1;
+    if (glyph > 0 && glyph == cbqn->last_glyph + 1) {
+        cbqn->is_sure |= cbqn->log->count == cbqn->last_count + 1 ||
+                         (glyph > 1 && cbqn->rows[glyph - 2].present);
+    }
     cbqn->rows[glyph] = row;
     cbqn->last_glyph = glyph;
     cbqn->last_line = mp_log_line(cbqn->log);

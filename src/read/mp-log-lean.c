@@ -26,6 +26,9 @@ typedef struct {
     gboolean has_figures;
     gboolean in_block;
 
+    GString *torn;   /* the start of a line that standard error broke into; see take_intruder */
+    gsize torn_line; /* the last line that standard error wrote there */
+
     gsize n_replayed;
     gsize n_repeated;
 } Lean;
@@ -40,6 +43,7 @@ static gpointer start(MpLog *log)
     lean->modules = mp_strings_new();
     lean->counted = g_hash_table_new(NULL, NULL);
     lean->file = g_string_new(NULL);
+    lean->torn = g_string_new(NULL);
     return lean;
 }
 
@@ -52,6 +56,7 @@ static void free_lean(gpointer state)
     mp_strings_free(lean->modules);
     g_hash_table_unref(lean->counted);
     g_string_free(lean->file, TRUE);
+    g_string_free(lean->torn, TRUE);
     g_free(lean);
 }
 
@@ -246,10 +251,8 @@ static void open_block(Lean *lean)
         mp_lean_times_open_block(lean->times);
 }
 
-static gboolean take(gpointer state, MpText line)
+static gboolean take_whole_line(Lean *lean, MpText line)
 {
-    Lean *lean = state;
-
     if (line.data[0] == ' ' || line.data[0] == '\t') {
         return (lean->in_block && !lean->repeated && mp_lean_times_take_row(lean->times, line)) ||
                take_node(lean, line);
@@ -273,11 +276,60 @@ static gboolean take(gpointer state, MpText line)
     return take_message_line(lean, line) || take_heading(lean, line);
 }
 
+/*
+ * Lean writes a long message in pieces, and its interpreter's items come from other threads, on
+ * standard error. In a merged log they land within a line, which goes on after the last of them.
+ */
+static gboolean take_intruder(Lean *lean, MpText line)
+{
+    MpText label;
+    gint64 time;
+
+    if (!mp_lean_parse_item(line, &label, &time))
+        return FALSE;
+
+    const char *item = mp_text_find(label, "interpretation of ");
+    if (item == NULL)
+        return FALSE;
+    g_string_append_len(lean->torn, line.data, item - line.data);
+    lean->torn_line = mp_log_line(lean->log);
+    take_item(lean, mp_text_between(item, mp_text_end(line)));
+    return TRUE;
+}
+
+static void mend_torn_line(Lean *lean, MpText rest)
+{
+    g_string_append_len(lean->torn, rest.data, (gssize)rest.len);
+    take_whole_line(lean, (MpText){ lean->torn->str, lean->torn->len });
+    g_string_truncate(lean->torn, 0);
+}
+
+static gboolean take(gpointer state, MpText line)
+{
+    Lean *lean = state;
+
+    if (lean->torn->len > 0 && mp_log_line(lean->log) != lean->torn_line + 1)
+        mend_torn_line(lean, mp_text("")); /* the rest of it was blank */
+    if (lean->torn->len > 0) {
+        if (!take_intruder(lean, line))
+            mend_torn_line(lean, line);
+        return TRUE;
+    }
+
+    gboolean may_be_torn = line.data[line.len - 1] == 's' && !lean->in_block &&
+                           (line.data[0] == ' ' || line.data[0] == '[' || line.data[0] == '{');
+    if (may_be_torn && lean->has_figures && take_intruder(lean, line))
+        return TRUE;
+    return take_whole_line(lean, line);
+}
+
 static void finish(gpointer state)
 {
     Lean *lean = state;
     GPtrArray *warnings = lean->log->profile->warnings;
 
+    if (lean->torn->len > 0)
+        mend_torn_line(lean, mp_text(""));
     mp_lean_times_finish(lean->times, current_file(lean));
     mp_lean_trace_finish(lean->trace);
     if (lean->n_replayed > 0) {
