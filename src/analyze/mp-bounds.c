@@ -150,6 +150,14 @@ static gboolean differs(MpCost estimate, MpCost limit)
     return fabsl(estimate - limit) > 1e-6L + fabsl(limit) * 1e-11L;
 }
 
+gboolean mp_bounds_member_is_estimate(const MpAnalysis *analysis, MpFunctionId member)
+{
+    guint32 cycle = analysis->cycle_of[member];
+
+    return cycle != 0 && mp_metric_get(analysis->metric, MP_COLUMN_INCLUSIVE, member) == 0 &&
+           differs(mp_analysis_inclusive(analysis, member), analysis->cycles[cycle - 1].inclusive);
+}
+
 /*
  * An estimate lies strictly between its limits unless they are equal, so either one tells whether
  * it is exact, and the cheaper is used. A member's figure must also be all of its cycle's.
@@ -166,13 +174,11 @@ static void bound_estimates(const MpAnalysis *analysis, const MpFunctionId *func
         with_limits || least == NULL ? find_upper_limits(&graph, functions, count) : NULL;
     for (guint32 i = 0; i < count; i++) {
         MpFunctionId id = functions[i];
-        MpCost listed = mp_analysis_inclusive(analysis, id);
-        guint32 cycle = analysis->cycle_of[id];
+        MpCost limit = (MpCost)(least != NULL ? least : most)[id];
 
-        bounds->is_estimate[id] =
-            differs(listed, (MpCost)(least != NULL ? least : most)[id]) ||
-            (cycle != 0 && differs(listed, analysis->cycles[cycle - 1].inclusive));
-        if (with_limits && !bounds->is_estimate[id] && cycle == 0)
+        bounds->is_estimate[id] = differs(mp_analysis_inclusive(analysis, id), limit) ||
+                                  mp_bounds_member_is_estimate(analysis, id);
+        if (with_limits && !bounds->is_estimate[id] && analysis->cycle_of[id] == 0)
             most[id] = least[id];
     }
     if (with_limits) {
@@ -191,13 +197,12 @@ static void bound_measurements(const MpAnalysis *analysis, const MpFunctionId *f
     }
     for (guint32 i = 0; i < count; i++) {
         MpFunctionId id = functions[i];
-        guint32 cycle = analysis->cycle_of[id];
         MpCost listed = mp_analysis_inclusive(analysis, id);
-        gboolean known =
-            cycle == 0 || mp_metric_get(analysis->metric, MP_COLUMN_INCLUSIVE, id) != 0;
-        MpCost most = known ? listed : MAX(listed, analysis->cycles[cycle - 1].inclusive);
+        MpCost most = listed;
 
-        bounds->is_estimate[id] = most != listed;
+        bounds->is_estimate[id] = (guint8)mp_bounds_member_is_estimate(analysis, id);
+        if (bounds->is_estimate[id])
+            most = MAX(listed, analysis->cycles[analysis->cycle_of[id] - 1].inclusive);
         if (with_limits) {
             bounds->least[id] = (gint64)listed;
             bounds->most[id] = (gint64)most;

@@ -158,6 +158,8 @@ char *mp_describe_cost(MpCost cost, MpUnit unit)
     MpText figure = mp_format_cost(&room, cost, unit);
     gboolean has_unit = memchr(figure.data, ' ', figure.len) != NULL;
 
+    if (cost == 0 && strcmp(unit.name, MP_NANOSECONDS) == 0)
+        return g_strdup("0 s");
     if (has_unit || strcmp(unit.name, MP_COUNT) == 0)
         return mp_text_dup(figure);
     return g_strconcat(figure.data, " ", unit.name, NULL);

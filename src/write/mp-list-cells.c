@@ -73,7 +73,7 @@ void mp_cell_share(MpTable *table, const MpReport *report, MpCost cost)
 gboolean mp_report_has_calls(const MpReport *report)
 {
     for (MpFunctionId id = 0; id < report->analysis->n_functions; id++) {
-        if (report->analysis->calls[id] != MP_UNKNOWN)
+        if (report->analysis->active[id] && report->analysis->calls[id] != MP_UNKNOWN)
             return TRUE;
     }
     return FALSE;

@@ -20,6 +20,7 @@ typedef struct {
     gint64 calls;
     gint64 of_calls; /* all the calls that share the callee's cost; 0 for none */
     gboolean inner;  /* within a cycle, so it carries nothing */
+    gboolean hidden; /* under the threshold */
     double key;
     guint32 number;
 } Neighbour;
@@ -89,6 +90,8 @@ static int compare_neighbours(gconstpointer first, gconstpointer second)
     const Neighbour *a = first;
     const Neighbour *b = second;
 
+    if (a->hidden != b->hidden)
+        return a->hidden ? 1 : -1;
     if (a->inner != b->inner)
         return a->inner ? 1 : -1;
     if (a->key != b->key)
@@ -111,7 +114,13 @@ static guint rank_neighbours(const Graph *graph)
         graph->places[neighbour->function] = 0;
         neighbour->key = fabs(mp_cost_sort_key(neighbour->cost));
         neighbour->number = graph->numbering->of_function[neighbour->function];
-        shown += neighbour->key >= mp_cost_sort_key(graph->report->threshold) ? 1 : 0;
+        /* An arc within a cycle carries nothing, so it goes by the function at its other end. */
+        MpCost weight = neighbour->inner
+                            ? mp_analysis_inclusive(graph->analysis, neighbour->function)
+                            : neighbour->cost;
+        neighbour->hidden =
+            fabs(mp_cost_sort_key(weight)) < mp_cost_sort_key(graph->report->threshold);
+        shown += neighbour->hidden ? 0 : 1;
     }
     if (neighbours->len > 1)
         g_array_sort(neighbours, compare_neighbours);
@@ -167,6 +176,8 @@ static void put_neighbour(MpTable *table, const Graph *graph, guint index, gbool
         mp_cell_cost(table, (MpCost)graph->analysis->self[id]);
     else
         mp_cell_blank(table);
+    if (is_member && mp_bounds_member_is_estimate(graph->analysis, id))
+        mp_table_prefix(table, "~");
     if (neighbour->inner)
         mp_cell_blank(table);
     else

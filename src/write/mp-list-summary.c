@@ -50,7 +50,7 @@ static void list_evidence(const MpReport *report, MpDocument *document)
         mp_document_line(document, MP_TONE_FAINT, "If every call was recorded, %s.",
                          report->options->bounds
                              ? "the truth is within the limits given"
-                             : "those with no ~ are exact; --bounds limits the rest");
+                             : "a function with no ~ is exact; --bounds limits the rest");
     } else if (report->analysis->n_cycles > 0 &&
                !mp_metric_has(report->metric, MP_COLUMN_INCLUSIVE)) {
         mp_document_line(

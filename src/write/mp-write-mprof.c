@@ -292,6 +292,8 @@ static int compare_by_self(const void *first, const void *second, void *data)
     if (order == 0)
         order = compare_figures((double)listing->analysis->calls[a],
                                 (double)listing->analysis->calls[b]);
+    if (order == 0)
+        order = compare_figures((double)all_calls_of(listing, a), (double)all_calls_of(listing, b));
     return order != 0 ? order : compare_figures(listing->numbers[b], listing->numbers[a]);
 }
 

@@ -1,0 +1,125 @@
+/* Filters and grouping, on seeded random runs. */
+#include "unit/random-profiles.h"
+
+#include "analyze/mp-transform.h"
+
+/* The function that the filters pick: not 0, where the run starts. */
+#define CHOSEN 1
+
+static gint64 total_of(const MpProfile *profile)
+{
+    return mp_profile_metric(profile, 0)->total;
+}
+
+static void filter(MpProfile **profile, gsize option)
+{
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
+    MpTransformOptions options = { 0 };
+    gint64 whole = total_of(*profile);
+
+    g_ptr_array_add(patterns, "^f1$");
+    G_STRUCT_MEMBER(GPtrArray *, &options, option) = patterns;
+    assert_true(mp_transform(profile, &options, NULL));
+    assert_int_equal(total_of(*profile) + mp_profile_metric(*profile, 0)->filtered_out, whole);
+}
+
+/* Each self cost and arc is rounded once. */
+static void assert_nearly(MpCost got, MpCost want)
+{
+    if (fabsl(got - want) > 2 * MAX_FUNCTIONS)
+        fail_msg("%Lf is not %Lf", got, want);
+}
+
+TEST(focus_and_ignore_split_the_cost)
+{
+    for (guint32 seed = 0; seed < SEEDS; seed++) {
+        g_auto(RandomRun) whole = random_run(seed), kept = random_run(seed),
+                          rest = random_run(seed);
+        g_autoptr(MpAnalysis) before = analyse(whole.graph);
+
+        filter(&kept.stacks, offsetof(MpTransformOptions, focus));
+        filter(&rest.stacks, offsetof(MpTransformOptions, ignore));
+        assert_int_equal(total_of(kept.stacks), true_inclusive(whole.stacks, CHOSEN));
+        assert_int_equal(total_of(kept.stacks) + total_of(rest.stacks), total_of(whole.stacks));
+        assert_int_equal(true_inclusive(rest.stacks, CHOSEN), 0);
+
+        filter(&kept.graph, offsetof(MpTransformOptions, focus));
+        filter(&rest.graph, offsetof(MpTransformOptions, ignore));
+        assert_int_equal(total_of(kept.graph) + total_of(rest.graph), total_of(whole.graph));
+        if (before->n_cycles == 0) {
+            g_autoptr(MpAnalysis) of_kept = analyse(kept.graph), of_rest = analyse(rest.graph);
+
+            assert_nearly((MpCost)total_of(kept.graph), mp_analysis_inclusive(before, CHOSEN));
+            assert_nearly(mp_analysis_inclusive(of_kept, 0), (MpCost)total_of(kept.graph));
+            for (guint f = 0; f < whole.count; f++)
+                assert_nearly(mp_analysis_inclusive(of_kept, f) + mp_analysis_inclusive(of_rest, f),
+                              mp_analysis_inclusive(before, f));
+        }
+    }
+}
+
+static void assert_hidden(const MpProfile *whole, const MpProfile *rest)
+{
+    g_autoptr(MpAnalysis) before = analyse(whole), after = analyse(rest);
+
+    assert_int_equal(total_of(rest), total_of(whole));
+    assert_int_equal(mp_profile_metric(rest, 0)->unattributed, 0);
+    assert_false(after->active[CHOSEN]);
+    for (guint f = 0; f < whole->n_functions; f++) {
+        if (f != CHOSEN && before->cycle_of[f] == 0)
+            assert_nearly(mp_analysis_inclusive(after, f), mp_analysis_inclusive(before, f));
+    }
+}
+
+TEST(hiding_keeps_every_other_inclusive_cost)
+{
+    for (guint32 seed = 0; seed < 3 * SEEDS; seed++) {
+        g_auto(RandomRun) whole = random_run(seed), rest = random_run(seed);
+
+        filter(&rest.stacks, offsetof(MpTransformOptions, hide));
+        filter(&rest.graph, offsetof(MpTransformOptions, hide));
+        assert_hidden(whole.stacks, rest.stacks);
+        assert_hidden(whole.graph, rest.graph);
+    }
+}
+
+TEST(grouping_keeps_totals_and_with_stacks_inclusive_costs)
+{
+    const MpTransformOptions options = { .group_by = "category" };
+
+    for (guint32 seed = 0; seed < SEEDS; seed++) {
+        g_auto(RandomRun) whole = random_run(seed), grouped = random_run(seed);
+        const MpStacks *stacks = &whole.stacks->stacks;
+        gint64 self = 0, inclusive = 0;
+
+        for (MpNodeId node = 1; node < stacks->count; node++) {
+            gint64 cost = mp_metric_get(mp_profile_metric(whole.stacks, 0), MP_COLUMN_NODE, node);
+            gboolean passes = FALSE;
+
+            for (guint f = 1; f < whole.count; f += 3)
+                passes |= stack_has(stacks, node, f);
+            inclusive += passes ? cost : 0;
+            self += stacks->nodes[node].item % 3 == 1 ? cost : 0;
+        }
+        assert_true(mp_transform(&grouped.stacks, &options, NULL) &&
+                    mp_transform(&grouped.graph, &options, NULL));
+
+        g_autoptr(MpAnalysis) of_stacks = analyse(grouped.stacks),
+                              of_graph = analyse(grouped.graph);
+        assert_int_equal(total_of(grouped.stacks), total_of(whole.stacks));
+        assert_int_equal(total_of(grouped.graph), total_of(whole.graph));
+        assert_close(mp_analysis_inclusive(of_stacks, must_find(grouped.stacks, "c1")), inclusive);
+        assert_int_equal(of_graph->self[must_find(grouped.graph, "c1")], self);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(focus_and_ignore_split_the_cost),
+        cmocka_unit_test(hiding_keeps_every_other_inclusive_cost),
+        cmocka_unit_test(grouping_keeps_totals_and_with_stacks_inclusive_costs),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,147 @@
+/* Demangling, and telling namesakes apart. */
+#include "unit/support.h"
+
+#include "symbols/mp-demangle.h"
+#include "symbols/mp-mercury-name.h"
+
+TEST(mercury_labels_get_long_and_short_names)
+{
+    static const struct {
+        const char *label, *long_name, *short_name;
+    } cases[] = {
+        { "mercury__queue__put_3_0", "<predicate `queue.put/3' mode 0>", "queue.put/3" },
+        { "_entry_mercury__queue__put_3_0", "<predicate `queue.put/3' mode 0>", "queue.put/3" },
+        { "__entry_mercury__a__b__put_3_1", "<predicate `a.b.put/3' mode 1>", "a.b.put/3" },
+        { "mercury__fn__queue__size_1_2_i7", "<function `queue.size/1' mode 2 label 7>",
+          "queue.size/1" },
+        { "queue__put_3_p_0", "<predicate `queue.put/3' mode 0>", "queue.put/3" },
+        { "mercury__list__sort_1_f_0", "<function `list.sort/1' mode 0>", "list.sort/1" },
+        { "main_2_p_0", "<predicate `main/2' mode 0>", "main/2" },
+        { "queue__put_3_p_0_4", "<predicate `queue.put/3' mode 0 label 4>", "queue.put/3" },
+        { "mercury____Unify___queue__queue_1_0",
+          "<unification predicate for type `queue.queue/1' mode 0>", "queue.queue/1 unify" },
+        { "queue____Unify____queue_1_0", "<unification predicate for type `queue.queue/1' mode 0>",
+          "queue.queue/1 unify" },
+        { "mercury__list____Compare____list_1_0", "<compare/3 predicate for type `list.list/1'>",
+          "list.list/1 compare" },
+        { "mercury____Index___queue__queue_1_0", "<index/2 predicate for type `queue.queue/1'>",
+          "queue.queue/1 index" },
+        { "mercury__queue__put__ho5_3_0", "<predicate `queue.put/3' mode 0 (specialized [#5])>",
+          "queue.put/3" },
+        { "mercury__queue__put__ua10002_3_0",
+          "<predicate `queue.put/3' mode 2 (minus unused args [#0])>", "queue.put/3" },
+        { "queue__put__ho5__uab1_3_p_7_2",
+          "<predicate `queue.put/3' mode 1 (specialized [#5]) (minus extra unused args [#7]) label "
+          "2>",
+          "queue.put/3" },
+        { "mercury__queue__IntroducedFrom__pred__put__41__2_3_0",
+          "<pred goal (#2) from `queue.put' line 41>", "queue.put:41 lambda" },
+        { "queue__IntroducedFrom__func__put__41__2_3_p_0",
+          "<func goal (#2) from `queue.put' line 41>", "queue.put:41 lambda" },
+        { "mercury__queue__DeforestationIn__pred__put__41__2_3_0",
+          "<deforestation procedure (#2) from `queue.put' line 41>", "queue.put:41 deforestation" },
+        { "mercury__queue__AccFrom__pred__put__41__2_3_0",
+          "<accumulator procedure from `queue.put' line 41>", "queue.put:41 accumulator" },
+        { "mercury__queue__TypeSpecOf__pred_or_func__put__[T = int]_0_1_3_0",
+          "<predicate `queue.put/3' mode 0 (type specialized [T = int])>", "queue.put/3" },
+        { "mercury__f_105_110_116_95_95_43_3_0", "<predicate `int.+/3' mode 0>", "int.+/3" },
+        { "mercury__int__f_less_or_equal_2_p_0", "<predicate `int.=</2' mode 0>", "int.=</2" },
+        { "f_65_66__f__x_1_f_0", "<function `AB.f_x/1' mode 0>", "AB.f_x/1" },
+        { "mercury__f__x_1_0", "<predicate `f_x/1' mode 0>", "f_x/1" },
+        { "do_call_closure", "do_call_closure", "do_call_closure" },
+        { "unknown__4096", "unknown__4096", "unknown__4096" },
+        { "queue__put_3_0", "queue__put_3_0", "queue__put_3_0" },
+        { "mercury___1_0", "mercury___1_0", "mercury___1_0" },
+        { "a_99999999999999999999_p_0", "a_99999999999999999999_p_0",
+          "a_99999999999999999999_p_0" },
+    };
+    g_autoptr(MpStrings) strings = mp_strings_new();
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        MpFunction function = { .symbol = mp_strings_copy(strings, mp_text(cases[i].label)) };
+
+        mp_mercury_long_name(mp_text(cases[i].label), g_string_truncate(name, 0));
+        assert_string_equal(name->str, cases[i].long_name);
+        mp_plain_name(&function, MP_MANGLING_MERCURY, g_string_truncate(name, 0));
+        assert_string_equal(name->str, cases[i].short_name);
+    }
+}
+
+/* The names are c++filt's, but for Rust's hash. */
+TEST(native_symbols_are_demangled)
+{
+    static const char *const cases[][2] = {
+        { "_ZN3geo4areaEdd", "geo::area(double, double)" },
+        { "__ZN3geo4areaEdd", "geo::area(double, double)" },
+        { "_ZN3geo4areaEdd.isra.0", "geo::area(double, double) [clone .isra.0]" },
+        { "_Znwm@plt", "operator new(unsigned long)@plt" },
+        { "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write" },
+        { "_RNvCs1234_7mycrate3foo", "mycrate::foo" },
+        { "_D3foo3barFiZv", "foo.bar(int)" },
+        { "_Znot", "_Znot" },
+        { "_DYNAMIC", "_DYNAMIC" },
+        { "main", "main" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) name = g_string_new(NULL);
+
+        mp_demangle(mp_text(cases[i][0]), name);
+        assert_string_equal(name->str, cases[i][1]);
+    }
+}
+
+TEST(a_name_that_doubles_at_each_step_stays_a_symbol)
+{
+    g_autoptr(GString) symbol = g_string_new("_Z1f1AIiiE");
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    for (const char *step = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXY"; *step != '\0'; step++)
+        g_string_append_printf(symbol, "S_IS%c_S%c_E", *step, *step);
+    mp_demangle(mp_text(symbol->str), name);
+    assert_string_equal(name->str, symbol->str);
+}
+
+static void assert_names(const char *mangling, const char *functions, const char *want)
+{
+    g_autofree char *text =
+        g_strdup_printf("mprofc-profile 1\nmangling\t%s\nmetric\tn\tcount\texact\tnone\n%send\n",
+                        mangling, functions);
+    g_autoptr(MpProfile) profile = must_read(text);
+    g_autoptr(MpNames) names = mp_names_new(profile, NULL, TRUE);
+    g_autoptr(GString) got = g_string_new(NULL);
+
+    for (MpFunctionId id = 0; id < profile->n_functions; id++)
+        g_string_append_printf(got, "%s;", mp_names_get(names, id));
+    assert_string_equal(got->str, want);
+}
+
+TEST(only_what_tells_namesakes_apart_is_added)
+{
+    assert_names(
+        "mercury",
+        "function\t1\tq__put_3_p_0\nfunction\t2\tq__put_3_p_1\nfunction\t3\tq__put__ho2_3_p_1\n"
+        "function\t4\tq__get__ho2_3_p_1\nfunction\t5\tq__n_1_p_0\nfunction\t6\tq__n_1_f_0\n",
+        "q.put/3 mode 0;q.put/3 mode 1;q.put/3 mode 1 (specialized [#2]);q.get/3;q.n/1 pred;q.n/1 "
+        "func;");
+    assert_names("native",
+                 "function\t1\tinit\t\t/src/a/x.c\nfunction\t2\tinit\t\t/src/b/"
+                 "x.c\nfunction\t3\tmain\t\t/src/m.c\n"
+                 "function\t4\tf\t\t\t/lib/a.so\nfunction\t5\tf\t\t\t/lib/b.so\n"
+                 "function\t6\t_ZN1AC1Ev\nfunction\t7\t_ZN1AC2Ev\nfunction\t8\t=\tmonadic\n",
+                 "init (a/x.c);init (b/x.c);main;f (a.so);f (b.so);A::A() [_ZN1AC1Ev];A::A() "
+                 "[_ZN1AC2Ev];= (monadic);");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mercury_labels_get_long_and_short_names),
+        cmocka_unit_test(native_symbols_are_demangled),
+        cmocka_unit_test(a_name_that_doubles_at_each_step_stays_a_symbol),
+        cmocka_unit_test(only_what_tells_namesakes_apart_is_added),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
