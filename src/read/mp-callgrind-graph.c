@@ -278,20 +278,18 @@ static void forget_inclusive(MpProfile *profile, MpFunctionId function)
 
 /*
  * Valgrind's blocks without a level hold each function's outermost activations, unless levels were
- * turned off, which the file does not say. With none to be seen, only functions outside cycles are
- * safe. Those are kept, so that a dump with no recursion in it does not spoil a sum of dumps.
+ * turned off, which the file does not say. With none to be seen, only a graph without cycles is
+ * safe. Its figures are kept, so that a dump with no recursion does not spoil a sum of dumps.
  */
-static void keep_exact_inclusive(MpCallgrindGraph *graph)
+static gboolean levels_can_be_trusted(const MpCallgrindGraph *graph)
 {
-    MpProfile *profile = graph->profile;
+    const MpProfile *profile = graph->profile;
+
+    if (graph->has_levels || graph->producer != MP_PRODUCER_CALLGRIND)
+        return graph->has_levels;
+
     g_autoptr(MpComponents) components = mp_components_find(&profile->arcs, profile->n_functions);
-
-    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
-        gboolean in_cycle = mp_component_size(components, components->of[id]) > 1;
-
-        if ((graph->marks->data[id] & REENTERED) != 0 || (in_cycle && !graph->has_levels))
-            forget_inclusive(profile, id);
-    }
+    return components->count == profile->n_functions;
 }
 
 gboolean mp_callgrind_graph_finish(MpCallgrindGraph *graph, MpPosition at, GError **error)
@@ -306,10 +304,12 @@ gboolean mp_callgrind_graph_finish(MpCallgrindGraph *graph, MpPosition at, GErro
     if (graph->log != NULL) {
         is_exact = is_exact && mp_call_log_visit_outermost(graph->log, profile->n_functions,
                                                            add_outermost_call, graph);
-    } else if (graph->producer == MP_PRODUCER_CALLGRIND || graph->has_levels) {
-        keep_exact_inclusive(graph);
-    } else if (graph->producer == MP_PRODUCER_UNNAMED) {
-        is_exact = FALSE;
+    } else if (graph->producer != MP_PRODUCER_OTHER) {
+        is_exact = is_exact && levels_can_be_trusted(graph);
+        for (MpFunctionId id = 0; id < profile->n_functions; id++) {
+            if ((graph->marks->data[id] & REENTERED) != 0)
+                forget_inclusive(profile, id);
+        }
     }
     for (guint i = 0; i < profile->metrics->len && !is_exact; i++)
         mp_column_clear(&mp_profile_metric(profile, i)->columns[MP_COLUMN_INCLUSIVE]);
