@@ -1,0 +1,46 @@
+/* The clocks, in nanoseconds. */
+#pragma once
+#include "mprec-host.h"
+
+#include <time.h>
+
+#if defined __x86_64__ && !defined MPREC_NO_CYCLE_COUNTER
+#define MPREC_CYCLE_COUNTER
+#endif
+
+typedef enum {
+    WALL_CLOCK,
+    CPU_CLOCK,
+    N_CLOCKS,
+} Clock;
+
+/* Nanoseconds for 2^32 cycles, or 0 if the cycle counter is not used. */
+extern __attribute__((visibility("hidden"))) uint64_t mprec_cycle_length;
+
+/* Times the cycle counter, if it is invariant. That takes half a millisecond. */
+void mprec_clock_init(void);
+
+/* Returns 0 if there is no such clock. */
+MPREC_INLINE uint64_t mprec_clock_read(clockid_t id)
+{
+    struct timespec now;
+
+    if (clock_gettime(id, &now) != 0)
+        return 0;
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+MPREC_INLINE uint64_t mprec_clock_wall(void)
+{
+#ifdef MPREC_CYCLE_COUNTER
+    if (__builtin_expect(mprec_cycle_length != 0, 1))
+        return (uint64_t)((__uint128_t)__builtin_ia32_rdtsc() * mprec_cycle_length >> 32);
+#endif
+    return mprec_clock_read(CLOCK_MONOTONIC);
+}
+
+/* Two cores' counters may differ a little, so a later reading can be the lower. */
+MPREC_INLINE uint64_t mprec_clock_span(uint64_t from, uint64_t to)
+{
+    return to > from ? to - from : 0;
+}

@@ -1,0 +1,125 @@
+#include "mprec-identity.h"
+
+#include <string.h>
+
+typedef struct {
+    Identities *identities;
+    const Object *object;
+} Search;
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash != NULL ? slash + 1 : path;
+}
+
+uintptr_t mprec_function_offset(const Function *function)
+{
+    return (uintptr_t)function->address - (function->object != NULL ? function->object->bias : 0);
+}
+
+const char *mprec_function_object(const Function *function)
+{
+    return function->object != NULL ? base_name(function->object->path) : "";
+}
+
+static Identity *find_at(const Identities *identities, const Object *object, uintptr_t offset)
+{
+    for (Link *link = mprec_table_chain(&identities->table, mprec_hash_word(0, offset));
+         link != NULL; link = link->next) {
+        const Function *function = ((Identity *)link)->function;
+
+        if (function->address != NULL && mprec_function_offset(function) == offset &&
+            mprec_object_same_file(function->object, object))
+            return (Identity *)link;
+    }
+    return NULL;
+}
+
+static Identity *find_named(const Identities *identities, const Function *wanted)
+{
+    for (Link *link = mprec_table_chain(&identities->table, wanted->link.hash); link != NULL;
+         link = link->next) {
+        const Function *function = ((Identity *)link)->function;
+
+        if (function->address == NULL && strcmp(function->names.name, wanted->names.name) == 0 &&
+            strcmp(function->names.variant, wanted->names.variant) == 0)
+            return (Identity *)link;
+    }
+    return NULL;
+}
+
+void mprec_identities_add(Identities *identities, Function *function)
+{
+    bool named = function->address == NULL;
+    uintptr_t offset = mprec_function_offset(function);
+    Identity *identity =
+        named ? find_named(identities, function) : find_at(identities, function->object, offset);
+
+    if (identity != NULL) {
+        identity->is_in_many_trees = true;
+        function->identity = identity;
+        return;
+    }
+    identity = mprec_arena_take(&identities->arena, sizeof *identity);
+    if (identity == NULL ||
+        !mprec_table_add(&identities->table, &identity->link,
+                         named ? function->link.hash : mprec_hash_word(0, offset))) {
+        identities->failed = true;
+        return;
+    }
+    identity->function = function;
+    identity->symbol = function->names.name;
+    identity->file = "";
+    identity->id = (uint32_t)identities->table.count;
+    *(identities->last != NULL ? &identities->last->next : &identities->first) = identity;
+    identities->last = identity;
+    function->identity = identity;
+}
+
+/* Leaves off a version, and the suffixes such as .lto_priv.0 that differ from build to build. */
+static const char *copy_plain_name(Arena *arena, const char *name)
+{
+    size_t length = 1 + strcspn(name + 1, ".@");
+    char *copy = mprec_arena_take(arena, length + 1);
+
+    return copy != NULL ? memcpy(copy, name, length) : NULL;
+}
+
+static void offer_symbol(const Symbol *symbol, void *data)
+{
+    const Search *search = data;
+    Identities *identities = search->identities;
+    Identity *identity = find_at(identities, search->object, symbol->value);
+
+    if (identity == NULL || identities->failed)
+        return;
+    if (identity->symbol != NULL &&
+        (symbol->rank != identity->rank ? symbol->rank < identity->rank
+                                        : strcmp(symbol->name, identity->symbol) >= 0))
+        return;
+    identity->rank = symbol->rank;
+    identity->symbol = copy_plain_name(&identities->arena, symbol->name);
+    identity->file = mprec_arena_copy(&identities->arena, base_name(symbol->file));
+    identities->failed = identity->symbol == NULL || identity->file == NULL;
+}
+
+void mprec_identities_look_up(Identities *identities)
+{
+    for (Identity *identity = identities->first; identity != NULL; identity = identity->next) {
+        Search search = { identities, identity->function->object };
+
+        if (search.object == NULL || identity->was_looked_up)
+            continue;
+        mprec_object_walk(search.object, offer_symbol, &search);
+        for (Identity *later = identity; later != NULL; later = later->next)
+            later->was_looked_up |= mprec_object_same_file(later->function->object, search.object);
+    }
+}
+
+void mprec_identities_clear(Identities *identities)
+{
+    mprec_table_clear(&identities->table);
+    mprec_arena_clear(&identities->arena);
+}

@@ -1,0 +1,62 @@
+/* Memory straight from the kernel, and a hash table in it. Whatever allocates may fail. */
+#pragma once
+#include "mprec-host.h"
+
+/* Returns zeroed memory, or NULL. */
+void *mprec_pages_new(size_t size);
+
+/* Moves @used bytes to new pages of @new_size and frees the old ones; or returns NULL. */
+void *mprec_pages_grow(void *pages, size_t size, size_t used, size_t new_size);
+void mprec_pages_free(void *pages, size_t size);
+
+/* Items that never move and are freed together. All zero is an empty arena. */
+typedef struct {
+    struct Chunk *chunk;
+    size_t used;
+} Arena;
+
+/* Returns zeroed memory, or NULL. */
+void *mprec_arena_take(Arena *arena, size_t size);
+const char *mprec_arena_copy(Arena *arena, const char *text);
+void mprec_arena_clear(Arena *arena);
+
+/* The first member of an item in a table. */
+typedef struct Link {
+    struct Link *next;
+    uint64_t hash;
+} Link;
+
+/* All zero is an empty table. */
+typedef struct {
+    Link **chains;
+    size_t size;
+    size_t count;
+} Table;
+
+/* Returns the chain that holds every item with @hash, among others. */
+MPREC_INLINE Link *mprec_table_chain(const Table *table, uint64_t hash)
+{
+    return table->size > 0 ? table->chains[hash & (table->size - 1)] : NULL;
+}
+
+bool mprec_table_add(Table *table, Link *item, uint64_t hash);
+void mprec_table_clear(Table *table);
+
+MPREC_INLINE uint64_t mprec_hash_word(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    return hash ^ (hash >> 32);
+}
+
+uint64_t mprec_hash_bytes(uint64_t hash, const void *data, size_t size);
+
+/* Text that grows. All zero is empty. Once memory runs out, it stays failed. */
+typedef struct {
+    char *data;
+    size_t length;
+    size_t size;
+    bool failed;
+} Text;
+
+void mprec_text_append(Text *text, const char *data, size_t length);
+void mprec_text_clear(Text *text);

@@ -1,0 +1,28 @@
+/* The program and its shared libraries: which one holds an address, and what it calls it. */
+#pragma once
+#include "mprec-memory.h"
+
+/* Enough to find a file's symbols after it has been unloaded. */
+typedef struct Object {
+    struct Object *next;
+    const char *path;     /* empty for the program itself */
+    uintptr_t bias;       /* an address less this is a symbol's value */
+    uint64_t fingerprint; /* of a library's first bytes, which hold its build ID; else 0 */
+} Object;
+
+/* Finds or adds to @known the object that holds @address. NULL if none does, or on failure. */
+const Object *mprec_object_find(Object **known, Arena *arena, const void *address);
+
+bool mprec_object_same_file(const Object *a, const Object *b);
+
+/* The strings last until the visit returns. */
+typedef struct {
+    uintptr_t value;
+    const char *name;
+    const char *file; /* empty unless the function is static */
+    int rank;         /* of several names for one address, the highest is the best */
+} Symbol;
+
+/* Visits each function in the object's symbol table: none, if the file is gone or has changed. */
+void mprec_object_walk(const Object *object, void (*visit)(const Symbol *symbol, void *data),
+                       void *data);

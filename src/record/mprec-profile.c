@@ -1,0 +1,322 @@
+/*
+ * A survey of the trees finds the functions and metrics, which the file must declare first. It
+ * also fixes each tree's last node, so that what a running thread adds later is left out.
+ */
+#include "mprec-profile.h"
+
+#include "mprec-fields.h"
+#include "mprec-identity.h"
+#include "mprec-overhead.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MAX_COLUMNS = N_METRICS + MAX_COUNTERS
+};
+
+typedef struct {
+    Text *out;
+    Identities identities;
+    const char *columns[MAX_COLUMNS]; /* the metrics' names: first the clocks, then the counters */
+    size_t n_clocks;
+    size_t n_columns;
+    uint64_t costs[MAX_COLUMNS];
+    uint64_t calls[N_WAYS];
+    uint64_t losses[N_LOSSES];
+    uint32_t n_ids;
+    bool has_anything;
+} Writer;
+
+static Node *next_to_write(const Thread *thread, const Node *node)
+{
+    return node != thread->last_to_write ? node->younger : NULL;
+}
+
+/* Returns n_columns if no counter has that name. */
+static size_t find_column(const Writer *writer, const char *name)
+{
+    size_t column = writer->n_clocks;
+
+    while (column < writer->n_columns && strcmp(writer->columns[column], name) != 0)
+        column++;
+    return column;
+}
+
+static void survey_counts(Writer *writer, const Node *node)
+{
+    for (const Count *count = node->counts; count != NULL; count = count->next) {
+        const char *name = count->counter->name;
+
+        writer->has_anything = true;
+        if (find_column(writer, name) < writer->n_columns)
+            continue;
+        if (writer->n_columns == MAX_COLUMNS || strcmp(name, mprec_metric_names[WALL_CLOCK]) == 0 ||
+            strcmp(name, mprec_metric_names[CPU_CLOCK]) == 0)
+            writer->losses[LOST_COUNTS]++;
+        else
+            writer->columns[writer->n_columns++] = name;
+    }
+}
+
+static void survey_thread(Writer *writer, Thread *thread)
+{
+    Tree *tree = &thread->tree;
+
+    thread->last_to_write = &tree->root;
+    for (Node *node = tree->root.younger; node != NULL; node = node->younger) {
+        node->function->identity = NULL;
+        thread->last_to_write = node;
+    }
+    for (Node *node = &tree->root; (node = next_to_write(thread, node)) != NULL;) {
+        if (node->function->identity == NULL)
+            mprec_identities_add(&writer->identities, node->function);
+        writer->calls[node->way] += mprec_tally_get(&node->calls);
+        writer->has_anything = true;
+        survey_counts(writer, node);
+    }
+    survey_counts(writer, &tree->root);
+    survey_counts(writer, &tree->spill);
+    for (Loss loss = LOST_TO_CAP; loss < N_LOSSES; loss++)
+        writer->losses[loss] += mprec_tally_get(&tree->losses[loss]);
+}
+
+static void survey(Writer *writer, Thread *threads)
+{
+    for (Metric metric = METRIC_TIME; metric < N_METRICS; metric++) {
+        if (!mprec_settings.measures[metric])
+            continue;
+        writer->columns[writer->n_columns++] = mprec_metric_names[metric];
+        writer->n_clocks += metric < METRIC_ALLOCATED_BYTES;
+    }
+    for (Thread *thread = threads; thread != NULL; thread = thread->next) {
+        if (!thread->is_forgotten)
+            survey_thread(writer, thread);
+    }
+    mprec_identities_look_up(&writer->identities);
+}
+
+static void put_losses(const Writer *writer)
+{
+    static const struct {
+        const char *code, *message;
+    } warnings[N_LOSSES] = {
+        [LOST_TO_CAP] = { "too-many-contexts",
+                          "a thread had more calling contexts than MPROFC_MAX_CONTEXTS allows; "
+                          "calls in the others were not counted, and their cost went to the "
+                          "nearest recorded context" },
+        [LOST_TO_MEMORY] = { "recorder-out-of-memory",
+                             "the recorder ran out of memory; some calls were not counted, and "
+                             "their cost went to the nearest recorded context" },
+        [LOST_TO_SIGNALS] = { "interrupted-recorder",
+                              "signal handlers that interrupted the recorder were not recorded; "
+                              "their time went to the scopes that they interrupted" },
+        [LOST_COUNTS] = { "counts-dropped",
+                          "some counts were dropped: a program can have 256 metrics of its own, "
+                          "and none called time or cpu-time" },
+    };
+
+    for (Loss loss = LOST_TO_CAP; loss < N_LOSSES; loss++) {
+        if (writer->losses[loss] > 0) {
+            mprec_put(writer->out, "\nwarning");
+            mprec_put_text(writer->out, warnings[loss].code);
+            mprec_put_text(writer->out, warnings[loss].message);
+        }
+    }
+}
+
+static void put_warnings(const Writer *writer)
+{
+    const Identity *nameless = writer->identities.first;
+    Text *out = writer->out;
+
+    put_losses(writer);
+    while (nameless != NULL && nameless->symbol != NULL)
+        nameless = nameless->next;
+    if (nameless != NULL)
+        mprec_put(out, "\nwarning\tno-symbols\tsome functions are named by their address, since "
+                       "their file was stripped, replaced or unreadable");
+    if (mprec_settings.fault[0] != '\0') {
+        mprec_put(out, "\nwarning\tbad-setting");
+        mprec_put_text(out, mprec_settings.fault);
+    }
+    if (!writer->has_anything)
+        mprec_put(out, "\nwarning\tno-cost\tno scope was opened while recording was on; use "
+                       "MPROFC_SCOPE, or compile with -finstrument-functions");
+}
+
+static void put_picoseconds(Text *out, const char *key, uint64_t picoseconds)
+{
+    mprec_put_format(out, "%s=%" PRIu64 ".%03" PRIu64, key, picoseconds / 1000, picoseconds % 1000);
+}
+
+static void put_metrics(const Writer *writer)
+{
+    Overhead overhead = mprec_overhead_measure(writer->calls);
+    Text *out = writer->out;
+
+    for (size_t column = 0; column < writer->n_columns; column++) {
+        const char *name = writer->columns[column];
+
+        mprec_put(out, "\nmetric");
+        mprec_put_text(out, name);
+        if (column < writer->n_clocks) {
+            Clock clock = name == mprec_metric_names[WALL_CLOCK] ? WALL_CLOCK : CPU_CLOCK;
+
+            mprec_put(out, "\tnanoseconds\ttimed\tstacks");
+            put_picoseconds(out, "overhead", overhead.own[clock]);
+            put_picoseconds(out, "caller-overhead", overhead.caller[clock]);
+        } else {
+            bool is_bytes = strcmp(name, mprec_metric_names[METRIC_ALLOCATED_BYTES]) == 0;
+
+            mprec_put_text(out, is_bytes ? "bytes" : "count");
+            mprec_put(out, "\texact\tstacks");
+        }
+        if (name == mprec_metric_names[mprec_settings.default_metric])
+            mprec_put(out, "\tdefault=1");
+    }
+}
+
+static void put_function(Text *out, const Identity *identity)
+{
+    const Function *function = identity->function;
+    bool is_scope = function->address == NULL;
+
+    mprec_put(out, "\nfunction");
+    mprec_put_number(out, identity->id);
+    if (identity->symbol != NULL)
+        mprec_put_text(out, identity->symbol);
+    else
+        mprec_put_format(out, "0x%" PRIxPTR, mprec_function_offset(function));
+    mprec_put_text(out, is_scope ? function->names.variant : "");
+    mprec_put_text(out, identity->file);
+    mprec_put_text(out, mprec_function_object(function));
+    mprec_put_text(out, is_scope ? function->names.category : "");
+}
+
+static void put_details(Text *out, const Function *function)
+{
+    const unsigned n_buckets = N_OCTAVES * BUCKETS_PER_OCTAVE;
+    const Identity *identity = function->identity;
+    const char *unit = function->work_unit;
+
+    if (unit != NULL) {
+        mprec_put(out, "\nwork");
+        mprec_put_number(out, identity->id);
+        mprec_put_number(out, mprec_tally_get(&function->work));
+        mprec_put_text(out, unit);
+    }
+    for (unsigned index = 0; index < n_buckets; index++) {
+        const Bucket *octave = function->octaves[index / BUCKETS_PER_OCTAVE];
+        const Bucket *bucket = octave != NULL ? &octave[index % BUCKETS_PER_OCTAVE] : NULL;
+
+        if (bucket == NULL || mprec_tally_get(&bucket->calls) == 0)
+            continue;
+        mprec_put(out, "\nbucket");
+        mprec_put_number(out, identity->id);
+        mprec_put_number(out, mprec_bucket_low(index));
+        mprec_put_number_if(out, index + 1 < n_buckets, mprec_bucket_low(index + 1));
+        mprec_put_number(out, mprec_tally_get(&bucket->calls));
+        mprec_put_number(out, mprec_tally_get(&bucket->time));
+        /* Each thread numbers its own calls. */
+        mprec_put_number_if(out, !identity->is_in_many_trees, mprec_tally_get(&bucket->last_call));
+    }
+}
+
+static void put_costs(Writer *writer, const Thread *thread, const Node *node)
+{
+    size_t used = 0;
+
+    memset(writer->costs, 0, writer->n_columns * sizeof writer->costs[0]);
+    for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++) {
+        if (mprec_settings.measures[clock] && node != &thread->tree.root) {
+            writer->costs[used] = mprec_tally_get(&node->times[clock]);
+            writer->costs[used++] += mprec_thread_owed(thread, node, clock);
+        }
+    }
+    for (const Count *count = node->counts; count != NULL; count = count->next) {
+        size_t column = find_column(writer, count->counter->name);
+
+        if (column < writer->n_columns) {
+            writer->costs[column] = mprec_tally_get(&count->amount);
+            used = column >= used ? column + 1 : used;
+        }
+    }
+    for (size_t column = 0; column < used; column++)
+        mprec_put_number(writer->out, writer->costs[column]);
+}
+
+static void put_frameless(Writer *writer, const Thread *thread, const Node *node)
+{
+    mprec_put(writer->out, "\nframeless");
+    mprec_put_number(writer->out, thread->tree.root.id);
+    put_costs(writer, thread, node);
+}
+
+static void put_thread(Writer *writer, Thread *thread)
+{
+    Tree *tree = &thread->tree;
+    Text *out = writer->out;
+
+    mprec_put(out, "\nroot");
+    mprec_put_number(out, tree->root.id = ++writer->n_ids);
+    mprec_put_text(out, "thread");
+    mprec_put_text(out, thread->name);
+    if (tree->root.counts != NULL)
+        put_frameless(writer, thread, &tree->root);
+    if (mprec_tally_get(&tree->losses[LOST_TO_CAP]) > 0 ||
+        mprec_tally_get(&tree->losses[LOST_TO_MEMORY]) > 0)
+        put_frameless(writer, thread, &tree->spill);
+    for (Node *node = &tree->root; (node = next_to_write(thread, node)) != NULL;) {
+        mprec_put(out, "\nnode");
+        mprec_put_number(out, node->id = ++writer->n_ids);
+        mprec_put_number(out, node->parent->id);
+        mprec_put_number(out, node->function->identity->id);
+        mprec_put_number(out, mprec_tally_get(&node->calls));
+        put_costs(writer, thread, node);
+    }
+
+    /* Clearing a function's identity marks its details as written. */
+    for (Node *node = &tree->root; (node = next_to_write(thread, node)) != NULL;) {
+        if (node->function->identity != NULL)
+            put_details(out, node->function);
+        node->function->identity = NULL;
+    }
+}
+
+static void put_profile(Writer *writer, Thread *threads)
+{
+    Text *out = writer->out;
+
+    mprec_put(out, "mprofc-profile 1\nsource\trecording\ncounts-calls");
+    put_warnings(writer);
+    put_metrics(writer);
+    for (const Identity *identity = writer->identities.first; identity != NULL;
+         identity = identity->next)
+        put_function(out, identity);
+    for (Thread *thread = threads; thread != NULL; thread = thread->next) {
+        if (!thread->is_forgotten)
+            put_thread(writer, thread);
+    }
+    mprec_put(out, "\nend\n");
+}
+
+bool mprec_profile_describe(Thread *threads, bool lost_a_thread, Text *out)
+{
+    Writer *writer = mprec_pages_new(sizeof *writer);
+
+    out->failed = writer == NULL;
+    if (writer == NULL)
+        return true;
+    writer->out = out;
+    writer->losses[LOST_TO_MEMORY] = lost_a_thread;
+    survey(writer, threads);
+    out->failed = writer->identities.failed;
+    if (!out->failed)
+        put_profile(writer, threads);
+
+    bool has_anything = writer->has_anything;
+    mprec_identities_clear(&writer->identities);
+    mprec_pages_free(writer, sizeof *writer);
+    return has_anything;
+}

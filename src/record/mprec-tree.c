@@ -1,0 +1,222 @@
+/* Whatever grows does so behind a shield: a handler that jumps away must not leave it half done. */
+#include "mprec-tree.h"
+
+#include "mprec-settings.h"
+
+#include <string.h>
+
+void mprec_tree_init(Tree *tree)
+{
+    *tree = (Tree){ .root.anchor = &tree->root, .youngest = &tree->root };
+}
+
+void mprec_tree_clear(Tree *tree)
+{
+    mprec_table_clear(&tree->nodes);
+    mprec_table_clear(&tree->functions);
+    mprec_arena_clear(&tree->arena);
+    mprec_tree_init(tree);
+}
+
+bool mprec_tree_has_room(const Tree *tree)
+{
+    return !tree->out_of_memory && tree->nodes.count < mprec_settings.max_contexts;
+}
+
+/* Returns @item. After one failure nothing more is tried, which spares the host the attempts. */
+static void *note_failure(Tree *tree, void *item)
+{
+    if (item == NULL) {
+        tree->out_of_memory = true;
+        mprec_tally_add(&tree->losses[LOST_TO_MEMORY], 1);
+    }
+    return item;
+}
+
+/* Takes @size bytes, and after them a copy of @text if there is one. */
+static void *take(Tree *tree, size_t size, const char *text)
+{
+    size_t text_size = text != NULL ? strlen(text) + 1 : 0;
+    char *item = NULL;
+
+    if (!tree->out_of_memory) {
+        Shield shield;
+
+        mprec_shield_raise(&shield);
+        item = mprec_arena_take(&tree->arena, size + text_size);
+        mprec_shield_lower(&shield);
+    }
+    if (item != NULL && text != NULL)
+        memcpy(item + size, text, text_size);
+    return note_failure(tree, item);
+}
+
+static Names fill_in(const Names *names)
+{
+    return (Names){ names->name != NULL && names->name[0] != '\0' ? names->name : "(unnamed)",
+                    names->category != NULL ? names->category : "",
+                    names->variant != NULL ? names->variant : "" };
+}
+
+static uint64_t hash_names(const Names *names)
+{
+    uint64_t hash = mprec_hash_bytes(0, names->name, strlen(names->name));
+
+    if (names->variant[0] == '\0')
+        return hash;
+    return mprec_hash_bytes(hash, names->variant, strlen(names->variant));
+}
+
+Function *mprec_tree_find_named(const Tree *tree, const Names *names)
+{
+    Names wanted = fill_in(names);
+    uint64_t hash = hash_names(&wanted);
+
+    for (Link *link = mprec_table_chain(&tree->functions, hash); link != NULL; link = link->next) {
+        Function *function = (Function *)link;
+
+        if (link->hash == hash && function->address == NULL &&
+            strcmp(function->names.name, wanted.name) == 0 &&
+            strcmp(function->names.variant, wanted.variant) == 0)
+            return function;
+    }
+    return NULL;
+}
+
+static Function *intern_named(Tree *tree, const Names *names)
+{
+    Function *function = mprec_tree_find_named(tree, names);
+
+    if (function != NULL)
+        return function;
+
+    Names given = fill_in(names);
+    Names kept = { mprec_arena_copy(&tree->arena, given.name),
+                   mprec_arena_copy(&tree->arena, given.category),
+                   mprec_arena_copy(&tree->arena, given.variant) };
+    function = mprec_arena_take(&tree->arena, sizeof *function);
+    if (function == NULL || kept.name == NULL || kept.category == NULL || kept.variant == NULL)
+        return NULL;
+    function->names = kept;
+    return mprec_table_add(&tree->functions, &function->link, hash_names(&kept)) ? function : NULL;
+}
+
+static Function *intern_address(Tree *tree, const void *address)
+{
+    uint64_t hash = mprec_hash_word(0, (uintptr_t)address);
+
+    for (Link *link = mprec_table_chain(&tree->functions, hash); link != NULL; link = link->next) {
+        if (((Function *)link)->address == address)
+            return (Function *)link;
+    }
+
+    Function *function = mprec_arena_take(&tree->arena, sizeof *function);
+    if (function == NULL)
+        return NULL;
+    function->address = address;
+    function->object = mprec_object_find(&tree->objects, &tree->arena, address);
+    return mprec_table_add(&tree->functions, &function->link, hash) ? function : NULL;
+}
+
+/* Each function on a path has one anchor there, so the other nodes need no look. */
+static bool is_on_path(const Node *node, const Function *function)
+{
+    for (node = node->anchor; node->function != NULL; node = node->parent->anchor) {
+        if (node->function == function)
+            return true;
+    }
+    return false;
+}
+
+static Node *add_node(Tree *tree, Node *caller, Way way, const void *what)
+{
+    Function *function = way == BY_HOOK ? intern_address(tree, what) : intern_named(tree, what);
+    Node *node = function != NULL ? mprec_arena_take(&tree->arena, sizeof *node) : NULL;
+
+    if (node == NULL)
+        return NULL;
+    node->key = way == BY_NAME ? function : what;
+    node->way = way;
+    node->function = function;
+    node->parent = caller;
+    node->anchor = is_on_path(caller, function) ? caller->anchor : node;
+    if (!mprec_table_add(&tree->nodes, &node->link, mprec_node_hash(caller, node->key)))
+        return NULL;
+    atomic_store_explicit(&tree->youngest->younger, node, memory_order_release);
+    tree->youngest = node;
+    return node;
+}
+
+Node *mprec_tree_add(Tree *tree, Node *caller, Way way, const void *what)
+{
+    Shield shield;
+
+    mprec_shield_raise(&shield);
+    Node *node = note_failure(tree, add_node(tree, caller, way, what));
+    mprec_shield_lower(&shield);
+    return node;
+}
+
+Bucket *mprec_tree_add_octave(Tree *tree, Function *function, unsigned octave)
+{
+    Bucket *buckets = take(tree, BUCKETS_PER_OCTAVE * sizeof *buckets, NULL);
+
+    atomic_store_explicit(&function->octaves[octave], buckets, memory_order_release);
+    return buckets;
+}
+
+static const Counter *intern_counter(Tree *tree, const char *name)
+{
+    Counter *counter = tree->counters;
+
+    while (counter != NULL && strcmp(counter->name, name) != 0)
+        counter = counter->next;
+    if (counter != NULL)
+        return counter;
+    if (tree->n_counters == MAX_COUNTERS) {
+        mprec_tally_add(&tree->losses[LOST_COUNTS], 1);
+        return NULL;
+    }
+    counter = take(tree, sizeof *counter, name);
+    if (counter != NULL) {
+        *counter = (Counter){ tree->counters, (const char *)(counter + 1) };
+        atomic_signal_fence(memory_order_release);
+        tree->counters = counter;
+        tree->n_counters++;
+    }
+    return counter;
+}
+
+/* The program chooses these amounts, so their sum may not fit the file's figures. */
+static void add_capped(Tally *tally, uint64_t amount)
+{
+    uint64_t room = INT64_MAX - mprec_tally_get(tally);
+
+    mprec_tally_add(tally, amount < room ? amount : room);
+}
+
+void mprec_tree_count(Tree *tree, Node *node, const char *metric, uint64_t amount)
+{
+    Count *first = atomic_load_explicit(&node->counts, memory_order_relaxed);
+    Count *count = first;
+
+    while (count != NULL && strcmp(count->counter->name, metric) != 0)
+        count = count->next;
+    if (count == NULL) {
+        const Counter *counter = intern_counter(tree, metric);
+
+        if (counter == NULL || (count = take(tree, sizeof *count, NULL)) == NULL)
+            return;
+        count->next = first;
+        count->counter = counter;
+        atomic_store_explicit(&node->counts, count, memory_order_release);
+    }
+    add_capped(&count->amount, amount);
+}
+
+void mprec_tree_add_work(Tree *tree, Function *function, uint64_t amount, const char *unit)
+{
+    if (atomic_load_explicit(&function->work_unit, memory_order_relaxed) == NULL)
+        atomic_store_explicit(&function->work_unit, take(tree, 0, unit), memory_order_release);
+    add_capped(&function->work, amount);
+}
