@@ -85,6 +85,9 @@ MpFigures mp_row_figures(const MpComparison *comparison, const MpRow *row, MpSid
 /* The new self cost less the old. */
 MpCost mp_row_change(const MpComparison *comparison, const MpRow *row);
 
+/* Likewise for calls; NaN if they are not known. */
+MpCost mp_row_calls_change(const MpComparison *comparison, const MpRow *row);
+
 /* As a row's noise, for its inclusive cost. */
 double mp_row_inclusive_noise(const MpComparison *comparison, const MpRow *row);
 
@@ -96,7 +99,8 @@ typedef struct {
     MpCost calls[MP_N_SIDES]; /* 0 if they are not known */
 } MpCallSite;
 
-/* Returns: (transfer full): an MpCallSite for each other row that calls @row, in the rows' order. */
+/* Returns: (transfer full): an MpCallSite for each other row that calls @row, in the rows' order.
+ */
 GArray *mp_row_callers(const MpComparison *comparison, const MpRow *row);
 
 /* "pass", "inconclusive" or "regressed"; NULL for none. */

@@ -31,7 +31,7 @@ typedef struct {
     char *title;
     MpProfile *profile;   /* the sum; NULL while there is no run */
     GArray *observations; /* MpObservation */
-    GArray *spans;        /* MpSpan, by function as they were read */
+    GArray *spans;        /* MpSpan, by function */
     GHashTable *modules;  /* the set of those that a Lean build went through */
     double samples;       /* in all runs together; 0 if the metric is not sampled */
 
@@ -65,13 +65,11 @@ gboolean mp_side_add(MpSide *side, MpProfile *run, const char *name, const MpInt
 /* Ends the adding. There must have been a run. */
 gboolean mp_side_seal(MpSide *side, GError **error);
 
-/*
- * Makes one function of all that have the same number in @groups, which is by function and below
- * @n_groups. Afterwards the profile has the one metric, and a function's group is its index in
- * what is returned.
- * Returns: (transfer full): for each group its function, or MP_NONE; NULL if a sum overflows.
- */
-MpFunctionId *mp_side_merge(MpSide *side, const guint32 *groups, guint32 n_groups, GError **error);
+/* Makes each function f a part of @leaders[f], which is its own leader. */
+gboolean mp_side_merge(MpSide *side, const MpFunctionId *leaders, GError **error);
+
+/* Whether the profile is of one of Lean's profilers, which leave out what is under a threshold. */
+gboolean mp_profile_is_lean(const MpProfile *profile);
 
 /* @sum, a figure of all the side's runs together, as one of a run or of an iteration. */
 static inline MpCost mp_side_mean(const MpSide *side, MpCost sum)

@@ -25,5 +25,10 @@ char *mp_judgement_describe(const MpComparison *comparison, const MpJudgement *j
 
 MpTone mp_verdict_tone(MpVerdict verdict);
 
+gboolean mp_mean_wants_decimals(MpCost mean);
+
 /* "+9.0%"; empty if @before is 0. */
 MpText mp_format_growth(MpNumberText *room, MpCost before, MpCost after);
+
+/* Returns: (transfer full): @name, cut if it would swamp a sentence or a comment. */
+char *mp_shorten_name(const char *name);

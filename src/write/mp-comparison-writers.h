@@ -10,6 +10,7 @@ typedef struct {
     const MpGate *gate; /* NULL for diff */
     gint64 top;         /* 0 for as many rows as suit the format */
     MpCost threshold;   /* the least change of self cost that gets a row */
+    MpSortKey sort;     /* by the change of that figure */
 } MpComparisonReport;
 
 typedef struct {
@@ -35,6 +36,26 @@ const MpComparisonWriter *mp_comparison_writer_choose(const char *format, const 
 
 /* How many of the first rows pass --threshold and --top, or without that @usual; 0 is all. */
 guint32 mp_comparison_report_rows(const MpComparisonReport *report, guint32 usual);
+
+/* The rows that a listing shows, and what --top and --threshold left out. */
+typedef struct {
+    GArray *rows; /* guint32 */
+    guint32 left_out;
+    MpCost left_out_self[MP_N_SIDES];
+} MpRowSelection;
+
+/* As mp_comparison_report_rows, in the order of --sort. */
+MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 usual);
+
+static inline void mp_row_selection_clear(MpRowSelection *selection)
+{
+    g_array_unref(selection->rows);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpRowSelection, mp_row_selection_clear)
+
+/* "new" or "vanished"; NULL for a function that both sides have. */
+const char *mp_row_status(const MpComparison *comparison, const MpRow *row);
 
 /* The object that data/comparison.schema.json describes, as one value of @json. */
 void mp_json_comparison(MpJson *json, const char *key, const MpComparisonReport *report);

@@ -1,0 +1,20 @@
+/* Student's t distribution, which neither GLib nor the C library has. */
+#pragma once
+#include <glib.h>
+
+/* More degrees of freedom than this count as this many, which errs towards caution by under 1%. */
+#define MP_MAX_FREEDOM 400
+
+/* Set @chance, and leave the rest zero. */
+typedef struct {
+    double chance; /* above 0 and below a half */
+
+    /* Private. */
+    double known[MP_MAX_FREEDOM + 1];
+} MpCritical;
+
+/*
+ * The value that t exceeds with the given chance. @freedom is rounded down, to no less than 1;
+ * INFINITY gives the normal distribution.
+ */
+double mp_critical_value(MpCritical *critical, double freedom);

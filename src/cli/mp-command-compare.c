@@ -1,0 +1,283 @@
+/* mprofc diff and mprofc check, which differ only in whether there are limits. */
+#include "cli/mp-commands.h"
+
+#include "cli/mp-destination.h"
+#include "cli/mp-shared-options.h"
+#include "cli/mp-sides.h"
+#include "write/mp-comparison-writers.h"
+
+#include <getopt.h>
+
+typedef struct {
+    MpReadOptions read;
+    MpIntake intake;
+    MpDestinationOptions destination;
+    MpComparisonReport report;
+    MpLimits limits;
+    MpAmount threshold, drift, min_share;
+    const char *budget_path;
+    gboolean no_demangle;
+
+    char **argv;
+    GPtrArray *after_vs; /* the words that followed --vs; NULL without it */
+    GPtrArray *operands[MP_N_SIDES];
+} Options;
+
+static const char DIFF_USAGE[] =
+    "Usage: mprofc diff [OPTION...] BASE NEW\n"
+    "       mprofc diff [OPTION...] BASE... --vs NEW...\n"
+    "\n"
+    "Show how the total and each function changed, how much of that may be noise,\n"
+    "and the cause. Figures are means per run. With three or more runs a side,\n"
+    "drift from run to run is measured.\n";
+
+static const char CHECK_USAGE[] =
+    "Usage: mprofc check [OPTION...] BASE NEW\n"
+    "       mprofc check [OPTION...] BASE... --vs NEW...\n"
+    "       mprofc check [OPTION...] --budget FILE [--vs] NEW...\n"
+    "\n"
+    "Judge whether NEW really costs more than BASE. The exit status is 1 if it is\n"
+    "over a limit beyond noise, 0 if it passes or is inconclusive, and 2 on error.\n";
+
+static gboolean apply_percent(gpointer field, const char *value, GError **error)
+{
+    MpAmount *amount = field;
+
+    if (!mp_amount_parse(value, amount, NULL) || !(amount->is_share || amount->value == 0))
+        return mp_fail(error, MP_ERROR_USAGE, "expected a percentage such as 5%%, found \"%s\"",
+                       value);
+    amount->is_share = TRUE;
+    return TRUE;
+}
+
+/* getopt_long moves operands about, but has not yet touched what follows the option in hand. */
+static gboolean apply_vs(gpointer field, const char *value G_GNUC_UNUSED, GError **error)
+{
+    Options *options = field;
+
+    if (options->after_vs != NULL)
+        return mp_fail(error, MP_ERROR_USAGE, "there are only two sides");
+    options->after_vs = g_ptr_array_new();
+    for (char **word = options->argv + optind; *word != NULL; word++)
+        g_ptr_array_add(options->after_vs, *word);
+    return TRUE;
+}
+
+#define FIELD(name) offsetof(Options, name)
+
+static const MpOption COMPARISON_OPTIONS[] = {
+    { "vs", 0, NULL, apply_vs, 0, "the runs after this are the new side" },
+    { "metric", 'm', "NAME", mp_option_string, FIELD(intake.metric), "the metric to compare" },
+    { "drift", 0, "P%", apply_percent, FIELD(drift),
+      "how much runs vary, where there are too few\nto measure it (default: 10%)" },
+    { 0 },
+};
+
+static const MpOption LIMIT_OPTIONS[] = {
+    { "max-increase", 0, "P%", apply_percent, FIELD(limits.max_increase),
+      "how much the total may grow (default: 5%)" },
+    { "max-function-increase", 0, "P%", apply_percent, FIELD(limits.max_function_increase),
+      "also limit each function's self cost" },
+    { "min-share", 0, "P%", apply_percent, FIELD(min_share),
+      "leave smaller functions out of that (default: 1%)" },
+    { "budget", 0, "FILE", mp_option_string, FIELD(budget_path),
+      "also apply the rules in FILE; see mprofc-budget(5)" },
+    { 0 },
+};
+
+static const MpOption ROW_OPTIONS[] = {
+    { "top", 'n', "N", mp_option_positive, FIELD(report.top), "only the first N functions" },
+    { "threshold", 0, "COST", mp_option_amount, FIELD(threshold),
+      "only changes of at least COST: 1%, 10ms or 500" },
+    { "sort", 0, "KEY", mp_option_sort, FIELD(report.sort),
+      "by the change of self, inclusive or calls;\nor by name" },
+    { "no-demangle", 0, NULL, mp_option_set, FIELD(no_demangle), "show symbols as they are" },
+    { 0 },
+};
+
+static const MpOption OUTPUT_OPTIONS[] = {
+    { "format", 'f', "NAME", mp_option_string, FIELD(destination.format),
+      "text, markdown, json, csv, svg or html;\nfor check also junit" },
+    { "output", 'o', "FILE", mp_option_string, FIELD(destination.path),
+      "write to FILE; its extension picks the format" },
+    { "no-pager", 0, NULL, mp_option_set, FIELD(destination.no_pager), "do not start a pager" },
+    { 0 },
+};
+
+static void clear_options(Options *options)
+{
+    mp_transform_options_clear(&options->intake.transform);
+    g_clear_pointer(&options->after_vs, g_ptr_array_unref);
+    g_ptr_array_unref(options->operands[MP_BASE]);
+    g_ptr_array_unref(options->operands[MP_NEW]);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
+
+static gboolean split_operands(Options *options, char *const *words, GError **error)
+{
+    GPtrArray *base = options->operands[MP_BASE];
+    GPtrArray *new_side = options->operands[MP_NEW];
+    gboolean needs_base = options->budget_path == NULL;
+
+    for (; *words != NULL; words++) {
+        gboolean is_new =
+            options->after_vs == NULL || g_ptr_array_find(options->after_vs, *words, NULL);
+        g_ptr_array_add(is_new ? new_side : base, *words);
+    }
+    if (options->after_vs != NULL) {
+        if (new_side->len == 0 || (base->len == 0 && needs_base))
+            return mp_fail(error, MP_ERROR_USAGE, "expected a run %s --vs, found none",
+                           new_side->len == 0 ? "after" : "before");
+        return TRUE;
+    }
+    if (new_side->len == 2 && !mp_operands_are_one_run(new_side, &options->read))
+        g_ptr_array_add(base, g_ptr_array_remove_index(new_side, 0));
+    if (base->len == 0 && needs_base)
+        return mp_fail(
+            error, MP_ERROR_USAGE,
+            "expected two sides, as BASE NEW or as BASE... --vs NEW...; see mprofc %s --help",
+            options->intake.wants_intact ? "check" : "diff");
+    return TRUE;
+}
+
+static MpBudget *read_budget(const char *path, GError **error)
+{
+    g_autoptr(MpInput) input = mp_input_open(path, NULL, error);
+    MpText bytes;
+
+    if (input == NULL || !mp_input_read_whole(input, &bytes, error))
+        return NULL;
+    return mp_budget_parse(bytes, input->path, error);
+}
+
+static MpComparison *compare(Options *options, GError **error)
+{
+    g_autoptr(GPtrArray) warnings = mp_warnings_new();
+    MpSidesRequest request = { { options->operands[MP_BASE], options->operands[MP_NEW] },
+                               &options->read,
+                               &options->intake,
+                               warnings };
+    MpSide *sides[MP_N_SIDES] = { NULL };
+
+    options->read.metric = options->intake.metric;
+    options->intake.transform.no_demangle = options->no_demangle;
+    if (!mp_sides_load(&request, sides, error)) {
+        g_clear_pointer(&sides[MP_BASE], mp_side_free);
+        g_clear_pointer(&sides[MP_NEW], mp_side_free);
+        return NULL;
+    }
+
+    MpComparison *comparison = mp_comparison_new(
+        sides[MP_BASE], sides[MP_NEW],
+        &(MpComparisonOptions){ options->drift.value / 100, options->no_demangle }, error);
+    if (comparison != NULL)
+        mp_warnings_extend(comparison->warnings, warnings);
+    return comparison;
+}
+
+typedef struct {
+    const MpComparisonWriter *writer;
+    const MpComparisonReport *report;
+} Job;
+
+static gboolean emit(MpOutput *out, gpointer data, GError **error)
+{
+    const Job *job = data;
+
+    return job->writer->write(job->report, out, error);
+}
+
+static gboolean write_report(Options *options, const MpComparisonWriter *writer, GError **error)
+{
+    MpComparisonReport *report = &options->report;
+    const MpComparison *comparison = report->comparison;
+    MpCost total = comparison->total[mp_comparison_has_base(comparison) ? MP_BASE : MP_NEW];
+
+    if (!mp_amount_resolve(options->threshold, comparison->metric.unit, total, &report->threshold,
+                           error)) {
+        g_prefix_error(error, "--threshold: ");
+        return FALSE;
+    }
+    return mp_destination_emit(&options->destination, &writer->traits, comparison->warnings, emit,
+                               &(Job){ writer, report }, error);
+}
+
+/* A job that fails with its report in a file should still say why in its log. */
+static void tell_verdict(const Options *options)
+{
+    const char *path = options->destination.path;
+
+    if (options->report.gate->verdict != MP_VERDICT_PASS && path != NULL && strcmp(path, "-") != 0)
+        mp_print_message("%s; see %s", mp_verdict_name(options->report.gate->verdict), path);
+}
+
+static int run(Options *options, gboolean judges, GError **error)
+{
+    const MpComparisonWriter *writer = mp_comparison_writer_choose(
+        options->destination.format, options->destination.path, judges, error);
+    g_autoptr(MpBudget) budget = NULL;
+
+    if (writer == NULL)
+        return MP_EXIT_ERROR;
+    if (options->budget_path != NULL) {
+        options->limits.budget = budget = read_budget(options->budget_path, error);
+        if (budget == NULL)
+            return MP_EXIT_ERROR;
+    }
+    options->limits.min_share = options->min_share.value;
+
+    g_autoptr(MpComparison) comparison = compare(options, error);
+    g_autoptr(MpGate) gate =
+        comparison != NULL && judges ? mp_gate_new(comparison, &options->limits, error) : NULL;
+    if (comparison == NULL || (judges && gate == NULL))
+        return MP_EXIT_ERROR;
+
+    options->report.comparison = comparison;
+    options->report.gate = gate;
+    if (!write_report(options, writer, error))
+        return MP_EXIT_ERROR;
+    if (gate == NULL)
+        return MP_EXIT_OK;
+    tell_verdict(options);
+    return gate->verdict == MP_VERDICT_REGRESSED ? MP_EXIT_REGRESSED : MP_EXIT_OK;
+}
+
+static int parse_and_run(int argc, char **argv, gboolean judges, GError **error)
+{
+    g_auto(Options) options = { .intake.wants_intact = judges,
+                                .drift.value = 10,
+                                .min_share.value = 1,
+                                .argv = argv,
+                                .operands = { g_ptr_array_new(), g_ptr_array_new() } };
+    const MpOptionGroup groups[] = {
+        { "Limits", LIMIT_OPTIONS, &options },
+        { "Comparison", COMPARISON_OPTIONS, &options },
+        { "Rows", ROW_OPTIONS, &options },
+        { "Filters (for both sides)", mp_transform_options, &options.intake.transform },
+        { "Input", mp_read_options, &options.read },
+        { "Output", OUTPUT_OPTIONS, &options },
+        { 0 },
+    };
+    const MpCommandLine diff = { "mprofc diff", DIFF_USAGE, "The manual is mprofc-diff(1).\n",
+                                 groups + 1 };
+    const MpCommandLine check = { "mprofc check", CHECK_USAGE, "The manual is mprofc-check(1).\n",
+                                  groups };
+    int first;
+    MpParseResult parsed = mp_options_parse(judges ? &check : &diff, argc, argv, &first, error);
+
+    if (parsed != MP_PARSE_READY)
+        return parsed == MP_PARSE_ANSWERED ? MP_EXIT_OK : MP_EXIT_ERROR;
+    return split_operands(&options, argv + first, error) ? run(&options, judges, error)
+                                                         : MP_EXIT_ERROR;
+}
+
+int mp_command_diff(int argc, char **argv, GError **error)
+{
+    return parse_and_run(argc, argv, FALSE, error);
+}
+
+int mp_command_check(int argc, char **argv, GError **error)
+{
+    return parse_and_run(argc, argv, TRUE, error);
+}

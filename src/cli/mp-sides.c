@@ -1,0 +1,172 @@
+#include "cli/mp-sides.h"
+
+#include "cli/mp-progress-bar.h"
+#include "read/mp-load.h"
+
+#include <sys/stat.h>
+
+typedef struct {
+    const MpSidesRequest *request;
+    MpSide *side;
+} Loading;
+
+static GPtrArray *find_runs(const GPtrArray *operands, const MpReadOptions *options, GError **error)
+{
+    return mp_runs_find((char *const *)operands->pdata, operands->len, options, error);
+}
+
+gboolean mp_operands_are_one_run(const GPtrArray *operands, const MpReadOptions *options)
+{
+    g_autoptr(GPtrArray) runs = find_runs(operands, options, NULL);
+    const MpRun *run = runs != NULL && runs->len == 1 ? runs->pdata[0] : NULL;
+
+    return run != NULL && run->files->len == 1 &&
+           g_array_index(run->files, MpRunFile, 0).executable != NULL;
+}
+
+static gboolean is_named(const GPtrArray *operands, const char *path)
+{
+    return g_ptr_array_find_with_equal_func((GPtrArray *)operands, path, g_str_equal, NULL);
+}
+
+static gboolean is_same_file(const char *first, const char *second)
+{
+    struct stat a, b;
+
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* Where a run's figures come from, unless it is a folder of files. */
+static const char *source_of(const MpRun *run)
+{
+    if (run->mercury_folder != NULL)
+        return run->mercury_folder;
+    return run->is_folder ? NULL : g_array_index(run->files, MpRunFile, 0).path;
+}
+
+/* An executable, or a static call graph, stands for files that nobody named. */
+static gboolean was_inferred(const MpRun *run, const GPtrArray *operands)
+{
+    if (run->mercury_folder != NULL)
+        return run->static_graphs->len > 0 && strcmp(run->name, run->static_graphs->pdata[0]) == 0;
+    return !run->is_folder && run->files->len == 1 &&
+           g_array_index(run->files, MpRunFile, 0).executable != NULL &&
+           !is_named(operands, source_of(run));
+}
+
+static gboolean check_unshared(const GPtrArray *runs, const GPtrArray *operands,
+                               const GPtrArray *others, GError **error)
+{
+    for (guint i = 0; i < runs->len; i++) {
+        const MpRun *run = runs->pdata[i];
+
+        for (guint j = 0; was_inferred(run, operands) && j < others->len; j++) {
+            const MpRun *other = others->pdata[j];
+
+            if (source_of(other) == NULL || !is_same_file(source_of(run), source_of(other)))
+                continue;
+            if (run->mercury_folder != NULL)
+                return mp_fail(error, MP_ERROR_USAGE,
+                               "both sides would read the Prof.* files in %s; keep each run in a "
+                               "folder of its own",
+                               run->mercury_folder);
+            return mp_fail(error, MP_ERROR_USAGE,
+                           "both sides would read %s; name each one's own, as in "
+                           "\"old old.gmon --vs new new.gmon\"",
+                           source_of(run));
+        }
+    }
+    return TRUE;
+}
+
+static gboolean check_distinct(const MpSidesRequest *request, const GPtrArray *base,
+                               const GPtrArray *new_side, GError **error)
+{
+    GPtrArray *const *operands = request->operands;
+
+    if (is_named(operands[MP_BASE], "-") && is_named(operands[MP_NEW], "-"))
+        return mp_fail(error, MP_ERROR_USAGE, "only one side can read standard input");
+
+    /* To name one thing twice is to mean it. */
+    if (operands[MP_BASE]->len == 1 && is_named(operands[MP_NEW], operands[MP_BASE]->pdata[0]) &&
+        operands[MP_NEW]->len == 1)
+        return TRUE;
+    return check_unshared(base, operands[MP_BASE], new_side, error) &&
+           check_unshared(new_side, operands[MP_NEW], base, error);
+}
+
+/* The run that was summed from the most profiles. */
+static const MpRun *find_largest(const GPtrArray *runs)
+{
+    const MpRun *largest = runs->pdata[0];
+
+    for (guint i = 1; i < runs->len; i++) {
+        if (((const MpRun *)runs->pdata[i])->n_read > largest->n_read)
+            largest = runs->pdata[i];
+    }
+    return largest;
+}
+
+/*
+ * A folder is one run, so five recordings in one and four in the other would look like a change of
+ * a fifth. A file may be such a folder saved earlier, which gets only a warning.
+ */
+static gboolean check_folders(const MpSidesRequest *request, const GPtrArray *base_runs,
+                              const GPtrArray *new_runs, GError **error)
+{
+    const MpRun *base = find_largest(base_runs);
+    const MpRun *new_run = find_largest(new_runs);
+
+    if (base->n_read == new_run->n_read)
+        return TRUE;
+
+    g_autofree char *message = g_strdup_printf(
+        "%s has %u profile%s and %s has %u, and a folder's profiles are summed as one run; if each "
+        "is a run of its own, name them, as in \"base/* --vs new/*\"",
+        base->name, base->n_read, mp_plural(base->n_read), new_run->name, new_run->n_read);
+    if (request->intake->wants_intact && base->is_folder && new_run->is_folder)
+        return mp_fail(error, MP_ERROR_INCOMPATIBLE, "%s", message);
+    mp_warn(request->warnings, "folders-differ", "%s", message);
+    return TRUE;
+}
+
+static gboolean add_run(MpProfile *profile, const MpRun *run, gpointer data, GError **error)
+{
+    const Loading *loading = data;
+
+    return mp_side_add(loading->side, profile, run->name, loading->request->intake, error);
+}
+
+static gboolean load_side(const MpSidesRequest *request, const GPtrArray *runs, MpSide **out_side,
+                          GError **error)
+{
+    g_autoptr(MpProgressBar) bar = mp_progress_bar_new(runs, request->read);
+    g_autofree char *title = mp_runs_title(runs);
+
+    *out_side = mp_side_new(title);
+    return mp_load_each(runs, request->read, request->warnings, add_run,
+                        &(Loading){ request, *out_side }, error) &&
+           mp_side_seal(*out_side, error);
+}
+
+gboolean mp_sides_load(const MpSidesRequest *request, MpSide *out_sides[MP_N_SIDES], GError **error)
+{
+    g_autoptr(GPtrArray) base = NULL;
+
+    if (request->operands[MP_BASE]->len > 0) {
+        base = find_runs(request->operands[MP_BASE], request->read, error);
+        if (base == NULL)
+            return FALSE;
+    }
+
+    g_autoptr(GPtrArray) new_runs = find_runs(request->operands[MP_NEW], request->read, error);
+    if (new_runs == NULL)
+        return FALSE;
+    if (base == NULL)
+        return load_side(request, new_runs, &out_sides[MP_NEW], error);
+    return check_distinct(request, base, new_runs, error) &&
+           load_side(request, base, &out_sides[MP_BASE], error) &&
+           load_side(request, new_runs, &out_sides[MP_NEW], error) &&
+           check_folders(request, base, new_runs, error);
+}

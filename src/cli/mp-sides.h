@@ -1,0 +1,20 @@
+/* The two sides that a command line names, found and read. */
+#pragma once
+#include "analyze/mp-side.h"
+#include "read/mp-reader.h"
+
+typedef struct {
+    GPtrArray *operands[MP_N_SIDES]; /* paths; the base's may be empty */
+    MpReadOptions *read;
+    const MpIntake *intake;
+    GPtrArray *warnings;
+} MpSidesRequest;
+
+/*
+ * Whether two @operands are an executable and its gmon file, which make one run and not two sides.
+ */
+gboolean mp_operands_are_one_run(const GPtrArray *operands, const MpReadOptions *options);
+
+/* Sets @out_sides, sealed, which the caller frees even on failure. */
+gboolean mp_sides_load(const MpSidesRequest *request, MpSide *out_sides[MP_N_SIDES],
+                       GError **error);
