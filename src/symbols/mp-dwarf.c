@@ -15,6 +15,12 @@ typedef struct {
     guint unit;
 } Range;
 
+/* Some of the code of a function, which may be inlined. */
+typedef struct {
+    guint64 start, end;
+    const char *name; /* or NULL */
+} Scope;
+
 struct MpDwarf {
     const MpImage *image;
     Dwarf *debug; /* or NULL */
@@ -192,28 +198,28 @@ static gboolean is_in_c(Unit *unit)
            language == DW_LANG_C11;
 }
 
-/* Gives the lines within @function its name, if that is the one that the linker would see. */
-static void name_lines(Unit *unit, Dwarf_Die *function)
+/* A function's name counts only if it is the one that the linker would see. */
+static void add_scopes(GArray *scopes, Unit *unit, Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
-    const char *name =
-        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-    Dwarf_Addr base, start, end;
+    Scope scope = { .name = dwarf_formstring(
+                        dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute)) };
+    Dwarf_Addr base;
 
-    if (name == NULL && is_in_c(unit))
-        name = dwarf_diename(function);
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(function, next, &base, &start, &end)) > 0;) {
-        guint past = start > 0 ? count_below(unit->lines, end) : 0;
-
-        for (guint i = count_below(unit->lines, start); i < past; i++)
-            g_array_index(unit->lines, MpSourceLine, i).function = name;
+    if (scope.name == NULL && is_in_c(unit))
+        scope.name = dwarf_diename(function);
+    for (ptrdiff_t next = 0;
+         (next = dwarf_ranges(function, next, &base, &scope.start, &scope.end)) > 0;) {
+        if (scope.start > 0 && scope.start < scope.end)
+            g_array_append_val(scopes, scope);
     }
 }
 
-/* Outer functions come first, so that those inlined into them have the last word. */
-static void name_all_lines(Unit *unit)
+/* Returns: (transfer full): the unit's functions, each before those that are inlined into it. */
+static GArray *list_scopes(Unit *unit)
 {
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    GArray *scopes = g_array_new(FALSE, FALSE, sizeof(Scope));
 
     g_array_append_val(pending, unit->die);
     while (pending->len > 0) {
@@ -222,10 +228,44 @@ static void name_all_lines(Unit *unit)
 
         g_array_set_size(pending, pending->len - 1);
         if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
-            name_lines(unit, &die);
+            add_scopes(scopes, unit, &die);
         for (int more = dwarf_child(&die, &die); more == 0; more = dwarf_siblingof(&die, &die))
             g_array_append_val(pending, die);
     }
+    return scopes;
+}
+
+static void add_cut(GArray *pieces, const GArray *lines, guint64 address)
+{
+    guint count = count_below(lines, address + 1);
+
+    if (count > 0) {
+        MpSourceLine piece = g_array_index(lines, MpSourceLine, count - 1);
+
+        piece.address = address;
+        g_array_append_val(pieces, piece);
+    }
+}
+
+/* Returns: (transfer full): @lines, cut wherever a function starts or ends, and with its name. */
+static GArray *name_lines(Unit *unit, GArray *lines)
+{
+    g_autoptr(GArray) scopes = list_scopes(unit);
+    GArray *pieces = g_array_copy(lines);
+
+    for (guint s = 0; s < scopes->len; s++) {
+        add_cut(pieces, lines, g_array_index(scopes, Scope, s).start);
+        add_cut(pieces, lines, g_array_index(scopes, Scope, s).end);
+    }
+    g_array_sort(pieces, compare_addresses);
+    for (guint s = 0; s < scopes->len; s++) {
+        Scope scope = g_array_index(scopes, Scope, s);
+        guint past = count_below(pieces, scope.end);
+
+        for (guint i = count_below(pieces, scope.start); i < past; i++)
+            g_array_index(pieces, MpSourceLine, i).function = scope.name;
+    }
+    return pieces;
 }
 
 GArray *mp_dwarf_list_lines(MpDwarf *dwarf)
@@ -234,15 +274,15 @@ GArray *mp_dwarf_list_lines(MpDwarf *dwarf)
 
     for (guint u = 0; u < dwarf->units->len; u++) {
         Unit *unit = &g_array_index(dwarf->units, Unit, u);
-        const GArray *lines = lines_of(dwarf, unit);
+        GArray *lines = lines_of(dwarf, unit);
+        g_autoptr(GArray) pieces = name_lines(unit, lines);
 
-        name_all_lines(unit);
-        for (guint i = 0; i < lines->len; i++) {
-            const MpSourceLine *line = &g_array_index(lines, MpSourceLine, i);
-            gboolean is_empty = i + 1 < lines->len && line[1].address == line->address;
+        for (guint i = 0; i < pieces->len; i++) {
+            const MpSourceLine *piece = &g_array_index(pieces, MpSourceLine, i);
+            gboolean is_empty = i + 1 < pieces->len && piece[1].address == piece->address;
 
-            if (line->file != NULL && !is_empty && lines_around(dwarf, line->address) == lines)
-                g_array_append_val(all, *line);
+            if (piece->file != NULL && !is_empty && lines_around(dwarf, piece->address) == lines)
+                g_array_append_val(all, *piece);
         }
     }
     g_array_sort(all, compare_addresses);

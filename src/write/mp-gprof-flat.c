@@ -2,6 +2,8 @@
 #include "write/mp-gprof-listing.h"
 
 #include "base/mp-memory.h"
+#include "write/mp-gprof-line.h"
+#include "write/mp-gprof-names.h"
 
 #include <stdlib.h>
 
@@ -89,39 +91,20 @@ static void put_head(const MpGprofListing *listing, Scale scale, MpOutput *out)
                   unit);
 }
 
-static void put_figure(MpOutput *out, double value, int width)
-{
-    mp_put_padded_fixed(out, value, width, 2);
-    mp_put_char(out, ' ');
-}
-
-static void put_calls(const MpGprofListing *listing, const MpGprofRow *row, Scale scale,
-                      MpOutput *out)
+static void add_calls(MpGprofLine *line, const MpGprofRow *row, double rate, Scale scale)
 {
     double calls = (double)row->calls;
 
     if (row->calls == 0) {
-        mp_put_repeated(out, ' ', 28);
+        mp_gprof_line_skip(line, 28);
         return;
     }
-    mp_put_padded_integer(out, row->calls, 8);
-    mp_put_char(out, ' ');
-    put_figure(out, scale.factor * row->flat.self / listing->rate / calls, 8);
-    put_figure(out, scale.factor * (row->flat.self + row->flat.children) / listing->rate / calls,
-               8);
-    mp_put_char(out, ' ');
-}
-
-void mp_gprof_append_name(const MpGprofListing *listing, MpFunctionId function, gboolean for_index,
-                          GString *scratch, GString *out)
-{
-    listing->name(function, for_index, g_string_truncate(scratch, 0), listing->name_data);
-
-    MpText name = { scratch->str, scratch->len };
-    if (mp_text_is_plain(name))
-        g_string_append_len(out, name.data, (gssize)name.len);
-    else
-        mp_escape(out, name, MP_ESCAPE_TERMINAL);
+    mp_gprof_line_count(line, row->calls, 8);
+    mp_gprof_line_skip(line, 1);
+    mp_gprof_line_figure(line, scale.factor * row->flat.self / rate / calls, 8);
+    mp_gprof_line_figure(line, scale.factor * (row->flat.self + row->flat.children) / rate / calls,
+                         8);
+    mp_gprof_line_skip(line, 1);
 }
 
 void mp_gprof_put_flat(const MpGprofListing *listing, MpOutput *out)
@@ -132,6 +115,7 @@ void mp_gprof_put_flat(const MpGprofListing *listing, MpOutput *out)
     g_autoptr(GString) name = g_string_new(NULL);
     double total = figures->flat_total > 0 ? figures->flat_total : 1;
     Scale scale = choose_scale(listing);
+    MpGprofLine line = { 0 };
     double so_far = 0;
     guint32 count = 0;
 
@@ -145,14 +129,18 @@ void mp_gprof_put_flat(const MpGprofListing *listing, MpOutput *out)
 
     put_head(listing, scale, out);
     for (guint32 i = 0; i < count; i++) {
+        if (i + MP_GPROF_ROWS_AHEAD < count) {
+            __builtin_prefetch(keys[i + MP_GPROF_ROWS_AHEAD].symbol);
+            __builtin_prefetch(&figures->rows[keys[i + MP_GPROF_ROWS_AHEAD].function]);
+        }
         so_far += keys[i].self;
-        put_figure(out, 100 * keys[i].self / total, 6);
-        put_figure(out, so_far / listing->rate, 9);
-        put_figure(out, keys[i].self / listing->rate, 8);
-        put_calls(listing, &figures->rows[keys[i].function], scale, out);
+        mp_gprof_line_figure(&line, 100 * keys[i].self / total, 6);
+        mp_gprof_line_figure(&line, so_far / listing->rate, 9);
+        mp_gprof_line_figure(&line, keys[i].self / listing->rate, 8);
+        add_calls(&line, &figures->rows[keys[i].function], listing->rate, scale);
         mp_gprof_append_name(listing, keys[i].function, FALSE, scratch, g_string_truncate(name, 0));
-        mp_put_text(out, (MpText){ name->str, name->len });
-        mp_put_char(out, '\n');
+        g_string_append_c(name, '\n');
+        mp_gprof_line_put(&line, (MpText){ name->str, name->len }, out);
     }
     if (listing->explains)
         mp_put(out, EXPLANATION);

@@ -1,13 +1,16 @@
-/* gprof's call graph and its index. */
+/* gprof's call graph. */
 #include "write/mp-gprof-listing.h"
 
 #include "base/mp-memory.h"
+#include "write/mp-gprof-line.h"
+#include "write/mp-gprof-names.h"
 
 #include <stdlib.h>
 
 enum {
-    INDEX_COLUMNS = 3,
     TAG_WIDTH = 6,
+    FEW_LINKS = 12,
+    PREFETCH_STEP = 2,
 };
 
 /* How other entries refer to a row: "name <cycle 1> [7]" and a newline. */
@@ -17,19 +20,6 @@ typedef struct {
     guint32 cycle;
     gint64 calls; /* from outside, of its cycle if it is in one */
 } Label;
-
-typedef struct {
-    const MpGprofListing *listing;
-    const MpGprofFigures *figures;
-    MpOutput *out;
-    double total;
-    guint32 *ranked;  /* the rows, by index number */
-    guint32 *numbers; /* by row */
-    Label *labels;    /* by function */
-    GString *label_text;
-    GString *scratch;
-    GArray *links;
-} Graph;
 
 /* A row, by what it is sorted on. */
 typedef struct {
@@ -54,6 +44,21 @@ typedef struct {
     guint32 place;
     LinkKind kind;
 } Link;
+
+typedef struct {
+    const MpGprofListing *listing;
+    const MpGprofFigures *figures;
+    MpOutput *out;
+    double total;
+    guint32 *ranked;  /* the rows, by index number */
+    guint32 *numbers; /* by row */
+    Label *labels;    /* by function */
+    GString *label_text;
+    GString *scratch;
+    Link *links; /* of the entry being written */
+    guint32 n_links;
+    MpGprofLine line;
+} Graph;
 
 static const char EXPLANATION[] =
     "\n"
@@ -86,13 +91,6 @@ static int compare_rows(const Key *a, const Key *b)
     return (a->row > b->row) - (a->row < b->row);
 }
 
-static int compare_by_name(const void *first, const void *second)
-{
-    int order = strcmp(((const Key *)first)->symbol, ((const Key *)second)->symbol);
-
-    return order != 0 ? order : compare_rows(first, second);
-}
-
 static int compare_entries(const void *first, const void *second)
 {
     const Key *a = first;
@@ -106,7 +104,9 @@ static int compare_entries(const void *first, const void *second)
         return a->symbol[0] == '_' ? 1 : -1;
     if (a->calls != b->calls)
         return a->calls > b->calls ? -1 : 1;
-    return compare_by_name(a, b);
+
+    int order = strcmp(a->symbol, b->symbol);
+    return order != 0 ? order : compare_rows(a, b);
 }
 
 /* Here a key's row is the member's place in its cycle. */
@@ -153,120 +153,144 @@ static void number_rows(Graph *graph)
     }
 }
 
-static void append_number(GString *out, const char *before, guint32 number, char after)
-{
-    MpNumberText room;
-
-    g_string_append(out, before);
-    g_string_append(out, mp_format_integer(&room, number).data);
-    g_string_append_c(out, after);
-}
-
 static void append_tag(const Graph *graph, guint32 row, GString *out)
 {
-    gboolean printed = graph->figures->rows[row].in_graph;
-
-    append_number(out, printed ? "[" : "(", graph->numbers[row], printed ? ']' : ')');
+    mp_gprof_append_tag(&graph->figures->rows[row], graph->numbers[row], out);
 }
 
-static const Label *label_of(Graph *graph, MpFunctionId function)
+static gboolean has_entry(const Graph *graph, const MpGprofRow *row)
 {
-    Label *label = &graph->labels[function];
+    gboolean is_used =
+        row->calls != 0 || row->self_calls != 0 || row->graph.self != 0 || row->graph.children != 0;
+
+    return row->in_graph && !row->no_entry && (is_used || graph->listing->lists_unused);
+}
+
+/* Also makes room for the most links that any entry has. */
+static void make_labels(Graph *graph)
+{
+    const MpGprofFigures *figures = graph->figures;
     GString *text = graph->label_text;
+    guint32 most_links = 0;
 
-    if (label->len > 0)
-        return label;
-    label->start = text->len;
-    label->cycle = graph->figures->rows[function].cycle;
-    label->calls = mp_gprof_whole(graph->figures, function)->calls;
-    mp_gprof_append_name(graph->listing, function, FALSE, graph->scratch, text);
-    if (label->cycle != 0)
-        append_number(text, " <cycle ", label->cycle, '>');
-    append_tag(graph, function, g_string_append_c(text, ' '));
-    label->len = (guint32)(g_string_append_c(text, '\n')->len - label->start);
-    return label;
+    for (MpFunctionId id = 0; id < figures->n_functions; id++) {
+        guint32 links = MAX(figures->arcs->first[id + 1] - figures->arcs->first[id],
+                            figures->callers->first[id + 1] - figures->callers->first[id]);
+        Label *label = &graph->labels[id];
+
+        if (links == 0 && !has_entry(graph, &figures->rows[id]))
+            continue;
+        most_links = MAX(most_links, links);
+        *label = (Label){ .start = text->len,
+                          .cycle = figures->rows[id].cycle,
+                          .calls = mp_gprof_whole(figures, id)->calls };
+        mp_gprof_append_name(graph->listing, id, FALSE, graph->scratch, text);
+        if (label->cycle != 0)
+            mp_gprof_append_cycle(label->cycle, g_string_append_c(text, ' '));
+        append_tag(graph, id, g_string_append_c(text, ' '));
+        label->len = (guint32)(g_string_append_c(text, '\n')->len - label->start);
+    }
+    graph->links = MP_NEW_ARRAY(Link, most_links);
 }
 
-static void put_label(Graph *graph, MpFunctionId function)
+static void end_line(Graph *graph, MpFunctionId function)
 {
-    const Label *label = label_of(graph, function);
+    const Label *label = &graph->labels[function];
 
-    mp_put_text(graph->out, (MpText){ graph->label_text->str + label->start, label->len });
+    mp_gprof_line_put(&graph->line, (MpText){ graph->label_text->str + label->start, label->len },
+                      graph->out);
 }
 
-static void put_times(Graph *graph, MpGprofTimes times, int indent)
+static inline void add_times(Graph *graph, MpGprofTimes times, gsize indent)
 {
-    mp_put_repeated(graph->out, ' ', (gsize)indent);
-    mp_put_padded_fixed(graph->out, times.self / graph->listing->rate, 7, 2);
-    mp_put_char(graph->out, ' ');
-    mp_put_padded_fixed(graph->out, times.children / graph->listing->rate, 7, 2);
-    mp_put_char(graph->out, ' ');
+    mp_gprof_line_skip(&graph->line, indent);
+    mp_gprof_line_figure(&graph->line, times.self / graph->listing->rate, 7);
+    mp_gprof_line_figure(&graph->line, times.children / graph->listing->rate, 7);
 }
 
 /* "  calls+more   ", or with no @sign blanks in place of the second. */
-static void put_calls(Graph *graph, gint64 calls, char sign, gint64 more, gsize gap)
+static inline void add_calls(Graph *graph, gint64 calls, char sign, gint64 more, gsize gap)
 {
-    mp_put_padded_integer(graph->out, calls, 7);
+    mp_gprof_line_count(&graph->line, calls, 7);
     if (sign != 0) {
-        mp_put_char(graph->out, sign);
-        mp_put_padded_integer(graph->out, more, -7);
+        mp_gprof_line_skip(&graph->line, 1)[-1] = sign;
+        mp_gprof_line_count(&graph->line, more, -7);
     }
-    mp_put_repeated(graph->out, ' ', gap + (sign != 0 ? 0 : 8));
+    mp_gprof_line_skip(&graph->line, gap + (sign != 0 ? 0 : 8));
 }
 
-static void add_link(Graph *graph, guint32 index, gboolean to_caller)
+static inline void add_link(Graph *graph, guint32 index, gboolean to_caller)
 {
     MpArc arc = graph->figures->arcs->items[index];
-    const Label *caller = label_of(graph, arc.caller);
-    const Label *callee = label_of(graph, arc.callee);
+    const Label *caller = &graph->labels[arc.caller];
+    const Label *callee = &graph->labels[arc.callee];
     Link link = { .times = graph->figures->arc_times[index],
                   .calls = arc.calls,
                   .callee_calls = callee->calls,
                   .other = to_caller ? arc.caller : arc.callee,
-                  .place = graph->links->len,
+                  .place = graph->n_links,
                   .kind = LINK_OUTSIDE };
 
+    __builtin_prefetch(graph->label_text->str + (to_caller ? caller : callee)->start);
     if (arc.caller == arc.callee)
         link.kind = LINK_SELF;
     else if (callee->cycle != 0 && callee->cycle == caller->cycle)
         link.kind = LINK_WITHIN_CYCLE;
-    g_array_append_val(graph->links, link);
+    graph->links[graph->n_links++] = link;
+}
+
+/* Most entries have so few that calling qsort costs more than sorting them. */
+static void sort_links(Link *links, guint32 count, int direction)
+{
+    if (count > FEW_LINKS) {
+        qsort_r(links, count, sizeof *links, compare_links, &direction);
+        return;
+    }
+    for (guint32 i = 1; i < count; i++) {
+        Link link = links[i];
+        guint32 place = i;
+
+        for (; place > 0 && compare_links(&link, &links[place - 1], &direction) < 0; place--)
+            links[place] = links[place - 1];
+        links[place] = link;
+    }
 }
 
 static void put_links(Graph *graph, int direction)
 {
-    if (graph->links->len > 1)
-        qsort_r(graph->links->data, graph->links->len, sizeof(Link), compare_links, &direction);
-    for (guint i = 0; i < graph->links->len; i++) {
-        const Link *link = &g_array_index(graph->links, Link, i);
+    sort_links(graph->links, graph->n_links, direction);
+    for (guint32 i = 0; i < graph->n_links; i++) {
+        const Link *link = &graph->links[i];
 
         if (link->kind == LINK_OUTSIDE) {
-            put_times(graph, link->times, 13);
-            put_calls(graph, link->calls, '/', link->callee_calls, 5);
+            add_times(graph, link->times, 13);
+            add_calls(graph, link->calls, '/', link->callee_calls, 5);
         } else {
-            mp_put_repeated(graph->out, ' ', 29);
-            put_calls(graph, link->calls, 0, 0, 5);
+            mp_gprof_line_skip(&graph->line, 29);
+            add_calls(graph, link->calls, 0, 0, 5);
         }
-        put_label(graph, link->other);
+        end_line(graph, link->other);
     }
-    g_array_set_size(graph->links, 0);
+    graph->n_links = 0;
 }
 
 /* All of an entry's own line but its name. From [10000] on, gprof cuts the bracket off. */
-static void put_own_figures(Graph *graph, guint32 index)
+static void add_own_figures(Graph *graph, guint32 index)
 {
     const MpGprofRow *row = &graph->figures->rows[index];
+    double percent = 100 * (row->graph.self + row->graph.children) / graph->total;
     GString *tag = g_string_truncate(graph->scratch, 0);
+    MpNumberText room;
 
     append_tag(graph, index, tag);
-    mp_put_padded(graph->out, (MpText){ tag->str, MIN(tag->len, TAG_WIDTH) }, -(TAG_WIDTH + 1));
-    mp_put_padded_fixed(graph->out, 100 * (row->graph.self + row->graph.children) / graph->total, 5,
-                        1);
-    put_times(graph, row->graph, 1);
+    mp_gprof_line_text(&graph->line, (MpText){ tag->str, MIN(tag->len, TAG_WIDTH) },
+                       -(TAG_WIDTH + 1));
+    mp_gprof_line_text(&graph->line, mp_format_fixed(&room, percent, 1), 5);
+    add_times(graph, row->graph, 1);
     if (row->symbol != NULL && row->calls == 0 && row->self_calls == 0)
-        mp_put_repeated(graph->out, ' ', 16);
+        mp_gprof_line_skip(&graph->line, 16);
     else
-        put_calls(graph, row->calls, row->self_calls != 0 ? '+' : 0, row->self_calls, 1);
+        add_calls(graph, row->calls, row->self_calls != 0 ? '+' : 0, row->self_calls, 1);
 }
 
 static void put_function(Graph *graph, MpFunctionId function)
@@ -276,11 +300,11 @@ static void put_function(Graph *graph, MpFunctionId function)
 
     for (guint32 i = callers->first[function]; i < callers->first[function + 1]; i++)
         add_link(graph, callers->indexes[i], TRUE);
-    if (graph->links->len == 0)
+    if (graph->n_links == 0)
         mp_put_padded(graph->out, mp_text("<spontaneous>\n"), 63);
     put_links(graph, 1);
-    put_own_figures(graph, function);
-    put_label(graph, function);
+    add_own_figures(graph, function);
+    end_line(graph, function);
     for (guint32 i = arcs->first[function]; i < arcs->first[function + 1]; i++)
         add_link(graph, i, FALSE);
     put_links(graph, -1);
@@ -294,7 +318,8 @@ static void put_cycle(Graph *graph, guint32 index)
     guint32 count = figures->first_member[number] - figures->first_member[number - 1];
     g_autofree Key *keys = MP_NEW_ARRAY(Key, count);
 
-    put_own_figures(graph, index);
+    add_own_figures(graph, index);
+    mp_gprof_line_put(&graph->line, mp_text(NULL), graph->out);
     mp_put_format(graph->out, "<cycle %u as a whole> [%u]\n", number, graph->numbers[index]);
     for (guint32 m = 0; m < count; m++) {
         const MpGprofRow *row = &figures->rows[members[m]];
@@ -306,9 +331,9 @@ static void put_cycle(Graph *graph, guint32 index)
     for (guint32 m = 0; m < count; m++) {
         const MpGprofRow *row = &figures->rows[members[keys[m].row]];
 
-        put_times(graph, row->graph, 13);
-        put_calls(graph, row->calls, row->self_calls != 0 ? '+' : 0, row->self_calls, 5);
-        put_label(graph, members[keys[m].row]);
+        add_times(graph, row->graph, 13);
+        add_calls(graph, row->calls, row->self_calls != 0 ? '+' : 0, row->self_calls, 5);
+        end_line(graph, members[keys[m].row]);
     }
 }
 
@@ -335,67 +360,64 @@ static void put_head(const Graph *graph)
     mp_put(out, "\n\nindex % time    self  children    called     name\n");
 }
 
+/* The function that is @steps ahead of the entry at @rank, or MP_NONE. */
+static MpFunctionId function_ahead(const Graph *graph, guint32 rank, guint32 steps)
+{
+    guint32 count = graph->figures->n_functions;
+
+    rank += steps * PREFETCH_STEP;
+    return rank < count && graph->ranked[rank] < count ? graph->ranked[rank] : MP_NONE;
+}
+
+/* Entries come in no order of memory, so each step of reaching their arcs is started early. */
+static inline __attribute__((always_inline)) void prefetch_entries(const Graph *graph, guint32 rank)
+{
+    const MpCallers *callers = graph->figures->callers;
+    const MpArcs *arcs = graph->figures->arcs;
+    MpFunctionId id = function_ahead(graph, rank, 4);
+
+    if (id != MP_NONE) {
+        __builtin_prefetch(&callers->first[id]);
+        __builtin_prefetch(&arcs->first[id]);
+        __builtin_prefetch(&graph->figures->rows[id]);
+        __builtin_prefetch(&graph->figures->rows[id].cycle);
+        __builtin_prefetch(&graph->labels[id]);
+    }
+    if ((id = function_ahead(graph, rank, 3)) != MP_NONE) {
+        __builtin_prefetch(&callers->indexes[callers->first[id]]);
+        __builtin_prefetch(graph->label_text->str + graph->labels[id].start);
+        for (guint32 i = arcs->first[id]; i < arcs->first[id + 1]; i += 2) {
+            __builtin_prefetch(&arcs->items[i]);
+            __builtin_prefetch(&graph->figures->arc_times[i]);
+        }
+    }
+    if ((id = function_ahead(graph, rank, 2)) != MP_NONE) {
+        for (guint32 i = callers->first[id]; i < callers->first[id + 1]; i++) {
+            __builtin_prefetch(&arcs->items[callers->indexes[i]]);
+            __builtin_prefetch(&graph->figures->arc_times[callers->indexes[i]]);
+        }
+    }
+    if ((id = function_ahead(graph, rank, 1)) != MP_NONE) {
+        for (guint32 i = callers->first[id]; i < callers->first[id + 1]; i++)
+            __builtin_prefetch(&graph->labels[arcs->items[callers->indexes[i]].caller]);
+        for (guint32 i = arcs->first[id]; i < arcs->first[id + 1]; i++)
+            __builtin_prefetch(&graph->labels[arcs->items[i].callee]);
+    }
+}
+
 static void put_entries(Graph *graph)
 {
     for (guint32 i = 0; i < graph->figures->n_functions + graph->figures->n_cycles; i++) {
         const MpGprofRow *row = &graph->figures->rows[graph->ranked[i]];
-        gboolean is_used = row->calls != 0 || row->self_calls != 0 || row->graph.self != 0 ||
-                           row->graph.children != 0;
 
-        if (!row->in_graph || row->no_entry || !(is_used || graph->listing->lists_unused))
+        prefetch_entries(graph, i);
+        if (!has_entry(graph, row))
             continue;
         if (row->symbol != NULL)
             put_function(graph, graph->ranked[i]);
         else
             put_cycle(graph, graph->ranked[i]);
         mp_put(graph->out, "-----------------------------------------------\n");
-    }
-}
-
-/* Returns the new @column, in which gprof does not count the spaces around a tag. */
-static gint64 put_index_cell(Graph *graph, guint32 row, gint64 column, gint64 start, GString *cell)
-{
-    append_tag(graph, row, g_string_assign(cell, " "));
-    column += (gint64)cell->len - 1;
-    if (column < start + 5) {
-        mp_put_repeated(graph->out, ' ', (gsize)(start + 5 - column));
-        column = start + 5;
-    }
-
-    gsize name_start = g_string_append_c(cell, ' ')->len;
-    if (row < graph->figures->n_functions)
-        mp_gprof_append_name(graph->listing, row, TRUE, graph->scratch, cell);
-    else
-        append_number(cell, "<cycle ", graph->figures->rows[row].cycle, '>');
-    mp_put_text(graph->out, (MpText){ cell->str, cell->len });
-    return column + (gint64)(cell->len - name_start);
-}
-
-static void put_index(Graph *graph)
-{
-    const MpGprofFigures *figures = graph->figures;
-    g_autofree Key *keys = MP_NEW_ARRAY(Key, (gsize)figures->n_functions + figures->n_cycles);
-    g_autoptr(GString) cell = g_string_new(NULL);
-    gint64 width = (graph->listing->width - 1) / INDEX_COLUMNS;
-    gsize count = 0;
-
-    for (MpFunctionId id = 0; id < figures->n_functions; id++) {
-        if (figures->rows[id].in_index || graph->listing->lists_unused)
-            keys[count++] = (Key){ .symbol = figures->rows[id].symbol, .row = id };
-    }
-    qsort(keys, count, sizeof *keys, compare_by_name);
-    for (guint32 i = 0; i < figures->n_cycles; i++)
-        keys[count++].row = figures->n_functions + i;
-
-    gsize lines = (count + INDEX_COLUMNS - 1) / INDEX_COLUMNS;
-    mp_put(graph->out, "Index by function name\n\n");
-    for (gsize line = 0; line < lines; line++) {
-        gint64 column = 0;
-        gint64 start = 0;
-
-        for (gsize i = line; i < count; i += lines, start += width)
-            column = put_index_cell(graph, keys[i].row, column, start, cell);
-        mp_put_char(graph->out, '\n');
     }
 }
 
@@ -408,7 +430,6 @@ void mp_gprof_put_graph(const MpGprofListing *listing, MpOutput *out)
     g_autofree Label *labels = MP_NEW_ARRAY(Label, figures->n_functions);
     g_autoptr(GString) label_text = g_string_new(NULL);
     g_autoptr(GString) scratch = g_string_new(NULL);
-    g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(Link));
     Graph graph = { .listing = listing,
                     .figures = figures,
                     .out = out,
@@ -417,14 +438,15 @@ void mp_gprof_put_graph(const MpGprofListing *listing, MpOutput *out)
                     .numbers = numbers,
                     .labels = labels,
                     .label_text = label_text,
-                    .scratch = scratch,
-                    .links = links };
+                    .scratch = scratch };
 
     number_rows(&graph);
+    make_labels(&graph);
     put_head(&graph);
     put_entries(&graph);
+    g_free(graph.links);
     if (listing->explains)
         mp_put(out, EXPLANATION);
     mp_put(out, MP_GPROF_PAGE_BREAK);
-    put_index(&graph);
+    mp_gprof_put_index(listing, numbers, out);
 }

@@ -32,10 +32,6 @@ void mp_gprof_put_flat(const MpGprofListing *listing, MpOutput *out);
 /* With its index. */
 void mp_gprof_put_graph(const MpGprofListing *listing, MpOutput *out);
 
-/* Appends a name as listings show it, escaped. @scratch is overwritten. */
-void mp_gprof_append_name(const MpGprofListing *listing, MpFunctionId function, gboolean for_index,
-                          GString *scratch, GString *out);
-
 #define MP_GPROF_PAGE_BREAK "\f\n"
 
 /* Counts a listing in @pages, and parts it from any before. Returns @out. */
