@@ -145,7 +145,9 @@ static void take_location(Lean *lean, MpText *message)
 
     while (rest.len > 0 && !mp_text_has_suffix(file, ".lean"))
         file = mp_text_between(file.data, mp_text_end(mp_text_take_field(&rest, ':')));
-    if (!take_number(&rest, ':') || !take_number(&rest, ':'))
+
+    gboolean has_line = take_number(&rest, ':');
+    if (!has_line || !take_number(&rest, ':'))
         return;
     while (mp_text_take_prefix(&file, "./")) {
     }
@@ -223,10 +225,11 @@ static MpText string_member(const json_t *object, const char *key)
 /* A line of `lean --json`. Only those that may hold figures are worth parsing. */
 static gboolean take_json(Lean *lean, MpText line)
 {
-    if (mp_text_find(line, " took ") == NULL && mp_text_find(line, "] [") == NULL)
-        return FALSE;
-
     gboolean is_sure = mp_text_has_prefix(line, "{\"caption\":");
+    gboolean is_cut = is_sure && !mp_text_has_suffix(line, "}");
+
+    if (!is_cut && mp_text_find(line, " took ") == NULL && mp_text_find(line, "] [") == NULL)
+        return is_sure;
     if (!is_sure && mp_text_find(line, "\"fileName\"") == NULL)
         return FALSE;
 
@@ -316,9 +319,9 @@ static gboolean take(gpointer state, MpText line)
         return TRUE;
     }
 
-    gboolean may_be_torn = line.data[line.len - 1] == 's' && !lean->in_block &&
-                           (line.data[0] == ' ' || line.data[0] == '[' || line.data[0] == '{');
-    if (may_be_torn && lean->has_figures && take_intruder(lean, line))
+    gboolean may_be_torn = line.data[0] == ' ' || line.data[0] == '[' || line.data[0] == '{';
+    if (may_be_torn && line.data[line.len - 1] == 's' && !lean->in_block &&
+        take_intruder(lean, line))
         return TRUE;
     return take_whole_line(lean, line);
 }

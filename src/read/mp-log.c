@@ -13,7 +13,8 @@ MpMetric *mp_log_metric(MpLog *log, const char *producer, const MpMetric *like)
     if (!g_ptr_array_find_with_equal_func(log->producers, producer, g_str_equal, NULL))
         g_ptr_array_add(log->producers, (gpointer)producer);
     if (metric != NULL && strcmp(metric->unit.name, like->unit.name) != 0) {
-        named.name = longer_name = g_strconcat(like->name, "-", like->unit.name, NULL);
+        longer_name = g_strconcat(like->name, "-", like->unit.name, NULL);
+        named.name = longer_name;
         metric = mp_profile_find_metric(log->profile, named.name);
     }
     return metric != NULL ? metric : mp_profile_add_metric(log->profile, &named);

@@ -4,6 +4,7 @@
  * function, and a function a string. Lean's samples are weighted with self time.
  */
 #include "base/mp-escape.h"
+#include "base/mp-memory.h"
 #include "read/mp-lean-trace.h"
 #include "read/mp-readers.h"
 
@@ -51,9 +52,13 @@ static gboolean recognise(MpText head)
     if (!mp_text_take_prefix(&head, "{"))
         return FALSE;
     head = mp_text_trim_start(head);
-    return mp_text_has_prefix(head, "\"libs\":[],\"meta\"") ||
-           ((mp_text_has_prefix(head, "\"libs\"") || mp_text_has_prefix(head, "\"meta\"")) &&
-            mp_text_find(head, "\"preprocessedProfileVersion\"") != NULL);
+    if (mp_text_has_prefix(head, "\"libs\":[],\"meta\""))
+        return TRUE;
+    if (mp_text_has_prefix(head, "\"threads\""))
+        return mp_text_find(head, "\"stringArray\"") != NULL ||
+               mp_text_find(head, "\"frameTable\"") != NULL;
+    return (mp_text_has_prefix(head, "\"libs\"") || mp_text_has_prefix(head, "\"meta\"")) &&
+           mp_text_find(head, "\"preprocessedProfileVersion\"") != NULL;
 }
 
 static const json_t *member_of(const json_t *object, const char *outer, const char *inner)
@@ -66,11 +71,11 @@ static gboolean fail_value(const Document *document, const char *place, const ch
                            const json_t *found, GError **error)
 {
     g_autofree char *whole = g_strdup_printf("%s at %s", expected, place);
-    char shown[64];
-    gsize len = json_dumpb(found, shown, sizeof shown, JSON_ENCODE_ANY | JSON_COMPACT);
+    char *shown = json_dumps(found, JSON_ENCODE_ANY | JSON_COMPACT);
 
-    return mp_fail_expected(error, mp_input_position(document->reading->input), whole,
-                            len <= sizeof shown ? (MpText){ shown, len } : mp_text("..."));
+    mp_fail_expected(error, mp_input_position(document->reading->input), whole, mp_text(shown));
+    free(shown);
+    return FALSE;
 }
 
 static gboolean fail_item(const Thread *thread, const Column *column, gsize index,
@@ -186,7 +191,7 @@ static gboolean read_stacks(const Thread *thread, MpNodeId root, MpNodeId *nodes
 {
     const Column *prefixes = &thread->stack_prefix;
     gsize count = json_array_size(prefixes->values);
-    g_autofree guint32 *depths = g_new0(guint32, count + 1);
+    g_autofree guint32 *depths = MP_NEW_ARRAY(guint32, count);
 
     for (gsize i = 0; i < count; i++) {
         gboolean is_top = json_is_null(json_array_get(prefixes->values, i));
@@ -237,7 +242,7 @@ static gboolean read_thread(Thread *thread, GArray *samples, GError **error)
     }
 
     gsize n_stacks = json_array_size(thread->stack_prefix.values);
-    g_autofree MpNodeId *nodes = g_new0(MpNodeId, n_stacks + 1);
+    g_autofree MpNodeId *nodes = MP_NEW_ARRAY(MpNodeId, n_stacks);
     MpNodeId root = thread_root(thread);
     if (!read_stacks(thread, root, nodes, error))
         return FALSE;
@@ -367,7 +372,8 @@ static gboolean read_firefox(MpReading *reading, GError **error)
     if (!mp_input_read_whole(reading->input, &bytes, error))
         return FALSE;
 
-    g_autoptr(json_t) root = json_loadb(bytes.data, bytes.len, JSON_DECODE_INT_AS_REAL, &problem);
+    g_autoptr(json_t) root =
+        json_loadb(bytes.data, bytes.len, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &problem);
     if (root != NULL)
         return read_document(reading, root, error);
 

@@ -138,8 +138,8 @@ test_cbqn_totals_and_halves() {
     log=$LOGS/cbqn/primes.log
     same "$(query '[fn("⌊") | [.variant, .calls, .self]] | sort' "$log")" \
         '[["dyadic",4,2000],["monadic",902,39414000]]'
-    same "$(query '[("+", "`", "˙", "⍟") as $g | [fn($g).category][0]]' "$log")" \
-        '["function","1-modifier","1-modifier","2-modifier"]'
+    same "$(query '[fn("+", "`", "˙", "⍟") | [.symbol, .category]] | unique' "$log")" \
+        '[["+","function"],["`","1-modifier"],["˙","1-modifier"],["⍟","2-modifier"]]'
 }
 
 test_cbqn_wrapped_counters() {

@@ -151,7 +151,7 @@ TEST(test_lean_modules_and_files)
         { "import took 1ms\n{\"data\":\"simp took 2ms\\n\",\"fileName\":\"A.lean\"}\n" BLOCK
           "\timport 1ms\n\tsimp 2ms\n",
           "time/nanoseconds: import@A.lean=1000000 simp@A.lean=2000000" },
-        { "{\"caption\":\"\",\"data\":\"simp took 2ms\n", "input:1: expected a whole message" },
+        { "{\"caption\":\"\",\"data\":\"simp to\n", "input:1: expected a whole message" },
     };
 
     CHECK(cases, 0);
