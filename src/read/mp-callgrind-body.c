@@ -3,6 +3,10 @@
 #include "read/mp-callgrind-fields.h"
 #include "read/mp-callgrind-parser.h"
 
+enum {
+    MAX_ID_DIGITS = 18
+};
+
 typedef enum {
     KEY_NONE,
     KEY_OBJECT,
@@ -111,7 +115,7 @@ gboolean mp_callgrind_read_costs(MpCallgrindParser *parser, const char *at, guin
 /* The index of the source line that the last cost line was about, if that is known and wanted. */
 static guint32 source_line(const MpCallgrindParser *parser)
 {
-    if (!parser->reading->options->needs_lines || parser->line_position == MP_MAX_POSITIONS ||
+    if (!parser->needs_lines || parser->line_position == MP_MAX_POSITIONS ||
         parser->function == MP_NONE)
         return MP_NONE;
 
@@ -130,7 +134,7 @@ static inline gboolean add_self_costs(MpCallgrindParser *parser, guint count)
         if (__builtin_add_overflow(self[i], parser->costs[i], &self[i]))
             return FALSE;
     }
-    if (G_LIKELY(!parser->reading->options->needs_lines) || count == 0)
+    if (G_LIKELY(!parser->needs_lines) || count == 0)
         return TRUE;
 
     guint32 line = source_line(parser);
@@ -162,16 +166,23 @@ static inline const char *read_cost_line(MpCallgrindParser *parser, const char *
     if (G_UNLIKELY(parser->graph.events.n_columns == 0))
         return expected(parser, "\"events:\" before any cost", rest_of_line(line), error);
 
-    const char *at = read_positions(parser, line, parser->positions, error);
-    if (at == NULL || (at = read_costs(parser, at, &count, error)) == NULL)
-        return NULL;
+    const char *at = parser->needs_lines ? NULL
+                                         : mp_line_take_costs(line, parser->n_positions,
+                                                              parser->graph.events.n_columns,
+                                                              parser->costs, &count);
+    if (at == NULL) {
+        at = read_positions(parser, line, parser->positions, error);
+        if (at == NULL || (at = read_costs(parser, at, &count, error)) == NULL)
+            return NULL;
+    }
     if (parser->next != MP_NEXT_SELF || !parser->in_block)
         return add_other_costs(parser, line, at, count, error);
     return add_self_costs(parser, count) ? at : overflowed(parser, error);
 }
 
 /* The target of a call or a jump. It is not kept, and Xdebug gives one field too many. */
-static const char *read_target(const MpCallgrindParser *parser, const char *at, GError **error)
+static inline const char *read_target(const MpCallgrindParser *parser, const char *at,
+                                      GError **error)
 {
     guint64 position = 0;
 
@@ -222,8 +233,9 @@ static const char *read_jump(const MpCallgrindParser *parser, Key key, const cha
 }
 
 /* "(12) name", "(12)" or "name". @out_name gets an interned string, never NULL. */
-static const char *read_name(MpCallgrindParser *parser, MpIdTable *ids, const char *at,
-                             const char **out_name, GError **error)
+G_GNUC_NO_INLINE
+static const char *read_any_name(MpCallgrindParser *parser, MpIdTable *ids, const char *at,
+                                 const char **out_name, GError **error)
 {
     const char *start = at = mp_skip_blanks(at);
     gboolean has_id = at[0] == '(' && mp_is_digit(at[1]);
@@ -231,10 +243,11 @@ static const char *read_name(MpCallgrindParser *parser, MpIdTable *ids, const ch
 
     if (has_id) {
         at = mp_scan_decimal(start + 1, &id);
-        if (*at != ')' || at - start > 19)
+        if (*at != ')' || at - start > 1 + MAX_ID_DIGITS)
             return expected(parser, "an id such as \"(12)\"", rest_of_line(start), error);
         at = mp_skip_blanks(at + 1);
     }
+    parser->last_id = (guint32)id;
     if (has_id && *at == '\n') {
         *out_name = mp_id_table_get(ids, (gint64)id);
         if (*out_name == NULL)
@@ -253,9 +266,25 @@ static const char *read_name(MpCallgrindParser *parser, MpIdTable *ids, const ch
     return mp_skip_blanks(mp_text_end(name));
 }
 
+/* As read_any_name. Nearly every name in a large file is an id alone. */
+static inline const char *read_name(MpCallgrindParser *parser, MpIdTable *ids, const char *at,
+                                    const char **out_name, GError **error)
+{
+    guint64 id = 0;
+    const char *end = at[0] == '(' ? mp_scan_decimal(at + 1, &id) : at + 1;
+
+    if ((gsize)(end - at - 2) < MAX_ID_DIGITS && memcmp(end, ")\n", 2) == 0) {
+        parser->last_id = (guint32)id;
+        *out_name = mp_id_table_get(ids, (gint64)id);
+        if (*out_name != NULL)
+            return end + 1;
+    }
+    return read_any_name(parser, ids, at, out_name, error);
+}
+
 /* The name of a file or an object, which is NULL if it is unknown or damaged. */
-static const char *read_place(MpCallgrindParser *parser, MpIdTable *ids, const char *at,
-                              const char **out_name, GError **error)
+static inline const char *read_place(MpCallgrindParser *parser, MpIdTable *ids, const char *at,
+                                     const char **out_name, GError **error)
 {
     const char *end = read_name(parser, ids, at, out_name, error);
 
@@ -283,6 +312,7 @@ static const char *read_function(MpCallgrindParser *parser, const char *at, GErr
     parser->lost_block = at == NULL;
     if (at == NULL)
         return NULL;
+    spelling.id = parser->last_id;
     parser->file = spelling.file;
     parser->function = mp_callgrind_graph_open(&parser->graph, &spelling);
     parser->in_block = TRUE;
@@ -330,6 +360,7 @@ static const char *read_keyed_line(MpCallgrindParser *parser, const char *line, 
         return read_place(parser, &parser->file_ids, at, &parser->callee.file, error);
     case KEY_CALLEE:
         at = read_name(parser, &parser->function_ids, at, &parser->callee.name, error);
+        parser->callee.id = parser->last_id;
         parser->lost_callee = at == NULL;
         return at;
     case KEY_JUMP_FILE:

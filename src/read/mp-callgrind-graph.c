@@ -5,6 +5,10 @@
 #include "read/mp-callgrind-names.h"
 
 enum {
+    MAX_CACHED_IDS = 1 << 17
+};
+
+enum {
     HAS_BLOCK = 1 << 0,
     REENTERED = 1 << 1, /* it called itself with no change of level, so its levels say nothing */
 };
@@ -13,6 +17,7 @@ void mp_callgrind_graph_init(MpCallgrindGraph *graph, MpProfile *profile)
 {
     *graph = (MpCallgrindGraph){ .profile = profile,
                                  .contexts = g_array_new(FALSE, FALSE, sizeof(MpContext)),
+                                 .by_id = MP_NEW_ARRAY(MpContext, 1),
                                  .marks = g_byte_array_new() };
     mp_events_init(&graph->events, profile);
 }
@@ -22,6 +27,7 @@ void mp_callgrind_graph_clear(MpCallgrindGraph *graph)
     mp_events_clear(&graph->events);
     g_array_unref(graph->contexts);
     mp_index_clear(&graph->context_index);
+    g_free(graph->by_id);
     g_byte_array_unref(graph->marks);
     g_clear_pointer(&graph->log, mp_call_log_free);
 }
@@ -37,25 +43,30 @@ static MpValgrindName parse_name(MpProducer producer, MpText name)
     return (MpValgrindName){ .function = name };
 }
 
-static const MpContext *add_context(MpCallgrindGraph *graph, const MpSpelling *spelling,
-                                    guint32 hash)
+static MpContext add_context(MpCallgrindGraph *graph, const MpSpelling *spelling, guint32 hash)
 {
     MpValgrindName name = parse_name(graph->producer, mp_pooled_text(spelling->name));
     MpFunctionKey key = { .symbol = name.function,
                           .file = mp_pooled_text(spelling->file),
                           .object = mp_pooled_text(spelling->object) };
-    MpContext context = { *spelling, mp_profile_intern(graph->profile, &key), name.is_nested };
+    MpContext context = { spelling->object, spelling->file, spelling->name,
+                          mp_profile_intern(graph->profile, &key), name.is_nested };
 
     if (context.function == graph->marks->len)
         g_byte_array_append(graph->marks, &(guint8){ 0 }, 1);
     graph->has_levels |= name.is_nested;
     mp_index_insert(&graph->context_index, hash, graph->contexts->len);
     g_array_append_val(graph->contexts, context);
-    return &g_array_index(graph->contexts, MpContext, graph->contexts->len - 1);
+    return context;
 }
 
-/* Returns: (transfer none): valid until the next call. */
-static const MpContext *find_context(MpCallgrindGraph *graph, const MpSpelling *spelling)
+static inline gboolean is_spelt(const MpContext *context, const MpSpelling *spelling)
+{
+    return context->name == spelling->name && context->file == spelling->file &&
+           context->object == spelling->object;
+}
+
+static MpContext intern_context(MpCallgrindGraph *graph, const MpSpelling *spelling)
 {
     guint32 hash = mp_hash_pair((guintptr)spelling->name,
                                 mp_hash_mix((guintptr)spelling->file, (guintptr)spelling->object));
@@ -63,18 +74,38 @@ static const MpContext *find_context(MpCallgrindGraph *graph, const MpSpelling *
     guint32 id;
 
     while (mp_index_next(&graph->context_index, &probe, &id)) {
-        const MpContext *known = &g_array_index(graph->contexts, MpContext, id);
-
-        if (known->spelling.name == spelling->name && known->spelling.file == spelling->file &&
-            known->spelling.object == spelling->object)
-            return known;
+        if (is_spelt(&g_array_index(graph->contexts, MpContext, id), spelling))
+            return g_array_index(graph->contexts, MpContext, id);
     }
     return add_context(graph, spelling, hash);
 }
 
-static guint32 hash_name(const MpSpelling *spelling)
+G_GNUC_NO_INLINE
+static const MpContext *cache_context(MpCallgrindGraph *graph, const MpSpelling *spelling)
 {
-    return mp_hash_pair((guintptr)spelling->name, 0);
+    if (spelling->id > graph->id_mask && spelling->id < MAX_CACHED_IDS) {
+        gsize count = (gsize)1 << g_bit_storage(spelling->id);
+
+        graph->by_id = mp_array_grow(graph->by_id, graph->id_mask + 1, count, sizeof(MpContext));
+        graph->id_mask = (guint32)count - 1;
+    }
+
+    MpContext *cached = &graph->by_id[spelling->id & graph->id_mask];
+    *cached = intern_context(graph, spelling);
+    return cached;
+}
+
+/* Returns: (transfer none): valid until the next call. */
+static inline const MpContext *find_context(MpCallgrindGraph *graph, const MpSpelling *spelling)
+{
+    const MpContext *cached = &graph->by_id[spelling->id & graph->id_mask];
+
+    return is_spelt(cached, spelling) ? cached : cache_context(graph, spelling);
+}
+
+static guint32 hash_name(const MpContext *context)
+{
+    return mp_hash_pair((guintptr)context->name, 0);
 }
 
 MpFunctionId mp_callgrind_graph_open(MpCallgrindGraph *graph, const MpSpelling *spelling)
@@ -119,7 +150,7 @@ gboolean mp_callgrind_graph_call(MpCallgrindGraph *graph, const MpSpelling *call
     if (arc.caller == MP_NONE)
         return calls == 0 || mp_profile_add_entries(graph->profile, arc.callee, calls);
     graph->n_callees++;
-    graph->callees_hash += hash_name(callee);
+    graph->callees_hash += hash_name(context);
     if (arc.caller == arc.callee && !context->is_nested)
         graph->marks->data[arc.caller] |= REENTERED;
     if (!mp_profile_add_arc(graph->profile, arc, &index) || !add_row(graph->called, costs, n_costs))
@@ -147,8 +178,8 @@ static gboolean log_block(MpCallgrindGraph *graph, const gint64 *inclusive)
         return FALSE;
 
     MpLoggedCall *call = mp_call_log_append(graph->log);
-    *call = (MpLoggedCall){ graph->block.function, graph->n_callees,
-                            hash_name(&graph->block.spelling), graph->callees_hash };
+    *call = (MpLoggedCall){ graph->block.function, graph->n_callees, hash_name(&graph->block),
+                            graph->callees_hash };
     for (guint i = 0; i < n_costs; i++) {
         if (graph->events.columns[i] != mp_profile_metric(graph->profile, i))
             return FALSE;
@@ -192,13 +223,13 @@ gboolean mp_callgrind_graph_close(MpCallgrindGraph *graph)
 {
     guint n_costs = graph->events.n_columns;
 
-    if (graph->block.spelling.name == NULL)
+    if (graph->block.name == NULL)
         return TRUE;
 
     gboolean fits = keep_self(graph) && add_row(graph->part_totals, graph->self, n_costs);
     memset(graph->self, 0, n_costs * sizeof(gint64));
     memset(graph->called, 0, n_costs * sizeof(gint64));
-    graph->block.spelling.name = NULL;
+    graph->block.name = NULL;
     return fits;
 }
 

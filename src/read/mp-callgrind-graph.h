@@ -19,10 +19,12 @@ typedef struct {
     const char *object;
     const char *file;
     const char *name;
+    guint32 id; /* the file's for @name, or 0: a hint, and no part of the identity */
 } MpSpelling;
 
+/* What a spelling stands for. */
 typedef struct {
-    MpSpelling spelling;
+    const char *object, *file, *name;
     MpFunctionId function; /* MP_NONE for what lies outside every function */
     gboolean is_nested;    /* a recursion level below the outermost */
 } MpContext;
@@ -38,6 +40,8 @@ typedef struct {
     MpProfile *profile;
     GArray *contexts;
     MpIndex context_index;
+    MpContext *by_id; /* the context last found for each id, less its high bits */
+    guint32 id_mask;
     GByteArray *marks; /* by function */
     MpContext block;   /* its name is NULL if none is open */
     gint64 called[MP_MAX_METRICS];

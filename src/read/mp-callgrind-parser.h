@@ -17,6 +17,7 @@ typedef enum {
 
 typedef struct {
     MpReading *reading;
+    gboolean needs_lines; /* else @positions are not kept up */
     MpCallgrindGraph graph;
 
     /* From header lines. */
@@ -34,6 +35,7 @@ typedef struct {
     MpStrings *names;    /* the pool of function names, suffixes and all */
     const char *unknown; /* MP_CALLGRIND_UNKNOWN, in the pool of files and objects */
     MpIdTable object_ids, file_ids, function_ids;
+    guint32 last_id; /* of the name just read, or 0 */
     const char *object;
     const char *function_file; /* by "fl=" */
     const char *file;          /* of the cost lines: the function's, or one inlined into it */

@@ -300,6 +300,7 @@ static gboolean read_callgrind(MpReading *reading, GError **error)
     MpCallgrindGraph *graph = &parser->graph;
 
     parser->reading = reading;
+    parser->needs_lines = reading->options->needs_lines;
     parser->n_positions = 1;
     parser->names = names;
     parser->unknown = mp_profile_string(reading->profile, mp_text(MP_CALLGRIND_UNKNOWN));

@@ -1,0 +1,193 @@
+# shellcheck shell=bash
+# Profiles that valgrind and pprof really write, and mprofc's own in the tools that read them.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# record FILE VALGRIND-OPTION...: parity.c under Callgrind.
+record() {
+    local file=$1
+    shift
+    need valgrind
+    [[ -x parity ]] || "${CC:-cc}" -gdwarf-4 -O0 -o parity "$DATA/callgrind/parity.c"
+    valgrind -q --tool=callgrind --callgrind-out-file="$file" "$@" ./parity
+}
+
+# annotated NAME FILE OPTION...: the sum of callgrind_annotate's rows for a function.
+annotated() {
+    local name=$1 file=$2
+    shift 2
+    need callgrind_annotate
+    callgrind_annotate --auto=no --threshold=100 --show-percs=no "$@" "$file" 2>peer.err |
+        awk -v name="$name" '{ sub(/ \[[^]]*\]$/, ""); gsub(",", "", $1) }
+            $NF ~ ":" name "$" { sum += $1 } END { printf "%.0f\n", sum }'
+}
+
+OURS='[fn("main", "even", "odd", "fib") | [.name, .self, .inclusive, .calls, .self_calls]] | sort'
+EVERY='[.total, .metrics, ([.functions[] | [.name, .file, .object, .self, .inclusive, .calls]] | sort)]'
+
+test_recursion_levels_fold_into_one_function() {
+    record run
+    same "$(query .total run)" "$(sed -n 's/^totals: //p' run)"
+    same "$(query '[fn("even", "odd", "fib") | [.calls, .self_calls]]' run)" '[[101,0],[100,0],[1,1972]]'
+    same "$(query '[.functions[].name | select(test("\u0027"))], .warnings' run)" $'[]\n[]'
+    for name in even odd fib; do
+        same "$(query "fn(\"$name\").self" run)" "$(annotated "$name('2)?" run)"
+    done
+
+    # even is called first and calls nothing but odd, so all that both cost is within it.
+    same "$(query 'fn("even").inclusive' run)" "$(query 'fn("even").self + fn("odd").self' run)"
+    same "$(query 'fn("odd") | .inclusive > .self and .inclusive < 1e6' run)" true
+    same "$(query 'fn("fib") | .inclusive == .self' run)" true
+    same "$(query 'fn("main").inclusive' run)" "$(query '[fn("main", "even", "odd", "fib").self] | add' run)"
+}
+
+test_recording_options_change_no_figure() {
+    record plain
+    record detailed --dump-instr=yes --collect-jumps=yes --cache-sim=yes --branch-sim=yes
+    record contexts --separate-callers=3 --separate-recs=5 --compress-strings=no --compress-pos=no
+    record parts --combine-dumps=yes --dump-every-bb=5000
+    mkdir dumps
+    record dumps/run --dump-every-bb=5000 --separate-threads=yes
+    (($(grep -c '^totals:' parts) > 3))
+    gzip -k plain
+    for run in detailed contexts parts dumps plain.gz; do
+        same "$(query "$OURS" "$run")" "$(query "$OURS" plain)"
+    done
+    same "$(query .total parts)" "$(awk '/^totals:/ { sum += $2 } END { print sum }' parts)"
+    same "$(query .total detailed -m L1m)" "$(awk '/^totals:/ { print $5 + $6 + $7 }' detailed)"
+}
+
+test_a_cycle_without_levels_is_exact_only_as_a_whole() {
+    record run --separate-recs=1
+    same "$(query '.cycles[0].inclusive' run)" "$(query 'fn("even").self + fn("odd").self' run)"
+    same "$(query 'fn("odd") | .inclusive == .self' run)" true
+    mprofc --flat run >out
+    has out 'only as a whole'
+}
+
+test_cachegrind() {
+    record run
+    valgrind -q --tool=cachegrind --cachegrind-out-file=cache ./parity 2>err
+    same "$(query .total cache)" "$(awk '/^summary:/ { print $2 }' cache)"
+    same "$(query 'fn("fib") | [.self, .calls]' cache)" "$(query '[fn("fib").self, null]' run)"
+    sed '$d' cache >cut
+    refuses 'expected a line with "summary:"' mprofc cut
+}
+
+test_a_cut_file_is_refused_unless_asked() {
+    record run
+    for percent in 5 20 41 67 83 99; do
+        head -c $(($(wc -c <run) * percent / 100)) run >cut
+        refuses 'cut:' mprofc cut
+        same "$(query ".total <= $(query .total run) and .warnings[0].code == \"damaged\"" --keep-going cut)" true
+    done
+}
+
+test_pprof_export_has_the_figures_of_its_source() {
+    need go
+    printf 'main;parse;scan 30\nmain;parse 5\nmain;emit;scan 12\n' >run.folded
+    mprofc run.folded -o run.pb.gz
+    CGO_ENABLED=0 go tool pprof -callgrind -output=exported run.pb.gz 2>err
+    has exported calls=0
+    local figures='[.total, ([.functions[] | [.name, .self, .inclusive, .calls]] | sort)]'
+    same "$(query "$figures" exported)" "$(query "$figures" run.folded)"
+}
+
+test_a_written_file_reads_back_the_same() {
+    record run --cache-sim=yes
+    mprofc run -o copy.callgrind
+    for metric in Ir D1mw; do
+        same "$(query "$EVERY" -m "$metric" copy.callgrind)" "$(query "$EVERY" -m "$metric" run)"
+    done
+    for name in main even odd fib; do
+        same "$(annotated "$name" copy.callgrind --show=Ir)" "$(query "fn(\"$name\").self" run)"
+    done
+    same "$(annotated fib copy.callgrind --show=Ir --inclusive=yes)" "$(query 'fn("fib").inclusive' run)"
+    [[ ! -s peer.err ]]
+    mprofc copy.callgrind -m Dr -f callgrind >out
+    has out 'events: Dr Ir Dw'
+}
+
+# a is a root and a callee, calls itself, and is in a cycle with b. Some samples have no frames.
+write_recursive_stacks() {
+    printf '%s\n' 'main;a 1' 'main;a;a 2' 'main;a;b 4' 'main;a;b;a 8' 'main;b;a;c 16' 'a;c 32' ' 64' >run.folded
+    mprofc run.folded -o run.callgrind
+}
+
+test_callgrind_annotate_shows_the_costs_of_recursive_stacks() {
+    write_recursive_stacks
+    golden callgrind/stacks.callgrind run.callgrind
+    for row in 'main 0 31' 'a 11 63' 'b 4 28' 'c 48 48'; do
+        read -r name self inclusive <<<"$row"
+        same "$(annotated "$name" run.callgrind)" "$self"
+        same "$(annotated "$name" run.callgrind --inclusive=yes)" "$inclusive"
+    done
+    [[ ! -s peer.err ]]
+    same "$(query "$EVERY" run.callgrind)" "$(query "$EVERY" run.folded)"
+}
+
+test_gprof2dot_shows_the_same_shares() {
+    need gprof2dot
+    printf 'main;parse;scan 30\nmain;parse 5\nmain;emit;scan 10\nmain;emit 5\n' >run.folded
+    mprofc run.folded -f callgrind | gprof2dot -f callgrind >out 2>err
+    has out 'label="main\n100.00%\n(0.00%)'
+    has out 'label="parse\n70.00%\n(10.00%)'
+    has out 'label="emit\n30.00%\n(10.00%)'
+    has out 'label="scan\n80.00%\n(80.00%)'
+    [[ ! -s err ]]
+}
+
+test_estimates_are_written_whole_and_said_to_be_estimates() {
+    "${CC:-cc}" -pg -O0 -o parity "$DATA/callgrind/parity.c"
+    ./parity
+    mprofc parity -o run.callgrind 2>err
+    has run.callgrind 'desc: Inclusive costs: estimated'
+    local figures='[.total, .metric, ([.functions[] | [.name, .self, (.inclusive | round), .calls]] | sort)]'
+    same "$(query "$figures" run.callgrind)" "$(query "$figures" parity)"
+}
+
+test_names_and_fractions_survive_writing() {
+    printf '(1);_Z1fi;f\0472 1.25\n(1);_Z1fi 2.5\n' >run.folded
+    mprofc run.folded -o run.callgrind
+    has run.callgrind ') f(int)'
+    same "$(query "$EVERY" run.callgrind)" "$(query "$EVERY" run.folded)"
+    mprofc run.folded --no-demangle -f callgrind >out
+    has out ') _Z1fi'
+}
+
+# foreign TEXT BYTES: a file of those bytes is refused with TEXT.
+foreign() {
+    printf '%b' "$2" >file
+    refuses "$1" mprofc file
+}
+
+test_foreign_files_are_named() {
+    local zero='\0\0\0\0'
+    foreign 'gperftools CPU profile; convert it with: pprof -proto' \
+        "$zero$zero\\03\\0\\0\\0$zero$zero$zero\\020\\047\\0\\0$zero$zero$zero"
+    foreign 'gperftools CPU' "$zero\\0\\0\\0\\03$zero\\0\\0\\047\\020$zero"
+    foreign 'Go profile in text' 'heap profile: 1: 16 [2: 32] @ heap/1048576\n'
+    foreign 'pyprof2calltree' '\0373\0251\03\0372\01~'
+    foreign 'GHC .prof' '\tFri Jan  5 10:00 2024 Time and Allocation Profiling Report  (Final)\n\n'
+    foreign Massif 'desc: (none)\ncmd: ./a.out\ntime_unit: i\n#-----------\nsnapshot=0\n'
+    foreign cpuprofile '{"nodes":[{"id":1,"callFrame":{}}]}'
+    foreign zstdcat '\050\0265\057\0375\04'
+
+    printf 'main;f 1\n' >run.folded
+    mprofc run.folded -o report.json
+    refuses 'JSON report by mprofc' mprofc report.json
+    tar cf runs.tar run.folded
+    refuses 'tar archive' mprofc runs.tar
+    printf '\177ELF\2\1\1' | gzip >program.gz
+    refuses 'ELF executable' mprofc - <program.gz
+}
+
+test_stacks_that_start_like_a_foreign_file_are_read() {
+    local start
+    for start in 'BZh' 'heap profile: ' 'NYTProf ' 'Flat profile:' 'v8-version' 'heap_v2/'; do
+        printf '%sx;f 3\n' "$start" >run.folded
+        same "$(query .total run.folded)" 3
+    done
+}
+
+run_tests "$@"
