@@ -29,6 +29,14 @@ static inline guint32 mp_memo_find(const MpMemo *memo, MpText text)
     return MP_NONE;
 }
 
+#define MP_MEMO_BATCH 32
+
+/*
+ * As mp_memo_find for up to MP_MEMO_BATCH texts, whose cache misses then overlap. It may give
+ * MP_NONE for a text that is there.
+ */
+void mp_memo_find_batch(const MpMemo *memo, const MpText *texts, guint count, guint32 *out_ids);
+
 /* Copies @text, which is not there yet, and returns its number. */
 guint32 mp_memo_add(MpMemo *memo, MpText text);
 

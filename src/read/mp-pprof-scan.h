@@ -72,7 +72,8 @@ static inline guint32 mp_pprof_find(const MpPprofTable *table, guint64 id)
     const MpMessage *messages = (const MpMessage *)(gconstpointer)table->messages->data;
     guint32 position;
 
-    if (id - 1 < table->messages->len && messages[id - 1].at[MP_PPROF_ID] == id)
+    if (id - 1 < table->messages->len &&
+        (table->index.count == 0 || messages[id - 1].at[MP_PPROF_ID] == id))
         return (guint32)(id - 1);
     for (MpProbe probe = mp_index_probe(&table->index, mp_hash_pair(id, 0));
          mp_index_next(&table->index, &probe, &position);) {

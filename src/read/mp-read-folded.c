@@ -25,6 +25,7 @@ typedef struct {
     MpMetric *count;
     MpMetric *before; /* NULL unless lines have two weights */
     MpNodeId root;
+    MpMemo frames; /* numbered as the profile's functions are */
     GString *previous;
     Step *steps;
     gsize n_steps, step_capacity;
@@ -199,29 +200,53 @@ static Step keep_shared_steps(Folded *folded, MpText stack)
     return folded->n_steps > 0 ? folded->steps[folded->n_steps - 1] : (Step){ 0, folded->root };
 }
 
+/* Takes up to MP_MEMO_BATCH frames from @rest, and passes over empty ones. Returns how many. */
+static guint take_frames(Folded *folded, MpText *rest, MpText *out_frames, MpFunctionId *out_ids)
+{
+    guint count = 0;
+
+    while (count < MP_MEMO_BATCH && rest->len > 0) {
+        out_frames[count] = mp_text_take_field(rest, ';');
+        count += out_frames[count].len > 0;
+    }
+    mp_memo_find_batch(&folded->frames, out_frames, count, out_ids);
+    for (guint i = 0; i < count; i++) {
+        MpProfile *profile = folded->reading->profile;
+
+        if (out_ids[i] != MP_NONE)
+            continue;
+        out_ids[i] = mp_profile_intern(profile, &(MpFunctionKey){ .symbol = out_frames[i] });
+        if (out_ids[i] == folded->frames.index.count)
+            mp_memo_add(&folded->frames, out_frames[i]);
+    }
+    return count;
+}
+
 static gboolean find_stack(Folded *folded, MpText stack, MpNodeId *out_node, GError **error)
 {
-    MpProfile *profile = folded->reading->profile;
+    MpStacks *stacks = &folded->reading->profile->stacks;
     MpPosition at = mp_input_position(folded->reading->input);
     Step step = keep_shared_steps(folded, stack);
     MpText rest = mp_text_skip(stack, step.end);
 
-    if (memchr(rest.data, '\0', rest.len) != NULL)
+    if (mp_text_has_nul(rest))
         return mp_fail_expected(error, at, "frames without NUL bytes", rest);
     while (rest.len > 0) {
-        MpFunctionKey key = { .symbol = mp_text_take_field(&rest, ';') };
+        MpText frames[MP_MEMO_BATCH];
+        MpFunctionId ids[MP_MEMO_BATCH];
+        guint count = take_frames(folded, &rest, frames, ids);
 
-        if (key.symbol.len == 0)
-            continue;
-        if (folded->n_steps == MP_MAX_STACK_FRAMES)
+        if (folded->n_steps + count > MP_MAX_STACK_FRAMES)
             return mp_fail_too_deep(error, at);
-        step.node = mp_stacks_child(&profile->stacks, step.node, mp_profile_intern(profile, &key));
-        step.end = (guint32)(mp_text_end(key.symbol) + 1 - stack.data);
-        if (folded->n_steps == folded->step_capacity) {
-            folded->step_capacity = folded->step_capacity * 2 + 256;
+        if (folded->n_steps + count > folded->step_capacity) {
+            folded->step_capacity = folded->step_capacity * 2 + MP_MEMO_BATCH;
             folded->steps = g_renew(Step, folded->steps, folded->step_capacity);
         }
-        folded->steps[folded->n_steps++] = step;
+        for (guint i = 0; i < count; i++) {
+            step.node = mp_stacks_child(stacks, step.node, ids[i]);
+            step.end = (guint32)(mp_text_end(frames[i]) + 1 - stack.data);
+            folded->steps[folded->n_steps++] = step;
+        }
     }
     *out_node = step.node;
     return TRUE;
@@ -285,6 +310,7 @@ static gboolean read_folded(MpReading *reading, GError **error)
     gboolean done = read_lines(&folded, error);
     g_string_free(folded.previous, TRUE);
     g_free(folded.steps);
+    mp_memo_clear(&folded.frames);
     mp_reading_warn_if_cut(reading);
     if (!mp_metric_has(folded.count, MP_COLUMN_NODE))
         mp_warn(profile->warnings, MP_WARNING_NO_COST,

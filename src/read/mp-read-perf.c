@@ -1,38 +1,11 @@
 /*
  * The text of `perf script`. A record is a header line, then its frames leaf first, then a blank
- * line; without call chains it is the header alone. The same frame lines come again and again, so
- * each is parsed once and then known by its text.
+ * line; without call chains it is the header alone.
  */
-#include "read/mp-memo.h"
+#include "read/mp-perf-frames.h"
 #include "read/mp-perf-line.h"
 #include "read/mp-perf-quality.h"
 #include "read/mp-readers.h"
-
-/* Code that is compiled as it runs can make every line new. */
-#define MAX_MEMO_BYTES ((gsize)24 << 20)
-
-typedef enum {
-    FRAME_WHOLE,
-    FRAME_INLINED, /* its object is that of its host, which comes later */
-    FRAME_BARE,    /* no brackets: no dso field, a cut line, or "(inlined)" on the next line */
-} FrameKind;
-
-typedef struct {
-    guint64 address;
-    const char *symbol, *object; /* pooled; NULL if unknown */
-    MpFunctionId function;       /* if it is whole */
-    FrameKind kind;
-} KnownFrame;
-
-/* A frame of this record that needs the lines after it to be understood. */
-typedef struct {
-    guint32 position;
-    guint32 known;
-    FrameKind kind;
-    gsize input_line;
-    const char *file; /* from the srcline field, or NULL */
-    guint32 number;
-} OpenFrame;
 
 typedef struct {
     MpMetric *period, *samples;
@@ -48,14 +21,13 @@ typedef enum {
 typedef struct {
     MpReading *reading;
     MpProfile *profile;
-    MpMemo frame_lines, tasks, event_names;
-    GArray *known_frames; /* KnownFrame, like frame_lines */
-    GArray *roots;        /* MpNodeId, like tasks */
-    GArray *events;       /* Event, like event_names */
+    MpMemo tasks, event_names;
+    GArray *roots;  /* MpNodeId, like tasks */
+    GArray *events; /* Event, like event_names */
     MpPerfQuality quality;
 
-    /* The fields that the file has, as its first record shows them. */
-    gboolean has_records, has_headers, has_time, has_event, has_objects;
+    /* The fields that the file has, as its first records show them. */
+    gboolean has_records, has_headers, has_time, has_event;
 
     State state;
     MpPosition start;
@@ -64,9 +36,7 @@ typedef struct {
     MpNodeId root;
     gboolean is_chain, is_tabbed;
     GString *header_rest;
-    MpSample sample;
-    guint32 last_known;
-    GArray *open_frames; /* OpenFrame */
+    MpPerfFrames frames;
 } Perf;
 
 static MpPosition here(const Perf *perf)
@@ -74,147 +44,21 @@ static MpPosition here(const Perf *perf)
     return mp_input_position(perf->reading->input);
 }
 
-static gboolean has_nul(MpText text)
-{
-    return text.len > 0 && memchr(text.data, '\0', text.len) != NULL;
-}
-
-static MpFunctionId intern_function(Perf *perf, const char *symbol, const char *object)
-{
-    MpFunctionKey key = { .symbol =
-                              symbol != NULL ? mp_pooled_text(symbol) : mp_text(MP_UNKNOWN_SYMBOL),
-                          .object = mp_pooled_text(object) };
-
-    return mp_profile_intern(perf->profile, &key);
-}
-
-/* Returns an index into known_frames, or MP_NONE if @line is no frame. */
-static guint32 learn_frame(Perf *perf, MpText line)
-{
-    MpPerfFrame frame;
-
-    if (has_nul(line) || !mp_perf_parse_frame(line, &frame))
-        return MP_NONE;
-
-    KnownFrame known = { frame.address, mp_profile_string(perf->profile, frame.symbol),
-                         mp_profile_string(perf->profile, frame.object), MP_NONE,
-                         frame.is_inlined     ? FRAME_INLINED
-                         : frame.has_brackets ? FRAME_WHOLE
-                                              : FRAME_BARE };
-    if (known.kind == FRAME_WHOLE) {
-        known.function = intern_function(perf, known.symbol, known.object);
-        perf->has_objects = TRUE;
-    }
-    g_array_append_val(perf->known_frames, known);
-    return mp_memo_add(&perf->frame_lines, line);
-}
-
-static OpenFrame *open_last_frame(Perf *perf, gsize input_line)
-{
-    GArray *open = perf->open_frames;
-    OpenFrame frame = { .position = (guint32)perf->sample.count - 1,
-                        .known = perf->last_known,
-                        .kind =
-                            g_array_index(perf->known_frames, KnownFrame, perf->last_known).kind,
-                        .input_line = input_line };
-
-    if (open->len == 0 || g_array_index(open, OpenFrame, open->len - 1).position != frame.position)
-        g_array_append_val(open, frame);
-    return &g_array_index(open, OpenFrame, open->len - 1);
-}
-
-static inline gboolean push_frame(Perf *perf, guint32 id, gsize input_line, GError **error)
-{
-    const KnownFrame *known = &g_array_index(perf->known_frames, KnownFrame, id);
-    gboolean follows_open =
-        perf->sample.count > 0 && perf->sample.frames[perf->sample.count - 1].function == MP_NONE;
-
-    if (!mp_sample_push(&perf->sample, (MpFrame){ known->function, MP_NONE }))
-        return mp_fail_too_deep(error, here(perf));
-    perf->last_known = id;
-    if (known->kind != FRAME_WHOLE || follows_open)
-        open_last_frame(perf, input_line);
-    return TRUE;
-}
-
-static gboolean add_frame(Perf *perf, MpText line, gsize input_line, GError **error)
-{
-    guint32 id = mp_memo_find(&perf->frame_lines, line);
-
-    if (id == MP_NONE)
-        id = learn_frame(perf, line);
-    if (id == MP_NONE) {
-        return mp_fail_expected(error, (MpPosition){ perf->start.path, input_line, 0 },
-                                "a frame: an address, a symbol and an object", mp_text_trim(line));
-    }
-    return push_frame(perf, id, input_line, error);
-}
-
 /* The header's own frame counts only if no call chain follows it. */
 static gboolean add_header_frame(Perf *perf, GError **error)
 {
     MpText rest = { perf->header_rest->str, perf->header_rest->len };
 
-    if (perf->sample.count > 0 || rest.len == 0)
-        return TRUE;
-
-    /* The usual rest is a frame and no more, which is then known without a search. */
-    guint32 id = mp_memo_find(&perf->frame_lines, rest);
-    if (id != MP_NONE)
-        return push_frame(perf, id, perf->start.line, error);
-
-    MpText frame = mp_perf_find_frame(rest);
-    return frame.len == 0 || add_frame(perf, frame, perf->start.line, error);
+    return perf->frames.sample.count > 0 || rest.len == 0 ||
+           mp_perf_frames_add_from_header(&perf->frames, rest, &perf->start, error);
 }
 
-/* "file.c:8", perhaps with " (inlined)"; or "object[address]" where the line is not known. */
 static gboolean read_source_line(Perf *perf, MpText line, GError **error)
 {
     if (!add_header_frame(perf, error))
         return FALSE;
-    if (perf->sample.count == 0)
-        return TRUE;
-
-    OpenFrame *frame = open_last_frame(perf, here(perf).line - 1);
-    line = mp_text_trim(line);
-    if (mp_text_take_suffix(&line, " (inlined)") && frame->kind == FRAME_BARE)
-        frame->kind = FRAME_INLINED;
-
-    const char *colon = mp_text_find_last(line, ':');
-    gint64 number;
-    if (perf->reading->options->needs_lines && colon != NULL && !has_nul(line) &&
-        mp_text_to_count(mp_text_between(colon + 1, mp_text_end(line)), &number) && number > 0 &&
-        number <= G_MAXUINT32) {
-        frame->file = mp_profile_string(perf->profile, mp_text_between(line.data, colon));
-        frame->number = (guint32)number;
-    }
-    return TRUE;
-}
-
-/* Outermost first, so that an inlined frame finds its host: the next frame, at the same address. */
-static gboolean close_frames(Perf *perf, GError **error)
-{
-    const KnownFrame *host = NULL;
-
-    for (guint i = perf->open_frames->len; i-- > 0;) {
-        const OpenFrame *open = &g_array_index(perf->open_frames, OpenFrame, i);
-        const KnownFrame *known = &g_array_index(perf->known_frames, KnownFrame, open->known);
-        MpFrame *frame = &perf->sample.frames[open->position];
-
-        if (open->kind == FRAME_BARE && perf->has_objects) {
-            return mp_fail_expected(error, (MpPosition){ perf->start.path, open->input_line, 0 },
-                                    "a frame that ends in its object in brackets",
-                                    mp_text_trim(mp_memo_text(&perf->frame_lines, open->known)));
-        }
-        if (open->kind == FRAME_WHOLE)
-            host = known;
-        else if (host != NULL && host->address != known->address)
-            host = NULL;
-        if (open->kind != FRAME_WHOLE)
-            frame->function = intern_function(perf, known->symbol, host ? host->object : NULL);
-        if (open->file != NULL)
-            frame->line = mp_profile_line(perf->profile, frame->function, open->file, open->number);
-    }
+    mp_perf_frames_add_source(&perf->frames, line, here(perf).line - 1,
+                              perf->reading->options->needs_lines);
     return TRUE;
 }
 
@@ -225,14 +69,16 @@ static gboolean end_record(Perf *perf, GError **error)
     perf->state = BETWEEN_RECORDS;
     if (state != IN_RECORD)
         return TRUE;
-    if (!add_header_frame(perf, error) || !close_frames(perf, error))
+    if (!add_header_frame(perf, error) ||
+        !mp_perf_frames_close(&perf->frames, perf->start.path, error))
         return FALSE;
 
     const Event *event = &g_array_index(perf->events, Event, perf->event);
-    mp_sample_place(&perf->sample, perf->root);
-    mp_perf_quality_count(&perf->quality, &perf->sample, perf->is_chain);
-    if (!mp_sample_charge(&perf->sample, event->period, perf->period) ||
-        !mp_sample_charge(&perf->sample, event->samples, 1))
+    MpSample *sample = &perf->frames.sample;
+    mp_sample_place(sample, perf->root);
+    mp_perf_quality_count(&perf->quality, sample, perf->is_chain);
+    if (!mp_sample_charge(sample, event->period, perf->period) ||
+        !mp_sample_charge(sample, event->samples, 1))
         return mp_fail_overflow(error, perf->start);
     return TRUE;
 }
@@ -241,8 +87,10 @@ static gboolean end_record(Perf *perf, GError **error)
 static gboolean finish_record(Perf *perf, GError **error)
 {
     GError *damage = NULL;
+    gboolean done = end_record(perf, &damage);
 
-    return end_record(perf, &damage) || mp_reading_skip(perf->reading, damage, error);
+    mp_perf_frames_begin(&perf->frames);
+    return done || mp_reading_skip(perf->reading, damage, error);
 }
 
 static gboolean counts_time(MpText event)
@@ -291,7 +139,7 @@ static gboolean choose_event(Perf *perf, const MpPerfHeader *header, GError **er
             return mp_fail_at(error, MP_ERROR_LIMIT, here(perf),
                               "expected at most %d events, found more", MP_MAX_METRICS / 2);
         }
-        if (has_nul(name) || mp_profile_find_metric(perf->profile, own_name) != NULL ||
+        if (mp_text_has_nul(name) || mp_profile_find_metric(perf->profile, own_name) != NULL ||
             mp_profile_find_metric(perf->profile, samples_name) != NULL)
             return mp_fail_expected(error, here(perf), "an event with a name of its own", name);
         perf->event = add_event(perf, name, has_period);
@@ -332,17 +180,11 @@ static gboolean begin_record(Perf *perf, const MpPerfHeader *header, GError **er
 {
     if (!choose_event(perf, header, error))
         return FALSE;
-    if (perf->frame_lines.bytes > MAX_MEMO_BYTES) {
-        mp_memo_clear(&perf->frame_lines);
-        g_array_set_size(perf->known_frames, 0);
-    }
     perf->has_records = TRUE;
     perf->state = IN_RECORD;
     perf->start = here(perf);
     perf->root = find_root(perf, header);
     perf->is_chain = perf->is_tabbed = FALSE;
-    perf->sample.count = 0;
-    g_array_set_size(perf->open_frames, 0);
     g_string_truncate(perf->header_rest, 0);
     if (mp_text_trim_start(header->rest).len > 0)
         g_string_append_len(perf->header_rest, header->rest.data, (gssize)header->rest.len);
@@ -367,10 +209,17 @@ static gboolean read_header(Perf *perf, const MpPerfHeader *header, MpText line,
         perf->state = SKIPPING;
         return TRUE;
     }
-    if (has_nul(header->task) || !has_known_fields(perf, header))
+    if (mp_text_has_nul(header->task) || !has_known_fields(perf, header))
         return fail_header(perf, line, error);
     perf->has_headers |= header->task.len > 0 || header->has_time || header->event.len > 0;
     return begin_record(perf, header, error);
+}
+
+static inline gboolean add_frame(Perf *perf, MpText line, guint32 id, GError **error)
+{
+    MpPosition at = here(perf);
+
+    return mp_perf_frames_add(&perf->frames, line, id, &at, error);
 }
 
 /* With only the fields ip, sym and dso, the header is an empty line. */
@@ -385,10 +234,17 @@ static gboolean read_chain_frame(Perf *perf, MpText line, GError **error)
             return FALSE;
     }
     if (!perf->is_chain)
-        perf->sample.count = 0;
+        mp_perf_frames_begin(&perf->frames);
     perf->is_chain = TRUE;
     perf->is_tabbed = line.data[0] == '\t';
-    return add_frame(perf, line, perf->reading->input->line, error);
+    return add_frame(perf, line, MP_NONE, error);
+}
+
+/* A frame such as "4005 RegExp: x" seems to have an id and an event, but nothing before them. */
+static gboolean is_surely_header(const MpPerfHeader *header)
+{
+    return header->has_time || (header->event.len > 0 && header->tid.len > 0 &&
+                                header->comm.len > 0 && !mp_text_is(header->comm, "ilen:"));
 }
 
 /* Indentation tells nothing here: headers may be indented, and frames not; "dd" is an address. */
@@ -396,14 +252,13 @@ static gboolean read_untabbed_line(Perf *perf, MpText line, GError **error)
 {
     MpPerfHeader header = mp_perf_parse_header(line);
     gboolean has_fields = perf->has_time || perf->has_event;
-    gboolean is_anchored = header.has_time || (header.event.len > 0 && header.tid.len > 0);
     MpPerfFrame frame;
 
-    if (is_anchored || mp_perf_is_side_record(&header))
+    if (is_surely_header(&header) || mp_perf_is_side_record(&header))
         return read_header(perf, &header, line, error);
     if (perf->state != BETWEEN_RECORDS && !perf->is_tabbed && mp_perf_parse_frame(line, &frame) &&
-        (has_fields ? !has_known_fields(perf, &header)
-                    : perf->header_rest->len == 0 && frame.has_brackets))
+        ((has_fields && !has_known_fields(perf, &header)) ||
+         (perf->header_rest->len == 0 && frame.has_brackets)))
         return read_chain_frame(perf, line, error);
     if (perf->state == IN_RECORD && header.event.len + header.rest.len == 0 &&
         (perf->is_chain || perf->header_rest->len > 0) && mp_text_has_prefix(line, "  ") &&
@@ -417,17 +272,16 @@ static gboolean read_untabbed_line(Perf *perf, MpText line, GError **error)
         return TRUE;
     if (perf->state == SKIPPING && has_fields && !has_known_fields(perf, &header))
         return TRUE;
+    if (perf->state == IN_RECORD && perf->is_chain && !has_known_fields(perf, &header))
+        return mp_perf_fail_frame(error, here(perf), line);
     return read_header(perf, &header, line, error);
 }
 
-static gboolean read_line(Perf *perf, MpText line, GError **error)
+/* @id is that of @line among the frame lines, if it was found there. */
+static gboolean read_line(Perf *perf, MpText line, guint32 id, GError **error)
 {
-    if (perf->state == IN_RECORD && perf->is_chain) {
-        guint32 id = mp_memo_find(&perf->frame_lines, line);
-
-        if (id != MP_NONE)
-            return push_frame(perf, id, perf->reading->input->line, error);
-    }
+    if (id != MP_NONE && perf->state == IN_RECORD && perf->is_chain)
+        return add_frame(perf, line, id, error);
     if (mp_text_trim_start(line).len == 0)
         return finish_record(perf, error);
     if (line.data[0] == '\t')
@@ -437,8 +291,7 @@ static gboolean read_line(Perf *perf, MpText line, GError **error)
     return read_untabbed_line(perf, line, error);
 }
 
-/* The fields are those that most of the first headers have, so that one bad line decides nothing.
- */
+/* The fields are those of most of the first headers, so that one bad line decides nothing. */
 static void learn_fields(Perf *perf, MpText head)
 {
     guint lines = 0, timed = 0, with_event = 0;
@@ -451,8 +304,7 @@ static void learn_fields(Perf *perf, MpText head)
         if (mp_text_trim_start(line).len == 0 || line.data[0] == '#') {
             starts_record = TRUE;
         } else if (line.data[0] != '\t' && !mp_perf_is_side_record(&header) &&
-                   (starts_record || header.has_time ||
-                    (header.event.len > 0 && header.tid.len > 0))) {
+                   (starts_record || is_surely_header(&header))) {
             starts_record = FALSE;
             lines++;
             timed += header.has_time ? 1 : 0;
@@ -463,20 +315,34 @@ static void learn_fields(Perf *perf, MpText head)
     perf->has_event = with_event > 0 && 2 * with_event >= lines;
 }
 
-static gboolean read_lines(Perf *perf, GError **error)
+static gboolean read_batch(Perf *perf, MpText *block, GError **error)
 {
-    MpInput *input = perf->reading->input;
-    MpText line;
+    MpText lines[MP_MEMO_BATCH];
+    guint32 ids[MP_MEMO_BATCH];
+    guint count = mp_perf_frames_take_lines(&perf->frames, block, lines, ids);
 
-    learn_fields(perf, mp_input_head(input));
-    while (mp_input_next_line(input, &line)) {
+    for (guint i = 0; i < count; i++) {
         GError *damage = NULL;
 
-        if (read_line(perf, line, &damage))
+        perf->reading->input->line++;
+        if (read_line(perf, lines[i], ids[i], &damage))
             continue;
         if (!mp_reading_skip(perf->reading, damage, error))
             return FALSE;
         perf->state = SKIPPING;
+    }
+    return TRUE;
+}
+
+static gboolean read_lines(Perf *perf, GError **error)
+{
+    MpInput *input = perf->reading->input;
+    MpText block = { 0 };
+
+    learn_fields(perf, mp_input_head(input));
+    while (block.len > 0 || mp_input_next_block(input, &block)) {
+        if (!read_batch(perf, &block, error))
+            return FALSE;
     }
 
     /* The last record may lack its blank line, but not because the input broke off. */
@@ -488,12 +354,10 @@ static gboolean read_perf(MpReading *reading, GError **error)
     MpProfile *profile = reading->profile;
     Perf perf = { .reading = reading,
                   .profile = profile,
-                  .known_frames = g_array_new(FALSE, FALSE, sizeof(KnownFrame)),
                   .roots = g_array_new(FALSE, FALSE, sizeof(MpNodeId)),
                   .events = g_array_new(FALSE, FALSE, sizeof(Event)),
                   .header_rest = g_string_new(NULL),
-                  .sample = { .profile = profile },
-                  .open_frames = g_array_new(FALSE, FALSE, sizeof(OpenFrame)) };
+                  .frames = mp_perf_frames_new(profile) };
     gboolean done = read_lines(&perf, error);
 
     profile->source = mp_profile_string(profile, mp_text("perf recording"));
@@ -505,15 +369,12 @@ static gboolean read_perf(MpReading *reading, GError **error)
         mp_warn(profile->warnings, MP_WARNING_NO_COST,
                 "perf took no samples; the run was too short, or the event never happened");
 
-    mp_memo_clear(&perf.frame_lines);
     mp_memo_clear(&perf.tasks);
     mp_memo_clear(&perf.event_names);
-    g_array_unref(perf.known_frames);
     g_array_unref(perf.roots);
     g_array_unref(perf.events);
-    g_array_unref(perf.open_frames);
     g_string_free(perf.header_rest, TRUE);
-    mp_sample_clear(&perf.sample);
+    mp_perf_frames_clear(&perf.frames);
     mp_perf_quality_clear(&perf.quality);
     return done;
 }

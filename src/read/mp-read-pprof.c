@@ -1,6 +1,7 @@
 /* pprof's protobuf: turns the parts that mp-pprof-scan.c gathered into functions and stacks. */
 #include "base/mp-memory.h"
 #include "model/mp-prof-format.h"
+#include "read/mp-pprof-drop.h"
 #include "read/mp-pprof-scan.h"
 #include "read/mp-readers.h"
 #include "read/mp-sample.h"
@@ -52,7 +53,7 @@ static gboolean find_string(const Pprof *pprof, guint64 index, guint64 offset, M
                           "expected an index into the file's %u strings, found %" G_GUINT64_FORMAT,
                           strings->len, index);
     }
-    return strlen(out->data) == out->len ||
+    return !mp_text_has_nul(*out) ||
            mp_fail_expected(error, place(pprof, offset), "a name without NUL bytes", *out);
 }
 
@@ -259,41 +260,15 @@ static gboolean resolve_locations(Pprof *pprof, GError **error)
     return TRUE;
 }
 
-/* pprof matches a name without its parameters. */
-static gssize length_without_parameters(const char *name)
-{
-    const char *bracket = strchr(name, '(');
-
-    while (bracket != NULL &&
-           (g_str_has_prefix(bracket, "(anonymous namespace)") ||
-            (mp_text_has_suffix(mp_text_between(name, bracket), "operator") && bracket[1] == ')')))
-        bracket = strchr(bracket + 1, '(');
-    return bracket != NULL ? bracket - name : -1;
-}
-
-/* Sets the mark of each function that the pattern at @index matches, without backtracking. */
 static gboolean mark_matches(Pprof *pprof, guint64 index, guint8 mark, GError **error)
 {
     MpText pattern;
 
     if (!find_string(pprof, index, pprof->parts->end, &pattern, error))
         return FALSE;
-    if (pattern.len == 0)
-        return TRUE;
-
-    g_autofree char *whole = g_strdup_printf("^(?:%s)$", pattern.data);
-    g_autoptr(GRegex) regex = g_regex_new(whole, G_REGEX_RAW, 0, NULL);
-    if (regex == NULL) {
-        return mp_fail_expected(error, place(pprof, pprof->parts->end),
-                                "a regular expression for the frames to drop or keep", pattern);
-    }
-    for (MpFunctionId id = 0; id < pprof->profile->n_functions; id++) {
-        const char *name = pprof->profile->functions[id].symbol;
-
-        if (g_regex_match_all_full(regex, name, length_without_parameters(name), 0, 0, NULL, NULL))
-            pprof->dropped[id] = mark;
-    }
-    return TRUE;
+    return mp_pprof_mark_matches(pprof->profile, pattern.data, mark, pprof->dropped) ||
+           mp_fail_expected(error, place(pprof, pprof->parts->end),
+                            "a regular expression for the frames to drop or keep", pattern);
 }
 
 static gboolean mark_dropped(Pprof *pprof, GError **error)
@@ -308,20 +283,6 @@ static gboolean mark_dropped(Pprof *pprof, GError **error)
         return TRUE;
     g_clear_pointer(&pprof->dropped, g_free);
     return mp_reading_skip(pprof->reading, damage, error);
-}
-
-/* A dropped frame goes with all that it calls, unless only dropped frames lead to it. */
-static void drop_frames(MpSample *sample, const guint8 *dropped)
-{
-    gsize first = sample->count;
-
-    while (first > 0 && dropped[sample->frames[first - 1].function])
-        first--;
-    while (first > 0 && !dropped[sample->frames[first - 1].function])
-        first--;
-    sample->count -= first;
-    if (first > 0)
-        memmove(sample->frames, sample->frames + first, sample->count * sizeof *sample->frames);
 }
 
 static inline gboolean push_location(Pprof *pprof, guint64 id, guint64 offset, GError **error)
@@ -384,7 +345,7 @@ static gboolean charge_sample(Pprof *pprof, const MpPprofSample *sample, GError 
     const GArray *labels = pprof->labels;
 
     if (pprof->dropped != NULL)
-        drop_frames(&pprof->sample, pprof->dropped);
+        mp_pprof_drop_frames(&pprof->sample, pprof->dropped);
     mp_sample_place(
         &pprof->sample,
         labels->len == 0

@@ -69,3 +69,9 @@ static inline MpText mp_text_take_last_word(MpText *rest)
     rest->len = start;
     return word;
 }
+
+/* A name that holds one would be cut there wherever it is shown. */
+static inline gboolean mp_text_has_nul(MpText text)
+{
+    return text.len > 0 && memchr(text.data, '\0', text.len) != NULL;
+}

@@ -144,6 +144,21 @@ static guint64 put_mapping(Packing *packing, const char *object)
     return id;
 }
 
+/* pprof takes the first mapping for the program itself. */
+static void put_main_mapping(Packing *packing)
+{
+    const MpProfile *profile = packing->report->profile;
+
+    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
+        const char *object = profile->functions[id].object;
+
+        if (object != NULL && object[0] != '[' && strstr(object, ".so") == NULL) {
+            put_mapping(packing, object);
+            return;
+        }
+    }
+}
+
 /*
  * pprof merges functions by name, so the names are those that tell namesakes apart. It would also
  * strip the parameters from a name that equals the system name.
@@ -285,6 +300,7 @@ static void put_profile(Packing *packing, GPtrArray *warnings)
             written[id] |= mp_column_get(&costs[i], id) != 0;
     }
     put_types(packing);
+    put_main_mapping(packing);
     put_samples(packing, &forest, written,
                 mp_limit_stack_depth(&forest.stacks, written, forest.inferred, warnings));
     pack(packing, Z_FINISH);
