@@ -8,13 +8,19 @@
 /* The host's frame is found from these functions' own, so link-time inlining must leave them be. */
 #define ENTRY_POINT __attribute__((noinline, no_instrument_function))
 
-#define CLAIM(event) claim(event, MPREC_HOST_STACK(), MPREC_HOST_CODE())
+#define CLAIM(event, call_site)                                                                    \
+    (is_active() ? claim(event, MPREC_HOST_STACK(), MPREC_HOST_CODE(), call_site) : NULL)
 
 typedef enum {
     OPENING,
     COUNTING,
     CLOSING,
 } Event;
+
+MPREC_INLINE bool is_active(void)
+{
+    return __atomic_load_n(&mprofc_private_active, __ATOMIC_RELAXED);
+}
 
 MPREC_INLINE void set_inside(uintptr_t mark)
 {
@@ -29,11 +35,12 @@ MPREC_INLINE void release(void)
 }
 
 /* Whether the recorder was entered again while it ran, as it is by a signal handler. */
-MPREC_RARE static bool is_reentry(Event event, uintptr_t mark, uintptr_t stack)
+MPREC_RARE static bool is_reentry(Event event, uintptr_t mark, uintptr_t stack,
+                                  const void *call_site)
 {
     Thread *thread = mprec_local.thread;
 
-    if (mprec_unwind_was_left(mark, stack))
+    if (mprec_unwind_was_left(mark, stack, call_site))
         return false;
     if (event != CLOSING && mark != MPREC_INSIDE_SHIELD && thread != NULL)
         mprec_tally_add(&thread->tree.losses[LOST_TO_SIGNALS], 1);
@@ -41,13 +48,10 @@ MPREC_RARE static bool is_reentry(Event event, uintptr_t mark, uintptr_t stack)
 }
 
 /* Returns the calling thread, which must then be released; or NULL if it is not to record. */
-MPREC_INLINE Thread *claim(Event event, uintptr_t stack, const void *code)
+MPREC_INLINE Thread *claim(Event event, uintptr_t stack, const void *code, const void *call_site)
 {
-    if (!__atomic_load_n(&mprofc_private_active, __ATOMIC_RELAXED))
-        return NULL;
-
     uintptr_t mark = atomic_load_explicit(&mprec_local.inside, memory_order_relaxed);
-    if (MPREC_UNLIKELY(mark != 0) && is_reentry(event, mark, stack))
+    if (MPREC_UNLIKELY(mark != 0) && is_reentry(event, mark, stack, call_site))
         return NULL;
     set_inside(mprec_unwind_mark(stack, code));
 
@@ -61,17 +65,18 @@ MPREC_INLINE Thread *claim(Event event, uintptr_t stack, const void *code)
     return thread;
 }
 
-ENTRY_POINT void __cyg_profile_func_enter(void *function, void *call_site)
+/* These two are kept out of the hooks, which then save no registers while recording is stopped. */
+__attribute__((noinline)) static void enter_function(void *function, void *call_site,
+                                                     uintptr_t stack, const void *code)
 {
-    Thread *thread = CLAIM(OPENING);
+    Thread *thread = claim(OPENING, stack, code, call_site);
 
     if (thread == NULL)
         return;
 
-    uintptr_t stack = MPREC_HOST_STACK();
-    Place place = { stack, call_site, MPREC_HOST_CODE() };
+    Place place = { stack, call_site, code };
     if (!mprec_unwind_is_plain_call(thread->top, stack, call_site)) {
-        uintptr_t depth = mprec_unwind_depth(thread->top, stack, call_site);
+        uintptr_t depth = mprec_unwind_depth(thread, stack, call_site);
 
         place.floor = mprec_unwind(thread, &place, depth, stack);
     }
@@ -79,11 +84,11 @@ ENTRY_POINT void __cyg_profile_func_enter(void *function, void *call_site)
     release();
 }
 
-ENTRY_POINT void __cyg_profile_func_exit(void *function, void *call_site)
+__attribute__((noinline)) static void leave_function(void *function, uintptr_t stack,
+                                                     const void *code)
 {
-    Thread *thread = CLAIM(CLOSING);
+    Thread *thread = claim(CLOSING, stack, code, NULL);
 
-    (void)call_site;
     if (thread == NULL)
         return;
 
@@ -95,9 +100,22 @@ ENTRY_POINT void __cyg_profile_func_exit(void *function, void *call_site)
     release();
 }
 
+ENTRY_POINT void __cyg_profile_func_enter(void *function, void *call_site)
+{
+    if (is_active())
+        enter_function(function, call_site, MPREC_HOST_STACK(), MPREC_HOST_CODE());
+}
+
+ENTRY_POINT void __cyg_profile_func_exit(void *function, void *call_site)
+{
+    (void)call_site;
+    if (is_active())
+        leave_function(function, MPREC_HOST_STACK(), MPREC_HOST_CODE());
+}
+
 ENTRY_POINT mprofc_scope mprofc_private_enter(const Names *site, void *frame, void *return_address)
 {
-    Thread *thread = CLAIM(OPENING);
+    Thread *thread = CLAIM(OPENING, return_address);
 
     if (thread == NULL)
         return 0;
@@ -122,7 +140,7 @@ MPREC_INLINE void close_left_scopes(Thread *thread, uintptr_t stack)
 
 ENTRY_POINT mprofc_scope mprofc_begin(const char *name, const char *category, const char *variant)
 {
-    Thread *thread = CLAIM(OPENING);
+    Thread *thread = CLAIM(OPENING, NULL);
 
     if (thread == NULL)
         return 0;
@@ -138,7 +156,7 @@ ENTRY_POINT mprofc_scope mprofc_begin(const char *name, const char *category, co
 
 ENTRY_POINT void mprofc_end(mprofc_scope scope)
 {
-    Thread *thread = scope != 0 ? CLAIM(CLOSING) : NULL;
+    Thread *thread = scope != 0 ? CLAIM(CLOSING, NULL) : NULL;
 
     if (thread == NULL)
         return;
@@ -153,7 +171,7 @@ ENTRY_POINT void mprofc_end(mprofc_scope scope)
 
 ENTRY_POINT void mprofc_work(uint64_t amount, const char *unit)
 {
-    Thread *thread = CLAIM(COUNTING);
+    Thread *thread = CLAIM(COUNTING, NULL);
 
     if (thread == NULL)
         return;
@@ -166,7 +184,7 @@ ENTRY_POINT void mprofc_work(uint64_t amount, const char *unit)
 
 ENTRY_POINT void mprofc_count(const char *metric, uint64_t amount)
 {
-    Thread *thread = metric != NULL && metric[0] != '\0' ? CLAIM(COUNTING) : NULL;
+    Thread *thread = metric != NULL && metric[0] != '\0' ? CLAIM(COUNTING, NULL) : NULL;
 
     if (thread == NULL)
         return;
@@ -178,7 +196,7 @@ ENTRY_POINT void mprofc_count(const char *metric, uint64_t amount)
 ENTRY_POINT void mprofc_private_allocated(size_t size)
 {
     /* Until the settings are read this is false, which keeps the loader's own calls out. */
-    Thread *thread = mprec_settings.measures[METRIC_ALLOCATIONS] ? CLAIM(COUNTING) : NULL;
+    Thread *thread = mprec_settings.measures[METRIC_ALLOCATIONS] ? CLAIM(COUNTING, NULL) : NULL;
 
     if (thread == NULL)
         return;

@@ -13,6 +13,10 @@ void mprec_shield_raise(Shield *shield)
 
     shield->error_number = errno;
     sigfillset(&all);
+    /* A fault that is blocked kills, where the host's handler might have dealt with it. */
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
+    sigdelset(&all, SIGSYS);
     pthread_sigmask(SIG_SETMASK, &all, &shield->signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shield->cancel_state);
 }

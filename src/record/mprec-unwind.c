@@ -13,7 +13,23 @@ static bool is_on_signal_stack(void)
     return on;
 }
 
-bool mprec_unwind_was_left(uintptr_t mark, uintptr_t stack)
+/*
+ * Returns where a function's return address is kept, if that is below @limit. The search ends
+ * within the function's own frame, since the address came from there.
+ */
+static uintptr_t find_return_address(uintptr_t stack, uintptr_t limit, const void *call_site)
+{
+#ifdef MPREC_READS_STACK
+    while (stack < limit && mprec_unwind_word_below(stack + sizeof(void *)) != call_site)
+        stack += sizeof(void *);
+#else
+    (void)limit;
+    (void)call_site;
+#endif
+    return stack;
+}
+
+bool mprec_unwind_was_left(uintptr_t mark, uintptr_t stack, const void *call_site)
 {
     if (mark == MPREC_INSIDE_SHIELD)
         return false;
@@ -24,24 +40,18 @@ bool mprec_unwind_was_left(uintptr_t mark, uintptr_t stack)
         return true;
     mark = marked_stack;
 #endif
+    if (call_site != NULL)
+        stack = find_return_address(stack, mark, call_site);
     return stack >= mark && !is_on_signal_stack();
 }
 
-uintptr_t mprec_unwind_depth(const Frame *top, uintptr_t stack, const void *call_site)
+uintptr_t mprec_unwind_depth(const Thread *thread, uintptr_t stack, const void *call_site)
 {
-#ifdef MPREC_READS_STACK
-    /* The search ends within the function's own frame, since the address came from there. */
-    if (top->place.floor == UINTPTR_MAX)
+    const Place *top = &thread->top->place;
+
+    if (top->floor == UINTPTR_MAX || (stack == top->floor && call_site == top->call_site))
         return stack;
-    if (stack == top->place.floor && call_site == top->place.call_site)
-        return stack;
-    while (mprec_unwind_word_below(stack + sizeof(void *)) != call_site)
-        stack += sizeof(void *);
-#else
-    (void)top;
-    (void)call_site;
-#endif
-    return stack;
+    return find_return_address(stack, thread->frames[1].place.floor, call_site);
 }
 
 /* Returns the innermost frame that is still open. */

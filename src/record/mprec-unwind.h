@@ -41,8 +41,11 @@ MPREC_INLINE uintptr_t mprec_unwind_mark(uintptr_t stack, const void *code)
 #endif
 }
 
-/* Whether the call that left @mark has been jumped out of, as seen from a call at @stack. */
-bool mprec_unwind_was_left(uintptr_t mark, uintptr_t stack);
+/*
+ * Whether the call that left @mark has been jumped out of, as seen from a function whose stack
+ * pointer is @stack. @call_site is where that function returns to, or NULL if that is not known.
+ */
+bool mprec_unwind_was_left(uintptr_t mark, uintptr_t stack, const void *call_site);
 
 /*
  * Closes the scopes that were jumped out of, before one opens at @place. @depth is no higher than
@@ -52,7 +55,7 @@ bool mprec_unwind_was_left(uintptr_t mark, uintptr_t stack);
 uintptr_t mprec_unwind(Thread *thread, const Place *place, uintptr_t depth, uintptr_t stack);
 
 /* Returns the depth of an instrumented function whose stack pointer is @stack. */
-uintptr_t mprec_unwind_depth(const Frame *top, uintptr_t stack, const void *call_site);
+uintptr_t mprec_unwind_depth(const Thread *thread, uintptr_t stack, const void *call_site);
 
 /* The usual case, in which the function of @top made the call itself. */
 MPREC_INLINE bool mprec_unwind_is_plain_call(const Frame *top, uintptr_t stack,

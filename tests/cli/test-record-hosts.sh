@@ -1,0 +1,166 @@
+#!/bin/bash
+# The recorder must not hurt its host, or lose count: by compiler, by level, and under sanitizers.
+# shellcheck source=../record/lib.sh
+. "$(dirname "$0")/../record/lib.sh"
+
+check_flow() {
+    quietly ./flow calls
+    recorded 'calls 1' 'calls;early 10' 'calls;early;leaf 5' 'calls;callback 1' \
+        'calls;many_arguments 10' 'calls;many_arguments;leaf 10' 'calls;large_frame 1' \
+        'calls;large_frame;leaf 1'
+
+    # fibonacci(20) makes 2 * fibonacci(21) - 1 calls.
+    quietly ./flow recursion
+    recorded 'recursion 1' 'recursion;fibonacci 1' 'recursion;fibonacci;fibonacci 21890' \
+        'recursion;is_even 1' 'recursion;is_even;is_odd 1' \
+        'recursion;is_even;is_odd;is_even 5000' 'recursion;is_even;is_odd;is_even;is_odd 4999'
+
+    quietly ./flow jumps
+    recorded 'jumps 1' 'jumps;middle 1001' 'jumps;middle;thrower 1001' 'jumps;large_frame 1' \
+        'jumps;large_frame;leaf 1' 'jumps;leaf 1'
+
+    exits 7 ./flow exits
+    recorded 'exits 1' 'exits;quit 1'
+    same "$(query 'fn("quit").self > 19e6' prog.prof)" true
+
+    quietly ./flow keeps_errno
+}
+
+check_coroutines() {
+    quietly ./flow coroutines
+    same "$(query '[fn("yield", "leaf").calls]' prog.prof)" '[100,100]'
+}
+
+check_threads() {
+    quietly ./processes threads
+    stacks >stacks.txt
+    same "$(grep -v '^spins;leaf [1-9]' stacks.txt | paste -sd ,)" \
+        'blocks 1,blocks;leaf 1,finishes 8,finishes;leaf 80000,quits 1,quits;leaf 1,spins 1,threads 1'
+    same "$(query 'fn("blocks").self > 19e6' prog.prof)" true
+    same "$(grep ^root prog.prof | cut -f 4 | sort -V | paste -sd ,)" \
+        "main,quitter,$(printf 'thread %s\n' 1 {3..11} | paste -sd ,)"
+
+    quietly ./processes one_thread
+    recorded 'leaf 1'
+
+    quietly ./processes control_while_running
+    stacks during.prof | grep -qx 'brief 1'
+}
+
+check_forks() {
+    quietly ./processes forks
+    recorded 'forks 1' 'forks;leaf 2' 'brief 1'
+    PROFILE=prog.prof.$(cat out) recorded 'forks 0' 'forks;in_child 1'
+}
+
+check_signals() {
+    quietly ./processes signals
+    stacks >stacks.txt
+    grep -qx "signals;step $(cat out)" stacks.txt
+    [[ $(grep -c '^signals' stacks.txt) == "$(wc -l <stacks.txt)" ]]
+}
+
+check_signal_jumps() {
+    quietly ./processes signal_stack
+    recorded 'signal_stack 1' 'signal_stack;raises 1' 'signal_stack;raises;step 1' \
+        'signal_stack;raises;on_signal 1' 'signal_stack;raises;on_signal;leaf 1'
+
+    quietly ./processes signal_jumps
+    stacks >stacks.txt
+    grep -qx 'signal_jumps;afterwards 1' stacks.txt
+}
+
+check_exceptions() {
+    quietly ./exceptions
+    stacks | sed -E 's/_ZN6shapes[0-9]+([a-z]+)E[iv]/\1/g' >stacks.txt
+    same "$(grep ^main stacks.txt | sort | paste -sd ,)" \
+        'main 1,main;allocates 100,main;middle 100,main;middle;thrower 100'
+    has stacks.txt Global
+    has stacks.txt leaf
+}
+
+# check_all C-COMPILER C++-COMPILER FLAG...
+check_all() {
+    local c=$1 cxx=$2 way
+    shift 2
+    need "$c" "$cxx"
+    for way in -DSCOPES -finstrument-functions; do
+        compile flow "$c" "$@" "$way" "$PROGRAMS/flow.c"
+        compile processes "$c" "$@" "$way" "$PROGRAMS/processes.c"
+        compile exceptions "$cxx" "$@" "$way" "$PROGRAMS/exceptions.cc"
+        check_flow
+        check_coroutines
+        check_threads
+        check_forks
+        check_signals
+        check_signal_jumps
+        check_exceptions
+    done
+}
+
+test_gcc_O0() {
+    check_all gcc g++ -O0
+}
+
+test_gcc_O2() {
+    check_all gcc g++ -O2
+}
+
+test_clang_O0() {
+    check_all clang clang++ -O0
+}
+
+test_clang_O2() {
+    check_all clang clang++ -O2
+}
+
+# need_sanitizer COMPILER FLAG: some kernels' address layouts defeat some sanitizers.
+need_sanitizer() {
+    need "$1"
+    echo 'int main(void) { return 0; }' >empty.c
+    if ! { "$@" empty.c -o empty && ./empty; }; then
+        skip "$* does not work here"
+    fi
+}
+
+test_thread_sanitizer() {
+    local flags=(gcc -O1 -g -fsanitize=thread) way
+    need_sanitizer "${flags[@]}"
+    LIBRARIES=$PWD/library
+    build_library "$LIBRARIES" "${flags[@]}" -Wno-tsan
+    export TSAN_OPTIONS=atexit_sleep_ms=0
+    for way in -DSCOPES -finstrument-functions; do
+        compile processes "${flags[@]}" "$way" "$PROGRAMS/processes.c"
+        check_threads
+        check_forks
+        check_signals
+    done
+}
+
+# This one also does without the cycle counter.
+test_address_sanitizer() {
+    local flags=(gcc -g '-fsanitize=address,undefined' -fno-sanitize-recover=all) name
+    need_sanitizer "${flags[@]}"
+    LIBRARIES=$PWD/library
+    build_library "$LIBRARIES" "${flags[@]}" -DMPREC_NO_CYCLE_COUNTER
+    compile flow "${flags[@]}" -finstrument-functions "$PROGRAMS/flow.c"
+    compile processes "${flags[@]}" -finstrument-functions "$PROGRAMS/processes.c"
+    compile features "${flags[@]}" -DSCOPES "$PROGRAMS/features.c"
+    check_flow
+    check_threads
+    check_forks
+    check_signals
+    for name in names unbalanced control counters tangle; do
+        quietly ./features "$name"
+    done
+}
+
+test_threads_without_end_share_a_tree() {
+    compile processes cc -DSCOPES "$PROGRAMS/processes.c"
+    quietly ./processes many_threads
+    recorded 'brief 600'
+    same "$(grep -c ^root prog.prof)" 257
+    has prog.prof 'other threads'
+}
+
+run_tests "$@"

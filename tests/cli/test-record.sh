@@ -1,0 +1,257 @@
+#!/bin/bash
+# What the recorder records, and where it puts it.
+# shellcheck source=../record/lib.sh
+. "$(dirname "$0")/../record/lib.sh"
+
+FEATURES=$BUILT/features
+compile "$FEATURES" cc -O2 -DSCOPES "$PROGRAMS/features.c"
+
+# complains TEXT COMMAND...: succeeds, with just one line on standard error.
+complains() {
+    local text=$1
+    shift
+    exits 0 "$@"
+    has err "$text"
+    same "$(wc -l <err)" 1
+}
+
+test_example_blames_the_costly_caller() {
+    quietly "$BUILD_DIR/data/example"
+    same "$(query '[fn("next_prime").inclusive > 10 * fn("nth_prime").inclusive,
+        fn("evaluate").calls, fn("parse_sum").calls]' prog.prof -m divisions)" '[true,200,1200]'
+}
+
+test_times_agree_with_the_system_clocks() {
+    local inside around
+    MPROFC_METRICS=cpu-time,time quietly "$FEATURES" times
+    read -r inside around <out
+    same "$(query "fn(\"sleeps\").self | . > $inside * 0.995 and . < $around * 1.005" \
+        prog.prof -m time --overhead 0)" true
+    same "$(query '[.metric.name, fn("sleeps").self < 10e6, fn("computes").inclusive > 19e6]' \
+        prog.prof --overhead 0)" '["cpu-time",true,true]'
+    same "$(grep -cP '^metric\t.*\toverhead=[1-9].*\tcaller-overhead=[1-9]' prog.prof)" 2
+}
+
+test_buckets_hold_every_call_and_are_narrow() {
+    quietly "$FEATURES" times
+    awk -F '\t' '
+        $1 == "node" { calls[$4] += $5 }
+        $1 == "bucket" {
+            if ($6 < $3 * $5 || $6 >= $4 * $5 || ($3 >= 4 && $4 > 1.25 * $3)) exit 1
+            for (bound = 32; bound <= 2 ^ 30; bound *= 32) if ($3 < bound && bound < $4) exit 1
+            seen[$2] += $5
+            if ($7 > last[$2]) last[$2] = $7
+        }
+        END { for (f in calls) if (seen[f] != calls[f] || last[f] != calls[f]) exit 1 }' prog.prof
+}
+
+test_names_are_copied_and_escaped() {
+    quietly "$FEATURES" names
+    recorded 'tab\x09here 1' 'line\x0aend 1' 'back\\slash 1' 'café 1' '\xff\xed\xa0\x80 1' \
+        '(unnamed) 2' 'op0 (fast) 2' 'op1 (fast) 2' 'op0 (slow) 1' 'op1 (slow) 1'
+    same "$(query 'fn("café").category' prog.prof)" 'ends in a space '
+    same "$(grep ^work prog.prof | cut -f 3,4 | paste -s)" $'200\tbytes\t200\tbytes\t100\tbytes\t100\tbytes'
+}
+
+test_ends_need_not_match() {
+    quietly "$FEATURES" unbalanced
+    recorded 'outer 1' 'outer;inner 1' 'second 1' 'second;leaf 1'
+}
+
+test_start_stop_reset_and_write() {
+    quietly "$FEATURES" control
+    PROFILE=both.prof recorded 'first 1' 'second 1'
+    recorded 'third 1'
+}
+
+test_can_start_stopped() {
+    MPROFC_START=0 quietly "$FEATURES" leaf
+    [[ ! -e prog.prof ]]
+    MPROFC_START=0 quietly "$FEATURES" control
+    recorded 'third 1'
+}
+
+test_counters() {
+    quietly "$FEATURES" counters
+    same "$(query '[.total, fn("counts").self, .metric.kind]' prog.prof -m c0)" '[6,1,"exact"]'
+    same "$(query .total prog.prof -m c200)" 201
+    has prog.prof $'\t9223372036854775807'
+    has prog.prof $'warning\tcounts-dropped'
+}
+
+test_folded_recursion_keeps_costs_exact() {
+    quietly "$FEATURES" tangle
+    # shellcheck disable=SC2016 # jq's variable
+    query '(.functions | map({key: (.id | tostring), value: .name}) | from_entries) as $names |
+        "total \(.total)", (.functions[] | "\(.name) \(.self) \(.inclusive)"),
+        (.arcs[] | select(.caller != .callee) |
+            "\($names[.caller | tostring])>\($names[.callee | tostring]) \(.calls)")' \
+        prog.prof -m steps | sort >got
+    sort out | diff - got
+}
+
+test_cost_past_the_cap_is_kept() {
+    local cap
+    for cap in 1 50; do
+        MPROFC_MAX_CONTEXTS=$cap quietly "$FEATURES" tangle
+        same "$(grep -c ^node prog.prof)" "$cap"
+        same "total $(query .total prog.prof -m steps)" "$(head -n 1 out)"
+        has prog.prof $'warning\ttoo-many-contexts'
+    done
+}
+
+test_failed_allocations() {
+    quietly "$FEATURES" short_of_memory
+    has prog.prof $'warning\trecorder-out-of-memory'
+    same "$(query 'fn("outer").inclusive' prog.prof -m steps)" 5001
+    rm prog.prof
+    complains 'cannot write prog.prof: Cannot allocate memory' "$FEATURES" no_memory
+    same "$(echo *.prof)" '*.prof'
+}
+
+test_bad_settings() {
+    MPROFC_METRICS=tiem MPROFC_START=yes MPROFC_MAX_CONTEXTS=-1 \
+        complains 'MPROFC_METRICS: expected some of time,' "$FEATURES" leaf
+    recorded 'leaf 1'
+    has prog.prof $'warning\tbad-setting'
+    MPROFC_METRICS=allocations complains 'mprofc-record-alloc is not linked in' "$FEATURES" leaf
+}
+
+test_output_names() {
+    mkdir elsewhere
+    MPROFC_OUTPUT='100%%-%p.prof' quietly "$FEATURES" moves
+    PROFILE=100%-$(cat out).prof recorded 'leaf 1'
+    MPROFC_OUTPUT='' quietly "$FEATURES" leaf
+    [[ ! -e prog.prof ]]
+    ln -s elsewhere/real.prof prog.prof
+    quietly "$FEATURES" leaf
+    [[ -L prog.prof && -s elsewhere/real.prof ]]
+    MPROFC_OUTPUT=/dev/stdout "$FEATURES" leaf | cat >piped.prof
+    PROFILE=piped.prof recorded 'leaf 1'
+}
+
+test_unwritable_outputs() {
+    mkfifo unread
+    MPROFC_OUTPUT=unread complains 'cannot write unread' "$FEATURES" leaf
+    MPROFC_OUTPUT=$'no\nsuch/file' complains 'No such file' "$FEATURES" leaf
+    MPROFC_OUTPUT=. complains 'Is a directory' "$FEATURES" leaf
+    MPROFC_OUTPUT=$(printf 'a/%.0s' {1..3000}) complains 'too long' "$FEATURES" leaf
+    MPROFC_OUTPUT=no/file quietly "$FEATURES" broken_stderr
+    echo old >prog.prof
+    complains 'File too large' "$FEATURES" small_files
+    same "$(cat prog.prof)" old
+    same "$(echo .mprofc*)" '.mprofc*'
+}
+
+test_says_why_nothing_was_recorded() {
+    echo 'int main(void) { return 0; }' >empty.c
+    compile empty cc empty.c -Wl,--no-as-needed
+    quietly ./empty
+    has prog.prof $'warning\tno-cost'
+    mprofc prog.prof >/dev/null
+}
+
+test_allocations() {
+    local link
+    for link in -Bdynamic -Bstatic; do
+        compile program cc -O2 "$PROGRAMS/allocations.c" "-Wl,$link" -lmprofc-record-alloc \
+            -lmprofc-record -Wl,-Bdynamic,--as-needed
+        MPROFC_METRICS=allocated-bytes quietly ./program
+        same "$(query '[.functions | sort_by(.self)[] | "\(.name) \(.self)"] | join(" ")' prog.prof)" \
+            'refused 0 malloc 100 calloc 200 realloc 300 aligned_alloc 400 memalign 500 posix_memalign 600 valloc 700'
+        same "$(query '[.total, fn("realloc").self]' prog.prof -m allocations)" '[8,2]'
+    done
+}
+
+# A program, a library that it links with and one that it loads, each with a static `helper`.
+write_modules() {
+    local name
+    for name in linked plugin; do
+        echo "static void helper(void) {} void $name(void) { helper(); }" >$name.c
+        cc -shared -fPIC -finstrument-functions $name.c -o lib$name.so
+    done
+    cat >main.c <<'END'
+#include <dlfcn.h>
+#include <stdlib.h>
+void linked(void);
+static void helper(void) { void (*volatile call)(void) = linked; call(); }
+int main(int argc, char **argv)
+{
+    void *library = dlopen("./libplugin.so", RTLD_NOW);
+    helper();
+    ((void (*)(void))dlsym(library, "plugin"))();
+    dlclose(library);
+    return argc > 1 ? system(argv[1]) : 0;
+}
+END
+}
+
+identities() {
+    grep ^function prog.prof | cut -f 3,5,6 | tr '\t' : | sort | paste -sd ' '
+}
+
+test_names_outlive_the_build() {
+    local flags=(-finstrument-functions main.c -L. "-Wl,-rpath,$PWD" -llinked)
+    local want='helper:linked.c:liblinked.so helper:main.c: helper:plugin.c:libplugin.so'
+    want+=' linked::liblinked.so main:: plugin::libplugin.so'
+    write_modules
+    compile one cc "${flags[@]}"
+    quietly ./one 'rm one'
+    same "$(identities)" "$want"
+    compile two cc -O2 "${flags[@]}"
+    quietly ./two
+    same "$(identities)" "$want"
+    compile fixed cc -fno-pie -no-pie "${flags[@]}"
+    quietly ./fixed
+    # Here the address of `linked` is that of a stub in the program.
+    same "$(identities)" "${want/linked::liblinked.so/linked::}"
+}
+
+test_missing_symbols_are_not_guessed() {
+    write_modules
+    compile program cc -finstrument-functions main.c -L. "-Wl,-rpath,$PWD" -llinked
+    quietly ./program 'rm libplugin.so && cp liblinked.so libplugin.so'
+    same "$(grep -cP '^function\t\d+\t0x[0-9a-f]+\t\t\tlibplugin.so' prog.prof)" 2
+    has prog.prof $'warning\tno-symbols'
+    compile program cc -s -finstrument-functions "$PROGRAMS/flow.c"
+    quietly ./program calls
+    has prog.prof $'warning\tno-symbols'
+}
+
+test_fully_static_program() {
+    compile program cc -static -finstrument-functions "$PROGRAMS/flow.c"
+    exits 7 ./program exits
+    recorded 'exits 1' 'exits;quit 1'
+}
+
+test_disabled_leaves_no_trace() {
+    local compiler
+    need g++ clang clang++
+    for compiler in gcc clang 'g++ -x c++' 'clang++ -x c++'; do
+        $compiler -DMPROFC_DISABLE "${FLAGS[@]}" -c "$SOURCE_DIR/tests/frozen/recorder-v1.c" -o off.o
+        nm off.o >symbols
+        lacks symbols mprofc
+    done
+}
+
+test_installed_libraries() {
+    need pkg-config g++
+    ! is_sanitized || skip 'the libraries need a sanitizer'
+    MAKEFLAGS='' make -s -C "$BUILD_DIR" DESTDIR="$PWD/root" install-libLTLIBRARIES \
+        install-pkgconfigDATA install-pkgincludeHEADERS
+    local folder flags
+    folder=$(dirname "$(find "$PWD/root" -name libmprofc-record.so)")
+    read -ra flags < <(PKG_CONFIG_SYSROOT_DIR=$PWD/root PKG_CONFIG_LIBDIR=$folder/pkgconfig \
+        pkg-config --cflags --libs mprofc-record-alloc)
+    g++ -DSCOPES "$PROGRAMS/exceptions.cc" -Wl,--as-needed "${flags[@]}" -o program
+    LD_LIBRARY_PATH=$folder MPROFC_METRICS=allocated-bytes quietly ./program
+    same "$(query 'fn("allocates").self' prog.prof)" 100000
+
+    same "$(nm -D --defined-only "$folder/libmprofc-record.so" | grep -o '\(__cyg\|mpr\).*' |
+        paste -sd ' ')" "$(echo __cyg_profile_func_{enter,exit} mprofc_{begin,count,end} \
+        mprofc_private_{active,allocated,enter} mprofc_{reset,start,stop,work,write})"
+    readelf -d "$folder/libmprofc-record.so" | grep NEEDED >needed
+    same "$(grep -cvE 'lib(c|dl|pthread)\.so|ld-' needed)" 0
+}
+
+run_tests "$@"

@@ -1,0 +1,173 @@
+/* Calls, recursion and jumps. */
+#include "cases.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <ucontext.h>
+
+/* NOLINTBEGIN(misc-no-recursion, cert-err52-cpp): those are what is tested. */
+static jmp_buf landing;
+
+static int early(int value)
+{
+    TRACE();
+    if (value % 2 == 0)
+        return value;
+    leaf();
+    return 0;
+}
+
+static void callback(void)
+{
+    TRACE();
+}
+
+APART static void large_frame(void)
+{
+    TRACE();
+    char buffer[20000];
+
+    __asm__ volatile("" : : "r"(buffer) : "memory");
+    leaf();
+}
+
+APART static long many_arguments(long a, long b, long c, long d, long e, long f, long g, long h)
+{
+    TRACE();
+    leaf();
+    return a + b + c + d + e + f + g + h;
+}
+
+static void calls(void)
+{
+    TRACE();
+    static volatile long n = 1;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    for (int i = 0; i < 10; i++) {
+        n = many_arguments(n, n, n, n, n, n, n, n);
+        early(i);
+    }
+    pthread_once(&once, callback);
+    large_frame();
+}
+
+static int fibonacci(int n)
+{
+    TRACE();
+    return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+}
+
+static int is_odd(int n);
+
+static int is_even(int n)
+{
+    TRACE();
+    return n == 0 || is_odd(n - 1);
+}
+
+static int is_odd(int n)
+{
+    TRACE();
+    return n != 0 && is_even(n - 1);
+}
+
+static void recursion(void)
+{
+    TRACE();
+    CHECK(fibonacci(20) == 6765);
+    CHECK(is_even(10000));
+}
+
+static void thrower(void)
+{
+    TRACE();
+    longjmp(landing, 1);
+}
+
+APART static void middle(void)
+{
+    TRACE();
+    thrower();
+}
+
+static void jumps(void)
+{
+    TRACE();
+    for (volatile int i = 0; i < 1000; i++) {
+        if (setjmp(landing) == 0)
+            middle();
+    }
+    large_frame();
+    if (setjmp(landing) == 0)
+        middle();
+    leaf();
+}
+
+static ucontext_t scheduler, coroutine;
+
+static void yield(void)
+{
+    TRACE();
+    swapcontext(&coroutine, &scheduler);
+}
+
+static void yields_for_ever(void)
+{
+    TRACE();
+    for (;;)
+        yield();
+}
+
+static void coroutines(void)
+{
+    TRACE();
+    static char stack[1 << 16];
+
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof stack };
+    makecontext(&coroutine, yields_for_ever, 0);
+    for (volatile int i = 0; i < 100; i++) {
+        swapcontext(&scheduler, &coroutine);
+        leaf();
+    }
+}
+
+static void quit(void)
+{
+    TRACE();
+    sleep_for(20);
+    exit(7);
+}
+
+static void exits(void)
+{
+    TRACE();
+    quit();
+}
+
+static void keeps_errno(void)
+{
+    errno = EDOM;
+    TRACE();
+    is_even(2000);
+    mprofc_end(mprofc_begin("named", NULL, NULL));
+    mprofc_count("events", 1);
+    mprofc_work(1, "items");
+    CHECK(mprofc_write("missing/folder") == ENOENT);
+    mprofc_stop(MPROFC_ALL_THREADS);
+    mprofc_reset();
+    mprofc_start(MPROFC_THIS_THREAD);
+    leaf();
+    CHECK(errno == EDOM);
+}
+/* NOLINTEND(misc-no-recursion, cert-err52-cpp) */
+
+UNTRACED int main(int argc, char **argv)
+{
+    static const Case cases[] = { CASE(calls), CASE(recursion),   CASE(jumps), CASE(coroutines),
+                                  CASE(exits), CASE(keeps_errno), { 0 } };
+
+    return run_case(cases, argv[argc - 1]);
+}
