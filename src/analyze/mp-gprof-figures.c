@@ -7,6 +7,10 @@
 
 #include "base/mp-memory.h"
 
+enum {
+    ARCS_AHEAD = 16
+};
+
 typedef struct {
     MpGprofFigures *figures;
     const MpGprofSelection *selection;
@@ -104,6 +108,8 @@ static void count_calls(MpGprofFigures *figures)
         MpGprofRow *callee = &figures->rows[arc.callee];
         MpGprofRow *whole = mp_gprof_whole(figures, arc.callee);
 
+        if (i + ARCS_AHEAD < figures->arcs->count)
+            __builtin_prefetch(&figures->rows[figures->arcs->items[i + ARCS_AHEAD].callee].calls);
         if (arc.caller == arc.callee) {
             callee->self_calls += arc.calls;
             continue;
@@ -141,7 +147,8 @@ static void inherit(Weighing *weighing, guint32 component, MpGprofRow *whole)
 
             if (components->of[arc.caller] == component)
                 continue;
-            whole->in_graph |= figures->rows[arc.caller].in_graph;
+            if (!whole->in_graph)
+                whole->in_graph = figures->rows[arc.caller].in_graph;
             if (whole->calls != 0)
                 *weight +=
                     weighing->weights[arc.caller] * ((double)arc.calls / (double)whole->calls);
@@ -186,6 +193,13 @@ static void weigh_arcs(const Weighing *weighing, const MpPropagation *propagatio
     row->flat.children = propagation->children[caller];
     for (guint32 i = figures->arcs->first[caller + 1]; i-- > figures->arcs->first[caller];) {
         MpArc arc = figures->arcs->items[i];
+
+        if (i + ARCS_AHEAD < figures->arcs->count) {
+            MpFunctionId later = figures->arcs->items[i + ARCS_AHEAD].callee;
+
+            __builtin_prefetch(&propagation->components[component_of[later]]);
+            __builtin_prefetch(&weighing->weights[later]);
+        }
         if (component_of[arc.callee] == component_of[caller] || weighing->weights[arc.callee] == 0)
             continue;
 

@@ -90,7 +90,7 @@ static gboolean charge_arcs(MpGprofTally *tally, GArray *raw, const MpGprofSymbo
 MpGprofTally *mp_gprof_tally_new(MpGmon *gmon, const MpGprofSymbols *symbols,
                                  const MpGprofSelection *selection, GError **error)
 {
-    g_autoptr(MpGprofTally) tally = g_new0(MpGprofTally, 1);
+    MpGprofTally *tally = g_new0(MpGprofTally, 1);
 
     tally->samples = MP_NEW_ARRAY(double, symbols->count);
     for (guint h = 0; h < gmon->histograms->len; h++) {
@@ -101,7 +101,8 @@ MpGprofTally *mp_gprof_tally_new(MpGmon *gmon, const MpGprofSymbols *symbols,
                        g_array_index(histogram->hits, MpGmonBin, i));
     }
     if (charge_arcs(tally, gmon->arcs, symbols, selection))
-        return g_steal_pointer(&tally);
+        return tally;
+    mp_gprof_tally_free(tally);
     mp_fail(error, MP_ERROR_LIMIT, "the calls add up past 2^63-1");
     return NULL;
 }

@@ -21,7 +21,7 @@ const MpCodeSection *mp_x86_find_code(const MpImage *image, guint64 address)
 /* The bytes of an instruction of @length that ends at @end, if it starts with @opcode. */
 static const guint8 *instruction(const MpCodeSection *code, guint64 end, guint length, guint opcode)
 {
-    if (end > code->end || end < code->start || end - code->start < length)
+    if (code->bytes == NULL || end > code->end || end < code->start || end - code->start < length)
         return NULL;
 
     const guint8 *bytes = code->bytes + (end - code->start - length);

@@ -108,11 +108,13 @@ static MpInput *open_source(const char *path, const GPtrArray *folders)
     g_autofree char *base = g_path_get_basename(path);
     MpInput *input = open_if_regular(path);
 
-    for (guint i = 0; input == NULL && i < 2 * folders->len; i++) {
-        g_autofree char *moved = g_build_filename(folders->pdata[i % folders->len],
-                                                  i < folders->len ? path : base, NULL);
+    for (guint part = 0; part < 2; part++) {
+        for (guint i = 0; input == NULL && i < folders->len; i++) {
+            g_autofree char *moved =
+                g_build_filename(folders->pdata[i], part == 0 ? path : base, NULL);
 
-        input = open_if_regular(moved);
+            input = open_if_regular(moved);
+        }
     }
     return input;
 }

@@ -6,7 +6,7 @@
 . "$SOURCE_DIR/tests/cli/gmon-lib.sh"
 
 stub_program 50000 large
-random_script large 50000 220000 10 1 | host_gmon >large.gmon
+random_script large 50000 220000 10 1 | host_gmon tagged >large.gmon
 work "gmon.out, 50,000 functions and 220,000 arcs, whole listing"
 row 'mprofc gprof -b' mprofc gprof -b large large.gmon
 row 'mprofc' mprofc large large.gmon
@@ -20,7 +20,7 @@ REPEATS=50 row 'mprofc gprof -b' mprofc gprof -b "${small[@]}"
 REPEATS=50 row 'gprof -b' gprof -b "${small[@]}"
 
 stub_program 2000 medium
-random_script medium 2000 8000 10 2 | host_gmon >run.0
+random_script medium 2000 8000 10 2 | host_gmon tagged >run.0
 for ((i = 1; i < 1000; i++)); do ln run.0 "run.$i"; done
 work "gmon.out, sum of 1,000 runs of 2,000 functions"
 row 'mprofc --flat' mprofc --flat medium run.*

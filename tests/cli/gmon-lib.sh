@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # Made-up programs and profiles, for the tests and the benchmark of gmon.out.
 
-# host_gmon [LAYOUT]: make-gmon, for the programs that this machine's compiler builds.
+# host_gmon LAYOUT: make-gmon, for the programs that this machine's compiler builds.
 host_gmon() {
     local order=little
     [[ $(printf '\1\0' | od -An -tu2) == *256 ]] && order=big
-    make-gmon $(($(getconf LONG_BIT) / 8)) "$order" "${1:-tagged}"
+    make-gmon $(($(getconf LONG_BIT) / 8)) "$order" "$1"
 }
 
 # stub_program COUNT OUTPUT: an executable with the functions f0, f1, ... of 64 bytes each.

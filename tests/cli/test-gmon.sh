@@ -171,7 +171,7 @@ test_reordered_build_of_the_same_size_is_refused() {
     stub_program 20 a.out
     sed -i 's/\.skip 64/.skip 320/; s/,64$/,320/' a.out.s
     "${CC:-cc}" -pie a.out.s -o a.out
-    nm -t d a.out | awk '$3 ~ /^f[0-9]/ { print "arc", $1 + 16, $1 + 200, 1 }' | host_gmon >gmon.out
+    nm -t d a.out | awk '$3 ~ /^f[0-9]/ { print "arc", $1 + 16, $1 + 200, 1 }' | host_gmon tagged >gmon.out
     refuses "expected calls to the start of functions, found 20 of 20 elsewhere" mprofc
 }
 
@@ -184,9 +184,9 @@ test_another_target_is_named() {
 
 test_damage() {
     use_sample
-    head -c 2980 gmon.out >cut
-    refuses "cut: byte 2970: expected a whole call record" mprofc workload cut
-    same "$(query "[.samples, ($CODES)]" workload cut --keep-going)" '[86,"damaged"]'
+    head -c 2980 gmon.out >part
+    refuses "part: byte 2970: expected a whole call record" mprofc workload part
+    same "$(query "[.samples, ($CODES)]" workload part --keep-going)" '[86,"damaged"]'
     head -c 20 gmon.out >header
     exits 0 mprofc workload header
     cat out err | grep -q "holds no data"

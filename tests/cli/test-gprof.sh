@@ -115,7 +115,7 @@ test_random_graphs_agree_with_gprof() {
     stub_program 60 a.out
     local seed
     for seed in {1..24}; do
-        random_script a.out 60 $((40 + 8 * seed)) $((seed % 4 * 80)) "$seed" | host_gmon >gmon.out
+        random_script a.out 60 $((40 + 8 * seed)) $((seed % 4 * 80)) "$seed" | host_gmon tagged >gmon.out
         agrees
         agrees -z -E f20
         agrees -F f5 -F f9
@@ -140,7 +140,7 @@ test_bsd_layouts_agree_with_gprof() {
 test_index_numbers_from_10000_are_cut_as_gprof_cuts_them() {
     need nm
     stub_program 10100 a.out
-    random_script a.out 10100 40000 0 1 | host_gmon >gmon.out
+    random_script a.out 10100 40000 0 1 | host_gmon tagged >gmon.out
     exits 0 mprofc gprof -bq
     grep -q '^\[10000 .* \[10000\]$' out
 }
