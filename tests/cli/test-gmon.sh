@@ -155,6 +155,26 @@ test_stripped_programs() {
     same "$(query "[fn(\"leaf\") | .calls, .aliases] + [$CODES]")" '[100,[],"stripped"]'
 }
 
+test_ppc64_descriptors_lead_to_the_code() {
+    need clang
+    cat >descriptors.s <<'END'
+    .text
+    .skip 192
+    .section .opd,"aw"
+    .globl first
+    .type first,@function
+first: .quad 64, 0, 0
+    .size first,64
+    .type second,@function
+second: .quad 128, 0, 0
+    .size second,24
+END
+    clang --target=powerpc64-linux-gnu -c descriptors.s -o a.out || skip "clang lacks ppc64"
+    printf 'histogram 64 192 32 100\nbin 2 3\nbin 30 5\narc 96 140 7\n' |
+        make-gmon 8 big tagged >gmon.out
+    same "$(query '[fn("first"), fn("second") | .self, .calls]')" "[30000000,0,50000000,7]"
+}
+
 test_another_build_is_refused() {
     build "$DATA/gmon/workload.c" -O0
     local flags
