@@ -9,6 +9,7 @@ AM_CFLAGS = -std=c11 $(WARN_CFLAGS)
 ARFLAGS = cr
 
 bin_PROGRAMS = mprofc
+dist_mprofc_SOURCES = src/cli/mp-main.c
 mprofc_SOURCES =
 mprofc_LDADD = libcore.a $(DEPS_LIBS)
 
@@ -28,7 +29,8 @@ dist_man_MANS =
 dist_doc_DATA = README.md
 dist_pkgdata_DATA =
 BUILT_SOURCES =
-CLEANFILES = $(bench_programs)
+EXTRA_PROGRAMS = $(bench_programs)
+CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST = build-aux/dev tests/cli/lib.sh tests/bench/lib.sh tests/bench/run \
 	$(cli_tests) $(bench_scripts)
 
@@ -40,6 +42,7 @@ include build-aux/make/logs.am
 include build-aux/make/compare.am
 include build-aux/make/record.am
 include build-aux/make/pictures.am
+include build-aux/make/fuzz.am
 
 if HAVE_CMOCKA
 check_PROGRAMS = $(unit_tests) $(test_helpers)
@@ -55,8 +58,6 @@ SH_LOG_DRIVER = $(LOG_DRIVER)
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP BUILD_DIR='$(abs_builddir)' \
 	SOURCE_DIR='$(abs_srcdir)' CC='$(CC)';
-
-EXTRA_PROGRAMS = $(bench_programs)
 
 # Read the difference with git before you commit it.
 renew-goldens:

@@ -1,6 +1,7 @@
 #include "base/mp-input.h"
 
 #include "base/mp-decode.h"
+#include "base/mp-read-ahead.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,6 +36,12 @@ MpInput *mp_input_open(const char *path, const MpProgress *progress, GError **er
         return NULL;
     }
     return mp_input_new_fd(path, fd, progress);
+}
+
+void mp_input_read_ahead(MpInput *input)
+{
+    if (input->source->upstream != NULL && g_file_test(input->path, G_FILE_TEST_IS_REGULAR))
+        input->source = mp_read_ahead(input->source);
 }
 
 void mp_input_free(MpInput *input)

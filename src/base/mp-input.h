@@ -26,6 +26,9 @@ MpInput *mp_input_new_fd(const char *name, int fd, const MpProgress *progress);
 /* @bytes must outlive the input. */
 MpInput *mp_input_new_bytes(const char *name, MpText bytes);
 
+/* Has a regular file that is packed or recoded decoded on another thread. Call it first. */
+void mp_input_read_ahead(MpInput *input);
+
 void mp_input_free(MpInput *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpInput, mp_input_free)
 

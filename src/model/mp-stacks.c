@@ -24,7 +24,8 @@ static MpNodeId append_node(MpStacks *stacks, MpNode node)
 
 MpNodeId mp_stacks_append(MpStacks *stacks, MpNode node, guint32 hash)
 {
-    mp_index_insert(&stacks->index, hash, stacks->count);
+    if (node.parent + 1 != stacks->count)
+        mp_index_insert(&stacks->index, hash, stacks->count);
     return append_node(stacks, node);
 }
 

@@ -48,9 +48,17 @@ const GArray *mp_stacks_labels(const MpStacks *stacks, MpNodeId root);
 /* For mp_stacks_child alone. */
 MpNodeId mp_stacks_append(MpStacks *stacks, MpNode node, guint32 hash);
 
-/* Finds or adds the frame of @function under @parent. */
+/*
+ * Finds or adds the frame of @function under @parent. A child that directly follows its parent, as
+ * most do, is found there and kept out of the index, which saves a cache miss for each frame.
+ */
 static inline MpNodeId mp_stacks_child(MpStacks *stacks, MpNodeId parent, MpFunctionId function)
 {
+    if (parent + 1 == stacks->count)
+        return mp_stacks_append(stacks, (MpNode){ parent, function }, 0);
+    if (stacks->nodes[parent + 1].parent == parent && stacks->nodes[parent + 1].item == function)
+        return parent + 1;
+
     guint32 hash = mp_hash_pair(parent, function);
     MpProbe probe = mp_index_probe(&stacks->index, hash);
     MpNodeId id;

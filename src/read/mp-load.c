@@ -47,7 +47,7 @@ static MpProfile *read_task(const Task *task, const MpReadOptions *options, GErr
     }
 
     const char *path = task->file->path;
-    g_autoptr(MpInput) input = mp_input_open(path, options->progress, error);
+    g_autoptr(MpInput) input = mp_open_for_reading(path, options, error);
     gboolean reopens = strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
     if (input == NULL)
         return NULL;
@@ -59,7 +59,11 @@ static void run_task(gpointer item, gpointer data)
     Task *task = item;
     Loading *loading = data;
 
-    task->profile = read_task(task, loading->options, &task->error);
+    MpReadOptions options = *loading->options;
+
+    /* Where files are read side by side, the cores are busy enough. */
+    options.jobs = loading->pool != NULL ? 1 : options.jobs;
+    task->profile = read_task(task, &options, &task->error);
     if (task->profile != NULL && !mp_declare(task->profile, loading->options, &task->error))
         g_clear_pointer(&task->profile, mp_profile_free);
 

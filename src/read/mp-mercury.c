@@ -393,7 +393,7 @@ static gboolean read_static_graph(Run *run, const guint8 *ran, MpReading *readin
 
 static gboolean read_file(Run *run, const char *path, FileReader read, GError **error)
 {
-    g_autoptr(MpInput) input = mp_input_open(path, run->options->progress, error);
+    g_autoptr(MpInput) input = mp_open_for_reading(path, run->options, error);
     MpReading reading = { .options = run->options, .input = input, .profile = run->profile };
     GError *failure = NULL;
     MpRecords records;

@@ -4,6 +4,15 @@ enum {
     MAX_DAMAGE_SHOWN = 3
 };
 
+MpInput *mp_open_for_reading(const char *path, const MpReadOptions *options, GError **error)
+{
+    MpInput *input = mp_input_open(path, options->progress, error);
+
+    if (input != NULL && (options->jobs > 0 ? options->jobs : g_get_num_processors()) > 1)
+        mp_input_read_ahead(input);
+    return input;
+}
+
 gboolean mp_reading_skip(MpReading *reading, GError *damage, GError **error)
 {
     if (!reading->options->keep_going || !g_error_matches(damage, MP_ERROR, MP_ERROR_MALFORMED)) {

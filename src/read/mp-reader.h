@@ -46,6 +46,9 @@ typedef struct {
     gboolean (*read)(MpReading *reading, GError **error);
 } MpReader;
 
+/* Opens @path to be read with @options. */
+MpInput *mp_open_for_reading(const char *path, const MpReadOptions *options, GError **error);
+
 /*
  * Takes @damage, an error in one part of the input. Under --keep-going an MP_ERROR_MALFORMED
  * becomes a warning, and the reader should skip that part and go on: TRUE. Else it moves to @error.

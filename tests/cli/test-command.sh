@@ -54,6 +54,16 @@ test_the_number_of_jobs_changes_nothing() {
     refuses run17.gz:3: mprofc -j8 run*.gz
 }
 
+test_unpacking_on_another_thread_changes_nothing() {
+    seq 300000 | awk '{ print "main;f" $1 % 1000, $1 }' >run.folded
+    gzip -k run.folded
+    mprofc -j2 run.folded.gz -f csv | cmp - <(mprofc run.folded -f csv)
+    head -c -2000 run.folded.gz >cut.gz
+    refuses 'expected more gzip data' mprofc -j2 cut.gz
+    sed '150000s/$/x/' run.folded | gzip >bad.gz
+    refuses bad.gz:150000: mprofc -j2 bad.gz
+}
+
 test_the_extension_picks_the_format() {
     mprofc "$CALC" -o a.json
     mprofc "$CALC" -o a.MD

@@ -1,0 +1,112 @@
+#!/bin/bash
+# The manual and the completions agree with the program.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+options_in_help() {
+    mprofc "$@" --help | sed -nE 's/^ {2,6}(-.*)/\1/p' | sed -E 's/  +.*//' |
+        grep -oE -- '(^| )--?[a-zA-Z][a-z0-9-]*' | tr -d ' ' | sort -u
+}
+
+# options_in_page PAGE: the flags that head an item.
+options_in_page() {
+    awk '/^\.It (Fl|Xo)/ {
+            flags = 0
+            for (i = 2; i <= NF; i++) {
+                if ($i ~ /^(Fl|Ar|Cm)$/) flags = $i == "Fl"
+                else if (flags && $i ~ /^(-[a-z][a-z0-9-]*|[a-zA-Z])$/) print "-" $i
+            }
+        }' "$SOURCE_DIR/man/$1" | sort -u
+}
+
+test_help_and_pages_have_the_same_options() {
+    local command
+    diff <(options_in_help) <(options_in_page mprofc.1)
+    diff <(options_in_help mprof) <(options_in_page mprofc-mprof.1)
+
+    # These pages leave the options that they share to an earlier one.
+    for command in gprof diff check; do
+        options_in_page "mprofc-$command.1" >own
+        sort -u own <(options_in_page mprofc.1) <([[ $command != check ]] || options_in_page mprofc-diff.1) >known
+        same "$(comm -23 <(options_in_help $command) known)" ''
+        same "$(comm -13 <(options_in_help $command) own)" ''
+    done
+}
+
+test_completions_are_up_to_date() {
+    local shell file
+    for shell in bash zsh fish; do
+        file=$SOURCE_DIR/data/completions/$(sed 's/bash/mprofc/; s/zsh/_mprofc/; s/fish/mprofc.fish/' <<<$shell)
+        bash "$SOURCE_DIR/build-aux/make-completions" $shell >made
+        [[ -z ${RENEW_GOLDENS:-} ]] || cp made "$file"
+        diff "$file" made
+    done
+}
+
+complete_in_bash() {
+    COMP_WORDS=(mprofc "$@")
+    COMP_CWORD=$#
+    _mprofc || true
+    echo "${COMPREPLY[*]}"
+}
+
+test_bash_completes() {
+    local command
+    # shellcheck source=/dev/null
+    . "$SOURCE_DIR/data/completions/mprofc"
+    same "$(complete_in_bash --format p)" 'prof pprof'
+    same "$(complete_in_bash check -f = j)" 'json junit'
+    same "$(complete_in_bash ch)" check
+    for command in '' diff check mprof gprof; do
+        same "$(complete_in_bash ${command:+"$command"} -- | xargs -n 1 printf '%s\n' | sort)" \
+            "$(options_in_help ${command:+"$command"} | grep -e ^--)"
+    done
+}
+
+test_fish_completes() {
+    need fish
+    HOME=$PWD fish -c "source $SOURCE_DIR/data/completions/mprofc.fish; complete -C 'mprofc check --bud'; complete -C 'mprofc --sort i'" >out
+    same "$(cut -f 1 out)" $'--budget\ninclusive'
+}
+
+test_zsh_completes() {
+    need zsh
+    cat >session <<EOF
+zmodload zsh/zpty
+zpty shell zsh -f -i
+zpty -w shell 'fpath=($SOURCE_DIR/data/completions \$fpath); autoload -U compinit; compinit -u -D'
+zpty -w shell 'mprofc() { print "got \$*." }'
+zpty -w shell \$'mprofc check --bud\tx --sort i\t'
+zpty -r -m shell line '*got check*.*'
+print \$line
+EOF
+    HOME=$PWD TERM=xterm timeout 60 zsh -f session >out
+    has out 'got check --budget=x --sort inclusive.'
+}
+
+# The reader's own program, as the examples call it.
+write_program() {
+    cat >prog.c <<'EOF'
+static volatile long sink;
+void parse(void) { for (long i = 0; i < 1000000; i++) sink += i; }
+int main(void) { for (int i = 0; i < 100; i++) parse(); return 0; }
+EOF
+}
+
+test_the_examples_in_the_manual_run() {
+    write_program
+    sed -n '/^\.Sh EXAMPLES/,/^\.Sh SEE/p' "$SOURCE_DIR/man/mprofc.1" | sed -n '/^\.Bd/,/^\.Ed/p' |
+        sed '/^\.[BE]d/d; s/^\\&//' >examples
+    bash -eo pipefail examples >out
+    same "$(tail -n 1 out)" '"parse"'
+    has report.html parse
+}
+
+test_the_examples_in_the_readme_run() {
+    write_program
+    sed -n '/^## Use/,/^## /p' "$SOURCE_DIR/README.md" | sed -n 's/^    //p' >examples
+    bash -eo pipefail examples >out
+    has out parse
+}
+
+run_tests "$@"
