@@ -132,7 +132,6 @@ static gboolean move_tallies(MpProfile *profile, const MpFunctionId *groups, gui
     gboolean fits = TRUE;
 
     for (MpFunctionId id = 0; id < count; id++) {
-        profile->functions[id].category = NULL;
         profile->functions[id].entries = MP_UNKNOWN;
         profile->functions[id].details = NULL;
     }
@@ -144,17 +143,57 @@ static gboolean move_tallies(MpProfile *profile, const MpFunctionId *groups, gui
     return fits;
 }
 
+static gboolean merge_groups(MpProfile *profile, const MpFunctionId *groups, guint32 count, GError **error)
+{
+    return mp_profile_seal(profile, error) && mp_reshape_graph_group(profile, groups) &&
+           mp_reshape_stacks(profile, &(MpStackReshaping){ .groups = groups }) &&
+           move_tallies(profile, groups, count);
+}
+
+static guint8 *find_namesakes(const MpProfile *profile)
+{
+    g_autofree guint8 *used = mp_profile_used_functions(profile);
+    g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
+    guint8 *has_namesake = MP_NEW_ARRAY(guint8, profile->n_functions + 1);
+
+    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
+        gpointer symbol = (gpointer)profile->functions[id].symbol;
+        guint first = used[id] ? GPOINTER_TO_UINT(g_hash_table_lookup(firsts, symbol)) : 0;
+
+        if (first != 0)
+            has_namesake[id] = has_namesake[first - 1] = TRUE;
+        else if (used[id])
+            g_hash_table_insert(firsts, symbol, GUINT_TO_POINTER(id + 1));
+    }
+    return has_namesake;
+}
+
+/* Functions without a namesake stay as they are, and if none has one, so does the profile. */
+static gboolean group_by_symbol(MpProfile *profile, GError **error)
+{
+    guint32 count = profile->n_functions;
+    g_autofree guint8 *has_namesake = find_namesakes(profile);
+    g_autofree MpFunctionId *groups = MP_NEW_ARRAY(MpFunctionId, count);
+
+    if (memchr(has_namesake, TRUE, count) == NULL)
+        return TRUE;
+    for (MpFunctionId id = 0; id < count; id++) {
+        groups[id] = has_namesake[id] ? intern_group(profile, profile->functions[id].symbol) : id;
+        profile->functions[groups[id]].category = profile->functions[id].category;
+    }
+    return merge_groups(profile, groups, count, error);
+}
+
 static gboolean group_by_property(MpProfile *profile, gsize offset, GError **error)
 {
     guint32 count = profile->n_functions;
     g_autofree MpFunctionId *groups = MP_NEW_ARRAY(MpFunctionId, count);
 
-    for (MpFunctionId id = 0; id < count; id++)
-        groups[id] =
-            intern_group(profile, G_STRUCT_MEMBER(char *, &profile->functions[id], offset));
-    return mp_profile_seal(profile, error) && mp_reshape_graph_group(profile, groups) &&
-           mp_reshape_stacks(profile, &(MpStackReshaping){ .groups = groups }) &&
-           move_tallies(profile, groups, count);
+    for (MpFunctionId id = 0; id < count; id++) {
+        groups[id] = intern_group(profile, G_STRUCT_MEMBER(char *, &profile->functions[id], offset));
+        profile->functions[id].category = NULL;
+    }
+    return merge_groups(profile, groups, count, error);
 }
 
 static gboolean group_by_label(MpProfile *profile, const char *key, GError **error)
@@ -165,8 +204,10 @@ static gboolean group_by_label(MpProfile *profile, const char *key, GError **err
     g_autofree MpFunctionId *root_groups = MP_NEW_ARRAY(MpFunctionId, stacks->count);
     MpFunctionId none = intern_group(profile, NULL);
 
-    for (MpFunctionId id = 0; id < count; id++)
-        groups[id] = none;
+    for (MpFunctionId id = 0; id < count; id++) {
+ groups[id] = none;
+ profile->functions[id].category = NULL;
+}
     for (MpNodeId id = 0; id < stacks->count; id++) {
         if (mp_node_is_root(stacks->nodes[id]))
             root_groups[id] = intern_group(profile, label_value(stacks, id, key));
@@ -179,7 +220,10 @@ static gboolean group_by_label(MpProfile *profile, const char *key, GError **err
 
 gboolean mp_group_by(MpProfile *profile, const char *key, GError **error)
 {
-    profile->mangling = MP_MANGLING_NONE;
+    if (strcmp(key, "function") == 0)
+ return group_by_symbol(profile, error);
+
+ profile->mangling = MP_MANGLING_NONE;
     for (gsize i = 0; i < G_N_ELEMENTS(PROPERTIES); i++) {
         if (strcmp(key, PROPERTIES[i].key) == 0)
             return group_by_property(profile, PROPERTIES[i].offset, error);

@@ -2,7 +2,7 @@
 #pragma once
 #include "model/mp-profile.h"
 
-/* Makes each group one function. @key is "category", "file", "object" or a label. */
+/* Makes each group one function. @key is "function", "category", "file", "object" or a label. */
 gboolean mp_group_by(MpProfile *profile, const char *key, GError **error);
 
 /* Returns: (transfer full): by node, whether a root meets every "LABEL=PATTERN" in @conditions. */

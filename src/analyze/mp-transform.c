@@ -213,7 +213,7 @@ gboolean mp_transform(MpProfile **profile, const MpTransformOptions *options, GE
 {
     gboolean filters = options->focus != NULL || options->ignore != NULL || options->hide != NULL ||
                        options->where != NULL;
-    gboolean groups = options->group_by != NULL && strcmp(options->group_by, "function") != 0;
+    gboolean groups = options->group_by != NULL;
     gboolean as_it_was =
         options->keeps_overhead && options->overhead == NULL && !filters && !groups;
 

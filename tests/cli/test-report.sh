@@ -102,6 +102,13 @@ test_labels_and_groups() {
     refuses '--where: expected LABEL=RE' mprofc "$V1" --where thread
 }
 
+test_grouping_by_function_joins_namesakes() {
+    sed 's/^function\t2\t.*/function\t2\tmain\t\tother.c/' "$V1" >twins.prof
+    same "$(query '[.functions[1:][] | [.name, .self]]' twins.prof -m Ir)" '[["main (main.c)",300],["main (other.c)",-20]]'
+    same "$(query '[.functions[] | [.name, .self, .file]]' twins.prof -m Ir --group-by function)" \
+        '[["geo::area(double, double)",600,"geo.cc"],["main",280,null]]'
+}
+
 test_latency() {
     same "$(query '.functions[0].latency | [.p50.high, .p90.high, .p99.low, .p99.high, [.buckets[].calls]]' "$V1")" \
         '[32,1280,1073741824,null,[5,0,4,0,0,0,1]]'
