@@ -17,6 +17,14 @@ test_the_json_report_of_version_1_only_gains_keys() {
     fits_schema report "$SOURCE_DIR/tests/frozen/report-v1.json"
 }
 
+# area has 10 calls in 10 iterations.
+test_a_budget_of_version_1_is_read_whole() {
+    local budget=$SOURCE_DIR/tests/frozen/budget-v1.ini
+    exits 0 mprofc check --budget "$budget" "$V1" "$V1"
+    sed 's/^node\t3\t2\t1\t10/node\t3\t2\t1\t11/' "$V1" >more.prof
+    exits 1 mprofc check --budget "$budget" "$V1" more.prof
+}
+
 test_figures_of_each_metric() {
     same "$(query '[.total, .evidence, fn("main").inclusive]' "$V1" -m Ir)" '[887,"arcs",880]'
     same "$(query '[.total, .samples, fn("main").self]' "$V1" -m weight)" '[2,8,0.75]'
