@@ -74,13 +74,13 @@ __attribute__((noinline)) static void enter_function(void *function, void *call_
     if (thread == NULL)
         return;
 
-    Place place = { stack, call_site, code };
+    uintptr_t floor = stack;
     if (!mprec_unwind_is_plain_call(thread->top, stack, call_site)) {
         uintptr_t depth = mprec_unwind_depth(thread, stack, call_site);
 
-        place.floor = mprec_unwind(thread, &place, depth, stack);
+        floor = mprec_unwind(thread, &(Place){ stack, call_site, code }, depth, stack);
     }
-    mprec_thread_open(thread, BY_HOOK, function, place);
+    mprec_thread_open(thread, BY_HOOK, function, (Place){ floor, call_site, code });
     release();
 }
 
@@ -120,11 +120,14 @@ ENTRY_POINT mprofc_scope mprofc_private_enter(const Names *site, void *frame, vo
     if (thread == NULL)
         return 0;
 
-    Place place = { (uintptr_t)frame, return_address, MPREC_HOST_CODE() };
-    if (place.floor >= thread->top->place.floor)
-        place.floor = mprec_unwind(thread, &place, place.floor, MPREC_HOST_STACK());
+    const void *code = MPREC_HOST_CODE();
+    uintptr_t floor = (uintptr_t)frame;
+    if (floor >= thread->top->place.floor)
+        floor = mprec_unwind(thread, &(Place){ floor, return_address, code }, floor,
+                             MPREC_HOST_STACK());
 
-    mprofc_scope scope = mprec_thread_open(thread, BY_MACRO, site, place);
+    mprofc_scope scope =
+        mprec_thread_open(thread, BY_MACRO, site, (Place){ floor, return_address, code });
     release();
     return scope;
 }

@@ -50,5 +50,6 @@ work 'stopped, 200,000,000 calls'
 export MPROFC_START=0
 timed 'mprofc-record, instrumented' ./hooks $STOPPED_CALLS
 timed 'mprofc-record, MPROFC_SCOPE' ./scopes $STOPPED_CALLS
+timed "glibc's empty hooks" ./traced $STOPPED_CALLS
 timed 'not recorded' ./plain $STOPPED_CALLS
 added $STOPPED_CALLS
