@@ -10,6 +10,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum {
+    MAX_LIKE_WARNINGS = 2
+};
+
 /* Exact counts that differ by more than this from run to run get a warning. */
 static const double EXACT_TOLERANCE = 0.005;
 
@@ -130,6 +134,31 @@ static gboolean choose_leaders(MpComparison *comparison, MpSideId id)
     return shared;
 }
 
+/* Every run tends to give the same warning with its own figures, which would bury the verdict. */
+static void gather_warnings(GPtrArray *gathered, const GPtrArray *warnings)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < warnings->len; i++) {
+        char *code = ((const MpWarning *)warnings->pdata[i])->code;
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, code));
+
+        g_hash_table_insert(counts, code, GUINT_TO_POINTER(count + 1));
+    }
+    for (guint i = 0; i < warnings->len; i++) {
+        const MpWarning *warning = warnings->pdata[i];
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, warning->code));
+
+        if (count > MAX_LIKE_WARNINGS) {
+            mp_warn(gathered, warning->code, "%s (and %u more like it)", warning->message,
+                    count - 1);
+            g_hash_table_remove(counts, warning->code);
+        } else if (count > 0) {
+            mp_warn(gathered, warning->code, "%s", warning->message);
+        }
+    }
+}
+
 static gboolean analyse_side(MpComparison *comparison, MpSideId id, GError **error)
 {
     MpSide *side = comparison->sides[id];
@@ -147,7 +176,7 @@ static gboolean analyse_side(MpComparison *comparison, MpSideId id, GError **err
     side->analysis = mp_analysis_new(side->profile, side->metric);
     comparison->callers[id] = mp_callers_new(side->analysis->arcs, side->profile->n_functions);
     comparison->total[id] = mp_side_mean(side, (MpCost)side->metric->total);
-    mp_warnings_extend(comparison->warnings, side->profile->warnings);
+    gather_warnings(comparison->warnings, side->profile->warnings);
     return TRUE;
 }
 

@@ -13,6 +13,11 @@
 
 static const double FALSE_ALARM_CHANCE = 0.05;
 static const double MAX_NEEDED = 1e12;
+
+/* The parts, of a cost and of its increase, below which a move or a new function goes unsaid. */
+static const double NOTABLE_MOVE = 0.01;
+static const double NOTABLE_NEWCOMER = 0.25;
+
 static const MpAmount DEFAULT_MAX_INCREASE = { .value = 5, .is_share = TRUE };
 
 /* Percentages are compared in millionths, so that 0.1% is exact. */
@@ -58,6 +63,19 @@ static gboolean exceeds(const Judging *judging, const MpJudgement *judgement, co
     return growth > amount * divisor_of(judging, MP_BASE) * divisor_of(judging, MP_NEW);
 }
 
+static guint32 notable_newcomer(const MpComparison *comparison, const MpAccount *account,
+                                const MpClaim *claim)
+{
+    MpCost increase = claim->mean[MP_NEW] - claim->mean[MP_BASE];
+    guint32 row = account->dearest[MP_NEW];
+
+    if (row == MP_NONE || increase <= 0)
+        return MP_NONE;
+    return mp_row_change(comparison, &comparison->rows[row]) >= increase * NOTABLE_NEWCOMER
+               ? row
+               : MP_NONE;
+}
+
 /* @amount is the allowance as a stored figure, unless that is a percentage. */
 static Trial *add_trial(Judging *judging, MpJudgement judgement, const MpAccount *account,
                         MpCost amount)
@@ -80,7 +98,7 @@ static Trial *add_trial(Judging *judging, MpJudgement judgement, const MpAccount
         claim->share = (double)MIN(fraction, 1);
     }
     judgement.limit = mp_claim_limit(claim);
-    judgement.newcomer = account->dearest[MP_NEW];
+    judgement.newcomer = notable_newcomer(judging->comparison, account, claim);
     judgement.runs_needed = judgement.samples_needed = MP_UNKNOWN;
     trial.judgement = judgement;
     g_array_append_val(judging->trials, trial);
@@ -113,7 +131,9 @@ static void try_total(Judging *judging)
 
 static gboolean is_large_enough(const Judging *judging, MpSideId id, MpCost mean)
 {
-    return mean > 0 && mean * 100 >= judging->comparison->total[id] * judging->limits->min_share;
+    return mean > 0 &&
+           mean * 100 * PERCENT_PARTS >=
+               judging->comparison->total[id] * roundl(judging->limits->min_share * PERCENT_PARTS);
 }
 
 static void try_function(Judging *judging, const MpMoves *moves, guint32 index)
@@ -131,7 +151,8 @@ static void try_function(Judging *judging, const MpMoves *moves, guint32 index)
 
         large |= is_large_enough(judging, id, mp_side_mean(side, account.sum[id]));
         judgement.has_moved_cost |=
-            account.sum[id] != (MpCost)side->analysis->self[row->function[id]];
+            fabsl(account.sum[id] - (MpCost)side->analysis->self[row->function[id]]) >
+            fabsl(account.sum[id]) * NOTABLE_MOVE;
     }
     if (large) {
         judgement.name = mp_row_name(comparison, row);
@@ -251,14 +272,14 @@ static void exempt_rows(Judging *judging, const guint8 *matched)
 
 static gboolean fail_to_match(const MpRule *rule, const GPtrArray *misses, GError **error)
 {
-    const char *hint = "; add optional=true if it may";
+    const char *hint = "; add optional=true to allow that";
 
     if (misses->len > 0) {
         return mp_fail_at(error, MP_ERROR_USAGE, rule->at, "rule %s: %s%s", rule->name,
                           ((const MpWarning *)misses->pdata[0])->message, hint);
     }
     return mp_fail_at(error, MP_ERROR_USAGE, rule->at,
-                      "rule %s: match '%s' matches nothing but in the baseline%s", rule->name,
+                      "rule %s: match '%s' matches only in the baseline%s", rule->name,
                       g_regex_get_pattern(rule->match), hint);
 }
 

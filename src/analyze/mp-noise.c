@@ -16,6 +16,10 @@ enum {
 
 static const double PEER_SHARE = 0.01;
 
+/* Where drift is assumed, a function of about this share adds as much again of its own. */
+static const double TYPICAL_SHARE = 0.1;
+static const double MAX_OWN_TO_ASSUMED = 2.5;
+
 /* Sums over the inputs, each weighed by its runs. */
 typedef struct {
     double sum, squares;
@@ -299,6 +303,22 @@ static double joint_freedom(const Basis *basis, double speed, double own)
            (square(speed) / basis->freedom + square(own) / (basis->freedom + borrowed));
 }
 
+/*
+ * For one run, and relative. The luck of caches and predictors averages out over a whole program,
+ * but not over a small part of it, so a part's own variance goes inversely with its share.
+ */
+static double assumed_variance(const MpNoise *noise, const MpClaim *claim)
+{
+    double share = 0;
+
+    for (MpSideId id = claim->factor != 0 ? MP_BASE : MP_NEW; id < MP_N_SIDES; id++)
+        share = fmax(share, noise->total[id] > 0 ? (double)claim->mean[id] / noise->total[id] : 1);
+
+    double own = share > 0 ? fmax(TYPICAL_SHARE * (1 - share) / share, 0) : INFINITY;
+    return square(noise->assumed) *
+           (square(1 - claim->share) + fmin(own, square(MAX_OWN_TO_ASSUMED)));
+}
+
 MpUncertainty mp_noise_weigh(const MpNoise *noise, const MpClaim *claim)
 {
     if (noise->is_exact)
@@ -316,7 +336,7 @@ MpUncertainty mp_noise_weigh(const MpNoise *noise, const MpClaim *claim)
 
     double drift = fmax(speed + own, raw_variance(&basis, claim) - sampling);
     if (!basis.is_measured) {
-        double assumed = square(noise->assumed * (1 - claim->share)) * basis.reciprocal_runs;
+        double assumed = assumed_variance(noise, claim) * basis.reciprocal_runs;
         return (MpUncertainty){ sampling, fmax(drift, scale * assumed), INFINITY };
     }
     return (MpUncertainty){ sampling, drift,

@@ -169,7 +169,7 @@ char *mp_judgement_describe(const MpComparison *comparison, const MpJudgement *j
 
     if (judgement->subject != MP_SUBJECT_FUNCTION)
         out->str[0] = g_ascii_toupper(out->str[0]);
-    if (judgement->newcomer != MP_NONE && judgement->value[MP_NEW] > judgement->value[MP_BASE]) {
+    if (judgement->newcomer != MP_NONE) {
         append_name(g_string_append(out, ", with the new function "), comparison,
                     judgement->newcomer);
         g_string_append_c(out, ',');

@@ -1,0 +1,418 @@
+#!/bin/bash
+# mprofc diff and mprofc check. Expected figures come from arithmetic on the inputs.
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# folded FILE LINE...: the first line is a stack of no weight, by which the format is recognised.
+folded() {
+    printf '%s\n' 'x;y 0' "${@:2}" >"$1"
+}
+
+# prof FILE KIND EVIDENCE RECORD...: a saved profile; records have "|" for tabs.
+prof() {
+    printf '%s\n' 'mprofc-profile 1' "metric|Ir|count|$2|$3" "${@:4}" end | tr '|' '\t' >"$1"
+}
+
+# graph FILE CALLS COST: main calls load and save, which both call parse; save 5 times, for 500.
+graph() {
+    prof "$1" exact arcs counts-calls 'function|1|main' 'function|2|load' 'function|3|save' \
+        'function|4|parse' 'self|1|6000' 'self|2|2000' 'self|3|1000' "self|4|$(($3 + 500))" \
+        "arc|1|2|1|$(($3 + 2000))" 'arc|1|3|1|1500' "arc|2|4|$2|$3" 'arc|3|4|5|500'
+}
+
+# scaled FILE PERCENT [PERCENT-OF-d]: four functions, 100,003 samples at 100%.
+scaled() {
+    folded "$1" "main;a $((400 * $2 + 1))" "main;b $((300 * $2 + 1))" "main;c $((200 * $2 + 1))" \
+        "main;d $((100 * ${3:-$2}))"
+}
+
+# budget LINE...
+budget() {
+    printf '%s\n' "$@" >budget
+}
+
+STRICT=(--max-function-increase 5%)
+
+test_diff_splits_a_change_and_names_the_caller() {
+    graph base 5 500
+    graph more 14 1400
+    graph dearer 5 1400
+    graph both 15 3500
+    same "$(query '[.total.base, .total.new, .verdict, .functions[0].name]' diff base more)" \
+        '[10000,10900,null,"parse"]'
+    same "$(query 'fn("parse") | [.base, .new]' diff base more)" \
+        '[{"self":1000,"inclusive":1000,"calls":10},{"self":1900,"inclusive":1900,"calls":19}]'
+    same "$(query 'fn("parse").cause | [.[]]' diff base more)" '[900,0,"load"]'
+    same "$(query 'fn("parse").cause | [.[]]' diff base dearer)" '[0,900,"load"]'
+    same "$(query 'fn("parse").cause | [.[]]' diff base both)" '[1000,2000,"load"]'
+    exits 0 mprofc diff more base
+    has out 'Cause: parse, -900, called less (19 to 10 calls); all of it through load.'
+}
+
+test_rows_are_chosen_and_sorted() {
+    graph base 5 500
+    graph new 14 1400
+    same "$(query '[.functions[].name, .omitted[]]' diff base new --threshold 1%)" \
+        '["parse",3,9000,9000]'
+    same "$(query '[.functions[].name]' diff base new --sort name --top 2)" '["load","main"]'
+    same "$(query '.functions[3].name' diff base new --sort inclusive)" save
+}
+
+test_every_format() {
+    local format
+    graph base.prof 5 500
+    graph new.prof 15 3500
+    for format in text markdown csv junit; do
+        exits 1 mprofc check "${STRICT[@]}" base.prof new.prof --format "$format"
+        golden "compare/check.$format" out
+    done
+    exits 0 mprofc diff base.prof new.prof
+    golden compare/diff.text out
+    refuses 'found "junit"' mprofc diff base.prof new.prof --format junit
+    exits 1 mprofc check base.prof new.prof -o verdict.html
+    has err 'regressed; see verdict.html'
+}
+
+test_json_fits_the_schema() {
+    scaled base 100
+    scaled new 110
+    echo 'main;fresh 7' >>new
+    budget '[rule a]' 'match=^a$' 'max-self=50%'
+    mprofc check "${STRICT[@]}" --budget budget base new -o both.json 2>err
+    mprofc check --budget budget new -o alone.json
+    mprofc diff --exact base new -o diff.json
+    for file in both alone diff; do fits_schema comparison "$file.json"; done
+}
+
+test_names_stay_text() {
+    need xmllint
+    folded base '=a<b>&"|*x* 100'
+    folded new '=a<b>&"|*x* 200'
+    exits 1 mprofc check --exact "${STRICT[@]}" base new -f junit
+    same "$(xmllint --xpath 'string(//testcase[2]/@name)' out)" '=a<b>&"|*x*'
+    exits 1 mprofc check --exact "${STRICT[@]}" base new -f markdown
+    lacks out '<b>'
+    exits 0 mprofc diff base new -f csv
+    ! grep -q '^"\?=' out || fail 'a formula'
+}
+
+test_figures_are_means() {
+    folded one 'main 1001'
+    mprofc one one one one one -o five.prof
+    same "$(query '.total | [.base, .new, .verdict]' check five.prof one)" '[1001,1001,"pass"]'
+    mprofc --exact one --iterations 100 -o fast.prof
+    mprofc --exact one --iterations 50 -o slow.prof
+    same "$(query '[.per, .total.base, .total.new, .verdict]' check fast.prof slow.prof)" \
+        '["iteration",10.01,20.02,"regressed"]'
+    refuses 'only fast.prof was saved with --iterations' mprofc check fast.prof one
+}
+
+test_options_may_come_anywhere_around_vs() {
+    folded a 'main 10'
+    folded b 'main 20'
+    folded c 'main 60'
+    same "$(query '[.total.base, .total.new]' diff a -n 1 b --vs --exact c -n 2 b)" '[15,40]'
+    refuses 'expected two sides' mprofc diff a b c
+    refuses 'expected a run after --vs' mprofc diff a --vs
+    refuses 'only two sides' mprofc diff a --vs b --vs c
+    refuses 'expected a percentage' mprofc check a b --max-increase 5
+    refuses 'only one side can read standard input' mprofc diff - -
+}
+
+test_clones_merge_without_counting_twice() {
+    folded base 'main;f 10' 'main;f;f.part.0 20' 'main;f;g;f.cold 5' 'main;h.isra.0 7'
+    folded new 'main;f.llvm.123 30' 'main;f.llvm.123;g;f.llvm.123 5' 'main;h.constprop.1 7'
+    same "$(query 'fn("f", "h") | [.base.inclusive, .new.inclusive]' diff base new | sort | xargs)" \
+        '[35,35] [7,7]'
+    prof base exact arcs counts-calls 'function|1|main' 'function|2|f' 'function|3|f.part.0' \
+        'self|2|10' 'self|3|20' 'arc|1|2|4|30' 'arc|2|3|3|20'
+    same "$(query 'fn("f").base | [.[]]' diff base base)" '[30,30,4]'
+}
+
+test_python_lines_are_one_function() {
+    folded base 'run (/a/app.py:3);go (/a/app.py:9) 5' 'run (/a/app.py:4) 2' 'run (/a/b.py:4) 1'
+    folded new 'run (/z/app.py:13);go (/z/app.py:19) 5' 'run (/z/app.py:13) 2' 'run (/z/b.py:1) 1'
+    same "$(query '[.functions[] | [.name, .base.inclusive, .new.inclusive]] | sort' diff base new)" \
+        '[["go (/z/app.py)",5,5],["run (/z/app.py)",7,7],["run (/z/b.py)",1,1]]'
+}
+
+test_one_unit_over_an_exact_limit_fails() {
+    local limit at
+    folded base 'main 1000000000000000'
+    for limit in 0:000 0.1:001 5:050 7:070; do
+        at=1${limit#*:}000000000000
+        folded at "main $at"
+        folded over "main $((at + 1))"
+        exits 0 mprofc check --exact --max-increase "${limit%:*}%" base at
+        exits 1 mprofc check --exact --max-increase "${limit%:*}%" base over
+    done
+}
+
+test_drift_is_assumed_then_measured() {
+    local percent
+    for percent in 99 100 101 119 120 121 150; do scaled "$percent" "$percent"; done
+    same "$(query '[.verdict, .drift[]]' check 100 120)" '["inconclusive",10,false]'
+    exits 1 mprofc check 100 150
+    exits 1 mprofc check --drift 2% 100 120
+    same "$(query '[.verdict, .drift.measured, .moved_together]' check 99 100 101 --vs 119 120 121)" \
+        '["regressed",true,true]'
+    same "$(query .verdict check 99 100 150 --vs 119 120 150)" inconclusive
+    exits 0 mprofc diff 100 120
+    has out 'the machine may be the cause'
+    has out 'assumed to be 10.0%'
+    scaled one 100 400
+    same "$(query .moved_together diff 100 one)" false
+}
+
+# ln(1.2 / 1.05) = 0.134, and one run a side has an error of 0.142. Four fall short of
+# t(6) = 1.94, and five reach t(8) = 1.86.
+test_inconclusive_says_what_would_settle_it() {
+    local samples
+    scaled base 100
+    scaled new 120
+    same "$(query '.judgements[0] | [.runs_needed, .samples_needed]' check base new)" '[5,null]'
+    folded base 'main 100'
+    folded new 'main 120'
+    samples=$(query '.judgements[0].samples_needed' check --drift 0 --period 1 base new)
+    folded base "main $((samples / 12 * 10 + 10))"
+    folded new "main $((samples / 12 * 12 + 12))"
+    exits 1 mprofc check --drift 0 --period 1 base new
+    folded base "main $((samples / 12 * 10 - 20))"
+    folded new "main $((samples / 12 * 12 - 24))"
+    exits 0 mprofc check --drift 0 --period 1 base new
+}
+
+test_weights_are_samples_of_their_common_divisor() {
+    folded base 'a 2000000' 'b 3000000'
+    folded new 'a 5000000' 'b 3000000'
+    same "$(query '[.verdict, .inputs[].samples]' check base new)" '["inconclusive",5,8]'
+    exits 1 mprofc check --period 1000 base new
+}
+
+test_a_burst_in_one_run_is_no_regression() {
+    scaled calm 100
+    scaled burst 100 1000
+    same "$(query .verdict check "${STRICT[@]}" calm calm calm calm --vs calm burst calm calm)" \
+        inconclusive
+    { cat calm && echo 'main;d;collect 90000'; } >burst
+    exits 0 mprofc check "${STRICT[@]}" calm calm calm calm --vs calm burst calm calm
+}
+
+test_functions_are_judged_from_their_share() {
+    folded base 'main;big 9000' 'main;mid 950' 'main;small 50'
+    folded new 'main;big 8900' 'main;mid 1010' 'main;small 90'
+    exits 0 mprofc check --exact base new
+    same "$(query '[.total.verdict, fn("big", "mid", "small").verdict] | sort' \
+        check --exact "${STRICT[@]}" base new)" '[null,"pass","pass","regressed"]'
+    same "$(query 'fn("small").verdict' check --exact "${STRICT[@]}" --min-share 0.9% base new)" \
+        regressed
+}
+
+test_cost_that_moved_passes() {
+    local side
+    folded plain 'main;a 600' 'main;b 300' 'main;b;copy 100'
+    folded extracted 'main;a 100' 'main;a;x 200' 'main;a;x;y 300' 'main;b 300' 'main;b;copy 100'
+    folded renamed 'main;z 600' 'main;b 300' 'main;b;copy 100'
+    folded shared 'main;a 200' 'main;a;copy 400' 'main;b 300' 'main;b;copy 100'
+    folded rerooted 'start;a 600' 'start;b 300' 'start;b;copy 100'
+    for side in extracted renamed shared rerooted; do
+        same "$(query .verdict check --exact --max-function-increase 0% plain "$side")" pass
+        same "$(query .verdict check --exact --max-function-increase 0% "$side" plain)" pass
+        exits 0 mprofc diff --exact plain "$side"
+        lacks out Cause
+    done
+}
+
+test_a_new_function_counts_against_its_caller() {
+    folded base 'main;a 100' 'main;b 900'
+    folded new 'main;a 100' 'main;a;audit 40' 'main;b 900'
+    exits 1 mprofc check --exact "${STRICT[@]}" base new
+    has out 'a, with the new function audit, went from 100 to 140'
+    has out 'Cause: audit (new), +40'
+}
+
+test_cost_that_moved_into_a_cycle_passes() {
+    prof base exact estimated counts-calls 'function|1|main' 'function|2|a' 'self|1|100' \
+        'self|2|900' 'arc|1|2|1'
+    prof new exact estimated counts-calls 'function|1|main' 'function|2|a' 'function|3|x' \
+        'function|4|y' 'self|1|100' 'self|2|200' 'self|3|300' 'self|4|400' 'arc|1|2|1' \
+        'arc|2|3|5' 'arc|3|4|7' 'arc|4|3|2' 'arc|4|2|1'
+    same "$(query .verdict check --max-function-increase 0% base new)" pass
+    same "$(query .verdict check --max-function-increase 0% new base)" pass
+}
+
+test_a_rename_in_a_flat_profile_hides_nothing() {
+    folded base 'a 300' 'b 100' 'c 6000'
+    folded inlined 'b 400' 'c 6000'
+    folded worse 'z 300' 'b 200' 'c 6000'
+    folded added 'a 300' 'b 100' 'c 6000' 'd 700'
+    exits 0 mprofc check --exact "${STRICT[@]}" base inlined
+    exits 0 mprofc check --exact "${STRICT[@]}" inlined base
+    same "$(query 'fn("b").verdict' check --exact "${STRICT[@]}" base worse)" regressed
+    same "$(query '.judgements[0] | [.subject, .new_function, .verdict]' \
+        check --exact "${STRICT[@]}" --max-increase 50% base added)" '["category","d","regressed"]'
+}
+
+# lean FILE ITEM-LINE...: 900 ms of tactics in all.
+lean() {
+    printf '%s\n' "${@:2}" 'cumulative profiling times:' $'\ttactic execution 900ms' \
+        $'\ttype checking 500ms' >"$1"
+}
+
+test_lean_items_may_cross_the_threshold() {
+    local simp='tactic execution of Lean.Parser.Tactic.simp took 101ms' side
+    lean none
+    lean once "$simp"
+    lean often "$simp" "$simp" "$simp" "$simp" "$simp" "$simp"
+    for side in none once; do
+        same "$(query .verdict check "${STRICT[@]}" "$side" often)" pass
+        same "$(query .verdict check "${STRICT[@]}" often "$side")" pass
+    done
+}
+
+test_doubtful_sides_are_inconclusive() {
+    folded base 'main 1000'
+    folded half 'main 500'
+    folded crashed 'main 499'
+    same "$(query .verdict check --exact base half)" pass
+    same "$(query '[.verdict, .warnings[].code]' check --exact base crashed)" \
+        '["inconclusive","total-halved"]'
+    cp "$DATA/logs/lean/lake-build.log" all.log
+    sed 's/Demo\.Queue/Demo.Stack/' all.log >other.log
+    same "$(query .verdict check all.log all.log)" pass
+    same "$(query .verdict check --group-by category all.log other.log)" inconclusive
+}
+
+test_it_never_passes_by_accident() {
+    folded good 'main;a 100' 'main;b 51'
+    folded bad 'main;a 100' 'main;b 5x' 'main;c 3'
+    graph counted 5 500
+    prof idle exact none
+    : >empty
+    mprofc --keep-going bad -o saved.prof 2>err
+    mprofc good --focus a -o focused.prof
+    mprofc good --unit ms -o timed.prof
+    refuses empty mprofc check good empty
+    refuses 'no cost' mprofc check counted idle
+    refuses 'the filters leave none' mprofc check --focus nothing good good
+    refuses 'bad:3' mprofc check good bad
+    refuses damaged mprofc check --keep-going good bad
+    refuses damaged mprofc check good saved.prof
+    refuses 'differ in metric' mprofc check good counted
+    refuses 'differ in unit' mprofc check good timed.prof
+    refuses 'focused.prof has --focus a' mprofc check good focused.prof
+    refuses 'inputs before it measure' mprofc check good counted --vs good
+    exits 0 mprofc diff --keep-going good bad
+    exits 0 mprofc diff idle counted
+}
+
+test_like_warnings_are_given_once() {
+    for run in 1 2 3; do prof "$run" exact none "warning|odd|run $run" 'function|1|f' 'self|1|5'; done
+    same "$(query '[.warnings[].message]' diff 1 2 3 --vs 3)" '["run 1 (and 2 more like it)","run 3"]'
+}
+
+test_a_small_function_is_assumed_to_drift_more() {
+    folded base 'main;large 400001' 'main;small 15000' 'main 585000'
+    folded new 'main;large 800001' 'main;small 30000' 'main 585000'
+    same "$(query '[fn("large", "small").verdict]' check "${STRICT[@]}" base new)" \
+        '["regressed","inconclusive"]'
+}
+
+test_folders_must_hold_as_many_profiles() {
+    mkdir base new
+    folded base/1 'main 101'
+    folded base/2 'main 101'
+    cp base/* new
+    echo 'Notes on these runs.' >new/README
+    exits 0 mprofc check base new
+    cp base/1 new/3
+    refuses 'base/* --vs new/*' mprofc check base new
+    same "$(query '.warnings[].code' diff base new)" folders-differ
+}
+
+test_the_sides_share_no_default_file() {
+    cp "$DATA"/gmon/x86_64-pie/{workload,gmon.out} .
+    cp workload other
+    refuses 'both sides would read gmon.out' mprofc diff workload other
+    refuses 'expected two sides' mprofc diff workload gmon.out
+    same "$(query .total.change diff workload gmon.out --vs other gmon.out)" 0
+}
+
+test_filters_apply_to_both_sides() {
+    prof base exact none 'function|1|a||/b1/x.c' 'function|2|b||/b1/y.c' 'self|1|10' 'self|2|20'
+    prof new exact none 'function|1|c||/b2/x.c' 'function|2|b||/b2/y.c' 'self|1|15' 'self|2|20'
+    same "$(query '.functions[0] | [.name, .change.self]' diff --group-by file base new)" \
+        '["/b2/x.c",5]'
+    same "$(query '[.verdict, .total.new]' check --focus '^b$' base new)" '["pass",20]'
+}
+
+test_caps_need_no_baseline() {
+    local key match at
+    graph new 14 1400
+    while read -r key at match; do
+        budget '[rule r]' "${match:+match=$match}" "$key=$at"
+        exits 0 mprofc check --budget budget new
+        budget '[rule r]' "${match:+match=$match}" "$key=$((at - 1))"
+        exits 1 mprofc check --budget budget new
+    done <<'END'
+max-total 10900
+max-calls 21
+max-self 3900 ^(load|parse)$
+max-inclusive 3400 ^\w+d$
+max-inclusive 3900 ^(load|parse)$
+max-calls 19 parse
+END
+    folded new 'main;a;b 20' 'main;b;a 10' 'main 70'
+    budget '[rule r]' 'match=^[ab]$' 'max-share=30%' 'max-inclusive=30ms'
+    exits 0 mprofc check --exact --unit ms --budget budget new
+    budget '[rule r]' 'match=^[ab]$' 'max-inclusive=29.9%'
+    exits 1 mprofc check --exact --budget budget --vs new new
+}
+
+test_a_cap_knows_noise() {
+    scaled new 100
+    budget '[rule r]' 'max-total=95k'
+    same "$(query .verdict check --budget budget new)" inconclusive
+    exits 1 mprofc check --budget budget new new new
+}
+
+test_rules_have_increases_of_their_own() {
+    graph base 5 500
+    graph new 14 1400
+    budget '[rule all]' 'max-increase=9%' '[rule p]' 'match=parse' 'max-self-increase=900'
+    exits 0 mprofc check "${STRICT[@]}" --budget budget base new
+    exits 1 mprofc check --max-increase 5% --budget budget base new
+    refuses 'budget:2: max-increase needs a baseline' mprofc check --budget budget new
+    budget '[rule p]' 'match=parse' 'max-calls-increase=89%'
+    exits 1 mprofc check --max-increase 50% --budget budget base new
+    has out 'Rule p (max-calls-increase) went from 10 to 19 (+90.0%)'
+}
+
+test_a_rule_that_cannot_be_checked_is_an_error() {
+    folded base 'main;parse 100'
+    folded new 'main;read 100'
+    budget '[rule r]' 'match=^pasre$' 'max-self=1'
+    refuses 'budget:1: rule r' mprofc check --budget budget base
+    budget '[rule r]' 'match=parse' 'max-self=1'
+    refuses 'only in the baseline' mprofc check --budget budget base new
+    refuses '--max-increase needs a baseline' mprofc check --max-increase 1% --budget budget base
+    echo optional=true >>budget
+    exits 0 mprofc check --budget budget base new
+    budget '[rule r]' 'max-total=1ms'
+    refuses 'budget:2: max-total: expected an amount in count' mprofc check --budget budget base
+    budget '[rule r]' 'max-calls=1'
+    refuses 'does not count calls' mprofc check --budget budget base
+}
+
+test_simulated_verdicts() {
+    local failed named row
+    for row in '1 5.5 600 -1' '5 3 25 5'; do
+        read -r runs drift growth limit <<<"$row"
+        read -r failed named < <("$BUILD_DIR/tests/bench/simulate-gate" 100 "$runs" "$drift" 0 0 "$limit")
+        ((failed <= 2)) || fail "$failed false alarms: $row"
+        read -r failed named < <("$BUILD_DIR/tests/bench/simulate-gate" 100 "$runs" "$drift" 0 "$growth" "$limit")
+        ((named >= 95)) || fail "only $named caught: $row"
+    done
+}
+
+run_tests "$@"

@@ -1,0 +1,162 @@
+#include "unit/support.h"
+
+#include "analyze/mp-gate.h"
+#include "analyze/mp-noise.h"
+
+/* Against published tables of t, to their three decimals. */
+TEST(test_critical_values)
+{
+    static const struct {
+        double chance, freedom, want;
+    } cases[] = {
+        { 0.05, 1, 6.314 },     { 0.05, 2, 2.920 },        { 0.05, 8.9, 1.860 },
+        { 0.025, 3, 3.182 },    { 0.025, 30, 2.042 },      { 0.001, 5, 5.893 },
+        { 0.0005, 120, 3.373 }, { 0.05, INFINITY, 1.645 }, { 0.001, INFINITY, 3.090 },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        double got = mp_critical_value(&(MpCritical){ cases[i].chance }, cases[i].freedom);
+        assert_close(round(got * 1000) / 1000, cases[i].want);
+    }
+}
+
+/* @runs has ";" between runs, "," between functions, and "|" between symbol, file and object. */
+static MpSide *side_of(const char *runs, const char *kind, const int *costs)
+{
+    MpSide *side = mp_side_new("side");
+
+    for (MpText rest = mp_text(runs); rest.len > 0;) {
+        MpText functions = mp_text_take_field(&rest, ';');
+        g_autoptr(GString) text = g_string_new(NULL);
+
+        g_string_printf(text, "mprofc-profile 1\nmetric\tm\tcount\t%s\tnone\n", kind);
+        for (int id = 1; functions.len > 0; id++) {
+            MpText function = mp_text_take_field(&functions, ',');
+            g_autofree char *symbol = mp_text_dup(mp_text_take_field(&function, '|'));
+            g_autofree char *home = g_strdelimit(mp_text_dup(function), "|", '\t');
+
+            g_string_append_printf(text, "function\t%d\t%s\t\t%s\nself\t%d\t%d\n", id, symbol, home,
+                                   id, costs != NULL ? *costs++ : id);
+        }
+        g_string_append(text, "end\n");
+        assert_true(mp_side_add(side, must_read(text->str), "run", &(MpIntake){ 0 }, NULL));
+    }
+    assert_true(mp_side_seal(side, NULL));
+    return side;
+}
+
+/* A function costs its place in its list, so a row that changed was paired wrongly. */
+TEST(test_functions_match_across_builds)
+{
+    static const struct {
+        const char *base, *new_side;
+        guint32 rows, changed;
+    } cases[] = {
+        { "f.isra.0", "f.constprop.1.cold", 1 },
+        { "f.part.0.lto_priv.0", "f.llvm.4815162342", 1 },
+        { "f(int) [clone .isra.0] [clone .cold]", "f(int)", 1 },
+        { "_Z1fi.isra.0,_Z1fd", "_Z1fi,_Z1fd", 2 },
+        { "_ZN3app4main17h0123456789abcdefE", "_ZN3app4main17hfedcba9876543210E.llvm.7", 1 },
+        { "app::main::h0123456789abcdef", "app::main::hfedcba9876543210", 1 },
+        { "_RNvCs1234_3app4main", "_RNvCsabcd_3app4main", 1 },
+        { "f (app.py:10)", "f (app.py:12)", 1 },
+        { "f (a.py:10)", "f (b.py:10)", 2, 2 },
+        { "log.part,f.1", "log,f.2", 4, 4 },
+        { "[libz.so.1.2]", "[libz.so.1.3]", 1 },
+        { "f|/one/a.c|/one/old", "f|/two/a.c|/two/new", 1 },
+        { "f|a.c", "f", 1 },
+        { "f|a.c", "f|b.c", 2, 2 },
+        { "f|/one/a.c,f|/one/b.c", "f|/two/a.c,f|/two/b.c", 2 },
+        { "f|/z/x/u.c,f|/z/u.c", "f|/a/x/u.c,f|/a/u.c", 2 },
+        { "f|x/u.c", "f|x/u.c,f|y/u.c", 2, 1 },
+        { "f||/l/libz.so.1.2,f||/l/libc-2.31.so", "f||/m/libz.so.1.3,f||/m/libc-2.36.so", 2 },
+        { "f||libz.so.1,f||libz.so.2", "f||libz.so.1,f||libz.so.2", 2 },
+        { "f||old,f||libc.so.6", "f||new,f||libc.so.6", 2 },
+        { "f|/one/a.c;f|/two/a.c", "f|/three/a.c", 1 },
+        { "g,h,f", "f,f.cold|a.c", 3, 2 },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(MpComparison) comparison = mp_comparison_new(
+            side_of(cases[i].base, "exact", NULL), side_of(cases[i].new_side, "exact", NULL),
+            &(MpComparisonOptions){ 0 }, NULL);
+        guint32 changed = 0;
+
+        for (guint32 row = 0; row < comparison->n_rows; row++)
+            changed += mp_row_change(comparison, &comparison->rows[row]) != 0 ? 1 : 0;
+        if (comparison->n_rows != cases[i].rows || changed != cases[i].changed)
+            fail_msg("%s: %u rows, %u changed", cases[i].base, comparison->n_rows, changed);
+    }
+}
+
+/* Both sides have a variance of 100 about 1,000, so the textbook interval is t(4) sqrt(200 / 3). */
+TEST(test_noise_of_a_timed_total_is_students)
+{
+    static const int costs[] = { 990, 1000, 1010 };
+    g_autoptr(MpComparison) comparison =
+        mp_comparison_new(side_of("f;f;f", "timed", costs), side_of("f;f;f", "timed", costs),
+                          &(MpComparisonOptions){ .drift = 0.1 }, NULL);
+
+    assert_close(comparison->noise->drift, 0.01);
+    assert_true(fabs(comparison->total_noise - 2.7764 * sqrt(200.0 / 3)) < 0.001);
+}
+
+TEST(test_budget_is_read_raw)
+{
+    g_autoptr(MpBudget) budget =
+        mp_budget_parse(mp_text("# c\r\n\r\n [rule my parser] \r\nmatch = "
+                                "^a\\(b=#;\\s$\r\nmax-self = 1.5ms\r\noptional=true"),
+                        "b", NULL);
+    const MpRule *rule = budget->rules->pdata[0];
+
+    assert_string_equal(rule->name, "my parser");
+    assert_string_equal(g_regex_get_pattern(rule->match), "^a\\(b=#;\\s$");
+    assert_close(g_array_index(rule->limits, MpRuleLimit, 0).amount.value, 1500000);
+    assert_true(rule->optional);
+}
+
+TEST(test_bad_budgets_name_the_line)
+{
+    static const struct {
+        const char *text, *message;
+    } cases[] = {
+        { "# nothing", "b: expected a [rule NAME], found none" },
+        { "max-self=1", "b:1: expected [rule NAME]" },
+        { "[", "b:1: expected [rule NAME]" },
+        { "[rule ]", "b:1: expected [rule NAME]" },
+        { "[rules a]", "b:1: expected [rule NAME]" },
+        { "[rule a]\nmatch=x", "b:1: rule a sets no limit" },
+        { "[rule a]\nmax-self", "b:2: expected KEY=VALUE" },
+        { "[rule a]\nmax-slef=1", "b:2: unknown key \"max-slef\"" },
+        { "[rule a]\nmax-self=1\nmax-self=2", "b:3: max-self is repeated" },
+        { "[rule a]\nmax-self=1\n[rule a]", "b:3: rule a is repeated; it began on line 1" },
+        { "[rule a]\nmax-self=-1", "b:2: expected an amount" },
+        { "[rule a]\nmax-share=3", "b:2: expected a share" },
+        { "[rule a]\nmax-share=3%", "b:2: max-share: a share needs a match" },
+        { "[rule a]\nmax-calls=3ms", "b:2: expected a number of calls" },
+        { "[rule a]\nmatch=(", "b:2: expected a regular expression" },
+        { "[rule a]\nmatch=", "b:2: expected a regular expression" },
+        { "[rule a]\noptional=yes", "b:2: expected true or false" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+
+        assert_null(mp_budget_parse(mp_text(cases[i].text), "b", &error));
+        if (!g_str_has_prefix(error->message, cases[i].message))
+            fail_msg("%s: %s", cases[i].text, error->message);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_critical_values),
+        cmocka_unit_test(test_functions_match_across_builds),
+        cmocka_unit_test(test_noise_of_a_timed_total_is_students),
+        cmocka_unit_test(test_budget_is_read_raw),
+        cmocka_unit_test(test_bad_budgets_name_the_line),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
