@@ -5,6 +5,7 @@
 #include "analyze/mp-budget.h"
 
 #include "analyze/mp-match.h"
+#include "base/mp-memory.h"
 
 typedef enum {
     TAKES_ANY, /* a cost, or a percentage */
@@ -47,6 +48,14 @@ static void free_rule(gpointer data)
     g_array_unref(rule->limits);
     g_free(rule->name);
     g_free(rule);
+}
+
+static MpBudget *new_budget(const char *path)
+{
+    MpBudget *budget = MP_NEW_ARRAY(MpBudget, 1);
+
+    *budget = (MpBudget){ g_strdup(path), g_ptr_array_new_with_free_func(free_rule) };
+    return budget;
 }
 
 void mp_budget_free(MpBudget *budget)
@@ -179,11 +188,9 @@ static gboolean read_line(Parser *parser, MpText line, GError **error)
 
 MpBudget *mp_budget_parse(MpText bytes, const char *path, GError **error)
 {
-    g_autoptr(MpBudget) budget = g_new(MpBudget, 1);
+    g_autoptr(MpBudget) budget = new_budget(path);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-    *budget = (MpBudget){ g_strdup(path), g_ptr_array_new_with_free_func(free_rule) };
 
     Parser parser = { .budget = budget, .at.path = budget->path, .names = names, .keys = keys };
     while (bytes.len > 0) {

@@ -323,7 +323,7 @@ static void weigh_changes(MpComparison *comparison)
 MpComparison *mp_comparison_new(MpSide *base, MpSide *new_side, const MpComparisonOptions *options,
                                 GError **error)
 {
-    g_autoptr(MpComparison) comparison = g_new(MpComparison, 1);
+    g_autoptr(MpComparison) comparison = MP_NEW_ARRAY(MpComparison, 1);
 
     *comparison = (MpComparison){ .sides = { base, new_side },
                                   .per_iteration = new_side->profile->iterations > 0,

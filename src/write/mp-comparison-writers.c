@@ -1,5 +1,7 @@
 #include "write/mp-comparison-writers.h"
 
+#include "base/mp-memory.h"
+
 #include <math.h>
 
 static const MpComparisonWriter *const WRITERS[] = {
@@ -90,7 +92,7 @@ MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 us
 {
     const MpComparison *comparison = report->comparison;
     MpRowSelection selection = { .rows = g_array_new(FALSE, FALSE, sizeof(guint32)) };
-    g_autofree guint8 *shown = g_new0(guint8, comparison->n_rows);
+    g_autofree guint8 *shown = MP_NEW_ARRAY(guint8, comparison->n_rows);
 
     for (guint32 i = 0, count = count_over_threshold(report); i < count; i++)
         g_array_append_val(selection.rows, i);

@@ -167,18 +167,18 @@ test_drift_is_assumed_then_measured() {
 # ln(1.2 / 1.05) = 0.134, and one run a side has an error of 0.142. Four fall short of
 # t(6) = 1.94, and five reach t(8) = 1.86.
 test_inconclusive_says_what_would_settle_it() {
-    local samples
+    local steps
     scaled base 100
     scaled new 120
     same "$(query '.judgements[0] | [.runs_needed, .samples_needed]' check base new)" '[5,null]'
     folded base 'main 100'
     folded new 'main 120'
-    samples=$(query '.judgements[0].samples_needed' check --drift 0 --period 1 base new)
-    folded base "main $((samples / 12 * 10 + 10))"
-    folded new "main $((samples / 12 * 12 + 12))"
+    steps=$(query '.judgements[0].samples_needed / 12 | floor' check --drift 0 --period 1 base new)
+    folded base "main $((steps * 10 + 10))"
+    folded new "main $((steps * 12 + 12))"
     exits 1 mprofc check --drift 0 --period 1 base new
-    folded base "main $((samples / 12 * 10 - 20))"
-    folded new "main $((samples / 12 * 12 - 24))"
+    folded base "main $((steps * 10 - 20))"
+    folded new "main $((steps * 12 - 24))"
     exits 0 mprofc check --drift 0 --period 1 base new
 }
 

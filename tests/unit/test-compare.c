@@ -20,8 +20,11 @@ TEST(test_critical_values)
     }
 }
 
-/* @runs has ";" between runs, "," between functions, and "|" between symbol, file and object. */
-static MpSide *side_of(const char *runs, const char *kind, const int *costs)
+/*
+ * @runs has ";" between runs, "," between functions, and "|" between symbol, file and object.
+ * With a @step, costs start at 990 and rise by it from run to run.
+ */
+static MpSide *side_of(const char *runs, const char *kind, int step)
 {
     MpSide *side = mp_side_new("side");
 
@@ -36,7 +39,7 @@ static MpSide *side_of(const char *runs, const char *kind, const int *costs)
             g_autofree char *home = g_strdelimit(mp_text_dup(function), "|", '\t');
 
             g_string_append_printf(text, "function\t%d\t%s\t\t%s\nself\t%d\t%d\n", id, symbol, home,
-                                   id, costs != NULL ? *costs++ : id);
+                                   id, step != 0 ? 990 + step * (int)side->observations->len : id);
         }
         g_string_append(text, "end\n");
         assert_true(mp_side_add(side, must_read(text->str), "run", &(MpIntake){ 0 }, NULL));
@@ -78,7 +81,7 @@ TEST(test_functions_match_across_builds)
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(MpComparison) comparison = mp_comparison_new(
-            side_of(cases[i].base, "exact", NULL), side_of(cases[i].new_side, "exact", NULL),
+            side_of(cases[i].base, "exact", 0), side_of(cases[i].new_side, "exact", 0),
             &(MpComparisonOptions){ 0 }, NULL);
         guint32 changed = 0;
 
@@ -92,9 +95,8 @@ TEST(test_functions_match_across_builds)
 /* Both sides have a variance of 100 about 1,000, so the textbook interval is t(4) sqrt(200 / 3). */
 TEST(test_noise_of_a_timed_total_is_students)
 {
-    static const int costs[] = { 990, 1000, 1010 };
     g_autoptr(MpComparison) comparison =
-        mp_comparison_new(side_of("f;f;f", "timed", costs), side_of("f;f;f", "timed", costs),
+        mp_comparison_new(side_of("f;f;f", "timed", 10), side_of("f;f;f", "timed", 10),
                           &(MpComparisonOptions){ .drift = 0.1 }, NULL);
 
     assert_close(comparison->noise->drift, 0.01);
