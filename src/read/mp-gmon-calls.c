@@ -44,9 +44,11 @@ static void measure_slots(Linking *linking)
 static guint32 find_by_code(const Linking *linking, const MpCodeSection *code, guint64 from,
                             guint64 target)
 {
-    for (guint64 offset = 0; offset < linking->slot_bytes; offset++) {
-        if (mp_x86_call_target(code, from + offset) == target)
-            return mp_program_find(linking->program, from + offset - 1);
+    guint64 end = from + linking->slot_bytes;
+
+    for (guint64 at = from, called; (called = mp_x86_next_call(code, &at, end)) != 0; at++) {
+        if (called == target)
+            return mp_program_find(linking->program, at - 1);
     }
     return MP_NONE;
 }
@@ -76,10 +78,11 @@ static guint32 find_by_room(const Linking *linking, guint64 from)
 static void look_for_tail_call(Linking *linking, const MpCodeSection *code, guint64 from,
                                const MpExtent *callee)
 {
-    for (guint64 offset = 0; offset < linking->slot_bytes && linking->tail_call_budget > 0;
-         offset++) {
-        guint64 target = mp_x86_call_target(code, from + offset);
-        guint32 index = target != 0 ? mp_program_find(linking->program, target) : MP_NONE;
+    guint64 end = from + linking->slot_bytes;
+
+    for (guint64 at = from, target;
+         linking->tail_call_budget > 0 && (target = mp_x86_next_call(code, &at, end)) != 0; at++) {
+        guint32 index = mp_program_find(linking->program, target);
         if (index == MP_NONE || linking->program->extents[index].start != target)
             continue;
 

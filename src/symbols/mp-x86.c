@@ -39,9 +39,16 @@ static guint64 near_target(const MpCodeSection *code, guint64 end, guint opcode)
     return end + (guint64)GINT32_FROM_LE(offset);
 }
 
-guint64 mp_x86_call_target(const MpCodeSection *code, guint64 address)
+guint64 mp_x86_next_call(const MpCodeSection *code, guint64 *address, guint64 end)
 {
-    return near_target(code, address, CALL);
+    guint64 first = MAX(*address - code->start, 5);
+    guint64 past = MIN(end - code->start, code->end - code->start + 1);
+    const guint8 *call = first < past ? memchr(code->bytes + first - 5, CALL, past - first) : NULL;
+
+    if (call == NULL)
+        return 0;
+    *address = code->start + (guint64)(call - code->bytes) + 5;
+    return near_target(code, *address, CALL);
 }
 
 static gboolean follows_indirect_call(const MpCodeSection *code, guint64 address, guint length)

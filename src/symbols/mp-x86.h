@@ -9,8 +9,11 @@
  */
 const MpCodeSection *mp_x86_find_code(const MpImage *image, guint64 address);
 
-/* Where the direct call that returns to @address goes, or 0 if there is none. */
-guint64 mp_x86_call_target(const MpCodeSection *code, guint64 address);
+/*
+ * Finds the first direct call that returns to @address or later, and before @end. Moves @address
+ * there and returns where the call goes; or 0 if there is none.
+ */
+guint64 mp_x86_next_call(const MpCodeSection *code, guint64 *address, guint64 end);
 
 /* Whether a call such as compilers make to mcount returns to @address. */
 gboolean mp_x86_follows_call(const MpCodeSection *code, guint64 address);
