@@ -98,7 +98,7 @@ gboolean mp_call_log_visit_outermost(MpCallLog *log, guint32 n_functions, MpCall
     while ((call = take_last(log)) != NULL) {
         if (depth == capacity) {
             capacity = capacity * 2 + 64;
-            frames = g_renew(Frame, frames, capacity);
+            frames = mp_array_reserve(frames, capacity, sizeof(Frame));
         }
         if (depth > 0) {
             frames[depth - 1].callees_left--;

@@ -16,11 +16,12 @@ typedef enum {
     KEY_CALLEE_OBJECT,
     KEY_CALLEE_FILE,
     KEY_CALLEE,
-    KEY_JUMP_FILE,
-    KEY_JUMP_FUNCTION,
+    KEY_OTHER_FILE, /* of these two only the ids matter */
+    KEY_OTHER_FUNCTION,
     KEY_CALLS,
     KEY_JUMP,
     KEY_BRANCH,
+    KEY_IGNORED,
 } Key;
 
 /* The commonest first. */
@@ -28,18 +29,32 @@ static const struct {
     char text[8];
     Key key;
 } KEYS[] = {
-    { "cfn=", KEY_CALLEE },      { "calls=", KEY_CALLS },       { "fn=", KEY_FUNCTION },
-    { "cfi=", KEY_CALLEE_FILE }, { "fl=", KEY_FILE },           { "cfl=", KEY_CALLEE_FILE },
-    { "jcnd=", KEY_BRANCH },     { "cob=", KEY_CALLEE_OBJECT }, { "fi=", KEY_INLINED_FILE },
-    { "fe=", KEY_INLINED_FILE }, { "jump=", KEY_JUMP },         { "ob=", KEY_OBJECT },
-    { "jfi=", KEY_JUMP_FILE },   { "jfn=", KEY_JUMP_FUNCTION }, { "cfe=", KEY_CALLEE_FILE },
+    { "cfn=", KEY_CALLEE },
+    { "calls=", KEY_CALLS },
+    { "fn=", KEY_FUNCTION },
+    { "cfi=", KEY_CALLEE_FILE },
+    { "fl=", KEY_FILE },
+    { "cfl=", KEY_CALLEE_FILE },
+    { "jcnd=", KEY_BRANCH },
+    { "cob=", KEY_CALLEE_OBJECT },
+    { "fi=", KEY_INLINED_FILE },
+    { "fe=", KEY_INLINED_FILE },
+    { "jump=", KEY_JUMP },
+    { "ob=", KEY_OBJECT },
+    { "jfi=", KEY_OTHER_FILE },
+    { "jfn=", KEY_OTHER_FUNCTION },
+    { "cfe=", KEY_CALLEE_FILE },
     { "rcalls=", KEY_CALLS },
+    { "frfn=", KEY_OTHER_FUNCTION },
+    { "rec=", KEY_IGNORED },
+    { "bb=", KEY_IGNORED },
+    { "ln=", KEY_IGNORED },
 };
 
 /* Unrolled, this compares with constants. It may look past the line, into the input's padding. */
 static inline Key take_key(const char **at)
 {
-#pragma GCC unroll 16
+#pragma GCC unroll 32
     for (gsize i = 0; i < G_N_ELEMENTS(KEYS); i++) {
         gsize len = strlen(KEYS[i].text);
 
@@ -255,7 +270,7 @@ static const char *read_any_name(MpCallgrindParser *parser, MpIdTable *ids, cons
         return at;
     }
 
-    MpText name = rest_of_line(at);
+    MpText name = mp_text_trim(rest_of_line(at));
     if (memchr(name.data, '\0', name.len) != NULL)
         return expected(parser, "a name with no NUL in it", name, error);
     *out_name = mp_strings_intern(ids == &parser->function_ids ? parser->names
@@ -263,7 +278,7 @@ static const char *read_any_name(MpCallgrindParser *parser, MpIdTable *ids, cons
                                   name.len > 0 ? name : mp_text(MP_CALLGRIND_UNKNOWN));
     if (has_id)
         mp_id_table_set(ids, (gint64)id, *out_name);
-    return mp_skip_blanks(mp_text_end(name));
+    return rawmemchr(at, '\n');
 }
 
 /* As read_any_name. Nearly every name in a large file is an id alone. */
@@ -325,7 +340,7 @@ static const char *read_other_line(MpCallgrindParser *parser, const char *line, 
     MpText text = rest_of_line(line);
 
     if (mp_callgrind_read_header(parser, mp_text_trim(text), error))
-        return mp_skip_blanks(mp_text_end(text));
+        return rawmemchr(line, '\n');
     if (mp_text_has_prefix(text, "fn") || mp_text_has_prefix(text, "calls") ||
         memchr(text.data, '=', MIN(text.len, sizeof "calls")) != NULL) {
         parser->in_block = FALSE;
@@ -363,15 +378,17 @@ static const char *read_keyed_line(MpCallgrindParser *parser, const char *line, 
         parser->callee.id = parser->last_id;
         parser->lost_callee = at == NULL;
         return at;
-    case KEY_JUMP_FILE:
+    case KEY_OTHER_FILE:
         return read_name(parser, &parser->file_ids, at, &unused, error);
-    case KEY_JUMP_FUNCTION:
+    case KEY_OTHER_FUNCTION:
         return read_name(parser, &parser->function_ids, at, &unused, error);
     case KEY_CALLS:
         return read_calls(parser, line, at, error);
     case KEY_JUMP:
     case KEY_BRANCH:
         return read_jump(parser, key, at, error);
+    case KEY_IGNORED:
+        return rawmemchr(at, '\n');
     case KEY_NONE:
         break;
     }

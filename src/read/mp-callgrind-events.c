@@ -241,6 +241,8 @@ static void infer_unit(Definition *event)
         unit = bracketed_unit(mp_pooled_text(event->description), &event->factor);
     if (unit == NULL && mp_text_is(name, "Time"))
         unit = mp_unit_base(mp_text("microseconds"), &event->factor);
+    if (unit == NULL && mp_text_has_suffix(mp_pooled_text(event->description), " Bytes"))
+        unit = mp_unit_base(mp_text(MP_BYTES), &event->factor);
     if (unit == NULL && name.len > 1) /* an event "B" or "s" is hardly a unit */
         unit = mp_unit_base(name, &event->factor);
     if (unit == NULL)

@@ -227,8 +227,8 @@ gboolean mp_callgrind_graph_close(MpCallgrindGraph *graph)
         return TRUE;
 
     gboolean fits = keep_self(graph) && add_row(graph->part_totals, graph->self, n_costs);
-    memset(graph->self, 0, n_costs * sizeof(gint64));
-    memset(graph->called, 0, n_costs * sizeof(gint64));
+    for (guint i = 0; i < n_costs; i++)
+        graph->self[i] = graph->called[i] = 0;
     graph->block.name = NULL;
     return fits;
 }

@@ -269,6 +269,28 @@ static gboolean check_ending(MpCallgrindParser *parser, GError **error)
     return TRUE;
 }
 
+static void warn_if_no_cost(const MpCallgrindParser *parser)
+{
+    MpProfile *profile = parser->reading->profile;
+
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        const MpMetric *metric = mp_profile_metric(profile, i);
+
+        if (!mp_metric_has(metric, MP_COLUMN_SELF) && metric->unattributed == 0)
+            continue;
+        if (i > 0 && parser->reading->options->metric == NULL) {
+            mp_warn(profile->warnings, MP_WARNING_NO_COST, "%s is 0 throughout; try --metric %s",
+                    mp_profile_metric(profile, 0)->name, metric->name);
+        }
+        return;
+    }
+    mp_warn(profile->warnings, MP_WARNING_NO_COST, "the profile has no cost in it: %s",
+            parser->graph.producer == MP_PRODUCER_CALLGRIND
+                ? "either --toggle-collect matched no function, or instrumentation was never "
+                  "turned on, or the cost is in the numbered dumps beside this file"
+                : "the profiler was probably stopped before any function had run");
+}
+
 static void describe(const MpCallgrindParser *parser)
 {
     MpProfile *profile = parser->reading->profile;
@@ -282,15 +304,7 @@ static void describe(const MpCallgrindParser *parser)
     profile->source = mp_profile_string(profile, mp_text(source));
     profile->mangling = MP_MANGLING_NATIVE;
     profile->counts_calls |= producer == MP_PRODUCER_CALLGRIND || producer == MP_PRODUCER_XDEBUG;
-
-    if (profile->metrics->len > 0 &&
-        !mp_metric_has(mp_profile_metric(profile, 0), MP_COLUMN_SELF)) {
-        mp_warn(profile->warnings, MP_WARNING_NO_COST, "the profile has no cost in it%s",
-                producer == MP_PRODUCER_CALLGRIND
-                    ? ": either --toggle-collect matched no function, or instrumentation was "
-                      "never turned on, or the cost is in the numbered dumps beside this file"
-                    : ": the profiler was probably stopped before any function had run");
-    }
+    warn_if_no_cost(parser);
 }
 
 static gboolean read_callgrind(MpReading *reading, GError **error)

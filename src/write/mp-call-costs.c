@@ -113,7 +113,7 @@ static gboolean add_metric(MpCallCosts *costs, const MpAnalysis *analysis, gbool
     g_autoptr(MpCallers) callers = mp_callers_new(analysis->arcs, analysis->n_functions);
     MpMetricCosts *out = &costs->metrics[costs->n_metrics++];
     Fitting fitting = { costs, out, analysis, components, callers, takes_calls };
-    g_autofree MpColumn **columns = g_new(MpColumn *, costs->n_metrics);
+    g_autofree MpColumn **columns = MP_NEW_ARRAY(MpColumn *, costs->n_metrics);
 
     out->metric = analysis->metric;
     out->inclusive = MP_NEW_ARRAY(gint64, analysis->n_functions);

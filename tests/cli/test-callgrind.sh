@@ -65,21 +65,39 @@ test_a_cycle_without_levels_is_exact_only_as_a_whole() {
     has out 'only as a whole'
 }
 
+test_rare_lines_are_passed_over() {
+    record plain
+    record rare --mangle-names=no --compress-strings=no --dump-bbs=yes
+    same "$(query '[fn("even", "fib") | [.self, .calls]]' rare)" "$(query '[fn("even", "fib") | [.self, .calls]]' plain)"
+    same "$(query 'fn("main").inclusive' rare)" "$(query 'fn("main").inclusive' plain)"
+}
+
+test_massif_by_call() {
+    need valgrind
+    echo '#include <stdlib.h>
+        int main(void) { for (int i = 0; i < 7; i++) free(malloc(100)); }' >heap.c
+    "${CC:-cc}" -gdwarf-4 -fno-builtin -o heap heap.c
+    valgrind -q --tool=massif --xtree-memory=full --xtree-memory-file=run --massif-out-file=massif ./heap
+    same "$(query '[.metric.unit, fn("main").self, .warnings]' -m totB run)" '["bytes",700,[]]'
+    same "$(query '.warnings[0].message' run)" 'curB is 0 throughout; try --metric totB'
+    refuses 'Massif heap profile' mprofc massif
+}
+
 test_cachegrind() {
     record run
     valgrind -q --tool=cachegrind --cachegrind-out-file=cache ./parity 2>err
     same "$(query .total cache)" "$(awk '/^summary:/ { print $2 }' cache)"
     same "$(query 'fn("fib") | [.self, .calls]' cache)" "$(query '[fn("fib").self, null]' run)"
-    sed '$d' cache >cut
-    refuses 'expected a line with "summary:"' mprofc cut
+    sed '$d' cache >short
+    refuses 'expected a line with "summary:"' mprofc short
 }
 
 test_a_cut_file_is_refused_unless_asked() {
     record run
     for percent in 5 20 41 67 83 99; do
-        head -c $(($(wc -c <run) * percent / 100)) run >cut
-        refuses 'cut:' mprofc cut
-        same "$(query ".total <= $(query .total run) and .warnings[0].code == \"damaged\"" --keep-going cut)" true
+        head -c $(($(wc -c <run) * percent / 100)) run >short
+        refuses 'short:' mprofc short
+        same "$(query ".total <= $(query .total run) and .warnings[0].code == \"damaged\"" --keep-going short)" true
     done
 }
 
@@ -169,7 +187,6 @@ test_foreign_files_are_named() {
     foreign 'Go profile in text' 'heap profile: 1: 16 [2: 32] @ heap/1048576\n'
     foreign 'pyprof2calltree' '\0373\0251\03\0372\01~'
     foreign 'GHC .prof' '\tFri Jan  5 10:00 2024 Time and Allocation Profiling Report  (Final)\n\n'
-    foreign Massif 'desc: (none)\ncmd: ./a.out\ntime_unit: i\n#-----------\nsnapshot=0\n'
     foreign cpuprofile '{"nodes":[{"id":1,"callFrame":{}}]}'
     foreign zstdcat '\050\0265\057\0375\04'
 

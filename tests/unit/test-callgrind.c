@@ -58,7 +58,7 @@ TEST(cost_lines_take_every_spelling)
 {
     static const Case cases[] = {
         { "events: A B \nfn=f\n1 2 3\n+1 4\n*\n-1 8 .\n0x1f 0x10\n", "f 30/30" },
-        { "events: A\r\n\r\n# note\r\nfn=f\r\n1 \t 2 \r\n", "f 2/2" },
+        { "events: A\r\n\r\n# note\r\nfn=f \r\n1 \t 2 \r\n", "f 2/2" },
         { "events: A\nfn=f\n10-12 1\n10:12 2\n10+2 4\n", "f 7/7" },
         { "events: A\nfn=f\n1 -5\nfn=g\n1 9223372036854775800\n",
           "f -5/-5; g 9223372036854775800/9223372036854775800" },
@@ -112,6 +112,7 @@ TEST(ids_stand_for_names)
           "o:a:f 3/3; o:a:g 12/12" },
         { "events: A\nfn=(1) f\njfi=(5) b\njfn=(9) g\njump=1 1\n1\nfl=(5)\nfn=(9)\n1 3\n",
           "b:g 3/3" },
+        { "events: A\nfrfn=(4) f\nfn=(4)\n1 1\n", "f 1/1" },
         { "events: A\nfn=(123456789012) f\n1 1\nfn=(1) g\nfn=(123456789012)\n1 2\n", "f 3/3" },
     };
     CHECK(cases, 0);
