@@ -317,14 +317,16 @@ static MpCallTree *new_tree(void)
 static void infer_stacks(const MpAnalysis *analysis, guint32 max_nodes, MpCallTree *tree)
 {
     double total = (double)analysis->metric->columns[MP_COLUMN_SELF].magnitude;
+    double lightest = 0;
 
-    for (double lightest = 0;; lightest = MAX(lightest * 3, MAX(total, 1) / (max_nodes + 1.0))) {
+    for (;;) {
         g_autoptr(MpCallTree) attempt = new_tree();
 
         if (unroll_graph(analysis, attempt, lightest, max_nodes)) {
             copy_stacks(&attempt->stacks, &attempt->costs, tree);
             return;
         }
+        lightest = MAX(lightest * 3, MAX(total, 1) / (max_nodes + 1.0));
     }
 }
 

@@ -71,17 +71,6 @@ guint mp_perf_frames_take_lines(MpPerfFrames *frames, MpText *block, MpText *out
     return count;
 }
 
-/* @host may be NULL. */
-static MpFunctionId intern_hosted(MpPerfFrames *frames, const char *symbol, const KnownFrame *host)
-{
-    const char *object =
-        host != NULL ? frames->sample.profile->functions[host->function].object : NULL;
-
-    return mp_profile_intern(
-        frames->sample.profile,
-        &(MpFunctionKey){ .symbol = mp_pooled_text(symbol), .object = mp_pooled_text(object) });
-}
-
 /* Returns an index into the known frames, or MP_NONE if @line is no frame. */
 static guint32 learn_frame(MpPerfFrames *frames, MpText line)
 {
@@ -182,7 +171,9 @@ void mp_perf_frames_add_source(MpPerfFrames *frames, MpText line, gsize input_li
 /* Outermost first, so that an inlined frame finds its host: the next frame, at the same address. */
 gboolean mp_perf_frames_close(MpPerfFrames *frames, const char *path, GError **error)
 {
-    const KnownFrame *host = NULL;
+    MpProfile *profile = frames->sample.profile;
+    const char *host_object = NULL;
+    guint64 host_address = 0;
 
     for (guint i = frames->open->len; i-- > 0;) {
         const OpenFrame *open = &g_array_index(frames->open, OpenFrame, i);
@@ -194,15 +185,17 @@ gboolean mp_perf_frames_close(MpPerfFrames *frames, const char *path, GError **e
                                     "a frame that ends in its object in brackets",
                                     mp_text_trim(mp_memo_text(&frames->lines, open->known)));
         }
-        if (open->kind == FRAME_WHOLE)
-            host = known;
-        else if (host != NULL && host->address != known->address)
-            host = NULL;
-        if (open->kind != FRAME_WHOLE)
-            frame->function = intern_hosted(frames, known->symbol, host);
+        if (open->kind == FRAME_WHOLE) {
+            host_object = profile->functions[known->function].object;
+            host_address = known->address;
+        } else {
+            host_object = known->address == host_address ? host_object : NULL;
+            frame->function = mp_profile_intern(
+                profile, &(MpFunctionKey){ .symbol = mp_pooled_text(known->symbol),
+                                           .object = mp_pooled_text(host_object) });
+        }
         if (open->file != NULL)
-            frame->line =
-                mp_profile_line(frames->sample.profile, frame->function, open->file, open->number);
+            frame->line = mp_profile_line(profile, frame->function, open->file, open->number);
     }
     return TRUE;
 }

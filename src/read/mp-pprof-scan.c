@@ -325,7 +325,7 @@ static GArray *new_array(guint item_size)
 
 MpPprofParts *mp_pprof_scan(MpReading *reading, GError **error)
 {
-    g_autoptr(MpPprofParts) parts = g_new(MpPprofParts, 1);
+    MpPprofParts *parts = g_new(MpPprofParts, 1);
     g_autoptr(GString) fields = g_string_new(NULL);
     Scan scan = { reading, parts, { .path = reading->input->path }, 0, fields };
 
@@ -338,7 +338,10 @@ MpPprofParts *mp_pprof_scan(MpReading *reading, GError **error)
                              .lines = new_array(sizeof(MpPprofLine)),
                              .samples = new_array(sizeof(MpPprofSample)),
                              .values = new_array(sizeof(gint64)) };
-    return scan_fields(&scan, error) ? g_steal_pointer(&parts) : NULL;
+    if (scan_fields(&scan, error))
+        return parts;
+    mp_pprof_parts_free(parts);
+    return NULL;
 }
 
 void mp_pprof_parts_free(MpPprofParts *parts)

@@ -291,6 +291,7 @@ static void put_profile(Packing *packing, GPtrArray *warnings)
     g_autofree MpColumn *costs = g_new0(MpColumn, n_metrics);
     Forest forest = { .costs = costs };
 
+    mp_stacks_root(&forest.stacks, NULL, 0);
     for (guint i = 0; i < n_metrics; i++)
         plant_metric(&forest, packing->report, i);
 
