@@ -229,8 +229,8 @@ static gboolean find_stack(Folded *folded, MpText stack, MpNodeId *out_node, GEr
     Step step = keep_shared_steps(folded, stack);
     MpText rest = mp_text_skip(stack, step.end);
 
-    if (mp_text_has_nul(rest))
-        return mp_fail_expected(error, at, "frames without NUL bytes", rest);
+    if (mp_text_has_nul(rest) || memchr(rest.data, '\r', rest.len) != NULL)
+        return mp_fail_expected(error, at, "frames without NUL or CR bytes", rest);
     while (rest.len > 0) {
         MpText frames[MP_MEMO_BATCH];
         MpFunctionId ids[MP_MEMO_BATCH];

@@ -209,6 +209,8 @@ static gboolean read_header(Perf *perf, const MpPerfHeader *header, MpText line,
         perf->state = SKIPPING;
         return TRUE;
     }
+    if (memchr(line.data, '\r', line.len) != NULL)
+        return mp_fail_expected(error, here(perf), "lines that end in LF or CRLF, not CR", line);
     if (mp_text_has_nul(header->task) || !has_known_fields(perf, header))
         return fail_header(perf, line, error);
     perf->has_headers |= header->task.len > 0 || header->has_time || header->event.len > 0;

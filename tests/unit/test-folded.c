@@ -41,6 +41,8 @@ TEST(test_damage_names_line_and_field)
 {
     static const ReadingCase cases[] = {
         { "a;b 1\na;c\n", BAD_COST("2", "a;c") },
+        { "a;b 1\ra 2\r",
+          "input:1: expected frames without NUL or CR bytes, found \"a;b 1\\x0da\"" },
         { "a;b -3\n", BAD_COST("1", "-3") },
         { "a;b 12x\na;c 1\n", BAD_COST("1", "12x") },
         { "a;b 1\nKilled\n", BAD_COST("2", "Killed") },

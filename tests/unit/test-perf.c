@@ -140,6 +140,8 @@ TEST(test_damage_is_refused_or_its_record_skipped)
         { MAIN, "input:4: expected the first line of a sample, found \"11e3 main+0xd (/bin/w)\"" },
         { HEADER LEAF "Killed\n" MAIN,
           "input:6: expected a frame: an address, a symbol and an object, found \"Killed\"" },
+        { "w 31 1.5: 2 cycles:\r\t1 f\n", "input:4: expected lines that end in LF or CRLF, not CR, "
+                                          "found \"w 31 1.5: 2 cycles:\\x0d\\x091 f\"" },
         { "w 31 1.5: cycles:\n" MAIN,
           "input:4: expected a period, as in this event's earlier samples, found nothing" },
         { "w 31 1.5: 99999999999999999999 cycles:\n" MAIN,
