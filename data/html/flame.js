@@ -6,14 +6,21 @@ import { buildFrames, followPath, invertFrames, lineageOf, matchedCost, pathOf }
 import { go } from "./view.js";
 
 /** @typedef {import("./tree.js").Frame} Frame */
-/** @typedef {{frame: Frame, left: number, width: number}} Box In pixels. */
+
+/**
+ * @typedef {object} Box A frame's place, in pixels.
+ * @property {Frame} frame
+ * @property {number} left
+ * @property {number} width
+ * @property {number} [thin] If set, the box stands for this many frames, and `frame` is the widest.
+ */
 
 const ROW_PIXELS = 20;
 const THINNEST_PIXELS = 1.5;
 const SPARE_ROWS = 20;
 
-/** The hues of the dearest groups. Others are grey. */
-const GROUP_HUES = [28, 200, 150, 275, 345, 52];
+/** The dearest groups have a colour each in page.css. Others are grey. */
+const COLOURED_GROUPS = 6;
 
 /** @param {string} name */
 function shadeOf(name) {
@@ -23,26 +30,53 @@ function shadeOf(name) {
 }
 
 /** @param {import("./model.js").Metric} metric */
-function chooseHues(metric) {
+function colourGroups(metric) {
   /** @type {Map<string, number>} */
   const costs = new Map();
   for (const { id, self } of metric.rows) {
     const group = groupOf(id);
     if (self !== 0) costs.set(group, (costs.get(group) ?? 0) + Math.abs(self));
   }
-  const dearest = [...costs].sort((a, b) => b[1] - a[1]).slice(0, GROUP_HUES.length);
-  return new Map(dearest.map(([group], rank) => [group, GROUP_HUES[rank]]));
+  const dearest = [...costs].sort((a, b) => b[1] - a[1]).slice(0, COLOURED_GROUPS);
+  return new Map(dearest.map(([group], rank) => [group, `group-${rank}`]));
 }
 
 /**
  * @param {string} text
  * @param {string} className
- * @param {number} [hue]
  */
-function makeLegendKey(text, className, hue) {
-  const swatch = make("i", `swatch ${className}`);
-  if (hue !== undefined) swatch.style.setProperty("--hue", String(hue));
-  return make("span", "", swatch, text);
+function makeLegendKey(text, className) {
+  return make("span", "", make("i", `swatch ${className}`), text);
+}
+
+/**
+ * Adds to `row` the boxes under `parent`. Frames too thin to see share one, since a gap would read
+ * as the parent's self cost.
+ * @param {Box[]} row
+ * @param {Box} parent
+ * @param {number} scale Pixels for a unit of cost.
+ */
+function placeChildren(row, parent, scale) {
+  /** @type {Box & {thin: number} | undefined} */
+  let rest;
+  let { left } = parent;
+  for (const frame of parent.frame.children) {
+    const width = frame.width * scale;
+    if (width >= THINNEST_PIXELS && !rest) {
+      row.push({ frame, left, width });
+      left += width;
+    } else if (width > 0) {
+      rest ??= { frame, left, width: 0, thin: 0 };
+      rest.width += width;
+      rest.thin++;
+    }
+  }
+  if (rest && rest.width >= THINNEST_PIXELS) row.push(rest);
+}
+
+/** @param {Box} box */
+function labelOf({ frame, thin }) {
+  return thin ? formatCount(thin, "thin frame") : frame.name;
 }
 
 /** The flame graph of one metric. */
@@ -51,7 +85,7 @@ export class Flame {
   #sheet = byId("frames");
   #metric;
   #frames;
-  #hues;
+  #colours;
   /** @type {Frame | null} */
   #inverted = null;
   #zoomed;
@@ -61,7 +95,7 @@ export class Flame {
   #matches = null;
   /** @type {Box[][]} by depth */
   #rows = [];
-  /** @type {Map<EventTarget | null, Frame>} */
+  /** @type {Map<EventTarget | null, Box>} */
   #drawn = new Map();
   #drawnAt = 0;
 
@@ -69,8 +103,11 @@ export class Flame {
   constructor(metric) {
     this.#metric = metric;
     this.#frames = buildFrames(metric);
-    this.#hues = chooseHues(metric);
+    this.#colours = colourGroups(metric);
     this.#zoomed = this.#cursor = this.#frames[0];
+
+    const depth = this.#frames.reduce((most, frame) => Math.max(most, frame.depth), 0);
+    byId("flame-panel").style.setProperty("--tallest", `${(depth + 1) * ROW_PIXELS}px`);
   }
 
   /**
@@ -91,7 +128,7 @@ export class Flame {
     if (moved) this.#scrollTo(zoomed.depth - 4);
     byId("reset").hidden = zoomed === top;
     fill(byId("legend"), this.#legend());
-    this.#describe(null);
+    this.#describe();
   }
 
   layOut() {
@@ -101,14 +138,8 @@ export class Flame {
     for (;;) {
       /** @type {Box[]} */
       const row = [];
-      for (const parent of this.#rows[this.#rows.length - 1]) {
-        let left = parent.left;
-        for (const frame of parent.frame.children) {
-          if (frame.width * scale >= THINNEST_PIXELS)
-            row.push({ frame, left, width: frame.width * scale });
-          left += frame.width * scale;
-        }
-      }
+      for (const parent of this.#rows[this.#rows.length - 1])
+        if (!parent.thin) placeChildren(row, parent, scale);
       if (row.length === 0) break;
       this.#rows.push(row);
     }
@@ -130,19 +161,21 @@ export class Flame {
   }
 
   /** @param {Box} box */
-  #makeFrame({ frame, left, width }) {
-    const element = make("div", "frame", width > 24 && frame.name);
+  #makeFrame(box) {
+    const { frame, left, width } = box;
+    const element = make("div", "frame", width > 24 && labelOf(box));
     const { classList, style } = element;
 
     style.left = `${left}px`;
     style.top = `${frame.depth * ROW_PIXELS}px`;
     style.width = `${width - Math.min(width / 3, 1)}px`;
-    this.#colour(element, frame);
+    if (box.thin) classList.add("plain", "thin");
+    else this.#colour(element, frame);
     classList.toggle("above", frame.depth < this.#zoomed.depth);
-    classList.toggle("chosen", frame.id >= 0 && frame.id === this.#chosen);
-    if (this.#matches) classList.add(this.#matches[frame.id] ? "match" : "dimmed");
+    classList.toggle("chosen", !box.thin && frame.id >= 0 && frame.id === this.#chosen);
+    if (this.#matches) classList.add(!box.thin && this.#matches[frame.id] ? "match" : "dimmed");
     if (frame === this.#cursor) element.id = "cursor";
-    this.#drawn.set(element, frame);
+    this.#drawn.set(element, box);
     return element;
   }
 
@@ -158,17 +191,15 @@ export class Flame {
       style.setProperty("--strength", strength.toFixed(2));
       return;
     }
-    const hue = frame.id >= 0 ? this.#hues.get(groupOf(frame.id)) : undefined;
-    if (hue === undefined) classList.add("plain");
-    else style.setProperty("--hue", String(hue));
+    classList.add((frame.id >= 0 && this.#colours.get(groupOf(frame.id))) || "plain");
     style.setProperty("--shade", shadeOf(frame.name).toFixed(2));
   }
 
   #legend() {
     if (this.#metric.compared)
       return [makeLegendKey("grew", "more"), makeLegendKey("shrank", "less")];
-    const named = [...this.#hues].filter(([group]) => group !== "");
-    return named.map(([group, hue]) => makeLegendKey(group, "", hue));
+    const named = [...this.#colours].filter(([group]) => group !== "");
+    return named.map(([group, className]) => makeLegendKey(group, className));
   }
 
   /** @param {Frame} frame */
@@ -184,12 +215,13 @@ export class Flame {
     return `${mark}${cost} (${formatShare(frame.total, metric.total)})${self}`;
   }
 
-  /** @param {Frame | null} frame The one pointed at. With none, the line tells of the whole. */
-  #describe(frame) {
+  /** @param {Box} [box] The one pointed at. With none, the line tells of the whole. */
+  #describe(box) {
     const metric = this.#metric;
     const status = byId("flame-status");
-    if (frame) {
-      fill(status, [make("code", "", frame.name), make("span", "", this.#figures(frame))]);
+    if (box) {
+      const figures = box.thin ? "Click to zoom to the widest." : this.#figures(box.frame);
+      fill(status, [make("code", "", labelOf(box)), make("span", "", figures)]);
       return;
     }
     const share = (/** @type {number} */ cost, whole = metric.total) =>
@@ -201,7 +233,7 @@ export class Flame {
         `Summed as (pruned): ${formatCount(metric.prunedFrames, "small or deep frame")}, with ` +
           `a self cost of ${share(metric.prunedCost, this.#frames[0].width)}.`,
     ];
-    const hint = "Click a frame to zoom in and see its callers.";
+    const hint = "Click a frame to zoom in on it.";
     fill(status, [sentences.filter(Boolean).join(" ") || hint]);
   }
 
@@ -218,13 +250,13 @@ export class Flame {
 
   /** @param {EventTarget | null} target */
   point(target) {
-    this.#describe(this.#drawn.get(target) ?? null);
+    this.#describe(this.#drawn.get(target));
   }
 
   /** @param {EventTarget | null} target */
   click(target) {
-    const frame = this.#drawn.get(target);
-    if (frame) this.#zoomTo(frame);
+    const box = this.#drawn.get(target);
+    if (box) this.#zoomTo(box.frame);
   }
 
   /** @param {Frame} frame */
@@ -252,7 +284,7 @@ export class Flame {
     this.#cursor = moves.get(key) ?? this.#cursor;
     this.#draw();
     document.getElementById("cursor")?.scrollIntoView({ block: "nearest" });
-    this.#describe(this.#cursor);
+    this.point(document.getElementById("cursor"));
     return true;
   }
 }

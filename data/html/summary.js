@@ -62,7 +62,7 @@ export function showSummary(metric) {
     byId("basis"),
     metric.basis.map((sentence) => make("p", "", sentence)),
   );
-  fill(byId("inferred"), [inferred && `Warning: ${inferred.message}`]);
+  fill(byId("inferred"), [!!inferred && `Warning: ${inferred.message}`]);
   byId("inferred").hidden = !inferred;
   fill(
     byId("warnings"),

@@ -7,6 +7,7 @@
 #include "analyze/mp-unroll.h"
 #include "base/mp-memory.h"
 #include "write/mp-picture.h"
+#include "write/mp-tree-view.h"
 
 #include <float.h>
 #include <math.h>
@@ -185,6 +186,50 @@ MpFlame *mp_flame_of_report(MpReport *report, const MpFlameLimits *limits)
 
     MpFlame *flame = mp_flame_new(&tree->stacks, costs, NULL, limits);
     flame->inferred = tree->inferred;
+    return flame;
+}
+
+/* Returns: (transfer full): rows of --tree, down to the width that @limits would keep. */
+static GArray *list_tree_rows(MpReport *report, const MpFlameLimits *limits)
+{
+    MpReportOptions options = *report->options;
+    MpReport deep = *report;
+
+    options.top = limits->max_frames;
+    deep.options = &options;
+    deep.threshold = limits->smallest_share * fabs((double)report->metric->total);
+    return mp_tree_view_new(&deep);
+}
+
+static gboolean is_function(guint32 item, gpointer data G_GNUC_UNUSED)
+{
+    return item != MP_NONE;
+}
+
+MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameLimits *limits)
+{
+    g_autoptr(GArray) rows = list_tree_rows(report, limits);
+    g_autofree double *costs = MP_NEW_ARRAY(double, rows->len + 1);
+    MpFlameLimits of_functions = *limits;
+    MpStacks stacks = { 0 };
+    guint32 merged = 0;
+
+    /* Siblings differ, so row i becomes node i + 1. */
+    costs[mp_stacks_root(&stacks, NULL, 0)] = (double)report->metric->total;
+    for (guint i = 0; i < rows->len; i++) {
+        const MpTreeRow *row = &g_array_index(rows, MpTreeRow, i);
+        MpNodeId parent = row->parent != MP_NONE ? row->parent + 1 : 0;
+
+        costs[mp_stacks_child(&stacks, parent, row->function)] = (double)row->cost;
+        costs[parent] -= (double)row->cost;
+        merged += row->function == MP_NONE ? row->left_out - 1 : 0;
+    }
+    of_functions.admit = is_function;
+
+    MpFlame *flame = mp_flame_new(&stacks, costs, NULL, &of_functions);
+    flame->pruned += merged;
+    flame->inferred = mp_warnings_contain(report->warnings, MP_WARNING_INFERRED_STACKS);
+    mp_stacks_clear(&stacks);
     return flame;
 }
 

@@ -44,5 +44,8 @@ MpFlame *mp_flame_new(const MpStacks *stacks, const double *costs, const double 
 /* Items are functions. Warns in @report if the stacks had to be inferred. */
 MpFlame *mp_flame_of_report(MpReport *report, const MpFlameLimits *limits);
 
+/* Likewise for a report with --inverted: functions by self cost, each followed by its callers. */
+MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameLimits *limits);
+
 void mp_flame_free(MpFlame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpFlame, mp_flame_free)

@@ -154,7 +154,7 @@ static GPtrArray *wrap_caption(const MpSvg *svg, guint *out_title_lines)
         MpNumberText room;
 
         g_ptr_array_add(lines, g_strdup_printf("Summed as (pruned): %s frame%s too thin or deep to "
-                                               "draw, with a self cost of %s.",
+                                               "draw, which cost %s.",
                                                mp_format_grouped(&room, flame->pruned).data,
                                                mp_plural(flame->pruned), share));
     }

@@ -1,5 +1,8 @@
 // Starts the system's Chromium, which is given no reason to touch the network.
-import { chromium } from "playwright-core";
+import { createRequire } from "node:module";
+
+// Unlike an import, this heeds NODE_PATH, so an unpacked release can use packages from elsewhere.
+const { chromium } = createRequire(import.meta.url)("playwright-core");
 
 const FLAGS = [
   "--headless",
