@@ -198,8 +198,8 @@ export class Flame {
   #legend() {
     if (this.#metric.compared)
       return [makeLegendKey("grew", "more"), makeLegendKey("shrank", "less")];
-    const named = [...this.#colours].filter(([group]) => group !== "");
-    return named.map(([group, className]) => makeLegendKey(group, className));
+    if (this.#colours.size === 1) return [];
+    return [...this.#colours].map(([group, colour]) => makeLegendKey(group || "other", colour));
   }
 
   /** @param {Frame} frame */

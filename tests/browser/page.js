@@ -271,6 +271,12 @@ function comparisonTests() {
     });
   }
 
+  pageTest("a budget with no baseline shows the one profile", "budget", async (page) => {
+    assert.equal(await page.textContent(".verdict"), "regressed");
+    assert.equal(await fact(page, "Self"), "95063.3%");
+    assert.deepEqual(await widths(page, "parse"), [800, 33]);
+  });
+
   pageTest("names stay text in a comparison", "hostile", async (page) => {
     assert.ok((await names(page)).includes(HOSTILE));
     assert.equal(await page.locator("img").count(), 0);

@@ -44,6 +44,8 @@ test_a_comparison_in_the_browser() {
     page regressed check --exact "$base" "$new"
     page pass check --exact "$base" "$base"
     page hostile check --exact "$base" "$DATA/pictures/hostile.folded"
+    printf '[rule all]\nmax-total = 1200\n' >budget.ini
+    page budget check --exact --budget budget.ini "$new"
     browse comparison
 }
 
