@@ -98,6 +98,7 @@ export class Flame {
   /** @type {Map<EventTarget | null, Box>} */
   #drawn = new Map();
   #drawnAt = 0;
+  #drawnSize = "";
 
   /** @param {import("./model.js").Metric} metric */
   constructor(metric) {
@@ -124,14 +125,22 @@ export class Flame {
     this.#matches = matches;
     this.#zoomed = zoomed;
     if (moved) this.#cursor = zoomed;
-    this.layOut();
+    this.#layOut();
     if (moved) this.#scrollTo(zoomed.depth - 4);
     byId("reset").hidden = zoomed === top;
     fill(byId("legend"), this.#legend());
     this.#describe();
   }
 
-  layOut() {
+  #size() {
+    return `${this.#sheet.clientWidth} ${this.#viewport.clientHeight}`;
+  }
+
+  resized() {
+    if (this.#size() !== this.#drawnSize) this.#layOut();
+  }
+
+  #layOut() {
     const width = this.#sheet.clientWidth;
     const scale = width / this.#zoomed.width;
     this.#rows = lineageOf(this.#zoomed).map((frame) => [{ frame, left: 0, width }]);
@@ -153,6 +162,7 @@ export class Flame {
     const rows = this.#rows.slice(Math.max(first - SPARE_ROWS, 0), last + SPARE_ROWS);
 
     this.#drawnAt = this.#viewport.scrollTop;
+    this.#drawnSize = this.#size();
     this.#drawn.clear();
     fill(
       this.#sheet,

@@ -111,7 +111,7 @@ function listen() {
   flame.addEventListener("pointermove", ({ target }) => panels?.flame.point(target));
   flame.addEventListener("pointerleave", () => panels?.flame.point(null));
   flame.addEventListener("scroll", () => panels?.flame.scrolled());
-  new ResizeObserver(() => panels?.flame.layOut()).observe(flame);
+  new ResizeObserver(() => panels?.flame.resized()).observe(flame);
   byId("table").addEventListener("scroll", () => panels?.table.scrolled());
   byId("reset").addEventListener("click", () => go({ zoom: "" }));
   byId("top-down").addEventListener("click", () => turnFlame(false));

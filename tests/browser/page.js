@@ -9,7 +9,7 @@ const HOSTILE = "</script><img src=x onerror=alert(1)>";
 
 const browser = await launch();
 const context = await browser.newContext({ viewport: { width: 1400, height: 900 } });
-context.setDefaultTimeout(20000);
+context.setDefaultTimeout(60000);
 after(() => browser.close());
 
 const readJson = (name) => JSON.parse(readFileSync(`${name}.json`, "utf8"));

@@ -15,11 +15,17 @@ async function time(action) {
   return `${((performance.now() - start) / 1000).toFixed(2)} s`;
 }
 
+// A busy machine stretches the wall time, but not the CPU time of the page's own thread.
+const session = await page.context().newCDPSession(page);
+await session.send("Performance.enable", { timeDomain: "threadTicks" });
+
 const opening = await time(async () => {
   await page.goto(pathToFileURL(process.argv[2]).href);
   await page.waitForSelector("#rows tr");
 });
+const { metrics } = await session.send("Performance.getMetrics");
+const cpu = metrics.find(({ name }) => name === "TaskDuration").value.toFixed(2);
 const search = await time(() => page.fill("#search", "function12"));
 const inversion = await time(() => page.click("#inverted"));
-console.log(`usable in ${opening}; search ${search}, inversion ${inversion}`);
+console.log(`usable in ${opening} (${cpu} s of CPU); search ${search}, inversion ${inversion}`);
 await browser.close();
