@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+enum {
+    PREFETCH_DISTANCE = 32
+};
+
 double mp_cost_sort_key(MpCost cost)
 {
     const guint64 noise = (1 << 12) - 1; /* of the 52 bits of a double's fraction */
@@ -27,6 +31,8 @@ static void count_calls(MpAnalysis *analysis, const gint64 *entries)
     for (guint32 i = 0; i < arcs->count; i++) {
         MpArc arc = arcs->items[i];
 
+        if (i + PREFETCH_DISTANCE < arcs->count)
+            __builtin_prefetch(&analysis->calls[arcs->items[i + PREFETCH_DISTANCE].callee]);
         (arc.caller == arc.callee ? analysis->self_calls : analysis->calls)[arc.callee] +=
             arc.calls;
         analysis->active[arc.caller] = analysis->active[arc.callee] = TRUE;

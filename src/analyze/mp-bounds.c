@@ -8,6 +8,7 @@
 enum {
     BATCH = 64, /* one pass over the graph follows a function for each bit of a word */
     MAX_STEPS = 400 << 20,
+    MIN_SEARCH_STEPS = 1000,
 };
 
 /* The calls that were made: arcs from a static call graph are left out. */
@@ -159,6 +160,50 @@ gboolean mp_bounds_member_is_estimate(const MpAnalysis *analysis, MpFunctionId m
 }
 
 /*
+ * Whether @function reaches more than its listed cost. The search ends as soon as it has found
+ * that much, which is usually long before it has found all. It gives up when @steps run out.
+ */
+static gboolean reaches_more(const Graph *graph, MpFunctionId function, guint32 *seen_by,
+                             MpFunctionId *queue, gint64 *steps)
+{
+    const MpArcs *arcs = graph->arcs;
+    MpCost listed = mp_analysis_inclusive(graph->analysis, function);
+    gint64 reached = 0;
+    guint32 end = 0;
+
+    queue[end++] = function;
+    seen_by[function] = function + 1;
+    for (guint32 next = 0; next<end && * steps> 0; next++) {
+        reached += graph->analysis->self[queue[next]];
+        if ((MpCost)reached > listed && differs(listed, (MpCost)reached))
+            return TRUE;
+        for (guint32 i = arcs->first[queue[next]]; i < arcs->first[queue[next] + 1];
+             i++, --*steps) {
+            if (seen_by[arcs->items[i].callee] != function + 1)
+                queue[end++] = arcs->items[i].callee;
+            seen_by[arcs->items[i].callee] = function + 1;
+        }
+    }
+    return FALSE;
+}
+
+/* Returns FALSE if that is no quicker than finding the dominators of the whole graph. */
+static gboolean mark_by_searching(const Graph *graph, const MpFunctionId *functions, guint32 count,
+                                  MpBounds *bounds)
+{
+    g_autofree guint32 *seen_by = MP_NEW_ARRAY(guint32, graph->analysis->n_functions);
+    g_autofree MpFunctionId *queue = MP_NEW_ARRAY(MpFunctionId, graph->analysis->n_functions);
+    gint64 steps = graph->arcs->count / 2 + MIN_SEARCH_STEPS;
+
+    for (guint32 i = 0; i < count && steps > 0; i++) {
+        bounds->is_estimate[functions[i]] =
+            mp_bounds_member_is_estimate(graph->analysis, functions[i]) ||
+            reaches_more(graph, functions[i], seen_by, queue, &steps);
+    }
+    return steps > 0;
+}
+
+/*
  * An estimate lies strictly between its limits unless they are equal, so either one tells whether
  * it is exact, and the cheaper is used. A member's figure must also be all of its cycle's.
  */
@@ -168,13 +213,14 @@ static void bound_estimates(const MpAnalysis *analysis, const MpFunctionId *func
     g_auto(Graph) graph;
 
     graph_init(&graph, analysis);
+    if (!with_limits && count <= BATCH && mark_by_searching(&graph, functions, count, bounds))
+        return;
 
-    g_autofree gint64 *least = with_limits || count > BATCH ? find_dominated(&graph) : NULL;
-    g_autofree gint64 *most =
-        with_limits || least == NULL ? find_upper_limits(&graph, functions, count) : NULL;
+    g_autofree gint64 *least = find_dominated(&graph);
+    g_autofree gint64 *most = with_limits ? find_upper_limits(&graph, functions, count) : NULL;
     for (guint32 i = 0; i < count; i++) {
         MpFunctionId id = functions[i];
-        MpCost limit = (MpCost)(least != NULL ? least : most)[id];
+        MpCost limit = (MpCost)least[id];
 
         bounds->is_estimate[id] = differs(mp_analysis_inclusive(analysis, id), limit) ||
                                   mp_bounds_member_is_estimate(analysis, id);

@@ -13,9 +13,9 @@ typedef struct {
 } MpBounds;
 
 /*
- * Looks at @count @functions. Limits take longer than telling estimates from exact figures. If
- * there are so many that finding all they reach would take seconds, the later ones get a looser
- * upper limit, which still holds.
+ * Looks at @count different @functions. Limits take longer than telling estimates from exact
+ * figures. If there are so many that finding all they reach would take seconds, the later ones get
+ * a looser upper limit, which still holds.
  */
 MpBounds *mp_bounds_new(const MpAnalysis *analysis, const MpFunctionId *functions, guint32 count,
                         gboolean with_limits);

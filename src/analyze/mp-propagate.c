@@ -2,6 +2,10 @@
 
 #include "base/mp-memory.h"
 
+enum {
+    LOOK_AHEAD = 4 /* functions; on a large graph every step here misses the cache */
+};
+
 static void count_outside_calls(const MpPropagationInput *input, MpComponentCost *costs)
 {
     const MpComponents *components = input->components;
@@ -10,11 +14,38 @@ static void count_outside_calls(const MpPropagationInput *input, MpComponentCost
     for (guint32 i = 0; i < arcs->count; i++) {
         guint32 callee = components->of[arcs->items[i].callee];
 
+        if (i + 16 * LOOK_AHEAD < arcs->count) {
+            __builtin_prefetch(&components->of[arcs->items[i + 16 * LOOK_AHEAD].callee]);
+            __builtin_prefetch(&costs[components->of[arcs->items[i + 8 * LOOK_AHEAD].callee]]);
+        }
+
         if (callee != components->of[arcs->items[i].caller])
             costs[callee].calls += arcs->items[i].calls;
     }
     for (guint32 i = 0; input->entries != NULL && i < components->first[components->count]; i++)
         costs[components->of[i]].calls += input->entries[i];
+}
+
+/* Fetches, a link at a time, what the @left functions from @next on will need. */
+static inline void look_ahead(const MpPropagationInput *input, const MpPropagation *result,
+                              const MpFunctionId *next, guint32 left)
+{
+    const MpArcs *arcs = input->arcs;
+    const guint32 *component_of = input->components->of;
+
+    if (left <= 4 * LOOK_AHEAD)
+        return;
+    __builtin_prefetch(&arcs->first[next[4 * LOOK_AHEAD]]);
+    __builtin_prefetch(&arcs->items[arcs->first[next[3 * LOOK_AHEAD]]]);
+    __builtin_prefetch(&arcs->items[arcs->first[next[3 * LOOK_AHEAD] + 1]]);
+    __builtin_prefetch(&input->self[next[LOOK_AHEAD]]);
+    __builtin_prefetch(&result->children[next[LOOK_AHEAD]]);
+
+    MpFunctionId later = next[2 * LOOK_AHEAD], sooner = next[LOOK_AHEAD];
+    for (guint32 i = arcs->first[later]; i < arcs->first[later + 1]; i++)
+        __builtin_prefetch(&component_of[arcs->items[i].callee]);
+    for (guint32 i = arcs->first[sooner]; i < arcs->first[sooner + 1]; i++)
+        __builtin_prefetch(&result->components[component_of[arcs->items[i].callee]]);
 }
 
 static gboolean counts(const MpPropagationInput *input, MpFunctionId function)
@@ -60,6 +91,7 @@ MpPropagation *mp_propagate(const MpPropagationInput *input)
         double by_arc = 0;
 
         for (guint32 i = components->first[component]; i < components->first[component + 1]; i++) {
+            look_ahead(input, result, order + i, components->first[components->count] - i);
             if (counts(input, components->members[i]))
                 cost->self += input->self[components->members[i]];
             if (counts(input, order[i])) {

@@ -20,7 +20,7 @@ void mp_index_reserve(MpIndex *index, gsize count)
     gsize old_size = index->slots != NULL ? (gsize)index->mask + 1 : 0;
     gsize size = MAX(old_size, MIN_SLOTS);
 
-    while (size < 2 * count)
+    while (size / 8 * 5 < count)
         size *= 2;
     if (size == old_size)
         return;
@@ -36,7 +36,7 @@ void mp_index_reserve(MpIndex *index, gsize count)
 
 void mp_index_insert(MpIndex *index, guint32 hash, guint32 id)
 {
-    if (index->count >= index->mask / 2)
+    if (index->count >= index->mask / 8 * 5)
         mp_index_reserve(index, (gsize)index->count + 1);
     index->count++;
     place(index, (MpSlot){ hash, id + 1 });

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 
 enum {
-    BATCH_ROWS = 32,
+    BATCH_ROWS = 64,
     TYPICAL_DECLARATION_BYTES = 48,
     MAX_EXPECTED_DECLARATIONS = 1 << 22,
 };

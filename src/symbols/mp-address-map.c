@@ -6,7 +6,7 @@ void mp_address_map_init(MpAddressMap *map, gsize expected)
 {
     gsize size = 64;
 
-    while (size < 2 * expected)
+    while (size / 8 * 5 < expected)
         size *= 2;
     *map = (MpAddressMap){ .slots = MP_NEW_ARRAY(MpAddressSlot, size), .mask = size - 1 };
 }
