@@ -178,6 +178,9 @@ static gboolean read_setting(Parser *parser, MpText line, GError **error)
 
 static gboolean read_line(Parser *parser, MpText line, GError **error)
 {
+    if (memchr(line.data, '\r', line.len) != NULL)
+        return mp_fail_at(error, MP_ERROR_MALFORMED, parser->at,
+                          "expected lines that end in LF or CRLF, found a bare CR");
     if (line.len == 0 || line.data[0] == '#')
         return TRUE;
     if (memchr(line.data, '\0', line.len) != NULL)

@@ -123,6 +123,7 @@ TEST(test_bad_budgets_name_the_line)
         const char *text, *message;
     } cases[] = {
         { "# nothing", "b: expected a [rule NAME], found none" },
+        { "# c\r[rule a]", "b:1: expected lines that end in LF" },
         { "max-self=1", "b:1: expected [rule NAME]" },
         { "[", "b:1: expected [rule NAME]" },
         { "[rule ]", "b:1: expected [rule NAME]" },
