@@ -2,6 +2,7 @@
 
 #include "analyze/mp-match.h"
 #include "analyze/mp-reshape.h"
+#include "analyze/mp-stem.h"
 #include "base/mp-error.h"
 #include "base/mp-memory.h"
 #include "model/mp-sum.h"
@@ -143,45 +144,52 @@ static gboolean move_tallies(MpProfile *profile, const MpFunctionId *groups, gui
     return fits;
 }
 
-static gboolean merge_groups(MpProfile *profile, const MpFunctionId *groups, guint32 count, GError **error)
+static gboolean merge_groups(MpProfile *profile, const MpFunctionId *groups, guint32 count,
+                             GError **error)
 {
     return mp_profile_seal(profile, error) && mp_reshape_graph_group(profile, groups) &&
            mp_reshape_stacks(profile, &(MpStackReshaping){ .groups = groups }) &&
            move_tallies(profile, groups, count);
 }
 
-static guint8 *find_namesakes(const MpProfile *profile)
+/* Returns: (transfer full): by function, the symbol of its group, or NULL if it stays as it is. */
+static const char **find_origins(MpProfile *profile)
 {
     g_autofree guint8 *used = mp_profile_used_functions(profile);
-    g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
-    guint8 *has_namesake = MP_NEW_ARRAY(guint8, profile->n_functions + 1);
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) stem = g_string_new(NULL);
+    const char **origins = MP_NEW_ARRAY(const char *, profile->n_functions);
 
     for (MpFunctionId id = 0; id < profile->n_functions; id++) {
-        gpointer symbol = (gpointer)profile->functions[id].symbol;
-        guint first = used[id] ? GPOINTER_TO_UINT(g_hash_table_lookup(firsts, symbol)) : 0;
+        if (!used[id])
+            continue;
+        mp_stem_symbol(&profile->functions[id], stem);
 
+        const char *origin = mp_profile_string(profile, mp_text(stem->str));
+        guint first = GPOINTER_TO_UINT(g_hash_table_lookup(firsts, origin));
         if (first != 0)
-            has_namesake[id] = has_namesake[first - 1] = TRUE;
-        else if (used[id])
-            g_hash_table_insert(firsts, symbol, GUINT_TO_POINTER(id + 1));
+            origins[first - 1] = origin;
+        else
+            g_hash_table_insert(firsts, (gpointer)origin, GUINT_TO_POINTER(id + 1));
+        if (first != 0 || g_strcmp0(origin, profile->functions[id].symbol) != 0)
+            origins[id] = origin;
     }
-    return has_namesake;
+    return origins;
 }
 
-/* Functions without a namesake stay as they are, and if none has one, so does the profile. */
 static gboolean group_by_symbol(MpProfile *profile, GError **error)
 {
     guint32 count = profile->n_functions;
-    g_autofree guint8 *has_namesake = find_namesakes(profile);
+    g_autofree const char **origins = find_origins(profile);
     g_autofree MpFunctionId *groups = MP_NEW_ARRAY(MpFunctionId, count);
+    gboolean any = FALSE;
 
-    if (memchr(has_namesake, TRUE, count) == NULL)
-        return TRUE;
     for (MpFunctionId id = 0; id < count; id++) {
-        groups[id] = has_namesake[id] ? intern_group(profile, profile->functions[id].symbol) : id;
+        groups[id] = origins[id] != NULL ? intern_group(profile, origins[id]) : id;
         profile->functions[groups[id]].category = profile->functions[id].category;
+        any |= groups[id] != id;
     }
-    return merge_groups(profile, groups, count, error);
+    return !any || merge_groups(profile, groups, count, error);
 }
 
 static gboolean group_by_property(MpProfile *profile, gsize offset, GError **error)
@@ -190,7 +198,8 @@ static gboolean group_by_property(MpProfile *profile, gsize offset, GError **err
     g_autofree MpFunctionId *groups = MP_NEW_ARRAY(MpFunctionId, count);
 
     for (MpFunctionId id = 0; id < count; id++) {
-        groups[id] = intern_group(profile, G_STRUCT_MEMBER(char *, &profile->functions[id], offset));
+        groups[id] =
+            intern_group(profile, G_STRUCT_MEMBER(char *, &profile->functions[id], offset));
         profile->functions[id].category = NULL;
     }
     return merge_groups(profile, groups, count, error);
@@ -205,9 +214,9 @@ static gboolean group_by_label(MpProfile *profile, const char *key, GError **err
     MpFunctionId none = intern_group(profile, NULL);
 
     for (MpFunctionId id = 0; id < count; id++) {
- groups[id] = none;
- profile->functions[id].category = NULL;
-}
+        groups[id] = none;
+        profile->functions[id].category = NULL;
+    }
     for (MpNodeId id = 0; id < stacks->count; id++) {
         if (mp_node_is_root(stacks->nodes[id]))
             root_groups[id] = intern_group(profile, label_value(stacks, id, key));
@@ -221,9 +230,9 @@ static gboolean group_by_label(MpProfile *profile, const char *key, GError **err
 gboolean mp_group_by(MpProfile *profile, const char *key, GError **error)
 {
     if (strcmp(key, "function") == 0)
- return group_by_symbol(profile, error);
+        return group_by_symbol(profile, error);
 
- profile->mangling = MP_MANGLING_NONE;
+    profile->mangling = MP_MANGLING_NONE;
     for (gsize i = 0; i < G_N_ELEMENTS(PROPERTIES); i++) {
         if (strcmp(key, PROPERTIES[i].key) == 0)
             return group_by_property(profile, PROPERTIES[i].offset, error);

@@ -100,7 +100,7 @@ static void settle_options(Options *options, const MpWriter *writer)
 
 static MpProfile *load(const GPtrArray *runs, Options *options, GError **error)
 {
-    g_autoptr(MpProgressBar) bar = mp_progress_bar_new(runs, &options->read);
+    G_GNUC_UNUSED g_autoptr(MpProgressBar) bar = mp_progress_bar_new(runs, &options->read);
     g_autoptr(MpProfile) profile = mp_load_sum(runs, &options->read, error);
 
     if (profile == NULL)

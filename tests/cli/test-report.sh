@@ -107,6 +107,8 @@ test_grouping_by_function_joins_namesakes() {
     same "$(query '[.functions[1:][] | [.name, .self]]' twins.prof -m Ir)" '[["main (main.c)",300],["main (other.c)",-20]]'
     same "$(query '[.functions[] | [.name, .self, .file]]' twins.prof -m Ir --group-by function)" \
         '[["geo::area(double, double)",600,"geo.cc"],["main",280,null]]'
+    printf '%s\n' 'main;f 1' 'main;f;f.cold 2' 'main;g.isra.0 4' >clones.folded
+    same "$(query '[.functions[] | [.name, .self]]' clones.folded --group-by function)" '[["g",4],["f",3],["main",0]]'
 }
 
 test_latency() {
