@@ -184,11 +184,13 @@ static void analyse_graph(MpAnalysis *analysis, const gint64 *entries)
     list_cycles(analysis);
 }
 
-static void analyse_stacks(MpAnalysis *analysis, gint64 *entries)
+static void analyse_stacks(MpAnalysis *analysis, gint64 *entries, gboolean with_arcs)
 {
     mp_stack_costs_derive(analysis->profile, analysis->metric,
                           &(MpStackCosts){ .inclusive = analysis->measured,
                                            .entries = entries,
+                                           .active = analysis->active,
+                                           .with_arcs = with_arcs,
                                            .arcs = &analysis->own_arcs,
                                            .arc_costs = &analysis->own_arc_costs });
     count_calls(analysis, entries);
@@ -201,7 +203,7 @@ static void analyse_table(MpAnalysis *analysis, const gint64 *entries)
     take_measured_costs(analysis);
 }
 
-MpAnalysis *mp_analysis_new(const MpProfile *profile, const MpMetric *metric)
+static MpAnalysis *analyse(const MpProfile *profile, const MpMetric *metric, gboolean with_arcs)
 {
     guint32 count = profile->n_functions;
     MpAnalysis *analysis = g_new(MpAnalysis, 1);
@@ -223,12 +225,22 @@ MpAnalysis *mp_analysis_new(const MpProfile *profile, const MpMetric *metric)
     }
 
     if (metric->evidence == MP_EVIDENCE_STACKS)
-        analyse_stacks(analysis, entries);
+        analyse_stacks(analysis, entries, with_arcs);
     else if (metric->evidence == MP_EVIDENCE_NONE)
         analyse_table(analysis, entries);
     else
         analyse_graph(analysis, entries);
     return analysis;
+}
+
+MpAnalysis *mp_analysis_new(const MpProfile *profile, const MpMetric *metric)
+{
+    return analyse(profile, metric, TRUE);
+}
+
+MpAnalysis *mp_analysis_new_flat(const MpProfile *profile, const MpMetric *metric)
+{
+    return analyse(profile, metric, profile->counts_calls);
 }
 
 void mp_analysis_free(MpAnalysis *analysis)

@@ -36,6 +36,10 @@ typedef struct {
 
 /* @profile is sealed, and must outlive the analysis. @metric is one of its own. */
 MpAnalysis *mp_analysis_new(const MpProfile *profile, const MpMetric *metric);
+/* For a flat listing: where arcs would have to be derived and no figure needs them, there are none.
+ */
+MpAnalysis *mp_analysis_new_flat(const MpProfile *profile, const MpMetric *metric);
+
 void mp_analysis_free(MpAnalysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpAnalysis, mp_analysis_free)
 

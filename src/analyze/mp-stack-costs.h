@@ -6,6 +6,8 @@
 typedef struct {
     gint64 *inclusive;
     gint64 *entries;     /* calls of outermost frames */
+    guint8 *active;      /* set for each function on a stack that has cost */
+    gboolean with_arcs;  /* else there are no arcs, and no entries */
     MpArcs *arcs;        /* empty at first; merged afterwards */
     MpColumn *arc_costs; /* by arc */
 } MpStackCosts;

@@ -108,6 +108,31 @@ static inline MpText mp_text_take_word(MpText *rest)
     return (MpText){ text.data, len };
 }
 
+/* Takes the last run of non-space bytes off @rest, and the blanks before it. */
+static inline MpText mp_text_take_last_word(MpText *rest)
+{
+    gsize end = rest->len;
+
+    while (end > 0 && mp_is_space(rest->data[end - 1]))
+        end--;
+
+    gsize start = end;
+    while (start > 0 && !mp_is_space(rest->data[start - 1]))
+        start--;
+
+    MpText word = { rest->data + start, end - start };
+    while (start > 0 && mp_is_space(rest->data[start - 1]))
+        start--;
+    rest->len = start;
+    return word;
+}
+
+/* A name that holds one would be cut there wherever it is shown. */
+static inline gboolean mp_text_has_nul(MpText text)
+{
+    return text.len > 0 && memchr(text.data, '\0', text.len) != NULL;
+}
+
 /* Takes what is before the next @separator, or all of @rest, and drops the separator. */
 static inline MpText mp_text_take_field(MpText *rest, char separator)
 {

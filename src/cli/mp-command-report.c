@@ -87,7 +87,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
 
 static void settle_options(Options *options, const MpWriter *writer)
 {
-    options->report.tree |= options->report.inverted;
+    MpReportOptions *report = &options->report;
+    gboolean lists =
+        writer == &mp_text_writer || writer == &mp_markdown_writer || writer == &mp_csv_writer;
+
+    report->tree |= report->inverted;
+    report->flat_only = lists && report->flat && !report->call_graph && report->callers == NULL;
     options->read.metric = options->report.metric;
     options->read.needs_lines = writer->needs_lines || options->report.annotate != NULL;
     options->transform.no_demangle = options->report.no_demangle;

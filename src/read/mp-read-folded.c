@@ -77,10 +77,20 @@ static gboolean is_whole(MpText head)
 }
 
 /* Lines that do not fit are damage if stacks outnumber them, and otherwise the sign of a log. */
+/* "parse 1000": a stack of one frame, though a log may have such lines too. */
+static gboolean is_lone_frame(MpText line)
+{
+    MpText rest = line;
+    MpText name = mp_text_take_word(&rest);
+
+    mp_text_take_word(&rest);
+    return name.data == line.data && !ends_in_number(name) && mp_text_trim(rest).len == 0;
+}
+
 static gboolean recognise_folded(MpText head)
 {
     gboolean whole = is_whole(head);
-    gsize stacks = 0, broken_stacks = 0, others = 0, semicolons = 0;
+    gsize stacks = 0, broken_stacks = 0, others = 0, semicolons = 0, phrases = 0, lines = 0;
     MpText line;
 
     if (head.len > MP_MAX_LINE_BYTES)
@@ -94,9 +104,12 @@ static gboolean recognise_folded(MpText head)
             stacks++;
         else if (memchr(line.data, ';', line.len) != NULL)
             semicolons++;
+        else if (!is_lone_frame(line))
+            phrases++;
+        lines++;
     }
     if (broken_stacks + others == 0)
-        return stacks + semicolons > 0;
+        return stacks + semicolons > 0 || (lines > 0 && phrases == 0);
     return others <= stacks && broken_stacks <= 4 * stacks;
 }
 

@@ -26,7 +26,8 @@ MpReport *mp_report_new(const MpProfile *profile, const char *title, const MpRep
     }
 
     MpReport *report = g_new(MpReport, 1);
-    MpAnalysis *analysis = mp_analysis_new(profile, metric);
+    MpAnalysis *analysis =
+        (options->flat_only ? mp_analysis_new_flat : mp_analysis_new)(profile, metric);
     *report = (MpReport){ .title = title,
                           .profile = profile,
                           .metric = metric,

@@ -26,6 +26,7 @@ typedef struct {
     MpSortKey sort;
     gboolean inverted;
     gboolean bounds;
+    gboolean flat_only;     /* nothing will be written but the flat listing */
     GPtrArray *source_dirs; /* or NULL */
 } MpReportOptions;
 

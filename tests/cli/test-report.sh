@@ -67,6 +67,13 @@ test_trees() {
     same "$(query '.warnings[].code' "$CALC" --tree)" inferred-stacks
 }
 
+test_the_flat_listing_is_the_same_alone() {
+    stacks
+    diff <(mprofc run.folded --flat -f csv) <(mprofc run.folded -f csv)
+    printf 'parse 1000\neval 9000\n' >lone.folded
+    same "$(query '[.total, .evidence]' lone.folded)" '[10000,"stacks"]'
+}
+
 test_filters_on_stacks() {
     stacks
     same "$(query '[.total, .filtered_out, fn("eval").inclusive]' run.folded --focus alloc)" '[40,60,30]'
