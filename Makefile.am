@@ -9,12 +9,12 @@ AM_CFLAGS = -std=c11 $(WARN_CFLAGS)
 ARFLAGS = cr
 
 bin_PROGRAMS = mprofc
-dist_mprofc_SOURCES = src/cli/mp-main.c
-mprofc_SOURCES =
-mprofc_LDADD = libcore.a $(DEPS_LIBS)
+mprofc_SOURCES = src/cli/mp-main.c
+mprofc_LDADD = libcli.a libcore.a $(DEPS_LIBS)
 
-# Everything below the command line. It is not installed.
-noinst_LIBRARIES = libcore.a
+# The subcommands, and everything below them. Neither is installed.
+noinst_LIBRARIES = libcli.a libcore.a
+libcli_a_SOURCES =
 libcore_a_SOURCES =
 
 # Test and benchmark programs link with this unless they say otherwise.
@@ -26,7 +26,7 @@ test_helpers =
 bench_programs =
 bench_scripts =
 dist_man_MANS =
-dist_doc_DATA = README.md
+nobase_dist_doc_DATA = README.md
 dist_pkgdata_DATA =
 BUILT_SOURCES =
 EXTRA_PROGRAMS = $(bench_programs)

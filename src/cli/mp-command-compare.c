@@ -4,7 +4,7 @@
 #include "cli/mp-destination.h"
 #include "cli/mp-shared-options.h"
 #include "cli/mp-sides.h"
-#include "write/mp-comparison-writers.h"
+#include "write/compare/mp-comparison-writers.h"
 
 #include <getopt.h>
 

@@ -4,12 +4,12 @@
 #include "base/mp-input.h"
 #include "cli/mp-destination.h"
 #include "cli/mp-gprof-options.h"
-#include "read/mp-gmon-parse.h"
-#include "read/mp-gmon-verify.h"
+#include "read/gmon/mp-gmon-parse.h"
+#include "read/gmon/mp-gmon-verify.h"
 #include "symbols/mp-demangle.h"
-#include "write/mp-gprof-listing.h"
-#include "write/mp-gprof-source.h"
-#include "write/mp-write-gmon.h"
+#include "write/gprof/mp-gprof-listing.h"
+#include "write/gprof/mp-gprof-source.h"
+#include "write/gprof/mp-write-gmon.h"
 
 enum {
     GPROF_EXIT_ERROR = 1

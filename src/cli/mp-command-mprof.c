@@ -2,9 +2,9 @@
 #include "cli/mp-commands.h"
 
 #include "cli/mp-destination.h"
-#include "read/mp-mercury.h"
-#include "read/mp-read-snapshots.h"
-#include "write/mp-write-snapshots.h"
+#include "read/mercury/mp-mercury.h"
+#include "read/mercury/mp-read-snapshots.h"
+#include "write/mercury/mp-write-snapshots.h"
 
 typedef struct {
     const char *metric; /* NULL if a file is named */

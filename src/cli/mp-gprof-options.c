@@ -1,6 +1,6 @@
 #include "cli/mp-gprof-options.h"
 
-#include "write/mp-gprof-listing.h"
+#include "write/gprof/mp-gprof-listing.h"
 
 enum {
     MAX_WIDTH = 10000,

@@ -1,6 +1,6 @@
 /* gprof's command line. */
 #pragma once
-#include "analyze/mp-gprof-selection.h"
+#include "analyze/gprof/mp-gprof-selection.h"
 #include "cli/mp-options.h"
 #include "model/mp-gmon.h"
 

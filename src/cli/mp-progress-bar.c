@@ -1,6 +1,6 @@
 #include "cli/mp-progress-bar.h"
 
-#include "read/mp-mercury.h"
+#include "read/mercury/mp-mercury.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 /* The option tables that more than one command takes. */
 #pragma once
-#include "analyze/mp-transform.h"
+#include "analyze/filter/mp-transform.h"
 #include "cli/mp-options.h"
 #include "read/mp-reader.h"
 

@@ -141,7 +141,7 @@ static gboolean add_run(MpProfile *profile, const MpRun *run, gpointer data, GEr
 static gboolean load_side(const MpSidesRequest *request, const GPtrArray *runs, MpSide **out_side,
                           GError **error)
 {
-    g_autoptr(MpProgressBar) bar = mp_progress_bar_new(runs, request->read);
+    G_GNUC_UNUSED g_autoptr(MpProgressBar) bar = mp_progress_bar_new(runs, request->read);
     g_autofree char *title = mp_runs_title(runs);
 
     *out_side = mp_side_new(title);

@@ -1,6 +1,6 @@
 /* The two sides that a command line names, found and read. */
 #pragma once
-#include "analyze/mp-side.h"
+#include "analyze/compare/mp-side.h"
 #include "read/mp-reader.h"
 
 typedef struct {

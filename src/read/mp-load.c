@@ -1,8 +1,8 @@
 #include "read/mp-load.h"
 
 #include "model/mp-sum.h"
+#include "read/mercury/mp-mercury.h"
 #include "read/mp-declare.h"
-#include "read/mp-mercury.h"
 #include "read/mp-readers.h"
 
 /* One file of a run, or all of a Mercury run. */

@@ -1,6 +1,6 @@
 #include "read/mp-runs.h"
 
-#include "read/mp-mercury.h"
+#include "read/mercury/mp-mercury.h"
 #include "read/mp-readers.h"
 
 #include <errno.h>

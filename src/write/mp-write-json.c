@@ -1,8 +1,8 @@
 /* The report for programs. data/report.schema.json describes it. */
+#include "write/listings/mp-source-lines.h"
+#include "write/listings/mp-tree-view.h"
+#include "write/listings/mp-views.h"
 #include "write/mp-json.h"
-#include "write/mp-source-lines.h"
-#include "write/mp-tree-view.h"
-#include "write/mp-views.h"
 #include "write/mp-writers.h"
 
 #include "analyze/mp-categories.h"

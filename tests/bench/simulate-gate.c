@@ -7,8 +7,8 @@
  * counts are in percent; a FUNCTION-LIMIT below 0 is none.
  * Prints how many trials failed, and how many of those named that function first.
  */
-#include "analyze/mp-cause.h"
-#include "analyze/mp-gate.h"
+#include "analyze/compare/mp-cause.h"
+#include "analyze/compare/mp-gate.h"
 #include "read/mp-readers.h"
 
 #include <math.h>

@@ -1,14 +1,14 @@
 #include "fuzz/targets.h"
 
-#include "analyze/mp-budget.h"
-#include "analyze/mp-transform.h"
+#include "analyze/compare/mp-budget.h"
+#include "analyze/filter/mp-transform.h"
 #include "cli/mp-commands.h"
-#include "read/mp-mercury.h"
-#include "read/mp-read-snapshots.h"
+#include "read/mercury/mp-mercury.h"
+#include "read/mercury/mp-read-snapshots.h"
 #include "read/mp-readers.h"
 #include "symbols/mp-demangle.h"
 #include "symbols/mp-mercury-name.h"
-#include "write/mp-write-snapshots.h"
+#include "write/mercury/mp-write-snapshots.h"
 #include "write/mp-writers.h"
 
 #include <stdio.h>

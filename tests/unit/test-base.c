@@ -1,7 +1,7 @@
 /* Numbers, units, escapes and decoding. */
 #include "unit/support.h"
 
-#include "read/mp-records.h"
+#include "read/mercury/mp-records.h"
 
 TEST(fixed_point_equals_printf)
 {

@@ -1,5 +1,5 @@
 /* The Callgrind reader, on small files in each producer's dialect. */
-#include "read/mp-callgrind-names.h"
+#include "read/callgrind/mp-callgrind-names.h"
 #include "unit/support.h"
 
 #define VALGRIND "creator: callgrind-3.19.0\nevents: Ir\n"

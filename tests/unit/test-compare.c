@@ -1,7 +1,7 @@
 #include "unit/support.h"
 
-#include "analyze/mp-gate.h"
-#include "analyze/mp-noise.h"
+#include "analyze/compare/mp-gate.h"
+#include "analyze/compare/mp-noise.h"
 
 /* Against published tables of t, to their three decimals. */
 TEST(test_critical_values)

@@ -1,7 +1,7 @@
 /* Filters and grouping, on seeded random runs. */
 #include "unit/random-profiles.h"
 
-#include "analyze/mp-transform.h"
+#include "analyze/filter/mp-transform.h"
 
 /* The function that the filters pick: not 0, where the run starts. */
 #define CHOSEN 1

@@ -1,7 +1,7 @@
 #include "unit/support.h"
 
-#include "write/mp-flame.h"
-#include "write/mp-picture.h"
+#include "write/pictures/mp-flame.h"
+#include "write/pictures/mp-picture.h"
 
 enum {
     N_NODES = 300

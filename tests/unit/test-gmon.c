@@ -3,8 +3,8 @@
 
 #include "model/mp-gmon.h"
 #include "symbols/mp-address-order.h"
-#include "write/mp-gprof-line.h"
-#include "write/mp-write-gmon.h"
+#include "write/gprof/mp-gprof-line.h"
+#include "write/gprof/mp-write-gmon.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* The log scanner and its grammars, on the smallest texts that show each rule. */
-#include "read/mp-log.h"
+#include "read/logs/mp-log.h"
 #include "unit/support.h"
 
 #define BLOCK "cumulative profiling times:\n"

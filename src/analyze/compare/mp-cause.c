@@ -1,0 +1,237 @@
+#include "analyze/compare/mp-cause.h"
+
+#include "analyze/compare/mp-moved.h"
+
+#include <math.h>
+
+enum {
+    MIN_WITNESSES = 3,
+    MAX_CULPRITS = 3,
+};
+
+/* A culprit accounts for this part of the total's change, and of the worst one's. */
+static const double MIN_PART_OF_TOTAL = 0.04;
+static const double MIN_PART_OF_WORST = 0.2;
+
+static const double MIN_COMMON_CHANGE = 0.03;
+static const double WITNESS_SHARE = 0.01;
+static const double SAMPLING_ERRORS = 3;
+
+static MpCost all_calls(const MpComparison *comparison, const MpRow *row, MpSideId id)
+{
+    MpCost calls = mp_row_figures(comparison, row, id).calls;
+
+    if (isnan(calls))
+        return calls;
+
+    const MpSide *side = comparison->sides[id];
+    return calls +
+           mp_side_mean(side, (MpCost)MAX(side->analysis->self_calls[row->function[id]], 0));
+}
+
+static MpCost site_change(const MpCallSite *site, gboolean by_calls)
+{
+    const MpCost *figures = by_calls ? site->calls : site->cost;
+
+    return figures[MP_NEW] - figures[MP_BASE];
+}
+
+static gboolean is_in_cycle(const MpComparison *comparison, const MpRow *row, MpSideId id)
+{
+    return mp_row_is_on(row, id) &&
+           comparison->sides[id]->analysis->cycle_of[row->function[id]] != 0;
+}
+
+/* Arcs within a cycle carry no cost, so there the calls have to tell. */
+static void find_caller(const MpComparison *comparison, const MpRow *row, MpCause *cause)
+{
+    g_autoptr(GArray) sites = mp_row_callers(comparison, row);
+    gboolean by_calls =
+        is_in_cycle(comparison, row, MP_BASE) || is_in_cycle(comparison, row, MP_NEW);
+    MpCost direction = mp_row_change(comparison, row) > 0 ? 1 : -1;
+    const MpCallSite *best = NULL;
+    MpCost most = 0;
+    MpCost all = 0;
+
+    for (guint i = 0; i < sites->len; i++) {
+        const MpCallSite *site = &g_array_index(sites, MpCallSite, i);
+        MpCost change = direction * site_change(site, by_calls);
+
+        all += MAX(change, 0);
+        if (change > most) {
+            most = change;
+            best = site;
+        }
+    }
+    if (!by_calls) {
+        all = MAX(all, direction * (mp_row_figures(comparison, row, MP_NEW).inclusive -
+                                    mp_row_figures(comparison, row, MP_BASE).inclusive));
+    }
+    if (best != NULL && most > all / 2) {
+        cause->caller = best->caller;
+        cause->caller_share = (double)(most / all);
+    }
+}
+
+MpCause mp_cause_find(const MpComparison *comparison, const MpRow *row)
+{
+    MpCost change = mp_row_change(comparison, row);
+    MpCost before = all_calls(comparison, row, MP_BASE);
+    MpCost after = all_calls(comparison, row, MP_NEW);
+    MpCause cause = { NAN, NAN, { before, after }, MP_NONE };
+
+    if (before > 0 && after > 0) {
+        cause.from_calls =
+            (after - before) * mp_row_figures(comparison, row, MP_BASE).self / before;
+        cause.from_per_call = change - cause.from_calls;
+        if (fabsl(cause.from_per_call) < fabsl(change) * 1e-12L)
+            cause.from_per_call = 0;
+    }
+    if (change != 0 && mp_comparison_has_base(comparison))
+        find_caller(comparison, row, &cause);
+    return cause;
+}
+
+typedef struct {
+    guint32 row;
+    MpCost blame;
+} Suspect;
+
+typedef struct {
+    const MpComparison *comparison;
+    MpSideId gainer; /* the side that has more of the cost in question */
+    gboolean total_moved;
+    GArray *suspects;
+} Inquiry;
+
+static MpCost gain(const Inquiry *inquiry, MpCost change)
+{
+    return inquiry->gainer == MP_NEW ? change : -change;
+}
+
+/*
+ * @net is the most that is not explained by moves. Among many functions some pass their noise by
+ * chance, so it takes more to be named where nothing else says that there was a change.
+ */
+static void suspect(Inquiry *inquiry, guint32 index, MpCost net, gboolean failed)
+{
+    const MpComparison *comparison = inquiry->comparison;
+    const MpCost *total = comparison->total;
+
+    if (index == MP_NONE)
+        return;
+
+    const MpRow *row = &comparison->rows[index];
+    MpCost blame = MIN(net, gain(inquiry, mp_row_change(comparison, row)));
+    MpCost least = MAX(2 * row->noise, fabsl(total[MP_BASE]) * WITNESS_SHARE);
+    if (failed)
+        least = 0;
+    else if (inquiry->total_moved)
+        least = MAX(row->noise, fabsl(total[MP_NEW] - total[MP_BASE]) * MIN_PART_OF_TOTAL);
+    if (blame > least)
+        g_array_append_val(inquiry->suspects, ((Suspect){ index, blame }));
+}
+
+static void examine(Inquiry *inquiry, const MpAccount *account, guint32 row)
+{
+    MpSide *const *sides = inquiry->comparison->sides;
+    MpCost net = gain(inquiry, mp_side_mean(sides[MP_NEW], account->sum[MP_NEW]) -
+                                   mp_side_mean(sides[MP_BASE], account->sum[MP_BASE]));
+    gboolean failed =
+        row != MP_NONE && inquiry->comparison->rows[row].verdict == MP_VERDICT_REGRESSED;
+
+    suspect(inquiry, row, net, failed);
+    suspect(inquiry, account->dearest[inquiry->gainer], net, failed);
+}
+
+static int compare_suspects(gconstpointer first, gconstpointer second)
+{
+    const Suspect *a = first;
+    const Suspect *b = second;
+
+    if (a->blame != b->blame)
+        return a->blame > b->blame ? -1 : 1;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+static GArray *choose_culprits(GArray *suspects)
+{
+    GArray *culprits = g_array_new(FALSE, FALSE, sizeof(guint32));
+
+    g_array_sort(suspects, compare_suspects);
+    for (guint i = 0; i < suspects->len && culprits->len < MAX_CULPRITS; i++) {
+        const Suspect *next = &g_array_index(suspects, Suspect, i);
+        gboolean named = FALSE;
+
+        for (guint c = 0; c < culprits->len; c++)
+            named |= g_array_index(culprits, guint32, c) == next->row;
+        if (!named && next->blame >= g_array_index(suspects, Suspect, 0).blame * MIN_PART_OF_WORST)
+            g_array_append_val(culprits, next->row);
+    }
+    return culprits;
+}
+
+GArray *mp_find_culprits(const MpComparison *comparison, gboolean rises_only)
+{
+    MpCost change = comparison->total[MP_NEW] - comparison->total[MP_BASE];
+    gboolean moved = fabsl(change) > comparison->total_noise;
+    g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(Suspect));
+    g_autoptr(MpMoves) moves = mp_moves_new(comparison);
+    const GArray *categories = mp_moves_categories(moves);
+    Inquiry inquiry = { comparison, moved && change < 0 && !rises_only ? MP_BASE : MP_NEW, moved,
+                        suspects };
+
+    for (guint32 row = 0; row < comparison->n_rows; row++) {
+        if (mp_row_is_on_both(&comparison->rows[row])) {
+            MpAccount account = mp_moves_account(moves, row);
+            examine(&inquiry, &account, row);
+        }
+    }
+    for (guint i = 0; i < categories->len; i++)
+        examine(&inquiry, &g_array_index(categories, MpCategory, i).account, MP_NONE);
+    return choose_culprits(suspects);
+}
+
+static double sampling_error(const MpComparison *comparison, MpCost before, MpCost after)
+{
+    const MpSideNoise *sides = comparison->noise->sides;
+
+    return sqrt(sides[MP_BASE].sample_cost * fabs((double)before) +
+                sides[MP_NEW].sample_cost * fabs((double)after));
+}
+
+/*
+ * Each function is expected to change as the total did. It strays if it misses that by more than
+ * half, and by more than sampling explains. More calls are never the machine's doing.
+ */
+gboolean mp_moved_together(const MpComparison *comparison)
+{
+    const MpCost *total = comparison->total;
+    MpCost change = total[MP_NEW] - total[MP_BASE];
+    MpCost strayed = 0;
+    guint witnesses = 0;
+
+    if (comparison->noise->is_exact || total[MP_BASE] <= 0 ||
+        fabsl(change) < total[MP_BASE] * MIN_COMMON_CHANGE ||
+        fabsl(change) < SAMPLING_ERRORS * sampling_error(comparison, total[MP_BASE], total[MP_NEW]))
+        return FALSE;
+
+    for (const MpRow *row = comparison->rows; row < comparison->rows + comparison->n_rows; row++) {
+        MpFigures before = mp_row_figures(comparison, row, MP_BASE);
+        MpFigures after = mp_row_figures(comparison, row, MP_NEW);
+        MpCost expected = before.self * change / total[MP_BASE];
+        MpCost miss = fabsl(after.self - before.self - expected);
+        MpCost by_calls = before.calls > 0 && after.calls > 0
+                              ? before.self * (after.calls / before.calls - 1)
+                              : 0;
+
+        if (miss > fabsl(expected) / 2 &&
+            miss > SAMPLING_ERRORS * sampling_error(comparison, before.self, after.self))
+            strayed += miss;
+        else if (by_calls * expected > expected * expected / 2)
+            strayed += fabsl(expected);
+        else if (before.self >= total[MP_BASE] * WITNESS_SHARE)
+            witnesses++;
+    }
+    return witnesses >= MIN_WITNESSES && strayed < fabsl(change) / 4;
+}

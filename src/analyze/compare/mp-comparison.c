@@ -1,0 +1,452 @@
+#include "analyze/compare/mp-comparison.h"
+
+#include "analyze/compare/mp-noise.h"
+#include "analyze/compare/mp-pairing.h"
+#include "analyze/mp-stem.h"
+#include "base/mp-error.h"
+#include "base/mp-memory.h"
+#include "model/mp-sum.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    MAX_LIKE_WARNINGS = 2
+};
+
+/* Exact counts that differ by more than this from run to run get a warning. */
+static const double EXACT_TOLERANCE = 0.005;
+
+const char *mp_verdict_name(MpVerdict verdict)
+{
+    static const char *const NAMES[] = { NULL, "pass", "inconclusive", "regressed" };
+
+    return NAMES[verdict];
+}
+
+static char *describe_filters(const MpProfile *profile)
+{
+    GString *text = g_string_new(profile->filters->len == 0 ? "none" : NULL);
+
+    for (guint i = 0; i < profile->filters->len; i++)
+        g_string_append_printf(text, "%s%s", i > 0 ? " " : "", (char *)profile->filters->pdata[i]);
+    return g_string_free(text, FALSE);
+}
+
+static gboolean check_comparable(const MpSide *base, const MpSide *new_side, GError **error)
+{
+    const MpMetric *before = base->metric;
+    const MpMetric *after = new_side->metric;
+    gboolean same_name = strcmp(before->name, after->name) == 0;
+
+    if (!same_name || strcmp(before->unit.name, after->unit.name) != 0) {
+        gboolean shared = !same_name && mp_profile_find_metric(new_side->profile, before->name);
+
+        return mp_fail(error, MP_ERROR_INCOMPATIBLE,
+                       "the sides differ in %s: %s measures %s (%s), and %s measures %s (%s)%s",
+                       same_name ? "unit" : "metric", base->title, before->name, before->unit.name,
+                       new_side->title, after->name, after->unit.name,
+                       shared ? "; choose one with --metric" : "");
+    }
+    if (!mp_profile_same_filters(base->profile, new_side->profile)) {
+        g_autofree char *ours = describe_filters(base->profile);
+        g_autofree char *theirs = describe_filters(new_side->profile);
+
+        return mp_fail(error, MP_ERROR_INCOMPATIBLE,
+                       "the sides differ in their filters: %s has %s, and %s has %s", base->title,
+                       ours, new_side->title, theirs);
+    }
+    if ((base->profile->iterations > 0) != (new_side->profile->iterations > 0)) {
+        return mp_fail(error, MP_ERROR_INCOMPATIBLE,
+                       "only %s was saved with --iterations; save both sides with it, or neither",
+                       base->profile->iterations > 0 ? base->title : new_side->title);
+    }
+    return TRUE;
+}
+
+static gboolean reconcile_metrics(MpComparison *comparison, GError **error)
+{
+    MpMetric *after = comparison->sides[MP_NEW]->metric;
+    MpMetric *before =
+        mp_comparison_has_base(comparison) ? comparison->sides[MP_BASE]->metric : after;
+    guint decimals = MAX(before->unit.decimals, after->unit.decimals);
+
+    if (!mp_metric_set_decimals(before, decimals) || !mp_metric_set_decimals(after, decimals))
+        return mp_fail(error, MP_ERROR_LIMIT, "the total of %s is past 2^63-1", after->name);
+    comparison->metric = (MpMetric){
+        .name = after->name,
+        .unit = after->unit,
+        .kind = after->kind == MP_KIND_EXACT || before->kind == MP_KIND_SAMPLED ? before->kind
+                                                                                : after->kind,
+        .evidence = after->evidence,
+    };
+    if (before->evidence != after->evidence) {
+        mp_warn(
+            comparison->warnings, "evidence-differs",
+            "inclusive costs may not compare: the evidence for them is \"%s\" before and \"%s\" "
+            "after",
+            mp_evidence_name(before->evidence), mp_evidence_name(after->evidence));
+    }
+    return TRUE;
+}
+
+static void add_aliases(MpProfile *labels, MpFunctionId label, const MpFunction *function)
+{
+    mp_profile_add_alias(labels, label, mp_pooled_text(function->symbol));
+    for (guint i = 0; function->details != NULL && i < function->details->aliases->len; i++)
+        mp_profile_add_alias(labels, label, mp_text(function->details->aliases->pdata[i]));
+}
+
+static MpFunctionId make_label(MpProfile *labels, const MpFunction *function, gboolean varies,
+                               GString *scratch)
+{
+    MpFunctionKey key = mp_function_key(function);
+
+    /* Alone, "cache.cold" may be a method's real name. */
+    if (varies || !mp_text_has_suffix(key.symbol, ".cold")) {
+        mp_stem_symbol(function, scratch);
+        key.symbol = (MpText){ scratch->str, scratch->len };
+    }
+
+    MpFunctionId label = mp_profile_intern(labels, &key);
+    labels->functions[label].category = mp_profile_string(labels, mp_text(function->category));
+    labels->functions[label].entries = 1; /* so that patterns are tried on it */
+    return label;
+}
+
+/* Chooses the function that stands for each row on the side. Returns whether any has several. */
+static gboolean choose_leaders(MpComparison *comparison, MpSideId id)
+{
+    const MpSide *side = comparison->sides[id];
+    const MpFunction *functions = side->profile->functions;
+    gboolean shared = FALSE;
+
+    for (MpFunctionId function = 0; function < side->profile->n_functions; function++) {
+        if (side->row_of[function] == MP_NONE)
+            continue;
+
+        MpFunctionId *leader = &comparison->rows[side->row_of[function]].function[id];
+        shared |= *leader != MP_NONE;
+        if (*leader == MP_NONE ||
+            mp_function_compare(&functions[function], &functions[*leader]) < 0)
+            *leader = function;
+    }
+    return shared;
+}
+
+/* Every run tends to give the same warning with its own figures, which would bury the verdict. */
+static void gather_warnings(GPtrArray *gathered, const GPtrArray *warnings)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < warnings->len; i++) {
+        char *code = ((const MpWarning *)warnings->pdata[i])->code;
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, code));
+
+        g_hash_table_insert(counts, code, GUINT_TO_POINTER(count + 1));
+    }
+    for (guint i = 0; i < warnings->len; i++) {
+        const MpWarning *warning = warnings->pdata[i];
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, warning->code));
+
+        if (count > MAX_LIKE_WARNINGS) {
+            mp_warn(gathered, warning->code, "%s (and %u more like it)", warning->message,
+                    count - 1);
+            g_hash_table_remove(counts, warning->code);
+        } else if (count > 0) {
+            mp_warn(gathered, warning->code, "%s", warning->message);
+        }
+    }
+}
+
+static gboolean analyse_side(MpComparison *comparison, MpSideId id, GError **error)
+{
+    MpSide *side = comparison->sides[id];
+
+    if (choose_leaders(comparison, id)) {
+        g_autofree MpFunctionId *leaders = MP_NEW_ARRAY(MpFunctionId, side->profile->n_functions);
+
+        for (MpFunctionId function = 0; function < side->profile->n_functions; function++) {
+            guint32 row = side->row_of[function];
+            leaders[function] = row != MP_NONE ? comparison->rows[row].function[id] : function;
+        }
+        if (!mp_side_merge(side, leaders, error))
+            return FALSE;
+    }
+    side->analysis = mp_analysis_new(side->profile, side->metric);
+    comparison->callers[id] = mp_callers_new(side->analysis->arcs, side->profile->n_functions);
+    comparison->total[id] = mp_side_mean(side, (MpCost)side->metric->total);
+    gather_warnings(comparison->warnings, side->profile->warnings);
+    return TRUE;
+}
+
+static const MpFunction *leader_on(const MpComparison *comparison, const MpRow *row, MpSideId id)
+{
+    return mp_row_is_on(row, id) ? &comparison->sides[id]->profile->functions[row->function[id]]
+                                 : NULL;
+}
+
+static gboolean ran(const MpAnalysis *analysis, MpFunctionId function)
+{
+    return analysis->self[function] != 0 || analysis->calls[function] > 0 ||
+           mp_analysis_inclusive(analysis, function) != 0;
+}
+
+/* A row whose function ran on neither side gets no label. */
+static void label_rows(MpComparison *comparison, MpSideId first)
+{
+    g_autoptr(GString) scratch = g_string_new(NULL);
+
+    mp_profile_reserve_functions(comparison->labels, comparison->n_rows);
+    for (MpRow *row = comparison->rows; row < comparison->rows + comparison->n_rows; row++) {
+        const MpFunction *before = leader_on(comparison, row, MP_BASE);
+        const MpFunction *after = leader_on(comparison, row, MP_NEW);
+        gboolean varies =
+            before != NULL && after != NULL && strcmp(before->symbol, after->symbol) != 0;
+
+        for (MpSideId id = first; id < MP_N_SIDES; id++) {
+            if (mp_row_is_on(row, id) && !ran(comparison->sides[id]->analysis, row->function[id]))
+                row->function[id] = MP_NONE;
+        }
+        if (mp_row_is_on(row, MP_BASE) || mp_row_is_on(row, MP_NEW))
+            row->label =
+                make_label(comparison->labels, after != NULL ? after : before, varies, scratch);
+    }
+    for (MpSideId id = first; id < MP_N_SIDES; id++) {
+        const MpSide *side = comparison->sides[id];
+
+        for (MpFunctionId function = 0; function < side->profile->n_functions; function++) {
+            guint32 row = side->row_of[function];
+
+            if (row != MP_NONE && comparison->rows[row].label != MP_NONE)
+                add_aliases(comparison->labels, comparison->rows[row].label,
+                            &side->profile->functions[function]);
+        }
+    }
+}
+
+typedef struct {
+    double self, inclusive, size;
+    MpRow row;
+} Ranked;
+
+static int compare_ranked(const void *first, const void *second, void *labels)
+{
+    const MpFunction *functions = ((const MpProfile *)labels)->functions;
+    const Ranked *a = first;
+    const Ranked *b = second;
+
+    /* Of a rise and a fall of the same size, the rise comes first. */
+    if (a->self != b->self)
+        return (fabs(a->self) != fabs(b->self) ? fabs(a->self) > fabs(b->self) : a->self > 0) ? -1
+                                                                                              : 1;
+    if (a->inclusive != b->inclusive)
+        return a->inclusive > b->inclusive ? -1 : 1;
+    if (a->size != b->size)
+        return a->size > b->size ? -1 : 1;
+
+    int order = mp_function_compare(&functions[a->row.label], &functions[b->row.label]);
+    return order != 0 ? order : memcmp(a->row.function, b->row.function, sizeof a->row.function);
+}
+
+static void sort_rows(MpComparison *comparison)
+{
+    g_autofree Ranked *ranked = MP_NEW_ARRAY(Ranked, comparison->n_rows);
+    guint32 count = 0;
+
+    for (const MpRow *row = comparison->rows; row < comparison->rows + comparison->n_rows; row++) {
+        MpFigures before = mp_row_figures(comparison, row, MP_BASE);
+        MpFigures after = mp_row_figures(comparison, row, MP_NEW);
+        double inclusive = mp_cost_sort_key(after.inclusive) - mp_cost_sort_key(before.inclusive);
+
+        if (row->label != MP_NONE)
+            ranked[count++] = (Ranked){ (double)(after.self - before.self), fabs(inclusive),
+                                        (double)after.self, *row };
+    }
+    qsort_r(ranked, count, sizeof *ranked, compare_ranked, comparison->labels);
+    comparison->n_rows = count;
+    for (guint32 i = 0; i < count; i++)
+        comparison->rows[i] = ranked[i].row;
+}
+
+static void index_rows(MpComparison *comparison, MpSideId id)
+{
+    MpSide *side = comparison->sides[id];
+
+    for (MpFunctionId function = 0; function < side->profile->n_functions; function++)
+        side->row_of[function] = MP_NONE;
+    for (guint32 i = 0; i < comparison->n_rows; i++) {
+        if (mp_row_is_on(&comparison->rows[i], id))
+            side->row_of[comparison->rows[i].function[id]] = i;
+    }
+}
+
+static gboolean make_rows(MpComparison *comparison, GError **error)
+{
+    MpSideId first = mp_comparison_has_base(comparison) ? MP_BASE : MP_NEW;
+
+    comparison->n_rows = mp_pair_functions(comparison->sides);
+    comparison->rows = MP_NEW_ARRAY(MpRow, comparison->n_rows);
+    for (guint32 i = 0; i < comparison->n_rows; i++)
+        comparison->rows[i] = (MpRow){ .function = { MP_NONE, MP_NONE }, .label = MP_NONE };
+    for (MpSideId id = first; id < MP_N_SIDES; id++) {
+        if (!analyse_side(comparison, id, error))
+            return FALSE;
+    }
+    label_rows(comparison, first);
+    sort_rows(comparison);
+    for (MpSideId id = first; id < MP_N_SIDES; id++)
+        index_rows(comparison, id);
+    return mp_profile_seal(comparison->labels, error);
+}
+
+static void weigh_changes(MpComparison *comparison)
+{
+    MpNoise *noise = comparison->noise;
+
+    comparison->total_noise = mp_noise_of_change(
+        noise, &(MpClaim){ .mean = { comparison->total[MP_BASE], comparison->total[MP_NEW] },
+                           .factor = 1,
+                           .is_total = TRUE });
+    for (guint32 i = 0; i < comparison->n_rows && !noise->is_exact; i++) {
+        MpRow *row = &comparison->rows[i];
+        MpClaim claim = { .factor = 1 };
+
+        for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+            claim.mean[id] = mp_row_figures(comparison, row, id).self;
+            claim.spread[id] = mp_spread_at(noise->sides[id].spreads, row->function[id]);
+        }
+        row->noise = mp_noise_of_change(noise, &claim);
+    }
+}
+
+MpComparison *mp_comparison_new(MpSide *base, MpSide *new_side, const MpComparisonOptions *options,
+                                GError **error)
+{
+    g_autoptr(MpComparison) comparison = MP_NEW_ARRAY(MpComparison, 1);
+
+    *comparison = (MpComparison){ .sides = { base, new_side },
+                                  .per_iteration = new_side->profile->iterations > 0,
+                                  .labels = mp_profile_new(),
+                                  .warnings = mp_warnings_new() };
+    comparison->labels->mangling = new_side->profile->mangling;
+    if ((base != NULL && !check_comparable(base, new_side, error)) ||
+        !reconcile_metrics(comparison, error) || !make_rows(comparison, error))
+        return NULL;
+
+    comparison->names = mp_names_new(comparison->labels, NULL, !options->no_demangle);
+    comparison->noise = mp_noise_new(comparison, options->drift);
+    if (base != NULL)
+        weigh_changes(comparison);
+    if (comparison->noise->is_exact && comparison->noise->drift > EXACT_TOLERANCE) {
+        mp_warn(comparison->warnings, "exact-varies",
+                "%s is taken as exact, but its total varies by %.1f%% between runs of one side",
+                comparison->metric.name, comparison->noise->drift * 100);
+    }
+    return g_steal_pointer(&comparison);
+}
+
+void mp_comparison_free(MpComparison *comparison)
+{
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        g_clear_pointer(&comparison->callers[id], mp_callers_free);
+        g_clear_pointer(&comparison->sides[id], mp_side_free);
+    }
+    g_clear_pointer(&comparison->names, mp_names_free);
+    g_clear_pointer(&comparison->noise, mp_noise_free);
+    mp_profile_free(comparison->labels);
+    g_ptr_array_unref(comparison->warnings);
+    g_free(comparison->rows);
+    g_free(comparison);
+}
+
+MpFigures mp_row_figures(const MpComparison *comparison, const MpRow *row, MpSideId side)
+{
+    if (!mp_row_is_on(row, side))
+        return (MpFigures){ .calls = NAN };
+
+    const MpSide *from = comparison->sides[side];
+    MpFunctionId function = row->function[side];
+    gint64 calls = from->analysis->calls[function];
+    return (MpFigures){ mp_side_mean(from, (MpCost)from->analysis->self[function]),
+                        mp_side_mean(from, mp_analysis_inclusive(from->analysis, function)),
+                        calls != MP_UNKNOWN ? mp_side_mean(from, (MpCost)calls) : NAN };
+}
+
+MpCost mp_row_change(const MpComparison *comparison, const MpRow *row)
+{
+    return mp_row_figures(comparison, row, MP_NEW).self -
+           mp_row_figures(comparison, row, MP_BASE).self;
+}
+
+MpCost mp_row_calls_change(const MpComparison *comparison, const MpRow *row)
+{
+    MpCost before = mp_row_is_on(row, MP_BASE) ? mp_row_figures(comparison, row, MP_BASE).calls : 0;
+    MpCost after = mp_row_is_on(row, MP_NEW) ? mp_row_figures(comparison, row, MP_NEW).calls : 0;
+
+    return mp_comparison_has_base(comparison) ? after - before : NAN;
+}
+
+double mp_row_inclusive_noise(const MpComparison *comparison, const MpRow *row)
+{
+    if (!mp_comparison_has_base(comparison) || comparison->noise->is_exact)
+        return 0;
+
+    MpClaim claim = { .mean = { mp_row_figures(comparison, row, MP_BASE).inclusive,
+                                mp_row_figures(comparison, row, MP_NEW).inclusive },
+                      .factor = 1 };
+    return fmax(mp_noise_of_change(comparison->noise, &claim), row->noise);
+}
+
+static int compare_call_sites(gconstpointer first, gconstpointer second)
+{
+    guint32 a = ((const MpCallSite *)first)->caller;
+    guint32 b = ((const MpCallSite *)second)->caller;
+
+    return (a > b) - (a < b);
+}
+
+static void list_call_sites(const MpComparison *comparison, const MpRow *row, MpSideId id,
+                            GArray *sites)
+{
+    const MpSide *side = comparison->sides[id];
+    const MpCallers *callers = comparison->callers[id];
+    MpFunctionId callee = row->function[id];
+
+    for (guint32 i = callers->first[callee]; i < callers->first[callee + 1]; i++) {
+        MpArc arc = side->analysis->arcs->items[callers->indexes[i]];
+        MpCallSite site = { .caller = side->row_of[arc.caller] };
+
+        site.cost[id] =
+            mp_side_mean(side, mp_analysis_arc_cost(side->analysis, callers->indexes[i]));
+        site.calls[id] = mp_side_mean(side, (MpCost)arc.calls);
+        site.is_on[id] = site.cost[id] != 0 || arc.calls != 0;
+        if (site.is_on[id] && site.caller != MP_NONE && arc.caller != callee)
+            g_array_append_val(sites, site);
+    }
+}
+
+GArray *mp_row_callers(const MpComparison *comparison, const MpRow *row)
+{
+    GArray *sites = g_array_new(FALSE, FALSE, sizeof(MpCallSite));
+    guint count = 0;
+
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        if (mp_row_is_on(row, id))
+            list_call_sites(comparison, row, id, sites);
+    }
+    g_array_sort(sites, compare_call_sites); /* stable, so the base's comes first */
+    for (guint i = 0; i < sites->len; i++) {
+        MpCallSite site = g_array_index(sites, MpCallSite, i);
+        MpCallSite *last = count > 0 ? &g_array_index(sites, MpCallSite, count - 1) : NULL;
+
+        if (last == NULL || last->caller != site.caller) {
+            g_array_index(sites, MpCallSite, count++) = site;
+        } else {
+            last->is_on[MP_NEW] = TRUE;
+            last->cost[MP_NEW] = site.cost[MP_NEW];
+            last->calls[MP_NEW] = site.calls[MP_NEW];
+        }
+    }
+    return g_array_set_size(sites, count);
+}

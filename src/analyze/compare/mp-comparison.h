@@ -1,0 +1,107 @@
+/* Two sides, function by function. Figures are means: for one run, or for one iteration. */
+#pragma once
+#include "analyze/compare/mp-side.h"
+#include "symbols/mp-names.h"
+
+/* In rising order of weight: the verdict on several things is the greatest of theirs. */
+typedef enum {
+    MP_VERDICT_NONE, /* not judged */
+    MP_VERDICT_PASS,
+    MP_VERDICT_INCONCLUSIVE,
+    MP_VERDICT_REGRESSED,
+} MpVerdict;
+
+/* Costs are stored costs, as in the metric. Where a side lacks the function, they are 0. */
+typedef struct {
+    MpCost self;
+    MpCost inclusive;
+    MpCost calls; /* NaN if they are not known */
+} MpFigures;
+
+/* One function, as it is in both builds. */
+typedef struct {
+    MpFunctionId function[MP_N_SIDES]; /* in each side's profile; MP_NONE if that lacks it */
+    MpFunctionId label;                /* in the comparison's labels */
+    MpVerdict verdict;
+    double noise; /* a change of self cost up to this is not told from chance, at 95% */
+} MpRow;
+
+typedef struct MpNoise MpNoise;
+
+typedef struct {
+    double drift; /* from run to run, as a fraction; used where it cannot be measured */
+    gboolean no_demangle;
+} MpComparisonOptions;
+
+typedef struct {
+    MpSide *sides[MP_N_SIDES]; /* the base is NULL where only a budget's caps are checked */
+    MpMetric metric;           /* the name, the unit and the noisier side's kind; no costs */
+    gboolean per_iteration;
+    MpCost total[MP_N_SIDES];
+    double total_noise;
+    MpRow *rows; /* the largest change of self cost first */
+    guint32 n_rows;
+    MpProfile *labels; /* a function for each row, which says what to call it */
+    MpNames *names;
+    MpNoise *noise;
+    GPtrArray *warnings; /* MpWarning */
+
+    /* Private. */
+    MpCallers *callers[MP_N_SIDES];
+} MpComparison;
+
+/*
+ * Takes @base, which may be NULL, and @new_side; both are sealed. Fails if they differ in metric,
+ * unit or filters, or if only one has iterations.
+ */
+MpComparison *mp_comparison_new(MpSide *base, MpSide *new_side, const MpComparisonOptions *options,
+                                GError **error);
+void mp_comparison_free(MpComparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpComparison, mp_comparison_free)
+
+static inline gboolean mp_comparison_has_base(const MpComparison *comparison)
+{
+    return comparison->sides[MP_BASE] != NULL;
+}
+
+static inline gboolean mp_row_is_on(const MpRow *row, MpSideId side)
+{
+    return row->function[side] != MP_NONE;
+}
+
+static inline gboolean mp_row_is_on_both(const MpRow *row)
+{
+    return mp_row_is_on(row, MP_BASE) && mp_row_is_on(row, MP_NEW);
+}
+
+/* Returns: (transfer none): the name for people, not yet escaped. */
+static inline const char *mp_row_name(const MpComparison *comparison, const MpRow *row)
+{
+    return mp_names_get(comparison->names, row->label);
+}
+
+MpFigures mp_row_figures(const MpComparison *comparison, const MpRow *row, MpSideId side);
+
+/* The new self cost less the old. */
+MpCost mp_row_change(const MpComparison *comparison, const MpRow *row);
+
+/* Likewise for calls; NaN if they are not known. */
+MpCost mp_row_calls_change(const MpComparison *comparison, const MpRow *row);
+
+/* As a row's noise, for its inclusive cost. */
+double mp_row_inclusive_noise(const MpComparison *comparison, const MpRow *row);
+
+/* The calls from one row to another. */
+typedef struct {
+    guint32 caller; /* a row */
+    gboolean is_on[MP_N_SIDES];
+    MpCost cost[MP_N_SIDES];
+    MpCost calls[MP_N_SIDES]; /* 0 if they are not known */
+} MpCallSite;
+
+/* Returns: (transfer full): an MpCallSite for each other row that calls @row, in the rows' order.
+ */
+GArray *mp_row_callers(const MpComparison *comparison, const MpRow *row);
+
+/* "pass", "inconclusive" or "regressed"; NULL for none. */
+const char *mp_verdict_name(MpVerdict verdict);

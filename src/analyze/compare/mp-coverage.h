@@ -1,0 +1,12 @@
+/* What a set of functions costs together, with no cost counted twice. */
+#pragma once
+#include "analyze/compare/mp-budget.h"
+#include "analyze/compare/mp-noise.h"
+
+typedef struct {
+    MpCost sum; /* over the side's runs; NaN for calls that are not known */
+    MpSpread spread;
+} MpCoverage;
+
+/* @members is by function. */
+MpCoverage mp_coverage_measure(const MpSide *side, const guint8 *members, MpQuantity quantity);

@@ -1,0 +1,386 @@
+#include "analyze/compare/mp-moved.h"
+
+#include "base/mp-memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* One side's figures. Its slots are its functions, and then the categories. */
+typedef struct {
+    MpCost *sums;
+    MpSpread *spreads;
+    guint32 *dearest; /* the function that gave each slot most, or MP_NONE */
+} Ledger;
+
+struct MpMoves {
+    const MpComparison *comparison;
+    gboolean has_threshold;
+    GArray *categories;   /* MpCategory */
+    guint32 *category_of; /* by row */
+    MpCost *credits;      /* by row: mean cost that came to it along arcs that one side lacks */
+    Ledger ledgers[MP_N_SIDES];
+};
+
+/* Works out the transfers of one side. */
+typedef struct {
+    const MpMoves *moves;
+    const MpSide *side;
+    const MpCallers *callers;
+    GArray *transfers;
+    guint32 *depths; /* by function: arcs from the nearest one that both sides have, or MP_NONE */
+} Routing;
+
+static gboolean is_shared(const Routing *routing, MpFunctionId function)
+{
+    guint32 row = routing->side->row_of[function];
+
+    return row != MP_NONE && mp_row_is_on_both(&routing->moves->comparison->rows[row]);
+}
+
+static gboolean is_alone(const Routing *routing, MpFunctionId function)
+{
+    return routing->side->row_of[function] != MP_NONE && !is_shared(routing, function);
+}
+
+/* With MP_NONE for @to, the cost goes to the function's category. */
+static void transfer(Routing *routing, MpFunctionId from, MpFunctionId to, MpCost fraction)
+{
+    const MpSide *side = routing->side;
+
+    if (to == MP_NONE)
+        to = side->profile->n_functions + routing->moves->category_of[side->row_of[from]];
+    g_array_append_val(routing->transfers, ((MpTransfer){ from, to, fraction }));
+}
+
+/* Each sample goes to the nearest frame that both sides have. */
+static void route_by_stacks(Routing *routing)
+{
+    const MpSide *side = routing->side;
+    const MpStacks *stacks = &side->profile->stacks;
+    g_autofree MpFunctionId *owners = MP_NEW_ARRAY(MpFunctionId, stacks->count);
+
+    for (MpNodeId id = 0; id < stacks->count; id++) {
+        MpNode node = stacks->nodes[id];
+        gint64 cost = mp_metric_get(side->metric, MP_COLUMN_NODE, id);
+
+        if (mp_node_is_root(node)) {
+            owners[id] = MP_NONE;
+            continue;
+        }
+        owners[id] = is_shared(routing, node.item) ? node.item : owners[node.parent];
+        if (cost != 0 && is_alone(routing, node.item) && side->analysis->self[node.item] != 0)
+            transfer(routing, node.item, owners[id],
+                     (MpCost)cost / (MpCost)side->analysis->self[node.item]);
+    }
+}
+
+static void find_depths(Routing *routing)
+{
+    const MpArcs *arcs = routing->side->analysis->arcs;
+    guint32 count = routing->side->profile->n_functions;
+    g_autofree MpFunctionId *queue = MP_NEW_ARRAY(MpFunctionId, count);
+    guint32 end = 0;
+
+    for (MpFunctionId id = 0; id < count; id++) {
+        routing->depths[id] = is_shared(routing, id) ? 0 : MP_NONE;
+        if (routing->depths[id] == 0)
+            queue[end++] = id;
+    }
+    for (guint32 next = 0; next < end; next++) {
+        for (guint32 i = arcs->first[queue[next]]; i < arcs->first[queue[next] + 1]; i++) {
+            MpFunctionId callee = arcs->items[i].callee;
+
+            if (routing->depths[callee] == MP_NONE && is_alone(routing, callee)) {
+                routing->depths[callee] = routing->depths[queue[next]] + 1;
+                queue[end++] = callee;
+            }
+        }
+    }
+}
+
+/* Callees first, and in a cycle the deepest first: cost is passed on after all of it has come. */
+static int compare_turns(const void *first, const void *second, void *data)
+{
+    const Routing *routing = data;
+    const MpComponents *components = routing->side->analysis->components;
+    MpFunctionId a = *(const MpFunctionId *)first;
+    MpFunctionId b = *(const MpFunctionId *)second;
+
+    if (components != NULL && components->of[a] != components->of[b])
+        return components->of[a] < components->of[b] ? -1 : 1;
+    if (routing->depths[a] != routing->depths[b])
+        return routing->depths[a] > routing->depths[b] ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+/* How much of its callee's cost the arc at @index has a claim to. Arcs in a cycle carry none. */
+static MpCost arc_weight(const Routing *routing, guint32 index)
+{
+    const MpAnalysis *analysis = routing->side->analysis;
+    MpArc arc = analysis->arcs->items[index];
+
+    if (routing->side->row_of[arc.caller] == MP_NONE ||
+        (mp_analysis_arc_is_inner(analysis, arc) &&
+         routing->depths[arc.caller] >= routing->depths[arc.callee]))
+        return 0;
+    if (analysis->cycle_of[arc.callee] != 0)
+        return analysis->profile->counts_calls ? (MpCost)arc.calls : 1;
+    return MAX(mp_analysis_arc_cost(analysis, index), 0);
+}
+
+static void route_to_callers(Routing *routing, MpFunctionId function)
+{
+    const guint32 *start = routing->callers->indexes + routing->callers->first[function];
+    const guint32 *end = routing->callers->indexes + routing->callers->first[function + 1];
+    MpCost all = 0;
+
+    for (const guint32 *index = start; index < end; index++)
+        all += arc_weight(routing, *index);
+    if (all == 0)
+        transfer(routing, function, MP_NONE, 1);
+    for (const guint32 *index = start; index < end && all > 0; index++) {
+        MpCost weight = arc_weight(routing, *index);
+
+        if (weight > 0)
+            transfer(routing, function, routing->side->analysis->arcs->items[*index].caller,
+                     weight / all);
+    }
+}
+
+static void route_by_arcs(Routing *routing)
+{
+    guint32 count = routing->side->profile->n_functions;
+    g_autofree guint32 *depths = MP_NEW_ARRAY(guint32, count);
+    g_autofree MpFunctionId *turns = MP_NEW_ARRAY(MpFunctionId, count);
+    guint32 n_turns = 0;
+
+    routing->depths = depths;
+    find_depths(routing);
+    for (MpFunctionId id = 0; id < count; id++) {
+        if (is_alone(routing, id))
+            turns[n_turns++] = id;
+    }
+    qsort_r(turns, n_turns, sizeof *turns, compare_turns, routing);
+    for (guint32 i = 0; i < n_turns; i++)
+        route_to_callers(routing, turns[i]);
+    routing->depths = NULL;
+}
+
+static void keep_ledger(MpMoves *moves, MpSideId id)
+{
+    const MpSide *side = moves->comparison->sides[id];
+    const gint64 *self = side->analysis->self;
+    guint32 n_slots = side->profile->n_functions + moves->categories->len;
+    g_autoptr(GArray) transfers = g_array_new(FALSE, FALSE, sizeof(MpTransfer));
+    g_autofree MpCost *most = MP_NEW_ARRAY(MpCost, n_slots);
+    Routing routing = { moves, side, moves->comparison->callers[id], transfers };
+    Ledger *ledger = &moves->ledgers[id];
+
+    if (side->metric->evidence == MP_EVIDENCE_STACKS)
+        route_by_stacks(&routing);
+    else
+        route_by_arcs(&routing);
+
+    *ledger = (Ledger){ MP_NEW_ARRAY(MpCost, n_slots), mp_side_spreads(side, transfers, n_slots),
+                        MP_NEW_ARRAY(guint32, n_slots) };
+    for (guint32 slot = 0; slot < n_slots; slot++) {
+        ledger->sums[slot] = slot < side->profile->n_functions ? (MpCost)self[slot] : 0;
+        ledger->dearest[slot] = MP_NONE;
+    }
+    for (guint i = 0; i < transfers->len; i++) {
+        MpTransfer step = g_array_index(transfers, MpTransfer, i);
+        MpCost cost = step.fraction * ledger->sums[step.from];
+
+        ledger->sums[step.to] += cost;
+        if (cost > most[step.to]) {
+            most[step.to] = cost;
+            ledger->dearest[step.to] =
+                most[step.from] > (MpCost)self[step.from] ? ledger->dearest[step.from] : step.from;
+        }
+    }
+}
+
+/* Lean sums each category for each module, so there a module's are its own. */
+static void find_categories(MpMoves *moves)
+{
+    const MpComparison *comparison = moves->comparison;
+    g_autoptr(GArray) firsts = g_array_new(FALSE, FALSE, sizeof(const MpFunction *));
+    g_auto(MpIndex) index = { 0 };
+
+    for (guint32 row = 0; row < comparison->n_rows; row++) {
+        const MpFunction *label = &comparison->labels->functions[comparison->rows[row].label];
+        const char *module = moves->has_threshold ? label->file : NULL;
+        MpProbe probe =
+            mp_index_probe(&index, mp_hash_pair((guintptr)label->category, (guintptr)module));
+        guint32 *id = &moves->category_of[row];
+        gboolean found = FALSE;
+
+        while (!found && mp_index_next(&index, &probe, id)) {
+            const MpFunction *first = g_array_index(firsts, const MpFunction *, *id);
+            found = first->category == label->category &&
+                    (!moves->has_threshold || first->file == module);
+        }
+        if (found)
+            continue;
+        *id = firsts->len;
+        mp_index_insert(&index, probe.hash, *id);
+        g_array_append_val(firsts, label);
+        g_array_append_val(moves->categories, ((MpCategory){ .name = label->category }));
+    }
+}
+
+static MpCost mean_at(const MpMoves *moves, MpSideId id, guint32 slot)
+{
+    return mp_side_mean(moves->comparison->sides[id], moves->ledgers[id].sums[slot]);
+}
+
+static MpCost decrease_of(const MpMoves *moves, const MpRow *row)
+{
+    return MAX(mean_at(moves, MP_BASE, row->function[MP_BASE]) -
+                   mean_at(moves, MP_NEW, row->function[MP_NEW]),
+               0);
+}
+
+/*
+ * A call that is gone may have been inlined there, though the callee lives on; and a call that is
+ * new may have replaced the caller's own code. Neither can have moved more than the giver lost.
+ */
+static void credit_changed_arcs(MpMoves *moves)
+{
+    const MpComparison *comparison = moves->comparison;
+
+    for (guint32 callee = 0; callee < comparison->n_rows; callee++) {
+        const MpRow *row = &comparison->rows[callee];
+        g_autoptr(GArray) sites = mp_row_is_on_both(row) ? mp_row_callers(comparison, row) : NULL;
+
+        for (guint i = 0; sites != NULL && i < sites->len; i++) {
+            const MpCallSite *site = &g_array_index(sites, MpCallSite, i);
+            const MpRow *caller = &comparison->rows[site->caller];
+            MpCost change = site->cost[MP_NEW] - site->cost[MP_BASE];
+
+            if (!mp_row_is_on_both(caller))
+                continue;
+            if (!site->is_on[MP_NEW])
+                moves->credits[site->caller] += CLAMP(-change, 0, decrease_of(moves, row));
+            else if (!site->is_on[MP_BASE])
+                moves->credits[callee] += CLAMP(change, 0, decrease_of(moves, caller));
+        }
+    }
+}
+
+static MpAccount open_account(const MpMoves *moves, const guint32 slots[MP_N_SIDES])
+{
+    MpAccount account;
+
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        MpFunctionId dearest = moves->ledgers[id].dearest[slots[id]];
+
+        account.dearest[id] =
+            dearest != MP_NONE ? moves->comparison->sides[id]->row_of[dearest] : MP_NONE;
+        account.sum[id] = moves->ledgers[id].sums[slots[id]];
+        account.spread[id] = mp_spread_at(moves->ledgers[id].spreads, slots[id]);
+    }
+    return account;
+}
+
+/* Costs are whole numbers, so rounding undoes the error of the fractions. */
+static void close_account(const MpMoves *moves, MpAccount *account, MpCost base, MpCost new_side)
+{
+    const MpCost means[MP_N_SIDES] = { base, new_side };
+
+    for (MpSideId id = 0; id < MP_N_SIDES; id++)
+        account->sum[id] =
+            roundl(account->sum[id] + means[id] * (MpCost)moves->comparison->sides[id]->divisor);
+}
+
+/* What older functions gained is left out of a category's account: they answer for it themselves.
+ */
+static void settle_categories(MpMoves *moves)
+{
+    const MpComparison *comparison = moves->comparison;
+
+    for (guint32 i = 0; i < comparison->n_rows; i++) {
+        const MpRow *row = &comparison->rows[i];
+        MpCategory *category = &g_array_index(moves->categories, MpCategory, moves->category_of[i]);
+
+        if (mp_row_is_on_both(row)) {
+            category->old_cost += mean_at(moves, MP_BASE, row->function[MP_BASE]);
+            category->decreases += decrease_of(moves, row);
+        }
+    }
+    for (guint32 i = 0; i < moves->categories->len; i++) {
+        MpCategory *category = &g_array_index(moves->categories, MpCategory, i);
+        const guint32 slots[] = { comparison->sides[MP_BASE]->profile->n_functions + i,
+                                  comparison->sides[MP_NEW]->profile->n_functions + i };
+
+        category->vanished = mean_at(moves, MP_BASE, slots[MP_BASE]);
+        category->appeared = mean_at(moves, MP_NEW, slots[MP_NEW]);
+        category->account = open_account(moves, slots);
+        close_account(moves, &category->account, category->old_cost,
+                      category->old_cost - category->decreases);
+    }
+}
+
+MpMoves *mp_moves_new(const MpComparison *comparison)
+{
+    MpMoves *moves = g_new(MpMoves, 1);
+    const MpSide *new_side = comparison->sides[MP_NEW];
+
+    *moves = (MpMoves){ .comparison = comparison,
+                        .has_threshold = mp_profile_is_lean(new_side->profile) &&
+                                         comparison->metric.evidence == MP_EVIDENCE_NONE,
+                        .categories = g_array_new(FALSE, FALSE, sizeof(MpCategory)),
+                        .category_of = MP_NEW_ARRAY(guint32, comparison->n_rows),
+                        .credits = MP_NEW_ARRAY(MpCost, comparison->n_rows) };
+    find_categories(moves);
+    for (MpSideId id = 0; id < MP_N_SIDES; id++)
+        keep_ledger(moves, id);
+    credit_changed_arcs(moves);
+    settle_categories(moves);
+    return moves;
+}
+
+void mp_moves_free(MpMoves *moves)
+{
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        g_free(moves->ledgers[id].sums);
+        g_free(moves->ledgers[id].spreads);
+        g_free(moves->ledgers[id].dearest);
+    }
+    g_array_unref(moves->categories);
+    g_free(moves->category_of);
+    g_free(moves->credits);
+    g_free(moves);
+}
+
+/*
+ * Cost that vanished from a category may be in any of its functions, except what reappeared under
+ * a new name. Under a threshold, cost also moves between functions that both sides have.
+ */
+static MpCost category_credit(const MpMoves *moves, guint32 row)
+{
+    const MpCategory *category =
+        &g_array_index(moves->categories, MpCategory, moves->category_of[row]);
+    MpCost unexplained = category->appeared - category->decreases;
+
+    if (moves->has_threshold && category->name != NULL)
+        return MAX(category->vanished - unexplained, 0);
+    return MAX(category->vanished - MAX(unexplained, 0), 0);
+}
+
+MpAccount mp_moves_account(const MpMoves *moves, guint32 row)
+{
+    const MpRow *subject = &moves->comparison->rows[row];
+    MpAccount account = open_account(moves, subject->function);
+    MpCost increase = mean_at(moves, MP_NEW, subject->function[MP_NEW]) -
+                      mean_at(moves, MP_BASE, subject->function[MP_BASE]);
+
+    close_account(moves, &account,
+                  MIN(moves->credits[row] + category_credit(moves, row), MAX(increase, 0)), 0);
+    return account;
+}
+
+const GArray *mp_moves_categories(const MpMoves *moves)
+{
+    return moves->categories;
+}

@@ -1,0 +1,353 @@
+/*
+ * A function's cost in a run is its true cost, times the run's speed, times a drift of its own,
+ * as counted by samples. The speed is estimated once, from the totals, and sampling error is
+ * known; so only the function's own drift rests on its own few figures. Wherever there are two
+ * ways to estimate a variance the larger is taken, since a false alarm is the worse mistake.
+ */
+#include "analyze/compare/mp-noise.h"
+
+#include "base/mp-memory.h"
+
+#include <math.h>
+
+enum {
+    MAX_BORROWED_FREEDOM = 4
+};
+
+static const double PEER_SHARE = 0.01;
+
+/* Where drift is assumed, a function of about this share adds as much again of its own. */
+static const double TYPICAL_SHARE = 0.1;
+static const double MAX_OWN_TO_ASSUMED = 2.5;
+
+/* Sums over the inputs, each weighed by its runs. */
+typedef struct {
+    double sum, squares;
+} Moments;
+
+static const MpObservation *observation_at(const MpSide *side, guint index)
+{
+    return &g_array_index(side->observations, MpObservation, index);
+}
+
+static double square(double value)
+{
+    return value * value;
+}
+
+static void add_moment(Moments *moments, double value, double runs)
+{
+    moments->sum += runs * value;
+    moments->squares += runs * value * value;
+}
+
+static double variance(const MpSide *side, Moments moments)
+{
+    double scatter = moments.squares - square(moments.sum) / (double)MAX(side->profile->runs, 1);
+
+    /* What is left of equal figures is rounding. */
+    return scatter > moments.squares * 1e-14 ? scatter / (side->observations->len - 1) : 0;
+}
+
+/* Turns a cost of @observation into a mean of stored costs. */
+static double mean_factor(const MpSide *side, const MpObservation *observation)
+{
+    return (double)mp_power_of_ten(side->metric->unit.decimals) / observation->divisor;
+}
+
+static void derive_figures(const MpObservation *observation, const GArray *transfers,
+                           double *figures)
+{
+    for (guint i = 0; i < observation->costs->len; i++) {
+        MpSelfCost self = g_array_index(observation->costs, MpSelfCost, i);
+        figures[self.function] += self.cost;
+    }
+    for (guint i = 0; transfers != NULL && i < transfers->len; i++) {
+        const MpTransfer *transfer = &g_array_index(transfers, MpTransfer, i);
+        figures[transfer->to] += (double)transfer->fraction * figures[transfer->from];
+    }
+}
+
+MpSpread *mp_side_spreads(const MpSide *side, const GArray *transfers, guint32 n_slots)
+{
+    if (side->observations->len < 2)
+        return NULL;
+
+    g_autofree double *figures = MP_NEW_ARRAY(double, n_slots);
+    g_autofree Moments *raw = MP_NEW_ARRAY(Moments, n_slots);
+    g_autofree Moments *own = MP_NEW_ARRAY(Moments, n_slots);
+    MpSpread *spreads = MP_NEW_ARRAY(MpSpread, n_slots);
+    double total = (double)mp_side_mean(side, (MpCost)side->metric->total);
+
+    for (guint o = 0; o < side->observations->len; o++) {
+        const MpObservation *observation = observation_at(side, o);
+        double factor = mean_factor(side, observation);
+        double at_usual_speed = observation->total > 0 ? total / observation->total : factor;
+
+        derive_figures(observation, transfers, figures);
+        for (guint32 slot = 0; slot < n_slots; slot++) {
+            add_moment(&raw[slot], figures[slot] * factor, observation->runs);
+            add_moment(&own[slot], figures[slot] * at_usual_speed, observation->runs);
+            figures[slot] = 0;
+        }
+    }
+    for (guint32 slot = 0; slot < n_slots; slot++)
+        spreads[slot] = (MpSpread){ variance(side, raw[slot]), variance(side, own[slot]) };
+    return spreads;
+}
+
+static double relative(double spread, MpCost mean)
+{
+    return mean != 0 ? spread / square((double)mean) : 0;
+}
+
+static MpSideNoise describe_side(const MpSide *side, MpCost total)
+{
+    Moments totals = { 0 };
+    double concentration = 0;
+
+    for (guint o = 0; o < side->observations->len; o++) {
+        const MpObservation *observation = observation_at(side, o);
+
+        add_moment(&totals, observation->total * mean_factor(side, observation), observation->runs);
+        concentration += square(observation->divisor / (double)side->divisor) / observation->runs;
+    }
+    return (MpSideNoise){
+        .inputs = side->observations->len,
+        .runs = 1 / concentration,
+        .sample_cost = side->samples > 0 ? fabs((double)total) / side->samples : 0,
+        .speed = side->observations->len > 1 ? relative(variance(side, totals), total) : 0,
+        .spreads = mp_side_spreads(side, NULL, side->profile->n_functions),
+    };
+}
+
+/* The sides that a claim rests on: both, or for a cap the new one. */
+typedef struct {
+    const MpNoise *noise;
+    MpSideId first;
+    double freedom;
+    double reciprocal_runs; /* summed */
+    gboolean is_measured;
+} Basis;
+
+static Basis basis_from(const MpNoise *noise, MpSideId first)
+{
+    Basis basis = { .noise = noise, .first = first, .is_measured = TRUE };
+
+    for (MpSideId id = first; id < MP_N_SIDES; id++) {
+        basis.freedom += noise->sides[id].inputs - 1;
+        basis.reciprocal_runs += 1 / noise->sides[id].runs;
+        basis.is_measured &= noise->sides[id].inputs >= MP_RUNS_TO_MEASURE;
+    }
+    return basis;
+}
+
+/*
+ * From each side's relative variance for one run, that of the ratio of their means. Pooling is
+ * too hopeful if the side with fewer runs is the noisier, so Welch's sum is a floor.
+ */
+static double combine(const Basis *basis, double base, double new_side)
+{
+    const double variances[MP_N_SIDES] = { base, new_side };
+    double pooled = 0;
+    double apart = 0;
+
+    for (MpSideId id = basis->first; id < MP_N_SIDES && basis->freedom > 0; id++) {
+        pooled += variances[id] * (basis->noise->sides[id].inputs - 1) / basis->freedom;
+        apart += variances[id] / basis->noise->sides[id].runs;
+    }
+    return fmax(pooled * basis->reciprocal_runs, apart);
+}
+
+/* The part of a relative variance for one run that sampling accounts for. */
+static double sampling_part(const MpNoise *noise, MpSideId id, double mean)
+{
+    return mean != 0 ? noise->sides[id].sample_cost * noise->sides[id].runs / fabs(mean) : 0;
+}
+
+/* As combine, for what is left once sampling error is taken off. */
+static double beyond_sampling(const Basis *basis, const double variances[MP_N_SIDES],
+                              const double means[MP_N_SIDES])
+{
+    const MpNoise *noise = basis->noise;
+
+    return combine(basis, variances[MP_BASE] - sampling_part(noise, MP_BASE, means[MP_BASE]),
+                   variances[MP_NEW] - sampling_part(noise, MP_NEW, means[MP_NEW]));
+}
+
+static double speed_variance(const Basis *basis)
+{
+    const MpNoise *noise = basis->noise;
+    const double speeds[] = { noise->sides[MP_BASE].speed, noise->sides[MP_NEW].speed };
+
+    return fmax(beyond_sampling(basis, speeds, noise->total), 0);
+}
+
+static double own_variance(const Basis *basis, const MpClaim *claim)
+{
+    double variances[MP_N_SIDES];
+    double means[MP_N_SIDES];
+
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        means[id] = (double)claim->mean[id];
+        variances[id] = relative(claim->spread[id].own, claim->mean[id]);
+    }
+    return fmax(beyond_sampling(basis, variances, means), 0);
+}
+
+static int compare_doubles(gconstpointer first, gconstpointer second)
+{
+    double a = *(const double *)first;
+    double b = *(const double *)second;
+
+    return (a > b) - (a < b);
+}
+
+/* A few runs of one function may agree by luck, so the median of its peers is a floor. */
+static void find_own_drift(MpNoise *noise, const MpComparison *comparison, const Basis *basis)
+{
+    g_autoptr(GArray) variances = g_array_new(FALSE, FALSE, sizeof(double));
+
+    for (const MpRow *row = comparison->rows; row < comparison->rows + comparison->n_rows; row++) {
+        MpClaim claim = { 0 };
+        gboolean is_peer = TRUE;
+
+        for (MpSideId id = basis->first; id < MP_N_SIDES; id++) {
+            claim.mean[id] = mp_row_figures(comparison, row, id).self;
+            claim.spread[id] = mp_spread_at(noise->sides[id].spreads, row->function[id]);
+            is_peer &= claim.mean[id] > PEER_SHARE * fabs(noise->total[id]);
+        }
+        if (is_peer) {
+            double own = own_variance(basis, &claim) / basis->reciprocal_runs;
+            g_array_append_val(variances, own);
+        }
+    }
+    g_array_sort(variances, compare_doubles);
+    noise->peers = variances->len;
+    noise->own_drift =
+        variances->len > 0 ? g_array_index(variances, double, variances->len / 2) : 0;
+}
+
+MpNoise *mp_noise_new(const MpComparison *comparison, double assumed_drift)
+{
+    MpNoise *noise = g_new0(MpNoise, 1);
+    MpSideId first = mp_comparison_has_base(comparison) ? MP_BASE : MP_NEW;
+
+    noise->is_exact = comparison->metric.kind == MP_KIND_EXACT;
+    noise->assumed = assumed_drift;
+    noise->two_sided.chance = 0.025;
+    for (MpSideId id = first; id < MP_N_SIDES; id++) {
+        noise->total[id] = (double)comparison->total[id];
+        noise->sides[id] = describe_side(comparison->sides[id], comparison->total[id]);
+    }
+
+    Basis basis = basis_from(noise, first);
+    double seen = sqrt(speed_variance(&basis) / basis.reciprocal_runs);
+    noise->is_measured = basis.is_measured;
+    noise->drift = basis.is_measured || noise->is_exact ? seen : fmax(seen, assumed_drift);
+    if (basis.is_measured)
+        find_own_drift(noise, comparison, &basis);
+    return noise;
+}
+
+void mp_noise_free(MpNoise *noise)
+{
+    for (MpSideId id = 0; id < MP_N_SIDES; id++)
+        g_free(noise->sides[id].spreads);
+    g_free(noise);
+}
+
+/* Counts are Poisson. Their variance is taken as they were seen, or as the claim would have them.
+ */
+static double sampling_variance(const MpNoise *noise, const MpClaim *claim)
+{
+    double new_cost = noise->sides[MP_NEW].sample_cost;
+    double base_cost = noise->sides[MP_BASE].sample_cost * (double)claim->factor;
+    double found = fabs((double)claim->mean[MP_NEW]);
+    double allowed = fabs((double)mp_claim_limit(claim));
+
+    return fmax(new_cost * found + base_cost * allowed, new_cost * allowed + base_cost * found);
+}
+
+/* Drift multiplies. A difference over the logarithmic mean is the logarithm of the ratio. */
+static double drifting_cost(const MpClaim *claim)
+{
+    double found = (double)claim->mean[MP_NEW];
+    double allowed = (double)mp_claim_limit(claim);
+
+    if (found <= 0 || allowed <= 0 || fabs(found - allowed) < found * 1e-6)
+        return (fabs(found) + fabs(allowed)) / 2;
+    return (found - allowed) / log(found / allowed);
+}
+
+/* What a plain Welch test would use. It covers a cost that comes in bursts. */
+static double raw_variance(const Basis *basis, const MpClaim *claim)
+{
+    double sum = 0;
+
+    for (MpSideId id = basis->first; id < MP_N_SIDES && claim->share == 0; id++) {
+        sum += (id == MP_BASE ? square((double)claim->factor) : 1) * claim->spread[id].raw /
+               basis->noise->sides[id].runs;
+    }
+    return sum;
+}
+
+/* Satterthwaite's rule, for the sum of the two estimates. */
+static double joint_freedom(const Basis *basis, double speed, double own)
+{
+    guint borrowed = MIN(MAX(basis->noise->peers, 1) - 1, MAX_BORROWED_FREEDOM);
+
+    if (speed + own == 0)
+        return basis->freedom;
+    return square(speed + own) /
+           (square(speed) / basis->freedom + square(own) / (basis->freedom + borrowed));
+}
+
+/*
+ * For one run, and relative. The luck of caches and predictors averages out over a whole program,
+ * but not over a small part of it, so a part's own variance goes inversely with its share.
+ */
+static double assumed_variance(const MpNoise *noise, const MpClaim *claim)
+{
+    double share = 0;
+
+    for (MpSideId id = claim->factor != 0 ? MP_BASE : MP_NEW; id < MP_N_SIDES; id++)
+        share = fmax(share, noise->total[id] > 0 ? (double)claim->mean[id] / noise->total[id] : 1);
+
+    double own = share > 0 ? fmax(TYPICAL_SHARE * (1 - share) / share, 0) : INFINITY;
+    return square(noise->assumed) *
+           (square(1 - claim->share) + fmin(own, square(MAX_OWN_TO_ASSUMED)));
+}
+
+MpUncertainty mp_noise_weigh(const MpNoise *noise, const MpClaim *claim)
+{
+    if (noise->is_exact)
+        return (MpUncertainty){ .freedom = INFINITY };
+
+    Basis basis = basis_from(noise, claim->factor != 0 ? MP_BASE : MP_NEW);
+    double scale = square(drifting_cost(claim));
+    double sampling = sampling_variance(noise, claim);
+    double speed = claim->share == 0 ? scale * speed_variance(&basis) : 0;
+    double own =
+        scale * fmax(own_variance(&basis, claim), noise->own_drift * basis.reciprocal_runs);
+
+    if (claim->is_total)
+        own = 0;
+
+    double drift = fmax(speed + own, raw_variance(&basis, claim) - sampling);
+    if (!basis.is_measured) {
+        double assumed = assumed_variance(noise, claim) * basis.reciprocal_runs;
+        return (MpUncertainty){ sampling, fmax(drift, scale * assumed), INFINITY };
+    }
+    return (MpUncertainty){ sampling, drift,
+                            claim->is_total ? basis.freedom
+                                            : joint_freedom(&basis, speed, own + sampling) };
+}
+
+double mp_noise_of_change(MpNoise *noise, const MpClaim *claim)
+{
+    MpUncertainty uncertainty = mp_noise_weigh(noise, claim);
+
+    return mp_critical_value(&noise->two_sided, uncertainty.freedom) *
+           sqrt(uncertainty.sampling + uncertainty.drift);
+}

@@ -1,0 +1,83 @@
+/* How far chance alone moves a figure. docs/gating.md gives the model and the reasons for it. */
+#pragma once
+#include "analyze/compare/mp-comparison.h"
+#include "analyze/compare/mp-student.h"
+
+/* With fewer inputs than this on a side, drift is assumed. */
+#define MP_RUNS_TO_MEASURE 3
+
+/* How one figure varied over a side's runs: variances for one run, 0 where they are not known. */
+typedef struct {
+    double raw;
+    double own; /* once each run's speed is divided out */
+} MpSpread;
+
+/* A step in deriving figures from self costs. Slots begin as the functions; more may follow. */
+typedef struct {
+    guint32 from, to;
+    MpCost fraction; /* of @from's figure, which is added to @to's */
+} MpTransfer;
+
+/* The claim that a new figure is at most @factor times the old one, plus @offset. */
+typedef struct {
+    MpCost mean[MP_N_SIDES];
+    MpSpread spread[MP_N_SIDES];
+    MpCost factor; /* 0 for a cap */
+    MpCost offset;
+    gboolean is_total;
+    double share; /* of the total, if the cap is one: a run's speed cancels from it. Else 0 */
+} MpClaim;
+
+/* Variances of the amount by which a claim is exceeded. */
+typedef struct {
+    double sampling;
+    double drift;
+    double freedom; /* INFINITY where nothing was estimated */
+} MpUncertainty;
+
+typedef struct {
+    guint inputs;
+    double runs;        /* fewer than there were, if they weigh unequally */
+    double sample_cost; /* what one sample adds to a mean */
+    double speed;       /* variance of a run's total, over the square of its mean */
+    MpSpread *spreads;  /* of self cost, by function; NULL with one input */
+} MpSideNoise;
+
+struct MpNoise {
+    gboolean is_exact;
+    gboolean is_measured;
+    double drift; /* of a run's speed, as a fraction: measured, or else assumed */
+    MpSideNoise sides[MP_N_SIDES];
+
+    /* Private. */
+    double assumed;
+    double total[MP_N_SIDES];
+    double own_drift; /* a typical function's, squared */
+    guint peers;      /* how many functions that was taken from */
+    MpCritical two_sided;
+};
+
+/* @comparison has its rows and totals. */
+MpNoise *mp_noise_new(const MpComparison *comparison, double assumed_drift);
+void mp_noise_free(MpNoise *noise);
+
+/*
+ * Returns: (transfer full) (nullable): the spread of each of @n_slots figures, which @transfers,
+ * MpTransfer in order or NULL, derive in each run; NULL if the side has one input.
+ */
+MpSpread *mp_side_spreads(const MpSide *side, const GArray *transfers, guint32 n_slots);
+
+static inline MpSpread mp_spread_at(const MpSpread *spreads, guint32 slot)
+{
+    return spreads != NULL && slot != MP_NONE ? spreads[slot] : (MpSpread){ 0 };
+}
+
+static inline MpCost mp_claim_limit(const MpClaim *claim)
+{
+    return claim->factor * claim->mean[MP_BASE] + claim->offset;
+}
+
+MpUncertainty mp_noise_weigh(const MpNoise *noise, const MpClaim *claim);
+
+/* The change, either way, that chance exceeds one time in twenty. @claim's factor is 1. */
+double mp_noise_of_change(MpNoise *noise, const MpClaim *claim);

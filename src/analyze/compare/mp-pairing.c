@@ -1,0 +1,309 @@
+/*
+ * Functions with the same stem form a family, and those of them that share a side, a file and an
+ * object form a place. Places that were seen in the same run are namesakes and stay apart. The
+ * others are joined by the ends of their paths, since a build folder changes only the start:
+ * first by the file's name alone, which settles nearly all, and then from the longest end down.
+ * An object only tells namesakes apart, because the two executables often have different names.
+ */
+#include "analyze/compare/mp-pairing.h"
+
+#include "analyze/mp-stem.h"
+#include "base/mp-memory.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_DEPTH = 8
+};
+
+typedef struct {
+    MpFunctionId function;
+    guint32 previous; /* in its family, or MP_NONE */
+    MpSideId side;
+    MpStem stem;
+} Member;
+
+typedef struct {
+    Member *members;
+    guint count;
+    MpSpan span;        /* the new side's observations are numbered after the base's */
+    MpText unversioned; /* the object */
+    gboolean joined;
+} Place;
+
+/* How many of the last components of each path have to agree. */
+typedef struct {
+    guint file, object;
+} Depths;
+
+typedef struct {
+    MpSide *const *sides;
+    MpStrings *strings;
+    GString *scratch;
+    GArray *family; /* Member */
+    GArray *places; /* Place: those that have no row yet */
+    guint32 n_rows;
+} Pairing;
+
+static int compare_texts(MpText a, MpText b)
+{
+    int order = memcmp(a.data, b.data, MIN(a.len, b.len));
+
+    return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+static int compare_homes(const Member *a, const Member *b)
+{
+    int order = (int)a->side - (int)b->side;
+
+    if (order == 0)
+        order = compare_texts(a->stem.object, b->stem.object);
+    return order != 0 ? order : compare_texts(a->stem.file, b->stem.file);
+}
+
+static int compare_members(gconstpointer first, gconstpointer second)
+{
+    const Member *a = first;
+    const Member *b = second;
+    int order = compare_homes(a, b);
+
+    return order != 0 ? order : a->stem.is_clone - b->stem.is_clone;
+}
+
+static int compare_ends(const Place *a, const Place *b, const Depths *depths)
+{
+    const MpStem *x = &a->members->stem;
+    const MpStem *y = &b->members->stem;
+    int order =
+        compare_texts(mp_path_tail(x->file, depths->file), mp_path_tail(y->file, depths->file));
+
+    if (order != 0 || depths->object == 0)
+        return order;
+    if (depths->object == G_MAXUINT)
+        return compare_texts(x->object, y->object);
+    return compare_texts(mp_path_tail(a->unversioned, depths->object),
+                         mp_path_tail(b->unversioned, depths->object));
+}
+
+static int compare_places(const void *first, const void *second, void *depths)
+{
+    const Place *a = first;
+    const Place *b = second;
+    int order = compare_ends(a, b, depths);
+
+    if (order == 0)
+        order = (a->span.first > b->span.first) - (a->span.first < b->span.first);
+    return order != 0 ? order : compare_homes(a->members, b->members);
+}
+
+static void make_row(Pairing *pairing, Place *places, guint count)
+{
+    for (Place *place = places; place < places + count; place++) {
+        for (const Member *member = place->members; member < place->members + place->count;
+             member++)
+            pairing->sides[member->side]->row_of[member->function] = pairing->n_rows;
+        place->joined = TRUE;
+    }
+    pairing->n_rows++;
+}
+
+/* @places are in the order in which they were first seen. */
+static gboolean are_one_function(const Place *places, guint count, Depths depths)
+{
+    const Member *first = places[0].members;
+    const Member *last = places[count - 1].members;
+
+    for (guint i = 1; i < count; i++) {
+        if (places[i].span.first <= places[i - 1].span.last)
+            return FALSE;
+    }
+    if (depths.file == 0 && (count > 2 || (first->stem.file.len > 0 && last->stem.file.len > 0)))
+        return FALSE;
+    return first->side != last->side;
+}
+
+static void join_by(Pairing *pairing, Depths depths)
+{
+    Place *places = &g_array_index(pairing->places, Place, 0);
+    guint count = pairing->places->len;
+    guint left = 0;
+
+    if (count < 2)
+        return;
+    qsort_r(places, count, sizeof *places, compare_places, &depths);
+    for (guint start = 0, end = 0; start < count; start = end) {
+        while (end < count && compare_ends(&places[start], &places[end], &depths) == 0)
+            end++;
+        if (are_one_function(places + start, end - start, depths))
+            make_row(pairing, places + start, end - start);
+    }
+    for (guint i = 0; i < count; i++) {
+        if (!places[i].joined)
+            places[left++] = places[i];
+    }
+    g_array_set_size(pairing->places, left);
+}
+
+static void join_namesakes(Pairing *pairing)
+{
+    for (guint i = 0; i < pairing->places->len; i++) {
+        Place *place = &g_array_index(pairing->places, Place, i);
+
+        mp_append_unversioned(g_string_truncate(pairing->scratch, 0), place->members->stem.object);
+        place->unversioned =
+            mp_pooled_text(mp_strings_intern(pairing->strings, mp_text(pairing->scratch->str)));
+    }
+    join_by(pairing, (Depths){ 1, 1 });
+    join_by(pairing, (Depths){ G_MAXUINT, G_MAXUINT });
+    for (guint depth = MAX_DEPTH; depth > 0; depth--) {
+        join_by(pairing, (Depths){ depth, depth });
+        join_by(pairing, (Depths){ depth, 1 });
+    }
+    for (guint depth = MAX_DEPTH; depth > 0; depth--)
+        join_by(pairing, (Depths){ depth, 0 });
+
+    /* One build may have had no debugging information. */
+    join_by(pairing, (Depths){ 0, 1 });
+    join_by(pairing, (Depths){ 0, 0 });
+}
+
+/*
+ * In a symbol table only local symbols have a file, and a global function's clones are local.
+ * @members are sorted, so one with no file comes first in its object.
+ */
+static void return_clones_to_globals(Member *members, guint count)
+{
+    const Member *global = NULL;
+
+    for (guint start = 0, end = 0; start < count; start = end) {
+        const Member *first = &members[start];
+
+        while (end < count && compare_homes(first, &members[end]) == 0)
+            end++;
+        if (!first->stem.is_clone && first->stem.file.len == 0)
+            global = first;
+        if (!first->stem.is_clone || global == NULL || global->side != first->side ||
+            !mp_text_equal(global->stem.object, first->stem.object))
+            continue;
+        for (guint i = start; i < end; i++)
+            members[i].stem.file = global->stem.file;
+    }
+}
+
+static MpSpan span_of(const Pairing *pairing, const Member *member)
+{
+    const MpSide *base = pairing->sides[MP_BASE];
+    MpSpan span = g_array_index(pairing->sides[member->side]->spans, MpSpan, member->function);
+    guint32 offset = member->side == MP_NEW && base != NULL ? base->observations->len : 0;
+
+    return (MpSpan){ span.first + offset, span.last + offset };
+}
+
+static void list_places(Pairing *pairing)
+{
+    Member *members = &g_array_index(pairing->family, Member, 0);
+    guint count = pairing->family->len;
+
+    g_array_sort(pairing->family, compare_members);
+    if (count > 2 || members[0].side == members[count - 1].side) {
+        return_clones_to_globals(members, count);
+        g_array_sort(pairing->family, compare_members);
+    }
+    g_array_set_size(pairing->places, 0);
+    for (guint start = 0, end = 0; start < count; start = end) {
+        Place place = { .members = members + start, .span = { G_MAXUINT32, 0 } };
+
+        for (; end < count && compare_homes(&members[start], &members[end]) == 0; end++) {
+            MpSpan span = span_of(pairing, &members[end]);
+
+            place.span =
+                (MpSpan){ MIN(place.span.first, span.first), MAX(place.span.last, span.last) };
+            place.count++;
+        }
+        g_array_append_val(pairing->places, place);
+    }
+}
+
+static void pair_family(Pairing *pairing, const GArray *members, guint32 last)
+{
+    g_array_set_size(pairing->family, 0);
+    for (guint32 i = last; i != MP_NONE; i = g_array_index(members, Member, i).previous)
+        g_array_append_val(pairing->family, g_array_index(members, Member, i));
+    list_places(pairing);
+    join_by(pairing, (Depths){ 1, 0 });
+    if (pairing->places->len > 1)
+        join_namesakes(pairing);
+    for (guint i = 0; i < pairing->places->len; i++)
+        make_row(pairing, &g_array_index(pairing->places, Place, i), 1);
+}
+
+typedef struct {
+    const char *key; /* pooled */
+    guint32 last;    /* member */
+} Family;
+
+typedef struct {
+    GArray *members;  /* Member */
+    GArray *families; /* Family */
+    MpIndex index;
+} Census;
+
+static Family *find_family(Pairing *pairing, Census *census, MpText key, const char *symbol)
+{
+    MpProbe probe = mp_index_probe(&census->index, mp_hash_text(key));
+    guint32 id;
+
+    while (mp_index_next(&census->index, &probe, &id)) {
+        if (mp_text_equal(mp_pooled_text(g_array_index(census->families, Family, id).key), key))
+            return &g_array_index(census->families, Family, id);
+    }
+
+    gboolean is_symbol = mp_text_equal(key, mp_pooled_text(symbol));
+    Family family = { is_symbol ? symbol : mp_strings_copy(pairing->strings, key), MP_NONE };
+    mp_index_insert(&census->index, probe.hash, census->families->len);
+    g_array_append_val(census->families, family);
+    return &g_array_index(census->families, Family, census->families->len - 1);
+}
+
+static void enrol_side(Pairing *pairing, Census *census, MpSideId id)
+{
+    MpSide *side = pairing->sides[id];
+    const MpProfile *profile = side->profile;
+    g_autofree guint8 *used = mp_profile_used_functions(profile);
+    GString *key = pairing->scratch;
+
+    side->row_of = MP_NEW_ARRAY(guint32, profile->n_functions);
+    mp_index_reserve(&census->index, profile->n_functions);
+    for (MpFunctionId function = 0; function < profile->n_functions; function++) {
+        side->row_of[function] = MP_NONE;
+        if (!used[function])
+            continue;
+
+        MpStem stem = mp_stem_find(&profile->functions[function], key);
+        Family *family = find_family(pairing, census, (MpText){ key->str, key->len },
+                                     profile->functions[function].symbol);
+        g_array_append_val(census->members, ((Member){ function, family->last, id, stem }));
+        family->last = census->members->len - 1;
+    }
+}
+
+guint32 mp_pair_functions(MpSide *const sides[MP_N_SIDES])
+{
+    g_autoptr(MpStrings) strings = mp_strings_new();
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
+    g_autoptr(GArray) families = g_array_new(FALSE, FALSE, sizeof(Family));
+    g_autoptr(GArray) family = g_array_new(FALSE, FALSE, sizeof(Member));
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
+    Pairing pairing = { sides, strings, scratch, family, places };
+    Census census = { members, families };
+
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        if (sides[id] != NULL)
+            enrol_side(&pairing, &census, id);
+    }
+    mp_index_clear(&census.index);
+    for (guint i = 0; i < families->len; i++)
+        pair_family(&pairing, members, g_array_index(families, Family, i).last);
+    return pairing.n_rows;
+}

@@ -1,0 +1,112 @@
+#include "analyze/filter/mp-graph-draft.h"
+
+#include <math.h>
+
+typedef struct {
+    MpColumn self, arcs;
+    gint64 unattributed;
+} Costs;
+
+struct MpGraphDraft {
+    MpArcs arcs;
+    MpIndex index;
+    Costs *costs; /* of the metric being drafted */
+    gboolean leads;
+    gboolean overflowed;
+};
+
+gint64 mp_part_of(gint64 whole, double fraction)
+{
+    MpCost part = roundl((MpCost)whole * MAX(fraction, 0));
+
+    return fraction > 1 - 1e-12 || fabsl(part) >= fabsl((MpCost)whole) ? whole : (gint64)part;
+}
+
+gboolean mp_draft_leads(const MpGraphDraft *draft)
+{
+    return draft->leads;
+}
+
+void mp_draft_add_self(MpGraphDraft *draft, MpFunctionId function, gint64 cost)
+{
+    if (function == MP_NONE)
+        draft->costs->unattributed += cost;
+    else
+        draft->overflowed |= !mp_column_add(&draft->costs->self, function, cost);
+}
+
+void mp_draft_add_arc(MpGraphDraft *draft, MpArc arc, MpCost cost)
+{
+    guint32 index = mp_arcs_intern(&draft->arcs, &draft->index, arc.caller, arc.callee);
+    gint64 *calls = &draft->arcs.items[index].calls;
+
+    draft->overflowed |= !(fabsl(cost) < (MpCost)G_MAXINT64) ||
+                         !mp_column_add(&draft->costs->arcs, index, llroundl(cost)) ||
+                         (draft->leads && __builtin_add_overflow(*calls, arc.calls, calls));
+}
+
+static gboolean has_arcs(const MpMetric *metric)
+{
+    return metric->evidence == MP_EVIDENCE_ESTIMATED || metric->evidence == MP_EVIDENCE_ARCS;
+}
+
+static const MpMetric *leading_metric(const MpProfile *profile)
+{
+    const MpMetric *lead = mp_profile_metric(profile, profile->default_metric);
+
+    for (guint i = 0; i < profile->metrics->len && !has_arcs(lead); i++) {
+        if (mp_profile_metric(profile, i)->evidence != MP_EVIDENCE_STACKS)
+            lead = mp_profile_metric(profile, i);
+    }
+    return lead;
+}
+
+static void install(MpProfile *profile, MpGraphDraft *draft, Costs *costs)
+{
+    mp_profile_clear_arcs(profile);
+    for (guint m = 0; m < profile->metrics->len; m++) {
+        MpMetric *metric = mp_profile_metric(profile, m);
+
+        if (metric->evidence == MP_EVIDENCE_STACKS)
+            continue;
+        mp_column_clear(&metric->columns[MP_COLUMN_SELF]);
+        mp_column_clear(&metric->columns[MP_COLUMN_INCLUSIVE]);
+        metric->columns[MP_COLUMN_SELF] = costs[m].self;
+        metric->unattributed = costs[m].unattributed;
+    }
+    for (guint32 i = 0; i < draft->arcs.count && !draft->overflowed; i++) {
+        guint32 index = 0;
+
+        draft->overflowed = !mp_profile_add_arc(profile, draft->arcs.items[i], &index);
+        for (guint m = 0; m < profile->metrics->len; m++) {
+            draft->overflowed |= !mp_metric_add(mp_profile_metric(profile, m), MP_COLUMN_ARC, index,
+                                                mp_column_get(&costs[m].arcs, i));
+        }
+    }
+}
+
+gboolean mp_graph_redraw(MpProfile *profile, MpRedrawFunc redraw, gconstpointer data)
+{
+    g_autofree Costs *costs = g_new0(Costs, profile->metrics->len);
+    const MpMetric *lead = leading_metric(profile);
+    MpGraphDraft draft = { 0 };
+
+    for (guint m = 0; m < profile->metrics->len; m++) {
+        const MpMetric *metric = mp_profile_metric(profile, m);
+
+        if (metric->evidence != MP_EVIDENCE_STACKS) {
+            g_autoptr(MpAnalysis) analysis = mp_analysis_new(profile, metric);
+
+            draft.costs = &costs[m];
+            draft.leads = metric == lead;
+            redraw(&draft, analysis, data);
+        }
+    }
+    install(profile, &draft, costs);
+
+    for (guint m = 0; m < profile->metrics->len; m++)
+        mp_column_clear(&costs[m].arcs);
+    mp_arcs_clear(&draft.arcs);
+    mp_index_clear(&draft.index);
+    return !draft.overflowed;
+}

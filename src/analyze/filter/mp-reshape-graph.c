@@ -1,0 +1,191 @@
+/*
+ * Filters on a graph assume, as estimates do, that every call to a function costs alike. Then the
+ * part of a function's cost that has come through a match is the mean of its callers' parts,
+ * weighted by what their arcs carry; and the part that will go through one lower down follows from
+ * its callees' likewise.
+ */
+#include "analyze/filter/mp-reshape.h"
+
+#include "analyze/filter/mp-graph-draft.h"
+#include "base/mp-memory.h"
+
+#include <math.h>
+
+typedef struct {
+    const guint8 *matched;
+    gboolean keep;
+    guint8 *trimmed;
+} Filter;
+
+/* What a component receives from above. */
+typedef struct {
+    double cost, cost_through;
+    double calls, calls_through;
+} Inflow;
+
+static double whole_cost(const MpAnalysis *analysis, MpFunctionId member)
+{
+    guint32 cycle = analysis->cycle_of[member];
+
+    return fabs((double)(cycle != 0 ? analysis->cycles[cycle - 1].inclusive
+                                    : mp_analysis_inclusive(analysis, member)));
+}
+
+static double inherited_part(const MpAnalysis *analysis, const guint8 *matched, guint32 component,
+                             Inflow inflow)
+{
+    const MpComponents *components = analysis->components;
+    const MpFunctionId *members = components->members + components->first[component];
+    double cost = MAX(inflow.cost, whole_cost(analysis, members[0]));
+    gboolean any_matched = FALSE;
+
+    for (guint32 m = 0; m < mp_component_size(components, component); m++)
+        any_matched |= matched[members[m]];
+    if (inflow.cost == 0 && inflow.calls == 0)
+        return any_matched ? 1 : 0; /* it is where the run started */
+    if (inflow.cost > 0)
+        return inflow.cost_through / cost;
+    return inflow.calls_through / inflow.calls;
+}
+
+/* Returns: (transfer full): by function, the part of its cost that is at or under a match. */
+static double *find_parts_through(const MpAnalysis *analysis, const guint8 *matched)
+{
+    const MpComponents *components = analysis->components;
+    const MpArcs *arcs = analysis->arcs;
+    g_autofree Inflow *inflows = MP_NEW_ARRAY(Inflow, components->count);
+    double *through = MP_NEW_ARRAY(double, analysis->n_functions);
+
+    for (guint32 component = components->count; component-- > 0;) {
+        double inherited = inherited_part(analysis, matched, component, inflows[component]);
+
+        for (guint32 m = components->first[component]; m < components->first[component + 1]; m++) {
+            MpFunctionId member = components->members[m];
+
+            through[member] = matched[member] ? 1 : inherited;
+            for (guint32 i = arcs->first[member]; i < arcs->first[member + 1]; i++) {
+                MpArc arc = arcs->items[i];
+                Inflow *inflow = &inflows[components->of[arc.callee]];
+                double cost = fabs((double)mp_analysis_arc_cost(analysis, i));
+                double part = matched[arc.callee] ? 1 : through[member];
+                double calls = analysis->profile->counts_calls ? (double)arc.calls : 1;
+
+                inflow->cost += cost;
+                inflow->cost_through += cost * part;
+                inflow->calls += calls;
+                inflow->calls_through += calls * part;
+            }
+        }
+    }
+    return through;
+}
+
+/* What lies ahead of a call that has not yet passed a match. */
+typedef struct {
+    double part;
+    gboolean reaches;
+} Outlook;
+
+static Outlook outlook_of(const MpAnalysis *analysis, const guint8 *matched,
+                          const Outlook *outlooks, MpFunctionId callee)
+{
+    return matched[callee] ? (Outlook){ 1, TRUE } : outlooks[analysis->components->of[callee]];
+}
+
+static Outlook *find_outlooks(const MpAnalysis *analysis, const guint8 *matched)
+{
+    const MpComponents *components = analysis->components;
+    const MpArcs *arcs = analysis->arcs;
+    Outlook *outlooks = MP_NEW_ARRAY(Outlook, components->count);
+
+    for (guint32 component = 0; component < components->count; component++) {
+        double cost = 0, cost_through = 0;
+
+        for (guint32 m = components->first[component]; m < components->first[component + 1]; m++) {
+            MpFunctionId member = components->members[m];
+
+            outlooks[component].reaches |= matched[member];
+            cost += fabs((double)analysis->self[member]);
+            cost_through += matched[member] ? fabs((double)analysis->self[member]) : 0;
+            for (guint32 i = arcs->first[member]; i < arcs->first[member + 1]; i++) {
+                Outlook ahead = outlook_of(analysis, matched, outlooks, arcs->items[i].callee);
+                double carried = fabs((double)mp_analysis_arc_cost(analysis, i));
+
+                outlooks[component].reaches |= ahead.reaches;
+                cost += carried;
+                cost_through += carried * (matched[member] ? 1 : ahead.part);
+            }
+        }
+        outlooks[component].part = cost > 0 ? cost_through / cost : 0;
+    }
+    return outlooks;
+}
+
+static void filter_arcs(MpGraphDraft *draft, const MpAnalysis *analysis, const Filter *filter,
+                        const double *through)
+{
+    g_autofree Outlook *outlooks = find_outlooks(analysis, filter->matched);
+
+    for (guint32 i = 0; i < analysis->arcs->count; i++) {
+        MpArc arc = analysis->arcs->items[i];
+        Outlook ahead = outlook_of(analysis, filter->matched, outlooks, arc.callee);
+        double clear = 1 - through[arc.caller];
+        double cost_part = filter->keep ? 1 - clear * (1 - ahead.part) : clear * (1 - ahead.part);
+        double call_part = filter->keep ? (ahead.reaches ? 1 : 1 - clear)
+                                        : (filter->matched[arc.callee] ? 0 : clear);
+
+        arc.calls = arc.calls > 0 ? MAX(mp_part_of(arc.calls, call_part), 1) : 0;
+        if (call_part > 1e-12)
+            mp_draft_add_arc(draft, arc, mp_analysis_arc_cost(analysis, i) * cost_part);
+    }
+}
+
+static void filter_metric(MpGraphDraft *draft, const MpAnalysis *analysis, gconstpointer data)
+{
+    const Filter *filter = data;
+    g_autofree double *through =
+        analysis->components != NULL ? find_parts_through(analysis, filter->matched) : NULL;
+
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
+        double part = through != NULL ? through[id] : filter->matched[id];
+        gint64 self_through = mp_part_of(analysis->self[id], part);
+
+        mp_draft_add_self(draft, id,
+                          filter->keep ? self_through : analysis->self[id] - self_through);
+        if (mp_draft_leads(draft))
+            filter->trimmed[id] |= filter->keep ? part < 1 - 1e-12 : part > 1e-12;
+    }
+    if (!filter->keep)
+        mp_draft_add_self(draft, MP_NONE, analysis->metric->unattributed);
+    if (through != NULL)
+        filter_arcs(draft, analysis, filter, through);
+}
+
+gboolean mp_reshape_graph_through(MpProfile *profile, const guint8 *matched, gboolean keep,
+                                  guint8 *trimmed)
+{
+    return mp_graph_redraw(profile, filter_metric, &(Filter){ matched, keep, trimmed });
+}
+
+static void group_metric(MpGraphDraft *draft, const MpAnalysis *analysis, gconstpointer data)
+{
+    const MpFunctionId *groups = data;
+
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
+        if (analysis->self[id] != 0)
+            mp_draft_add_self(draft, groups[id], analysis->self[id]);
+    }
+    mp_draft_add_self(draft, MP_NONE, analysis->metric->unattributed);
+    for (guint32 i = 0; i < analysis->arcs->count; i++) {
+        MpArc arc = analysis->arcs->items[i];
+        MpArc grouped = { groups[arc.caller], groups[arc.callee], arc.calls };
+
+        mp_draft_add_arc(draft, grouped,
+                         grouped.caller != grouped.callee ? mp_analysis_arc_cost(analysis, i) : 0);
+    }
+}
+
+gboolean mp_reshape_graph_group(MpProfile *profile, const MpFunctionId *groups)
+{
+    return mp_graph_redraw(profile, group_metric, groups);
+}

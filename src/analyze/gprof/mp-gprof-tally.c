@@ -1,0 +1,116 @@
+#include "analyze/gprof/mp-gprof-tally.h"
+
+#include "base/mp-memory.h"
+
+/*
+ * gprof counts in units of 2 bytes, and divides a symbol's overlap by the mean width of a bin in
+ * place of that bin's own, which is why its percentages do not add up to 100.
+ */
+static void charge_bin(MpGprofTally *tally, const MpGprofSymbols *symbols,
+                       const MpGprofSelection *selection, const MpGmonHistogram *histogram,
+                       MpGmonBin bin)
+{
+    double scale = mp_gmon_scale(histogram);
+    guint64 low = histogram->low / 2 + (guint64)(scale * bin.index);
+    guint64 high = histogram->low / 2 + (guint64)(scale * ((double)bin.index + 1));
+    guint32 below = mp_address_order_find(&symbols->order, 2 * low);
+
+    tally->total += (double)bin.samples;
+    for (guint32 i = below != MP_NONE ? below : 0;
+         i + 1 < symbols->count && symbols->items[i].address / 2 < high; i++) {
+        guint64 start = MAX(symbols->items[i].address / 2, low);
+        guint64 end = MIN(symbols->items[i + 1].address / 2, high);
+        double credit = end > start ? (double)(end - start) * (double)bin.samples / scale : 0;
+
+        if (mp_gprof_selects(selection, MP_GPROF_FLAT, i))
+            tally->samples[i] += credit;
+        else
+            tally->total -= credit;
+    }
+}
+
+/* A pair's first arc is the one that its caller's merged arcs have next. */
+static guint32 *find_ages(const MpArcs *merged, const MpArc *unmerged, guint32 count,
+                          guint32 n_symbols)
+{
+    guint32 *ages = MP_NEW_ARRAY(guint32, merged->count);
+    g_autofree guint32 *next = g_memdup2(merged->first, ((gsize)n_symbols + 1) * sizeof *next);
+
+    for (guint32 i = 0; i < count; i++) {
+        guint32 caller = unmerged[i].caller;
+
+        if (next[caller] < merged->first[caller + 1] &&
+            merged->items[next[caller]].callee == unmerged[i].callee)
+            ages[next[caller]++] = i;
+    }
+    return ages;
+}
+
+/* Returns: (transfer full): for each symbol, the nearest function at or before it. */
+static guint32 *find_functions(const MpGprofSymbols *symbols)
+{
+    guint32 *functions = MP_NEW_ARRAY(guint32, symbols->count);
+
+    for (guint32 i = 0, last = MP_NONE; i < symbols->count; i++)
+        functions[i] = last = symbols->items[i].is_function ? i : last;
+    return functions;
+}
+
+static gboolean charge_arcs(MpGprofTally *tally, GArray *raw, const MpGprofSymbols *symbols,
+                            const MpGprofSelection *selection)
+{
+    g_autofree guint32 *functions = find_functions(symbols);
+    g_autofree MpArc *unmerged = MP_NEW_ARRAY(MpArc, raw->len);
+    guint32 count = 0;
+    guint kept = 0;
+    gint64 calls = 0;
+
+    for (guint i = 0; i < raw->len; i++) {
+        MpGmonArc ends = g_array_index(raw, MpGmonArc, i);
+        guint32 entry = mp_gprof_symbols_find(symbols, ends.self);
+        MpArc arc = { mp_gprof_symbols_find(symbols, ends.from),
+                      entry != MP_NONE ? functions[entry] : MP_NONE, ends.calls };
+
+        if (arc.caller != MP_NONE && arc.callee != MP_NONE) {
+            if (!mp_gprof_selects_arc(selection, arc.caller, arc.callee))
+                continue;
+            if (__builtin_add_overflow(calls, arc.calls, &calls))
+                return FALSE;
+            unmerged[count++] = arc;
+            mp_arcs_append(&tally->arcs, arc);
+        }
+        g_array_index(raw, MpGmonArc, kept++) = ends;
+    }
+    g_array_set_size(raw, kept);
+    mp_arcs_merge(&tally->arcs, symbols->count, NULL, 0);
+    tally->ages = find_ages(&tally->arcs, unmerged, count, symbols->count);
+    return TRUE;
+}
+
+MpGprofTally *mp_gprof_tally_new(MpGmon *gmon, const MpGprofSymbols *symbols,
+                                 const MpGprofSelection *selection, GError **error)
+{
+    MpGprofTally *tally = g_new0(MpGprofTally, 1);
+
+    tally->samples = MP_NEW_ARRAY(double, symbols->count);
+    for (guint h = 0; h < gmon->histograms->len; h++) {
+        const MpGmonHistogram *histogram = &g_array_index(gmon->histograms, MpGmonHistogram, h);
+
+        for (guint i = 0; i < histogram->hits->len; i++)
+            charge_bin(tally, symbols, selection, histogram,
+                       g_array_index(histogram->hits, MpGmonBin, i));
+    }
+    if (charge_arcs(tally, gmon->arcs, symbols, selection))
+        return tally;
+    mp_gprof_tally_free(tally);
+    mp_fail(error, MP_ERROR_LIMIT, "the calls add up past 2^63-1");
+    return NULL;
+}
+
+void mp_gprof_tally_free(MpGprofTally *tally)
+{
+    mp_arcs_clear(&tally->arcs);
+    g_free(tally->samples);
+    g_free(tally->ages);
+    g_free(tally);
+}

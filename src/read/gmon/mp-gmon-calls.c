@@ -1,0 +1,161 @@
+/*
+ * From arcs between addresses to arcs between functions. The runtime rounds a return address down
+ * to a slot of two pointers, so a slot in which one function ends and the next starts could be of
+ * either. The machine code settles that where it can be read, and else the room that each has.
+ */
+#include "read/gmon/mp-gmon-attribute.h"
+
+#include "symbols/mp-x86.h"
+
+enum {
+    SHORTEST_CALL_BYTES = 2,
+    MAX_TAIL_CALL_BYTES_SEARCHED = 1 << 20,
+};
+
+typedef struct {
+    MpGmonAttribution *attribution;
+    const MpProgram *program;
+    guint64 slot_bytes;     /* 1 if return addresses are exact */
+    guint64 prologue_bytes; /* the fewest that any function has before mcount returns */
+    gint64 tail_call_budget;
+    gint64 stray_calls;
+} Linking;
+
+static void measure_slots(Linking *linking)
+{
+    const MpGmon *gmon = linking->attribution->gmon;
+    guint64 low =
+        gmon->histograms->len > 0 ? g_array_index(gmon->histograms, MpGmonHistogram, 0).low : 0;
+
+    linking->slot_bytes = linking->prologue_bytes = 2 * (guint64)gmon->target.pointer_size;
+    for (guint i = 0; i < gmon->arcs->len; i++) {
+        MpGmonArc arc = g_array_index(gmon->arcs, MpGmonArc, i);
+        guint32 callee = mp_program_find(linking->program, arc.self);
+
+        if (((arc.from - low) & (linking->slot_bytes - 1)) != 0)
+            linking->slot_bytes = 1;
+        if (callee != MP_NONE)
+            linking->prologue_bytes =
+                MIN(linking->prologue_bytes, arc.self - linking->program->extents[callee].start);
+    }
+}
+
+/* The extent with a direct call to @target that returns into the slot at @from, or MP_NONE. */
+static guint32 find_by_code(const Linking *linking, const MpCodeSection *code, guint64 from,
+                            guint64 target)
+{
+    guint64 end = from + linking->slot_bytes;
+
+    for (guint64 at = from, called; (called = mp_x86_next_call(code, &at, end)) != 0; at++) {
+        if (called == target)
+            return mp_program_find(linking->program, at - 1);
+    }
+    return MP_NONE;
+}
+
+/* The extent with the most places in the slot that a call could return to. */
+static guint32 find_by_room(const Linking *linking, guint64 from)
+{
+    const MpProgram *program = linking->program;
+    guint64 end = from + linking->slot_bytes;
+    guint32 best = mp_program_find(program, from);
+    guint64 most = best != MP_NONE ? MIN(program->extents[best].end, end) - from : 0;
+
+    for (guint32 i = mp_address_order_find(&program->order, from) + 1;
+         i < program->order.count && program->extents[i].start < end; i++) {
+        guint64 first = program->extents[i].start + linking->prologue_bytes + SHORTEST_CALL_BYTES;
+        guint64 past = MIN(program->extents[i].end, end);
+
+        if (first < past && past - first > most) {
+            most = past - first;
+            best = i;
+        }
+    }
+    return best;
+}
+
+/* After a tail call, the return address is still that of the call to the function that made it. */
+static void look_for_tail_call(Linking *linking, const MpCodeSection *code, guint64 from,
+                               const MpExtent *callee)
+{
+    guint64 end = from + linking->slot_bytes;
+
+    for (guint64 at = from, target;
+         linking->tail_call_budget > 0 && (target = mp_x86_next_call(code, &at, end)) != 0; at++) {
+        guint32 index = mp_program_find(linking->program, target);
+        if (index == MP_NONE || linking->program->extents[index].start != target)
+            continue;
+
+        const MpExtent *middle = &linking->program->extents[index];
+        linking->tail_call_budget -= (gint64)MIN(middle->end - middle->start, G_MAXINT32);
+        if (mp_x86_jumps_to(code, middle->start, middle->end, callee->start)) {
+            mp_warn(linking->attribution->reading->profile->warnings, "tail-calls",
+                    "some functions end by jumping to another, whose calls then seem to come from "
+                    "the caller before; build with -fno-optimize-sibling-calls to see them");
+            linking->tail_call_budget = 0;
+        }
+    }
+}
+
+static guint32 find_caller(Linking *linking, guint64 from, guint32 callee)
+{
+    const MpProgram *program = linking->program;
+    const MpCodeSection *code = mp_x86_find_code(program->image, from);
+
+    if (code != NULL && callee != MP_NONE) {
+        guint32 caller = find_by_code(linking, code, from, program->extents[callee].start);
+
+        if (caller != MP_NONE)
+            return caller;
+        look_for_tail_call(linking, code, from, &program->extents[callee]);
+    }
+    return find_by_room(linking, from);
+}
+
+/* A function whose symbol was stripped still has its calls, under its address. */
+static MpFunctionId nameless_function(MpProfile *profile, guint64 address)
+{
+    char name[24];
+
+    g_snprintf(name, sizeof name, "0x%" G_GINT64_MODIFIER "x", address);
+    return mp_profile_intern(profile, &(MpFunctionKey){ .symbol = mp_text(name) });
+}
+
+static gboolean link_arc(Linking *linking, MpGmonArc raw)
+{
+    MpGmonAttribution *attribution = linking->attribution;
+    MpProfile *profile = attribution->reading->profile;
+    guint32 callee = mp_program_find(linking->program, raw.self);
+    guint32 caller = find_caller(linking, raw.from, callee);
+    MpArc arc = { .calls = raw.calls };
+
+    if (callee == MP_NONE)
+        linking->stray_calls += raw.calls;
+    arc.callee = callee != MP_NONE ? mp_gmon_function(attribution, callee)
+                                   : nameless_function(profile, raw.self);
+    if (caller == MP_NONE)
+        return mp_profile_add_entries(profile, arc.callee, arc.calls);
+    arc.caller = mp_gmon_function(attribution, caller);
+    return mp_profile_add_arc(profile, arc, NULL);
+}
+
+gboolean mp_gmon_attribute_calls(MpGmonAttribution *attribution, GError **error)
+{
+    const GArray *arcs = attribution->gmon->arcs;
+    MpReading *reading = attribution->reading;
+    Linking linking = { .attribution = attribution,
+                        .program = attribution->program,
+                        .tail_call_budget = MAX_TAIL_CALL_BYTES_SEARCHED };
+
+    measure_slots(&linking);
+    for (guint i = 0; i < arcs->len; i++) {
+        if (!link_arc(&linking, g_array_index(arcs, MpGmonArc, i)))
+            return mp_fail_overflow(error, (MpPosition){ .path = reading->input->path });
+    }
+    if (linking.stray_calls > 0 && linking.program->image->origin != MP_SYMBOLS_DYNAMIC)
+        mp_warn(reading->profile->warnings, "missing-symbols",
+                "%s has no symbol for some functions that were called; they are shown by address, "
+                "and their cost is in no function",
+                linking.program->image->path);
+    return TRUE;
+}

@@ -1,0 +1,119 @@
+#include "read/gmon/mp-gmon-verify.h"
+
+#include "symbols/mp-x86.h"
+
+#define ADDRESS "0x%" G_GINT64_MODIFIER "x"
+
+enum {
+    GLIBC_BIN_BYTES = 4,
+    SHORT_PROLOGUE_BYTES = 16, /* gmon.sum and some runtimes give the function's own address */
+    LONG_PROLOGUE_BYTES = 128,
+    MAX_ARCS_JUDGED = 1024,
+};
+
+gboolean mp_gmon_is_glibc_histogram(const MpGmonHistogram *histogram, MpGmonTarget target)
+{
+    guint64 span = histogram->high - histogram->low;
+    guint64 pointers = (span / 2 + target.pointer_size - 1) / target.pointer_size;
+
+    return span % GLIBC_BIN_BYTES == 0 &&
+           2 * (guint64)histogram->n_bins == pointers * target.pointer_size;
+}
+
+/* Returns: (transfer full) (nullable): what is wrong. */
+static char *judge_histograms(const MpGmon *gmon, const MpImage *image)
+{
+    if (gmon->histograms->len == 0)
+        return NULL;
+
+    const MpGmonHistogram *first = &g_array_index(gmon->histograms, MpGmonHistogram, 0);
+    guint64 code_start = g_array_index(image->code, MpCodeSection, 0).start;
+    guint64 code_end = g_array_index(image->code, MpCodeSection, image->code->len - 1).end;
+    guint64 low = first->low;
+    guint64 high = first->high;
+    for (guint i = 1; i < gmon->histograms->len; i++) {
+        low = MIN(low, first[i].low);
+        high = MAX(high, first[i].high);
+    }
+    if (high <= code_start || low >= code_end)
+        return g_strdup_printf("expected samples of its code, from " ADDRESS
+                               ", found them from " ADDRESS " to " ADDRESS,
+                               code_start, low, high);
+
+    /* A program that calls monstartup itself may choose any range. */
+    gboolean is_whole = low < code_start && low == first->low && high == first->high &&
+                        gmon->layout == MP_GMON_TAGGED &&
+                        mp_gmon_is_glibc_histogram(first, gmon->target);
+    if (is_whole && image->etext != 0 && high - image->etext >= GLIBC_BIN_BYTES)
+        return g_strdup_printf("expected samples up to the end of its code, " ADDRESS
+                               ", found them up to " ADDRESS,
+                               image->etext, high);
+    return NULL;
+}
+
+/* The nearest symbol at or below @address that has a size, if it is near in the table too. */
+static const MpSymbol *sized_symbol_below(const MpImage *image, guint64 address)
+{
+    const MpSymbol *symbols = (const MpSymbol *)(const void *)image->symbols->data;
+    guint count = 0;
+
+    for (guint high = image->symbols->len; count < high;) {
+        guint middle = count + (high - count) / 2;
+
+        if (symbols[middle].address <= address)
+            count = middle + 1;
+        else
+            high = middle;
+    }
+    for (guint i = count; i > 0 && count - i < SHORT_PROLOGUE_BYTES; i--) {
+        if (symbols[i - 1].size > 0)
+            return &symbols[i - 1];
+    }
+    return NULL;
+}
+
+/* An arc ends where the callee's prologue returns from mcount. */
+static gboolean could_be_entry(const MpImage *image, guint64 address)
+{
+    if (mp_image_find_code(image, address) == NULL)
+        return FALSE;
+
+    const MpSymbol *symbol = sized_symbol_below(image, address);
+    const MpCodeSection *x86 = mp_x86_find_code(image, address);
+    if (symbol == NULL || address - symbol->address >= symbol->size ||
+        address - symbol->address <= SHORT_PROLOGUE_BYTES)
+        return TRUE;
+    return x86 != NULL ? mp_x86_follows_call(x86, address)
+                       : address - symbol->address <= LONG_PROLOGUE_BYTES;
+}
+
+/* Another build moves most functions, so an even sample of the arcs tells as much as all. */
+static char *judge_arcs(const MpGmon *gmon, const MpImage *image)
+{
+    guint judged = 0;
+    guint strays = 0;
+    guint64 example = 0;
+
+    for (guint i = 0; i < gmon->arcs->len; i += gmon->arcs->len / MAX_ARCS_JUDGED + 1, judged++) {
+        guint64 self = g_array_index(gmon->arcs, MpGmonArc, i).self;
+
+        if (!could_be_entry(image, self) && strays++ == 0)
+            example = self;
+    }
+    if (strays < MIN(2, judged) || 4 * strays <= judged)
+        return NULL;
+    return g_strdup_printf("expected calls to the start of functions, found %u of %u elsewhere, "
+                           "as at " ADDRESS,
+                           strays, judged, example);
+}
+
+gboolean mp_gmon_verify(const MpGmon *gmon, const char *path, const MpImage *image, GError **error)
+{
+    g_autofree char *fault = judge_histograms(gmon, image);
+
+    if (fault == NULL)
+        fault = judge_arcs(gmon, image);
+    return fault == NULL ||
+           mp_fail(error, MP_ERROR_INCOMPATIBLE, "%s: seems to be from another build than %s: %s",
+                   path, image->path, fault);
+}

@@ -1,0 +1,163 @@
+/* gmon.out, as programs built with -pg write it, with the symbols of the program. */
+#include "read/mp-readers.h"
+
+#include "base/mp-memory.h"
+#include "read/gmon/mp-gmon-attribute.h"
+#include "read/gmon/mp-gmon-parse.h"
+#include "read/gmon/mp-gmon-verify.h"
+
+MpFunctionId mp_gmon_function(MpGmonAttribution *attribution, guint32 index)
+{
+    if (attribution->functions[index] != 0)
+        return attribution->functions[index] - 1;
+
+    MpProgram *program = attribution->program;
+    MpProfile *profile = attribution->reading->profile;
+    const MpExtent *extent = &program->extents[index];
+    const char *file = mp_program_file(program, index);
+    MpFunctionKey key = { .symbol = mp_text(extent->symbol->name),
+                          .file = mp_text(file != NULL ? file : extent->symbol->unit) };
+    MpNumberText room;
+
+    /* With debug information, namesakes in one file are copies of one function from a header. */
+    if (file == NULL && extent->namesakes > 0)
+        key.variant = mp_format_integer(&room, (gint64)extent->namesakes + 1);
+
+    MpFunctionId function = mp_profile_intern(profile, &key);
+    for (guint32 i = 0; extent->n_names > 1 && i < extent->n_names; i++) {
+        const MpSymbol *symbol =
+            &g_array_index(program->image->symbols, MpSymbol, extent->first_name + i);
+
+        if (mp_program_is_alias(program, extent, symbol))
+            mp_profile_add_alias(profile, function, mp_text(symbol->name));
+    }
+    attribution->functions[index] = function + 1;
+    return function;
+}
+
+static MpProgram *open_program(const MpReading *reading, GError **error)
+{
+    if (reading->options->symbols != NULL)
+        return mp_program_open(reading->options->symbols, TRUE, error);
+    if (reading->executable != NULL)
+        return mp_program_open(reading->executable, FALSE, error);
+
+    g_autofree char *folder = g_path_get_dirname(reading->path != NULL ? reading->path : ".");
+    g_autofree char *beside = g_build_filename(folder, "a.out", NULL);
+    if (strcmp(folder, ".") != 0 && g_file_test(beside, G_FILE_TEST_IS_REGULAR))
+        return mp_program_open(beside, FALSE, error);
+    if (g_file_test("a.out", G_FILE_TEST_IS_REGULAR))
+        return mp_program_open("a.out", FALSE, error);
+    mp_fail(error, MP_ERROR_USAGE,
+            "%s: a gmon.out holds only addresses, and there is no a.out; name the executable "
+            "first, as in \"mprofc PROGRAM gmon.out\", or give nm's output with --symbols",
+            reading->input->path);
+    return NULL;
+}
+
+static gboolean verify(MpReading *reading, const MpGmon *gmon, const MpImage *image, GError **error)
+{
+    g_autoptr(GError) mismatch = NULL;
+
+    if (mp_gmon_verify(gmon, reading->input->path, image, &mismatch))
+        return TRUE;
+    if (!reading->options->no_verify)
+        return mp_fail(error, MP_ERROR_INCOMPATIBLE,
+                       "%s; run the program again, or read it anyway with --no-verify",
+                       mismatch->message);
+    mp_warn(reading->profile->warnings, "other-build", "%s", mismatch->message);
+    return TRUE;
+}
+
+static void explain_what_is_missing(MpReading *reading, const MpGmon *gmon)
+{
+    GPtrArray *warnings = reading->profile->warnings;
+    gboolean has_samples = FALSE;
+
+    for (guint i = 0; i < gmon->histograms->len; i++)
+        has_samples |= g_array_index(gmon->histograms, MpGmonHistogram, i).hits->len > 0;
+    if (gmon->histograms->len == 0 && gmon->arcs->len == 0) {
+        mp_warn(warnings, MP_WARNING_NO_COST,
+                "%s holds no data after its header; it may have been cut short",
+                reading->input->path);
+    } else if (gmon->histograms->len == 0) {
+        mp_warn(warnings, MP_WARNING_NO_COST,
+                "the profile has no histogram, so it counts calls but measures no time");
+    } else if (!has_samples) {
+        mp_warn(warnings, MP_WARNING_NO_COST,
+                "no time accumulated (0 samples): the run may have been too short, or have spent "
+                "its time waiting, in the kernel or in shared libraries, which -pg does not "
+                "sample; run it for longer, link it with -static, or use perf record");
+    }
+    if (gmon->histograms->len > 0 && gmon->arcs->len == 0) {
+        mp_warn(warnings, "no-calls",
+                "no calls were recorded: the program may have been linked with -pg but not "
+                "compiled with it, or every call inlined");
+    }
+}
+
+/* GMON_OUT_PREFIX gives each process a file that ends in its id. */
+static gboolean is_of_one_process(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    gint64 process;
+
+    return dot != NULL && mp_text_to_count(mp_text(dot + 1), &process);
+}
+
+static void warn_of_runtime(MpReading *reading, const MpGmon *gmon, const MpImage *image)
+{
+    GPtrArray *warnings = reading->profile->warnings;
+
+    if (image->origin == MP_SYMBOLS_DYNAMIC)
+        mp_warn(warnings, "stripped",
+                "%s is stripped and no debug file was found, so only the functions in .dynsym "
+                "have names; the others are shown by address",
+                image->path);
+    if (image->starts_threads)
+        mp_warn(warnings, "threads",
+                "%s uses threads, and the -pg runtime drops a call while it records another, so "
+                "call counts may be too low",
+                image->path);
+    if (image->forks && is_of_one_process(reading->input->path))
+        mp_warn(warnings, "forks",
+                "%s forks: a child's file repeats what its parent did before the fork and has no "
+                "samples of its own, so a sum of such files counts that twice",
+                image->path);
+    if (gmon->block_records > 0)
+        mp_warn(warnings, "basic-blocks", "counts of basic blocks are not read");
+}
+
+static gboolean read_gmon(MpReading *reading, GError **error)
+{
+    g_autoptr(MpProgram) program = open_program(reading, error);
+    GError *damage = NULL;
+    MpText bytes;
+
+    if (program == NULL || !mp_input_read_whole(reading->input, &bytes, error))
+        return FALSE;
+
+    const MpImage *image = program->image;
+    g_autoptr(MpGmon) gmon =
+        mp_gmon_parse(bytes, reading->input->path, image, MP_GMON_ANY, &damage);
+    if ((damage != NULL && !mp_reading_skip(reading, damage, error)) ||
+        !verify(reading, gmon, image, error))
+        return FALSE;
+
+    MpProfile *profile = reading->profile;
+    g_autofree MpFunctionId *functions = MP_NEW_ARRAY(MpFunctionId, program->order.count);
+    MpGmonAttribution attribution = { reading, gmon, program, functions };
+    profile->source = mp_profile_string(
+        profile, mp_text(image->is_dynamic ? "-pg profile (shared libraries are not sampled)"
+                                           : "-pg profile"));
+    profile->mangling = MP_MANGLING_NATIVE;
+    profile->counts_calls = TRUE;
+    explain_what_is_missing(reading, gmon);
+    warn_of_runtime(reading, gmon, image);
+    return mp_gmon_attribute_samples(&attribution, error) &&
+           mp_gmon_attribute_calls(&attribution, error);
+}
+
+const MpReader mp_gmon_reader = { .name = "gmon",
+                                  .recognise = mp_gmon_recognise,
+                                  .read = read_gmon };

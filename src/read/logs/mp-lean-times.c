@@ -1,0 +1,367 @@
+/*
+ * An item's time is already within its category's row of the block. So items wait for the end of
+ * their run, and then divide the rows: what they leave of one is a function of its own, and where
+ * they exceed it they are scaled down. Either way a category comes to what its row says.
+ */
+#include "read/logs/mp-lean-times.h"
+
+#include "base/mp-escape.h"
+
+/* The set is open: a block adds to it. These count even in a log that has no block. */
+static const char KNOWN_CATEGORIES[] =
+    ".olean serialization|C code generation|LLVM code generation|aesop|attribute application|"
+    "blocked|blocked (unaccounted)|build module discriminator tree|compilation|compilation (IR)|"
+    "compilation (LCNF base)|compilation (LCNF impure)|compilation (LCNF mono)|compiler new|"
+    "congr simp thm|do element elaborator|dsimp|elaboration|fix level params|grind|grind ac|"
+    "grind cutsat|grind dsimp|grind ematch|grind linarith|grind mark subsingleton|grind ring|"
+    "grind simp|grind tactic execution|import|initialization|instantiate metavars|interpretation|"
+    "lazy discriminator import initialization|lazy discriminator local search|"
+    "let-to-have transformation|librarySearch|linting|module linting|norm_num|parsing|"
+    "process pre-definitions|ring|share common exprs|simp|sym canon|sym typeclass inference|"
+    "tactic execution|type checking|typeclass inference";
+
+enum {
+    /* Of look-alikes, such as "job 1234 took 5ms". A real item past this stays within its row. */
+    MAX_UNKNOWN_LABELS = 4096
+};
+
+/* An item's label, a category, or both. The figures are of the current run. */
+typedef struct {
+    MpText text;
+    guint32 category; /* an index into the labels: its own, unless it has " of " */
+    gboolean listed;  /* in MpLeanTimes.items */
+    gint64 time;      /* of the items with this label */
+
+    /* For a category. */
+    gboolean known;
+    gint64 row;       /* or MP_UNKNOWN */
+    gint64 all_items; /* the time of all its items */
+    gint64 settled;   /* how much of that has been added to the profile */
+} Label;
+
+struct MpLeanTimes {
+    MpLog *log;
+    MpMetric *metric; /* NULL until there is something to add */
+    MpStrings *strings;
+    GArray *labels;
+    MpIndex index;
+    guint unknown_labels;
+
+    GArray *items; /* the labels that the current run has items for */
+    GArray *rows;  /* the categories in its block */
+    gsize first_item_line;
+    gsize block_line; /* of its heading, or 0 */
+    gsize last_line;  /* of the block so far */
+    gsize last_count; /* that line's MpLog.count */
+    gboolean damaged;
+
+    gsize bare_line; /* where the first items without a block were, or 0 */
+};
+
+static Label *label_at(const MpLeanTimes *times, guint32 id)
+{
+    return &g_array_index(times->labels, Label, id);
+}
+
+static guint32 find_label(const MpLeanTimes *times, MpText text)
+{
+    MpProbe probe = mp_index_probe(&times->index, mp_hash_text(text));
+    guint32 id;
+
+    while (mp_index_next(&times->index, &probe, &id)) {
+        if (mp_text_equal(label_at(times, id)->text, text))
+            return id;
+    }
+    return MP_NONE;
+}
+
+/* With MP_NONE for @category, the label is one itself. */
+static guint32 intern_label(MpLeanTimes *times, MpText text, guint32 category)
+{
+    guint32 id = find_label(times, text);
+
+    if (id != MP_NONE)
+        return id;
+    id = times->labels->len;
+
+    Label label = { .text = mp_pooled_text(mp_strings_copy(times->strings, text)),
+                    .category = category != MP_NONE ? category : id,
+                    .row = MP_UNKNOWN };
+    g_array_append_val(times->labels, label);
+    mp_index_insert(&times->index, mp_hash_text(text), id);
+    return id;
+}
+
+MpLeanTimes *mp_lean_times_new(MpLog *log)
+{
+    MpLeanTimes *times = g_new0(MpLeanTimes, 1);
+
+    times->log = log;
+    times->strings = mp_strings_new();
+    times->labels = g_array_new(FALSE, FALSE, sizeof(Label));
+    times->items = g_array_new(FALSE, FALSE, sizeof(guint32));
+    times->rows = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (MpText rest = mp_text(KNOWN_CATEGORIES); rest.len > 0;)
+        label_at(times, intern_label(times, mp_text_take_field(&rest, '|'), MP_NONE))->known = TRUE;
+    return times;
+}
+
+void mp_lean_times_free(MpLeanTimes *times)
+{
+    mp_strings_free(times->strings);
+    g_array_unref(times->labels);
+    mp_index_clear(&times->index);
+    g_array_unref(times->items);
+    g_array_unref(times->rows);
+    g_free(times);
+}
+
+/* Takes " 2.41s" or " 0.09ms" from the end of @rest. */
+static gboolean take_time(MpText *rest, gint64 *out_time)
+{
+    MpText text = *rest;
+    int scale = mp_text_take_suffix(&text, "ms") ? 6 : mp_text_take_suffix(&text, "s") ? 9 : 0;
+
+    if (scale == 0 || text.len == 0 || !mp_is_digit(text.data[text.len - 1]) ||
+        !mp_log_parse_decimal(mp_log_take_last_word(&text), scale, out_time))
+        return FALSE;
+    *rest = text;
+    return TRUE;
+}
+
+gboolean mp_lean_parse_item(MpText line, MpText *out_label, gint64 *out_time)
+{
+    *out_label = line;
+    return take_time(out_label, out_time) && mp_text_take_suffix(out_label, " took") &&
+           out_label->len > 0;
+}
+
+static MpText category_of(MpText label)
+{
+    const char *of = mp_text_find(label, " of ");
+
+    return of != NULL ? mp_text_between(label.data, of) : label;
+}
+
+static gboolean is_known_category(const MpLeanTimes *times, MpText text)
+{
+    guint32 id = find_label(times, text);
+
+    return id != MP_NONE && label_at(times, id)->known;
+}
+
+gboolean mp_lean_times_knows(MpLeanTimes *times, MpText label)
+{
+    return is_known_category(times, category_of(label));
+}
+
+void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time)
+{
+    guint32 id = find_label(times, label);
+
+    if (id == MP_NONE) {
+        if (!mp_lean_times_knows(times, label)) {
+            if (times->unknown_labels == MAX_UNKNOWN_LABELS)
+                return;
+            times->unknown_labels++;
+        }
+        id = intern_label(times, label, intern_label(times, category_of(label), MP_NONE));
+    }
+
+    Label *item = label_at(times, id);
+    Label *category = label_at(times, item->category);
+    if (time > G_MAXINT64 - category->all_items) {
+        mp_log_check_sum(times->log, !category->known);
+        return;
+    }
+    if (times->first_item_line == 0 && category->known)
+        times->first_item_line = mp_log_line(times->log);
+    if (!item->listed)
+        g_array_append_val(times->items, id);
+    item->listed = TRUE;
+    item->time += time;
+    category->all_items += time;
+}
+
+static void extend_block(MpLeanTimes *times)
+{
+    times->last_line = mp_log_line(times->log);
+    times->last_count = times->log->count;
+}
+
+void mp_lean_times_open_block(MpLeanTimes *times)
+{
+    times->block_line = mp_log_line(times->log);
+    extend_block(times);
+}
+
+/* Whether @category would come after all the rows so far, which are in byte order. */
+static gboolean is_past_rows(const MpLeanTimes *times, MpText category)
+{
+    if (times->rows->len == 0)
+        return TRUE;
+
+    MpText last = label_at(times, g_array_index(times->rows, guint32, times->rows->len - 1))->text;
+    int order = memcmp(category.data, last.data, MIN(category.len, last.len));
+    return order > 0 || (order == 0 && category.len > last.len);
+}
+
+static gboolean reject_row(MpLeanTimes *times, const char *expected, MpText line)
+{
+    mp_log_expected(times->log, expected, mp_text_trim(line));
+    times->damaged = TRUE;
+    extend_block(times);
+    return TRUE;
+}
+
+/* Whether @line, which is not a row, was one: it has a category and one more word, or is cut. */
+static gboolean is_broken_row(const MpLeanTimes *times, MpText line)
+{
+    MpText category = mp_text_trim(line);
+
+    if (line.data[0] != '\t')
+        return FALSE;
+    if (times->log->reading->input->lacked_newline || is_known_category(times, category))
+        return TRUE;
+    mp_log_take_last_word(&category);
+    return is_known_category(times, category);
+}
+
+gboolean mp_lean_times_take_row(MpLeanTimes *times, MpText line)
+{
+    gboolean adjoins = times->log->count == times->last_count + 1;
+    MpText category = mp_text_trim_start(line);
+    gint64 time;
+
+    if (!take_time(&category, &time) || category.len == 0) {
+        return adjoins && is_broken_row(times, line) &&
+               reject_row(times, "a category and a time such as 1.5ms", line);
+    }
+
+    /* Another process may write into the block. Past its line, only a sure row goes on with it. */
+    gboolean in_order = is_past_rows(times, category);
+    if (!adjoins || !in_order) {
+        if (!is_known_category(times, category) || (!adjoins && !in_order))
+            return FALSE;
+        if (!in_order)
+            return reject_row(times, "each category once, in order", line);
+    }
+
+    guint32 id = intern_label(times, category, MP_NONE);
+    label_at(times, id)->known = TRUE;
+    label_at(times, id)->row = time;
+    g_array_append_val(times->rows, id);
+    extend_block(times);
+    return TRUE;
+}
+
+static void add_time(MpLeanTimes *times, const MpFunctionKey *key, MpText category, gint64 time)
+{
+    MpLog *log = times->log;
+
+    if (times->metric == NULL)
+        times->metric = mp_log_time_metric(log, "Lean");
+    if (time > 0) {
+        MpFunctionId id = mp_log_function(log, key, category);
+
+        mp_log_check_sum(log, mp_metric_add(times->metric, MP_COLUMN_SELF, id, time));
+    }
+}
+
+/* The block has no end mark, so only its items can show that it stops too soon. */
+static void note_missing_row(MpLeanTimes *times, const Label *category)
+{
+    if (times->block_line == 0 || !is_past_rows(times, category->text)) {
+        if (times->bare_line == 0)
+            times->bare_line = MAX(times->first_item_line, 1);
+    } else if (!times->damaged) {
+        g_autoptr(GString) name = g_string_new(NULL);
+
+        mp_escape(name, category->text, MP_ESCAPE_TERMINAL);
+        mp_log_damage(times->log, times->last_line,
+                      "expected a row for \"%s\", which has items, found the cumulative block "
+                      "cut short",
+                      name->str);
+        times->damaged = TRUE;
+    }
+}
+
+static void settle_item(MpLeanTimes *times, const Label *item, MpText file)
+{
+    Label *category = label_at(times, item->category);
+    gint64 time = item->time;
+
+    if (!category->known)
+        return;
+    if (category->row == MP_UNKNOWN) {
+        note_missing_row(times, category);
+    } else if (category->all_items > category->row) {
+        time = mp_log_share(category->row, category->settled + time, category->all_items) -
+               mp_log_share(category->row, category->settled, category->all_items);
+    }
+    category->settled += item->time;
+    add_time(times, &(MpFunctionKey){ .symbol = item->text, .file = file }, category->text, time);
+}
+
+static void settle_row(MpLeanTimes *times, const Label *category, MpText file)
+{
+    MpFunctionKey key = { .symbol = category->text, .file = file };
+
+    /* These two have no items at any threshold. */
+    if (!mp_text_is(key.symbol, "initialization") &&
+        !mp_text_is(key.symbol, "blocked (unaccounted)"))
+        key.variant = mp_text("below threshold");
+    add_time(times, &key, category->text, MAX(category->row - category->all_items, 0));
+}
+
+void mp_lean_times_end_run(MpLeanTimes *times, MpText file)
+{
+    if (times->block_line != 0 && times->rows->len == 0 && !times->damaged) {
+        mp_log_damage(times->log, times->block_line,
+                      "expected rows under \"cumulative profiling times:\", found none");
+        times->damaged = TRUE;
+    }
+    for (guint i = 0; i < times->items->len; i++)
+        settle_item(times, label_at(times, g_array_index(times->items, guint32, i)), file);
+    for (guint i = 0; i < times->rows->len; i++) {
+        Label *category = label_at(times, g_array_index(times->rows, guint32, i));
+
+        settle_row(times, category, file);
+        category->row = MP_UNKNOWN;
+    }
+    for (guint i = 0; i < times->items->len; i++) {
+        Label *item = label_at(times, g_array_index(times->items, guint32, i));
+        Label *category = label_at(times, item->category);
+
+        item->listed = FALSE;
+        item->time = category->all_items = category->settled = 0;
+    }
+    g_array_set_size(times->items, 0);
+    g_array_set_size(times->rows, 0);
+    times->first_item_line = times->block_line = 0;
+    times->damaged = FALSE;
+}
+
+void mp_lean_times_finish(MpLeanTimes *times, MpText file)
+{
+    MpLog *log = times->log;
+    const char *path = log->reading->input->path;
+    gboolean ends_log = times->block_line != 0 && times->last_count == log->count;
+
+    /* Any run that gets past its imports has a row for parsing, or one that sorts later. */
+    if (ends_log && is_past_rows(times, mp_text("parsing"))) {
+        mp_warn(log->profile->warnings, "cut-short",
+                "%s:%zu: the cumulative block lacks its usual last rows, so the file may have "
+                "been cut short",
+                path, times->last_line);
+    } else if (ends_log) {
+        mp_reading_warn_if_cut(log->reading);
+    }
+    mp_lean_times_end_run(times, file);
+    if (times->bare_line != 0) {
+        mp_warn(log->profile->warnings, "no-block",
+                "%s:%zu: items without a cumulative block give only a lower bound; Lean prints "
+                "the block on standard error, so save both streams in one log (2>&1)",
+                path, times->bare_line);
+    }
+}

@@ -1,0 +1,347 @@
+/*
+ * A node's self cost is its value less those of its timed children. Its function is its class,
+ * unless its message names a declaration. No unit is printed: a tree in which every value is whole
+ * is in heartbeats.
+ */
+#include "read/logs/mp-lean-trace.h"
+
+enum {
+    LEVEL = 2, /* spaces; the further lines of a message are two levels or more past its node */
+    DECIMALS = 6,
+    MILLION = 1000000,
+    NANOSECONDS_PER_MILLIONTH = 1000,
+    /* Beside trees in seconds, smaller whole values are seconds that happen to be round. */
+    MIN_HEARTBEATS = 1000
+};
+
+/* A timed node whose children may follow. Values are in millionths. */
+typedef struct {
+    gsize indent;
+    gsize line;
+    gsize cost;     /* an index into MpLeanTrace.tree */
+    gint64 printed; /* what its printed value leaves for more children, allowing for rounding */
+    gboolean is_task;
+} OpenNode;
+
+typedef struct {
+    MpNodeId node;
+    gint64 self;
+} NodeCost;
+
+struct MpLeanTrace {
+    MpLog *log;
+    GString *symbol;
+    MpNodeId root;
+
+    GArray *path; /* OpenNode */
+    GArray *tree; /* NodeCost */
+    gboolean tree_in_seconds;
+    gsize max_indent; /* at which a line is a node, and not part of a message */
+
+    MpColumn nanoseconds; /* by node */
+    MpColumn whole;       /* by node: of the trees with whole values only */
+    gboolean has_seconds;
+    gboolean has_excess;
+    gint64 largest_whole;
+};
+
+MpMetric mp_lean_trace_metric(gboolean in_heartbeats)
+{
+    return (MpMetric){ .name = "trace",
+                       .unit = { in_heartbeats ? MP_HEARTBEATS : MP_NANOSECONDS, 0 },
+                       .kind = in_heartbeats ? MP_KIND_EXACT : MP_KIND_TIMED,
+                       .evidence = MP_EVIDENCE_STACKS };
+}
+
+MpLeanTrace *mp_lean_trace_new(MpLog *log)
+{
+    MpLeanTrace *trace = g_new0(MpLeanTrace, 1);
+
+    trace->log = log;
+    trace->symbol = g_string_new(NULL);
+    trace->root = MP_NONE;
+    trace->path = g_array_new(FALSE, FALSE, sizeof(OpenNode));
+    trace->tree = g_array_new(FALSE, FALSE, sizeof(NodeCost));
+    trace->max_indent = G_MAXSIZE;
+    return trace;
+}
+
+void mp_lean_trace_free(MpLeanTrace *trace)
+{
+    g_string_free(trace->symbol, TRUE);
+    g_array_unref(trace->path);
+    g_array_unref(trace->tree);
+    mp_column_clear(&trace->nanoseconds);
+    mp_column_clear(&trace->whole);
+    g_free(trace);
+}
+
+/* Takes "[WORD]" and the space after it. */
+static gboolean take_bracketed(MpText *rest, MpText *out_word)
+{
+    if (!mp_text_has_prefix(*rest, "["))
+        return FALSE;
+    *out_word = mp_text_skip(mp_text_take_field(rest, ' '), 1);
+    return mp_text_take_suffix(out_word, "]") && out_word->len > 0;
+}
+
+static gboolean take_value(MpText *rest, MpLeanNode *node)
+{
+    MpText after = *rest;
+    MpText figure;
+
+    if (!take_bracketed(&after, &figure))
+        return FALSE;
+    node->says_seconds = mp_text_take_suffix(&figure, "s");
+    if (figure.len <= DECIMALS + 1 || figure.data[figure.len - DECIMALS - 1] != '.' ||
+        !mp_log_parse_decimal(figure, DECIMALS, &node->value))
+        return FALSE;
+    *rest = after;
+    return TRUE;
+}
+
+static gboolean take_mark(MpText *rest)
+{
+    if (!mp_text_take_prefix(rest, "✅") && !mp_text_take_prefix(rest, "❌") &&
+        !mp_text_take_prefix(rest, "💥"))
+        return FALSE;
+    mp_text_take_prefix(rest, "\uFE0F");
+    mp_text_take_prefix(rest, " ");
+    return TRUE;
+}
+
+static gboolean is_lean_class(MpText trace_class)
+{
+    MpText family = mp_text_take_field(&trace_class, '.');
+
+    return mp_text_is(family, "Elab") || mp_text_is(family, "Meta") ||
+           mp_text_is(family, "Kernel") || mp_text_is(family, "Compiler") ||
+           mp_text_is(family, "compiler") || mp_text_is(family, "Tactic") ||
+           mp_text_is(family, "addDecl") || mp_text_is(family, "aesop");
+}
+
+gboolean mp_lean_parse_node(MpText text, gsize indent, MpLeanNode *out_node)
+{
+    *out_node = (MpLeanNode){ .indent = indent };
+    if (indent % LEVEL != 0 || !take_bracketed(&text, &out_node->trace_class))
+        return FALSE;
+    if (!take_value(&text, out_node))
+        out_node->value = MP_UNKNOWN;
+
+    /* Loggers print "[INFO] [1612345678.123456] ...", so a root has to show that it is Lean's. */
+    gboolean marked = take_mark(&text);
+    out_node->message = text;
+    return marked || indent > 0 || is_lean_class(out_node->trace_class);
+}
+
+static gboolean is_one_of(MpText word, const char *const *words)
+{
+    for (; *words != NULL; words++) {
+        if (mp_text_is(word, *words))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* "theorem foo" from "@[simp] private theorem foo (n : Nat) : ...", or nothing. */
+static MpText declared_by_command(MpText command)
+{
+    static const char *const MODIFIERS[] = { "private",       "protected", "public",
+                                             "noncomputable", "partial",   "unsafe",
+                                             "nonrec",        "meta",      NULL };
+    static const char *const KEYWORDS[] = { "theorem",   "lemma",     "def",   "abbrev", "instance",
+                                            "structure", "inductive", "class", "opaque", NULL };
+    MpText keyword;
+
+    if (mp_text_has_prefix(command, "@["))
+        mp_text_take_field(&command, ']');
+    do {
+        keyword = mp_text_take_word(&command);
+    } while (is_one_of(keyword, MODIFIERS));
+
+    MpText name = mp_text_take_word(&command);
+    if (!is_one_of(keyword, KEYWORDS) || name.len == 0 || strchr(":([{", name.data[0]) != NULL)
+        return mp_text("");
+    return mp_text_between(keyword.data, mp_text_end(name));
+}
+
+/* The part of the node's message that names a declaration, or nothing. */
+static MpText declared_by(const MpLeanNode *node)
+{
+    MpText trace_class = node->trace_class;
+    MpText message = node->message;
+
+    if (mp_text_is(trace_class, "Elab.command"))
+        return declared_by_command(message);
+
+    gboolean names_one =
+        mp_text_is(trace_class, "Elab.definition.value") ||
+        mp_text_is(trace_class, "Elab.definition.header") ||
+        mp_text_is(trace_class, "Meta.realizeConst") ||
+        (mp_text_is(trace_class, "Elab.async") &&
+         mp_text_has_prefix(message, "elaborating proof of ")) ||
+        (mp_text_is(trace_class, "Kernel") &&
+         mp_text_has_prefix(message, "typechecking declarations [")) ||
+        (mp_text_is(trace_class, "addDecl") &&
+         mp_text_has_prefix(message, "adding declarations [")) ||
+        (mp_text_is(trace_class, "Compiler") && mp_text_has_prefix(message, "compiling: ["));
+    return names_one ? message : mp_text("");
+}
+
+static MpFunctionId function_of(MpLeanTrace *trace, const MpLeanNode *node, MpText file)
+{
+    MpFunctionKey key = { .symbol = node->trace_class, .file = file };
+    MpText declared = declared_by(node);
+
+    if (declared.len > 0) {
+        GString *symbol = g_string_truncate(trace->symbol, 0);
+
+        g_string_append_len(symbol, key.symbol.data, (gssize)key.symbol.len);
+        g_string_append_len(g_string_append(symbol, ": "), declared.data, (gssize)declared.len);
+        key.symbol = (MpText){ symbol->str, symbol->len };
+    }
+    return mp_log_function(trace->log, &key, node->trace_class);
+}
+
+static gboolean add_scaled(MpColumn *column, MpNodeId node, gint64 cost, gint64 factor)
+{
+    return !__builtin_mul_overflow(cost, factor, &cost) && mp_column_add(column, node, cost);
+}
+
+void mp_lean_trace_end_tree(MpLeanTrace *trace)
+{
+    gboolean fits = TRUE;
+    gint64 whole = 0;
+
+    for (guint i = 0; i < trace->tree->len && fits; i++) {
+        NodeCost cost = g_array_index(trace->tree, NodeCost, i);
+
+        if (trace->tree_in_seconds) {
+            fits = add_scaled(&trace->nanoseconds, cost.node, cost.self, NANOSECONDS_PER_MILLIONTH);
+        } else {
+            fits = mp_column_add(&trace->whole, cost.node, cost.self / MILLION);
+            whole += cost.self / MILLION;
+        }
+    }
+    mp_log_check_sum(trace->log, fits);
+    trace->largest_whole = MAX(trace->largest_whole, whole);
+    trace->has_seconds |= trace->tree_in_seconds;
+    trace->tree_in_seconds = FALSE;
+    trace->max_indent = G_MAXSIZE;
+    g_array_set_size(trace->tree, 0);
+    g_array_set_size(trace->path, 0);
+}
+
+/* Returns: (nullable): the timed node that one at @indent is under. */
+static OpenNode *find_parent(MpLeanTrace *trace, gsize indent)
+{
+    GArray *path = trace->path;
+    guint depth = path->len;
+
+    while (depth > 0 && g_array_index(path, OpenNode, depth - 1).indent >= indent)
+        depth--;
+    if (depth == 0) {
+        mp_lean_trace_end_tree(trace);
+        return NULL;
+    }
+    if (depth < path->len)
+        g_array_set_size(path, depth);
+    return &g_array_index(path, OpenNode, depth - 1);
+}
+
+/*
+ * Deep in a tree Lean may print a node under a later sibling, which it then exceeds. A root that
+ * is a whole command or task has no such excuse. Returns whether to keep the child.
+ */
+static gboolean excuse_excess(MpLeanTrace *trace, const OpenNode *parent)
+{
+    MpLog *log = trace->log;
+
+    if (parent->is_task) {
+        mp_log_damage(log, mp_log_line(log),
+                      "expected the children of the node on line %zu to add up to at most its "
+                      "value, found more",
+                      parent->line);
+        return FALSE;
+    }
+    if (!trace->has_excess) {
+        mp_warn(log->profile->warnings, "trace-excess",
+                "%s:%zu: this node's children come to more than its value; wherever that happens "
+                "they are cut down to fit",
+                log->reading->input->path, parent->line);
+    }
+    trace->has_excess = TRUE;
+    return TRUE;
+}
+
+/* Moves the child's cost out of its parent's self cost. Each value may have been rounded up. */
+static gboolean take_from_parent(MpLeanTrace *trace, OpenNode *parent, NodeCost *child)
+{
+    NodeCost *own = &g_array_index(trace->tree, NodeCost, parent->cost);
+
+    if (child->self - 1 > parent->printed && !excuse_excess(trace, parent))
+        return FALSE;
+    parent->printed = MAX(parent->printed - child->self + 1, 0);
+    child->self = MIN(child->self, own->self);
+    child->node = own->node;
+    own->self -= child->self;
+    return TRUE;
+}
+
+void mp_lean_trace_add(MpLeanTrace *trace, const MpLeanNode *node, MpText file)
+{
+    if (node->indent > trace->max_indent)
+        return;
+
+    MpStacks *stacks = &trace->log->profile->stacks;
+    OpenNode *parent = find_parent(trace, node->indent);
+    trace->max_indent = node->indent + LEVEL;
+    if (node->value == MP_UNKNOWN)
+        return;
+    if (trace->root == MP_NONE)
+        trace->root = mp_stacks_root(stacks, NULL, 0);
+
+    NodeCost cost = { trace->root, node->value };
+    if (parent != NULL && !take_from_parent(trace, parent, &cost)) {
+        trace->max_indent = node->indent;
+        return;
+    }
+
+    gboolean is_task = node->indent == 0 && (mp_text_is(node->trace_class, "Elab.command") ||
+                                             mp_text_is(node->trace_class, "Elab.async"));
+    OpenNode open = { node->indent, mp_log_line(trace->log), trace->tree->len, node->value,
+                      is_task };
+    cost.node = mp_stacks_child(stacks, cost.node, function_of(trace, node, file));
+    g_array_append_val(trace->path, open);
+    g_array_append_val(trace->tree, cost);
+    trace->tree_in_seconds |= node->says_seconds || node->value % MILLION != 0;
+}
+
+static void add_metric(MpLeanTrace *trace, gboolean in_heartbeats, MpColumn *costs)
+{
+    MpMetric like = mp_lean_trace_metric(in_heartbeats);
+
+    mp_log_metric(trace->log, "Lean", &like)->columns[MP_COLUMN_NODE] = *costs;
+    *costs = (MpColumn){ 0 };
+}
+
+void mp_lean_trace_finish(MpLeanTrace *trace)
+{
+    MpLog *log = trace->log;
+
+    if (trace->root == MP_NONE)
+        return;
+    if (trace->path->len > 0)
+        mp_reading_warn_if_cut(log->reading);
+    mp_lean_trace_end_tree(trace);
+
+    gboolean has_heartbeats = trace->largest_whole >= (trace->has_seconds ? MIN_HEARTBEATS : 1);
+    for (MpNodeId id = 0; !has_heartbeats && id < log->profile->stacks.count; id++) {
+        mp_log_check_sum(log, add_scaled(&trace->nanoseconds, id, mp_column_get(&trace->whole, id),
+                                         (gint64)MILLION * NANOSECONDS_PER_MILLIONTH));
+    }
+    if (trace->has_seconds || !has_heartbeats)
+        add_metric(trace, FALSE, &trace->nanoseconds);
+    if (has_heartbeats)
+        add_metric(trace, TRUE, &trace->whole);
+}

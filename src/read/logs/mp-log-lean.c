@@ -1,0 +1,351 @@
+/*
+ * Lean's output as `lean`, `lean --json` and `lake build` frame it. This finds where each run of
+ * Lean begins and ends and what it compiled, and hands its lines to the two profilers' modules.
+ */
+#include "read/logs/mp-lean-times.h"
+#include "read/logs/mp-lean-trace.h"
+
+#include <jansson.h>
+
+enum {
+    MAX_ICON_BYTES = 8
+};
+
+typedef struct {
+    MpLog *log;
+    MpLeanTimes *times;
+    MpLeanTrace *trace;
+    MpStrings *modules;
+    GHashTable *counted; /* those of them that have had figures */
+
+    /* The current run. */
+    GString *file;      /* the module or file, if the log has named it */
+    gboolean is_module; /* it is from Lake's heading */
+    gboolean replayed;
+    gboolean repeated; /* replayed, and already counted from this log */
+    gboolean has_figures;
+    gboolean in_block;
+
+    GString *torn;   /* the start of a line that standard error broke into; see take_intruder */
+    gsize torn_line; /* the last line that standard error wrote there */
+
+    gsize n_replayed;
+    gsize n_repeated;
+} Lean;
+
+static gpointer start(MpLog *log)
+{
+    Lean *lean = g_new0(Lean, 1);
+
+    lean->log = log;
+    lean->times = mp_lean_times_new(log);
+    lean->trace = mp_lean_trace_new(log);
+    lean->modules = mp_strings_new();
+    lean->counted = g_hash_table_new(NULL, NULL);
+    lean->file = g_string_new(NULL);
+    lean->torn = g_string_new(NULL);
+    return lean;
+}
+
+static void free_lean(gpointer state)
+{
+    Lean *lean = state;
+
+    mp_lean_times_free(lean->times);
+    mp_lean_trace_free(lean->trace);
+    mp_strings_free(lean->modules);
+    g_hash_table_unref(lean->counted);
+    g_string_free(lean->file, TRUE);
+    g_string_free(lean->torn, TRUE);
+    g_free(lean);
+}
+
+static MpText current_file(const Lean *lean)
+{
+    return (MpText){ lean->file->str, lean->file->len };
+}
+
+static gpointer module_key(Lean *lean)
+{
+    return (gpointer)mp_strings_intern(lean->modules, current_file(lean));
+}
+
+/* Notes that the run has a figure. Returns whether to count it. */
+static gboolean count_figure(Lean *lean)
+{
+    if (!lean->has_figures && lean->is_module) {
+        gboolean is_new = g_hash_table_add(lean->counted, module_key(lean));
+
+        lean->repeated = lean->replayed && !is_new;
+        lean->n_repeated += lean->repeated ? 1 : 0;
+        lean->n_replayed += lean->replayed && is_new ? 1 : 0;
+    }
+    lean->has_figures = TRUE;
+    return !lean->repeated;
+}
+
+static void end_run(Lean *lean)
+{
+    mp_lean_times_end_run(lean->times, current_file(lean));
+    mp_lean_trace_end_tree(lean->trace);
+    g_string_truncate(lean->file, 0);
+    lean->is_module = lean->replayed = lean->repeated = FALSE;
+    lean->has_figures = lean->in_block = FALSE;
+}
+
+/* A message has said which file it is about. Lines before the first such one are of that run. */
+static void enter_file(Lean *lean, MpText file)
+{
+    if (lean->in_block ||
+        (!lean->is_module && lean->file->len > 0 && !mp_text_equal(file, current_file(lean))))
+        end_run(lean);
+    if (lean->file->len == 0)
+        g_string_append_len(lean->file, file.data, (gssize)file.len);
+}
+
+/* Takes digits and the @separator after them. */
+static gboolean take_number(MpText *rest, char separator)
+{
+    gint64 number;
+
+    return mp_text_to_count(mp_text_take_field(rest, separator), &number);
+}
+
+/* Lake's "ℹ [2/6] Built Demo.Queue (4.3s)". */
+static gboolean take_heading(Lean *lean, MpText line)
+{
+    gsize icon = 1;
+
+    while (icon < MIN(line.len, MAX_ICON_BYTES) && line.data[icon] != ' ')
+        icon++;
+    line = mp_text_skip(line, icon);
+    if (!mp_text_take_prefix(&line, " [") || !take_number(&line, '/') || !take_number(&line, ']'))
+        return FALSE;
+    mp_text_take_prefix(&line, " (Optional)");
+
+    MpText verb = mp_text_take_word(&line);
+    MpText module = mp_text_take_word(&line);
+    gboolean replayed = mp_text_is(verb, "Replayed") || mp_text_is(verb, "Replaying");
+    if ((!replayed && !mp_text_is(verb, "Built") && !mp_text_is(verb, "Building")) ||
+        (line.len > 0 && !mp_text_has_prefix(line, " (")))
+        return FALSE;
+
+    end_run(lean);
+    g_string_append_len(lean->file, module.data, (gssize)module.len);
+    lean->is_module = TRUE;
+    lean->replayed = replayed;
+    return TRUE;
+}
+
+/* Takes "Demo/Queue.lean:1:0: " from the start of one of Lake's messages. */
+static void take_location(Lean *lean, MpText *message)
+{
+    MpText rest = *message;
+    MpText file = { message->data, 0 };
+
+    while (rest.len > 0 && !mp_text_has_suffix(file, ".lean"))
+        file = mp_text_between(file.data, mp_text_end(mp_text_take_field(&rest, ':')));
+
+    gboolean has_line = take_number(&rest, ':');
+    if (!has_line || !take_number(&rest, ':'))
+        return;
+    while (mp_text_take_prefix(&file, "./")) {
+    }
+    enter_file(lean, file);
+    mp_text_take_prefix(&rest, " ");
+    *message = rest;
+}
+
+static gsize count_indent(MpText line)
+{
+    static const char SPACES[] = "        ";
+    gsize indent = 0;
+
+    while (mp_text_has_prefix(mp_text_skip(line, indent), SPACES))
+        indent += strlen(SPACES);
+    while (indent < line.len && line.data[indent] == ' ')
+        indent++;
+    return indent;
+}
+
+static gboolean take_node(Lean *lean, MpText line)
+{
+    gsize indent = count_indent(line);
+    MpLeanNode node;
+
+    if (!mp_lean_parse_node(mp_text_skip(line, indent), indent, &node))
+        return FALSE;
+    if (node.value != MP_UNKNOWN && lean->in_block)
+        end_run(lean);
+    if (node.value == MP_UNKNOWN || count_figure(lean))
+        mp_lean_trace_add(lean->trace, &node, current_file(lean));
+    return node.value != MP_UNKNOWN;
+}
+
+static gboolean take_item(Lean *lean, MpText line)
+{
+    MpText label;
+    gint64 time;
+
+    if (!mp_lean_parse_item(line, &label, &time))
+        return FALSE;
+    if (lean->in_block || !lean->has_figures) {
+        gboolean known = mp_lean_times_knows(lean->times, label);
+
+        if (lean->in_block && !known)
+            return FALSE;
+        if (lean->in_block)
+            end_run(lean);
+        if (known)
+            count_figure(lean);
+    }
+    if (!lean->repeated)
+        mp_lean_times_add_item(lean->times, label, time);
+    return FALSE; /* its shape is too common to keep it from the other grammars */
+}
+
+/* One line of what Lean itself wrote. */
+static gboolean take_message_line(Lean *lean, MpText line)
+{
+    if (line.len == 0)
+        return FALSE;
+    if (line.data[0] == '[' || line.data[0] == ' ')
+        return take_node(lean, line);
+    return line.data[line.len - 1] == 's' && take_item(lean, line);
+}
+
+static MpText string_member(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+
+    return json_is_string(value) ? (MpText){ json_string_value(value), json_string_length(value) }
+                                 : mp_text("");
+}
+
+/* A line of `lean --json`. Only those that may hold figures are worth parsing. */
+static gboolean take_json(Lean *lean, MpText line)
+{
+    gboolean is_sure = mp_text_has_prefix(line, "{\"caption\":");
+    gboolean is_cut = is_sure && !mp_text_has_suffix(line, "}");
+
+    if (!is_cut && mp_text_find(line, " took ") == NULL && mp_text_find(line, "] [") == NULL)
+        return is_sure;
+    if (!is_sure && mp_text_find(line, "\"fileName\"") == NULL)
+        return FALSE;
+
+    json_t *message = json_loadb(line.data, line.len, JSON_ALLOW_NUL, NULL);
+    MpText data = string_member(message, "data");
+    if (message == NULL && is_sure)
+        mp_log_expected(lean->log, "a whole message of lean --json", line);
+    if (data.len > 0)
+        enter_file(lean, string_member(message, "fileName"));
+    while (data.len > 0)
+        take_message_line(lean, mp_text_take_line(&data));
+    json_decref(message);
+    return is_sure;
+}
+
+static void open_block(Lean *lean)
+{
+    if (lean->in_block)
+        end_run(lean);
+    lean->in_block = TRUE;
+    if (count_figure(lean))
+        mp_lean_times_open_block(lean->times);
+}
+
+static gboolean take_whole_line(Lean *lean, MpText line)
+{
+    if (line.data[0] == ' ' || line.data[0] == '\t') {
+        return (lean->in_block && !lean->repeated && mp_lean_times_take_row(lean->times, line)) ||
+               take_node(lean, line);
+    }
+    if (mp_text_has_suffix(line, "cumulative profiling times:")) {
+        open_block(lean);
+        return TRUE;
+    }
+    if (mp_text_take_prefix(&line, "info: ")) {
+        take_location(lean, &line);
+        return take_message_line(lean, line);
+    }
+    if (line.data[0] == '{')
+        return take_json(lean, line);
+    if (mp_text_has_prefix(line, "Build completed successfully") ||
+        mp_text_is(line, "error: build failed")) {
+        if (lean->is_module)
+            end_run(lean);
+        return TRUE;
+    }
+    return take_message_line(lean, line) || take_heading(lean, line);
+}
+
+/*
+ * Lean writes a long message in pieces, and its interpreter's items come from other threads, on
+ * standard error. In a merged log they land within a line, which goes on after the last of them.
+ */
+static gboolean take_intruder(Lean *lean, MpText line)
+{
+    MpText label;
+    gint64 time;
+
+    if (!mp_lean_parse_item(line, &label, &time))
+        return FALSE;
+
+    const char *item = mp_text_find(label, "interpretation of ");
+    if (item == NULL)
+        return FALSE;
+    g_string_append_len(lean->torn, line.data, item - line.data);
+    lean->torn_line = mp_log_line(lean->log);
+    take_item(lean, mp_text_between(item, mp_text_end(line)));
+    return TRUE;
+}
+
+static void mend_torn_line(Lean *lean, MpText rest)
+{
+    g_string_append_len(lean->torn, rest.data, (gssize)rest.len);
+    take_whole_line(lean, (MpText){ lean->torn->str, lean->torn->len });
+    g_string_truncate(lean->torn, 0);
+}
+
+static gboolean take(gpointer state, MpText line)
+{
+    Lean *lean = state;
+
+    if (lean->torn->len > 0 && mp_log_line(lean->log) != lean->torn_line + 1)
+        mend_torn_line(lean, mp_text("")); /* the rest of it was blank */
+    if (lean->torn->len > 0) {
+        if (!take_intruder(lean, line))
+            mend_torn_line(lean, line);
+        return TRUE;
+    }
+
+    gboolean may_be_torn = line.data[0] == ' ' || line.data[0] == '[' || line.data[0] == '{';
+    if (may_be_torn && line.data[line.len - 1] == 's' && !lean->in_block &&
+        take_intruder(lean, line))
+        return TRUE;
+    return take_whole_line(lean, line);
+}
+
+static void finish(gpointer state)
+{
+    Lean *lean = state;
+    GPtrArray *warnings = lean->log->profile->warnings;
+
+    if (lean->torn->len > 0)
+        mend_torn_line(lean, mp_text(""));
+    mp_lean_times_finish(lean->times, current_file(lean));
+    mp_lean_trace_finish(lean->trace);
+    if (lean->n_replayed > 0) {
+        mp_warn(warnings, "replayed",
+                "Lake replayed %zu module%s: those figures are from an earlier build",
+                lean->n_replayed, mp_plural((gint64)lean->n_replayed));
+    }
+    if (lean->n_repeated > 0) {
+        mp_warn(warnings, "replayed",
+                "Lake replayed %zu module%s from earlier in the log: those figures count once",
+                lean->n_repeated, mp_plural((gint64)lean->n_repeated));
+    }
+}
+
+const MpLogGrammar mp_lean_grammar = { "the output of Lean's profiler or trace.profiler", start,
+                                       take, finish, free_lean };

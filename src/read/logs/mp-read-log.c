@@ -1,0 +1,225 @@
+/*
+ * The log scanner: one pass over any text, which offers each line to each grammar in turn. It
+ * takes out what a terminal would not show, and passes over the lines that no grammar wants.
+ */
+#include "read/logs/mp-log.h"
+#include "read/mp-readers.h"
+
+#define ESCAPE '\033'
+
+static const MpLogGrammar *const GRAMMARS[] = { &mp_lean_grammar, &mp_polyml_grammar,
+                                                &mp_jittor_grammar, &mp_cbqn_grammar };
+
+enum {
+    MAX_GRAMMARS = G_N_ELEMENTS(GRAMMARS),
+    TEXT_BYTES_PER_CONTROL = 50 /* random bytes have a control character in every ten */
+};
+
+typedef struct {
+    MpLog log;
+    const MpLogGrammar *const *grammars;
+    gsize n_grammars;
+    gpointer states[MAX_GRAMMARS];
+    GString *plain;    /* the current block without its escape sequences */
+    GString *previous; /* holds log.previous from one block to the next */
+} Scanner;
+
+static gboolean recognise(MpText head)
+{
+    gsize controls = 0;
+
+    for (gsize i = 0; i < head.len; i++) {
+        char c = head.data[i];
+
+        controls += (guchar)c < ' ' && (c < '\a' || c > '\r') && c != ESCAPE ? 1 : 0;
+    }
+    return controls <= head.len / TEXT_BYTES_PER_CONTROL;
+}
+
+static const char *skip_range(const char *at, char first, char last)
+{
+    while (*at >= first && *at <= last)
+        at++;
+    return at;
+}
+
+/* Returns the end of the ECMA-48 sequence whose ESC is before @at. None runs past a line's LF. */
+static const char *skip_sequence(const char *at)
+{
+    if (*at == ']') { /* a title or a link, up to BEL or the next sequence */
+        while (*at != '\a' && *at != ESCAPE && *at != '\n')
+            at++;
+        return *at == '\a' ? at + 1 : at;
+    }
+    at = *at == '[' ? skip_range(at + 1, ' ', '?') : skip_range(at, ' ', '/');
+    return *at >= '0' && *at <= '~' ? at + 1 : at;
+}
+
+static MpText without_escapes(MpText block, GString *plain)
+{
+    const char *end = mp_text_end(block);
+    const char *at = block.data;
+    const char *escape = memchr(at, ESCAPE, block.len);
+
+    if (escape == NULL)
+        return block;
+
+    char *out = g_string_set_size(plain, block.len)->str;
+    for (; escape != NULL; escape = memchr(at, ESCAPE, (gsize)(end - at))) {
+        out = mempcpy(out, at, (gsize)(escape - at));
+        at = skip_sequence(escape + 1);
+    }
+    return mp_text_between(plain->str, mempcpy(out, at, (gsize)(end - at)));
+}
+
+static void offer(Scanner *scanner, MpText line)
+{
+    while (line.len > 0 && mp_is_space(line.data[line.len - 1]))
+        line.len--;
+    if (line.len == 0)
+        return;
+
+    scanner->log.count++;
+    for (gsize i = 0; i < scanner->n_grammars; i++) {
+        if (scanner->grammars[i]->take(scanner->states[i], line))
+            break;
+    }
+    scanner->log.previous = line;
+}
+
+static void scan_block(Scanner *scanner, MpText block)
+{
+    MpLog *log = &scanner->log;
+    MpText rest = without_escapes(block, scanner->plain);
+    gboolean has_returns = memchr(rest.data, '\r', rest.len) != NULL;
+
+    while (rest.len > 0 && log->error == NULL) {
+        MpText line = mp_text_take_field(&rest, '\n');
+
+        log->reading->input->line++;
+        if (!has_returns)
+            offer(scanner, line);
+
+        /* What follows a CR is drawn over a progress bar, and so starts a line. */
+        while (has_returns && line.len > 0)
+            offer(scanner, mp_text_take_field(&line, '\r'));
+    }
+    if (log->previous.data != scanner->previous->str) {
+        g_string_append_len(g_string_truncate(scanner->previous, 0), log->previous.data,
+                            (gssize)log->previous.len);
+        log->previous.data = scanner->previous->str;
+    }
+}
+
+static void fail_unrecognised(Scanner *scanner)
+{
+    MpLog *log = &scanner->log;
+    gsize lines = mp_log_line(log);
+
+    if (log->near_miss != NULL) {
+        mp_fail_at(&log->error, MP_ERROR_UNRECOGNISED, log->near_miss_at, "%s", log->near_miss);
+        return;
+    }
+    mp_fail_at(&log->error, MP_ERROR_UNRECOGNISED, mp_log_position(log, 1),
+               "expected %s, found none in %zu line%s of text; if this is a program's output, "
+               "save standard error with it (2>&1)",
+               scanner->n_grammars == 1
+                   ? scanner->grammars[0]->sought
+                   : "a profile, or a log that holds one by Lean, Poly/ML, Jittor or CBQN",
+               lines, mp_plural((gint64)lines));
+}
+
+static void describe_profile(MpLog *log)
+{
+    MpProfile *profile = log->profile;
+    const MpMetric *metric = mp_profile_metric(profile, profile->default_metric);
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (guint i = 0; i < log->producers->len; i++) {
+        g_string_append_printf(names, "%s%s", i > 0 ? " and " : "",
+                               (const char *)log->producers->pdata[i]);
+    }
+    if (log->producers->len > 1) {
+        mp_warn(profile->warnings, "mixed-log",
+                "the log holds profiles by %s; --input-format reads one kind alone", names->str);
+    }
+    if (!mp_metric_has(metric, MP_COLUMN_SELF) && !mp_metric_has(metric, MP_COLUMN_NODE)) {
+        mp_warn(profile->warnings, MP_WARNING_NO_COST,
+                "every figure is zero: the profiled code did not run, or was too quick to measure");
+    }
+    profile->source = mp_profile_string(profile, mp_text(g_string_append(names, " profile")->str));
+    profile->mangling = MP_MANGLING_NONE;
+}
+
+static gboolean scan(MpReading *reading, const MpLogGrammar *const *grammars, gsize count,
+                     GError **error)
+{
+    g_autoptr(GPtrArray) producers = g_ptr_array_new();
+    g_autoptr(GString) plain = g_string_new(NULL);
+    g_autoptr(GString) previous = g_string_new(NULL);
+    Scanner scanner = { .log = { .reading = reading,
+                                 .profile = reading->profile,
+                                 .previous = mp_text(previous->str),
+                                 .producers = producers },
+                        .grammars = grammars,
+                        .n_grammars = count,
+                        .plain = plain,
+                        .previous = previous };
+    MpLog *log = &scanner.log;
+    MpText block;
+
+    for (gsize i = 0; i < count; i++)
+        scanner.states[i] = grammars[i]->start(log);
+    while (log->error == NULL && mp_input_next_block(reading->input, &block))
+        scan_block(&scanner, block);
+    for (gsize i = 0; i < count; i++) {
+        if (log->error == NULL)
+            grammars[i]->finish(scanner.states[i]);
+        grammars[i]->free(scanner.states[i]);
+    }
+
+    if (log->error == NULL && producers->len > 0)
+        describe_profile(log);
+    else if (log->error == NULL && !mp_warnings_contain(log->profile->warnings, "damaged"))
+        fail_unrecognised(&scanner);
+    if (log->error == NULL)
+        return TRUE;
+    g_propagate_error(error, log->error);
+    return FALSE;
+}
+
+static gboolean scan_for(MpReading *reading, const MpLogGrammar *grammar, GError **error)
+{
+    return scan(reading, &grammar, 1, error);
+}
+
+static gboolean read_any(MpReading *reading, GError **error)
+{
+    return scan(reading, GRAMMARS, G_N_ELEMENTS(GRAMMARS), error);
+}
+
+static gboolean read_lean(MpReading *reading, GError **error)
+{
+    return scan_for(reading, &mp_lean_grammar, error);
+}
+
+static gboolean read_polyml(MpReading *reading, GError **error)
+{
+    return scan_for(reading, &mp_polyml_grammar, error);
+}
+
+static gboolean read_jittor(MpReading *reading, GError **error)
+{
+    return scan_for(reading, &mp_jittor_grammar, error);
+}
+
+static gboolean read_cbqn(MpReading *reading, GError **error)
+{
+    return scan_for(reading, &mp_cbqn_grammar, error);
+}
+
+const MpReader mp_log_reader = { "log", recognise, read_any };
+const MpReader mp_lean_reader = { "lean", NULL, read_lean };
+const MpReader mp_polyml_reader = { "polyml", NULL, read_polyml };
+const MpReader mp_jittor_reader = { "jittor", NULL, read_jittor };
+const MpReader mp_cbqn_reader = { "cbqn", NULL, read_cbqn };

@@ -1,0 +1,19 @@
+/* What perf leaves unsaid: that frames have no names, or that stacks were not unwound. */
+#pragma once
+#include "read/stacks/mp-sample.h"
+
+/* All zero is nothing seen. */
+typedef struct {
+    gint64 samples, frameless, unchained, cut, too_deep;
+    gint64 frames, unknown_frames, unknown_leaves;
+    guint8 *traits; /* by function */
+    gsize n_traits;
+} MpPerfQuality;
+
+/* @is_chain: the frames are a call chain, and not just the place of the sample. */
+void mp_perf_quality_count(MpPerfQuality *quality, const MpSample *sample, gboolean is_chain);
+
+/* Warns of what is common enough to mislead, with the way to record better. */
+void mp_perf_quality_warn(const MpPerfQuality *quality, const char *path, GPtrArray *warnings);
+
+void mp_perf_quality_clear(MpPerfQuality *quality);

@@ -1,0 +1,363 @@
+#include "read/stacks/mp-pprof-scan.h"
+
+enum {
+    MAX_FIELD_HEAD_BYTES = 20, /* a tag and a length */
+    BYTES_PER_ENTRY = 128,     /* what a table's entry comes to take in memory, at most */
+};
+
+typedef struct {
+    MpReading *reading;
+    MpPprofParts *parts;
+    MpPosition at; /* of the field being read */
+    gsize table_bytes;
+    GString *fields; /* of the sample being read */
+} Scan;
+
+/* Leaves the bytes of a length-delimited field to be taken, and their number in the value. */
+static inline gboolean take_field_head(MpCursor *cursor, MpField *field)
+{
+    guint64 tag = mp_cursor_varint(cursor);
+
+    *field = (MpField){ .number = tag >> 3, .type = (MpWireType)(tag & 7) };
+    if (field->type == MP_WIRE_VARINT || field->type == MP_WIRE_BYTES)
+        field->value = mp_cursor_varint(cursor);
+    else if (field->type == MP_WIRE_FIXED64 || field->type == MP_WIRE_FIXED32)
+        mp_cursor_bytes(cursor, field->type == MP_WIRE_FIXED64 ? 8 : 4);
+    else
+        cursor->failed = TRUE;
+    cursor->failed |= field->number == 0;
+    return !cursor->failed;
+}
+
+gboolean mp_field_next(MpCursor *cursor, MpField *out_field)
+{
+    if (mp_cursor_left(cursor) == 0 || !take_field_head(cursor, out_field))
+        return FALSE;
+    out_field->bytes =
+        mp_cursor_part(cursor, out_field->type == MP_WIRE_BYTES ? out_field->value : 0);
+    return !cursor->failed;
+}
+
+gboolean mp_field_to_message(MpField field, MpMessage *out_message)
+{
+    MpField inner;
+
+    *out_message = (MpMessage){ 0 };
+    while (mp_field_next(&field.bytes, &inner)) {
+        if (inner.type == MP_WIRE_VARINT && inner.number < G_N_ELEMENTS(out_message->at))
+            out_message->at[inner.number] = inner.value;
+    }
+    return field.type == MP_WIRE_BYTES && !field.bytes.failed;
+}
+
+/* Text can pass for protobuf, but does not hold the control characters that these tags are. */
+static gboolean is_telling_message(MpField field)
+{
+    gboolean telling = FALSE;
+    MpField inner;
+
+    while (mp_field_next(&field.bytes, &inner)) {
+        telling |= (inner.number == 1 && inner.type == MP_WIRE_VARINT) ||
+                   (inner.number == 2 && inner.type != MP_WIRE_FIXED32);
+    }
+    return telling && !field.bytes.failed;
+}
+
+gboolean mp_pprof_recognise(MpText head)
+{
+    MpCursor cursor = mp_cursor(head);
+    gsize strings = 0;
+    MpField field;
+
+    while (mp_field_next(&cursor, &field)) {
+        if ((field.number <= MP_PPROF_FUNCTION || field.number == MP_PPROF_PERIOD_TYPE) &&
+            is_telling_message(field))
+            return TRUE;
+
+        /* The string table may come first and fill the head. Its first string is empty. */
+        if (field.number == MP_PPROF_STRING && field.type == MP_WIRE_BYTES &&
+            (strings > 0 || field.value == 0) && ++strings > 8)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean fail_broken(const Scan *scan, const char *what, GError **error)
+{
+    return mp_fail_at(error, MP_ERROR_MALFORMED, scan->at,
+                      "expected %s, found bytes that do not decode as one", what);
+}
+
+static gboolean scan_message(const Scan *scan, MpField field, const char *what, MpMessage *out,
+                             GError **error)
+{
+    if (!mp_field_to_message(field, out))
+        return fail_broken(scan, what, error);
+    out->offset = scan->at.offset;
+    return TRUE;
+}
+
+static gboolean scan_lines(Scan *scan, MpCursor bytes, MpMessage *location, GError **error)
+{
+    GArray *lines = scan->parts->lines;
+    MpMessage message;
+    MpField field;
+
+    location->first_line = lines->len;
+    while (mp_field_next(&bytes, &field)) {
+        if (field.number != MP_PPROF_LOCATION_LINE)
+            continue;
+        if (!scan_message(scan, field, "a location's line", &message, error))
+            return FALSE;
+
+        MpPprofLine line = { message.at[MP_PPROF_LINE_FUNCTION], message.at[MP_PPROF_LINE_NUMBER] };
+        g_array_append_val(lines, line);
+        location->n_lines++;
+        scan->table_bytes += BYTES_PER_ENTRY;
+    }
+    return TRUE;
+}
+
+static gboolean scan_entry(Scan *scan, MpField field, const char *what, MpPprofTable *table,
+                           GError **error)
+{
+    MpMessage message;
+
+    if (!scan_message(scan, field, what, &message, error) ||
+        (field.number == MP_PPROF_LOCATION && !scan_lines(scan, field.bytes, &message, error)))
+        return FALSE;
+
+    guint64 id = message.at[MP_PPROF_ID];
+    if (id == 0 || mp_pprof_find(table, id) != MP_NONE) {
+        return mp_fail_at(error, MP_ERROR_MALFORMED, scan->at,
+                          "expected %s with an id of its own, found id %" G_GUINT64_FORMAT "%s",
+                          what, id, id != 0 ? " again" : "");
+    }
+    if (id != table->messages->len + 1)
+        mp_index_insert(&table->index, mp_hash_pair(id, 0), table->messages->len);
+    g_array_append_val(table->messages, message);
+    scan->table_bytes += BYTES_PER_ENTRY;
+    return TRUE;
+}
+
+static gboolean scan_type(Scan *scan, MpField field, GError **error)
+{
+    MpMessage type;
+
+    if (!scan_message(scan, field, "a sample type", &type, error))
+        return FALSE;
+    if (scan->parts->types->len == MP_MAX_METRICS) {
+        return mp_fail_at(error, MP_ERROR_LIMIT, scan->at,
+                          "expected at most %d sample types, found more", MP_MAX_METRICS);
+    }
+    g_array_append_val(scan->parts->types, type);
+    return TRUE;
+}
+
+/* Values come packed or one to a tag. FALSE if they are broken, or more than can have a type. */
+static gboolean take_values(MpField field, gint64 *values, guint32 *count)
+{
+    if (field.type == MP_WIRE_VARINT && *count < MP_MAX_METRICS) {
+        values[(*count)++] = (gint64)field.value;
+        return TRUE;
+    }
+    while (mp_cursor_left(&field.bytes) > 0 && *count < MP_MAX_METRICS)
+        values[(*count)++] = (gint64)mp_cursor_varint(&field.bytes);
+    return field.type == MP_WIRE_BYTES && !field.bytes.failed && mp_cursor_left(&field.bytes) == 0;
+}
+
+static gboolean keep_sample(Scan *scan, const gint64 *values, guint32 count, GError **error)
+{
+    MpPprofParts *parts = scan->parts;
+
+    /* Their number goes in as a field of its own, so that only like is added to like. */
+    const char count_field[] = { 15 << 3 | MP_WIRE_FIXED32, (char)count, (char)(count >> 8), 0, 0 };
+    g_string_append_len(scan->fields, count_field, sizeof count_field);
+
+    MpText fields = { scan->fields->str, scan->fields->len };
+    guint32 id = mp_memo_find(&parts->sample_fields, fields);
+    if (id == MP_NONE) {
+        MpPprofSample sample = { scan->at.offset, 1, parts->values->len, count };
+
+        mp_memo_add(&parts->sample_fields, fields);
+        g_array_append_val(parts->samples, sample);
+        g_array_append_vals(parts->values, values, count);
+        scan->table_bytes += 2 * (sizeof sample + count * sizeof *values);
+        return TRUE;
+    }
+
+    MpPprofSample *known = &g_array_index(parts->samples, MpPprofSample, id);
+    known->count++;
+    for (guint32 i = 0; i < count; i++) {
+        gint64 *sum = &g_array_index(parts->values, gint64, known->first_value + i);
+
+        if (__builtin_add_overflow(*sum, values[i], sum))
+            return mp_fail_overflow(error, scan->at);
+    }
+    return TRUE;
+}
+
+static gboolean scan_sample(Scan *scan, MpField sample, GError **error)
+{
+    gint64 values[MP_MAX_METRICS];
+    guint32 count = 0;
+    const char *start = (const char *)sample.bytes.at;
+    MpField field;
+
+    g_string_truncate(scan->fields, 0);
+    for (; mp_field_next(&sample.bytes, &field); start = (const char *)sample.bytes.at) {
+        if (field.number != MP_PPROF_SAMPLE_VALUE)
+            g_string_append_len(scan->fields, start, (const char *)sample.bytes.at - start);
+        else if (!take_values(field, values, &count))
+            return fail_broken(scan, "a sample", error);
+    }
+    if (sample.type != MP_WIRE_BYTES || sample.bytes.failed)
+        return fail_broken(scan, "a sample", error);
+    return keep_sample(scan, values, count, error);
+}
+
+static void scan_string(Scan *scan, MpField field)
+{
+    MpText text = mp_cursor_bytes(&field.bytes, field.value);
+
+    g_ptr_array_add(scan->parts->strings, (gpointer)mp_strings_copy(scan->parts->pool, text));
+    scan->table_bytes += text.len + BYTES_PER_ENTRY;
+}
+
+static gboolean scan_integer(const Scan *scan, MpField field, guint64 *out, GError **error)
+{
+    if (field.type != MP_WIRE_VARINT)
+        return fail_broken(scan, "an integer", error);
+    *out = field.value;
+    return TRUE;
+}
+
+static gboolean scan_field(Scan *scan, MpField field, GError **error)
+{
+    MpPprofParts *parts = scan->parts;
+
+    switch (field.number) {
+    case MP_PPROF_SAMPLE_TYPE:
+        return scan_type(scan, field, error);
+    case MP_PPROF_SAMPLE:
+        return scan_sample(scan, field, error);
+    case MP_PPROF_MAPPING:
+        return scan_entry(scan, field, "a mapping", &parts->mappings, error);
+    case MP_PPROF_LOCATION:
+        return scan_entry(scan, field, "a location", &parts->locations, error);
+    case MP_PPROF_FUNCTION:
+        return scan_entry(scan, field, "a function", &parts->functions, error);
+    case MP_PPROF_STRING:
+        scan_string(scan, field);
+        return TRUE;
+    case MP_PPROF_DROP_FRAMES:
+        return scan_integer(scan, field, &parts->drop_frames, error);
+    case MP_PPROF_KEEP_FRAMES:
+        return scan_integer(scan, field, &parts->keep_frames, error);
+    case MP_PPROF_PERIOD_TYPE:
+        return scan_message(scan, field, "the period's type", &parts->period_type, error);
+    case MP_PPROF_PERIOD:
+        return scan_integer(scan, field, &parts->period, error);
+    case MP_PPROF_DEFAULT_SAMPLE_TYPE:
+        return scan_integer(scan, field, &parts->default_type, error);
+    default:
+        return TRUE;
+    }
+}
+
+/* The field's bytes stay valid until the next call. */
+static gboolean pull_field(Scan *scan, MpField *out_field, GError **error)
+{
+    MpSource *source = scan->reading->input->source;
+    MpCursor cursor = mp_cursor(mp_source_buffered(source));
+
+    if (!take_field_head(&cursor, out_field))
+        return fail_broken(scan, "a field of a pprof profile", error);
+    if (out_field->number == MP_PPROF_STRING && out_field->type != MP_WIRE_BYTES)
+        return fail_broken(scan, "a string", error);
+
+    gsize head = (gsize)mp_cursor_offset(&cursor);
+    guint64 size = out_field->type == MP_WIRE_BYTES ? out_field->value : 0;
+    if (size > MP_MAX_LINE_BYTES) {
+        return mp_fail_at(
+            error, MP_ERROR_MALFORMED, scan->at,
+            "expected a field of at most 64 MiB, found one of %" G_GUINT64_FORMAT " bytes", size);
+    }
+
+    MpText body = mp_text_skip(mp_source_peek(source, head + size), head);
+    if (body.len < size) {
+        mp_source_consume(source, head + body.len);
+        return mp_fail_at(error, MP_ERROR_MALFORMED, scan->at,
+                          "expected a field of %" G_GUINT64_FORMAT
+                          " bytes, found the end of the file after %zu",
+                          size, body.len);
+    }
+    out_field->bytes = mp_cursor((MpText){ body.data, size });
+    mp_source_consume(source, head + size);
+    scan->parts->end += head + size;
+    return TRUE;
+}
+
+static gboolean scan_fields(Scan *scan, GError **error)
+{
+    while (mp_source_peek(scan->reading->input->source, MAX_FIELD_HEAD_BYTES).len > 0) {
+        GError *damage = NULL;
+        MpField field;
+
+        /* After a field whose length is not known, there is no finding the next. */
+        scan->at.offset = scan->parts->end;
+        if (!pull_field(scan, &field, &damage))
+            return mp_reading_skip(scan->reading, damage, error);
+        if (!scan_field(scan, field, &damage) && !mp_reading_skip(scan->reading, damage, error))
+            return FALSE;
+        if (scan->table_bytes + scan->parts->sample_fields.bytes > MP_MAX_WHOLE_BYTES) {
+            return mp_fail_at(error, MP_ERROR_LIMIT, scan->at,
+                              "expected at most 2 GiB of tables and distinct samples, found more");
+        }
+    }
+    return TRUE;
+}
+
+static GArray *new_array(guint item_size)
+{
+    return g_array_new(FALSE, FALSE, item_size);
+}
+
+MpPprofParts *mp_pprof_scan(MpReading *reading, GError **error)
+{
+    MpPprofParts *parts = g_new(MpPprofParts, 1);
+    g_autoptr(GString) fields = g_string_new(NULL);
+    Scan scan = { reading, parts, { .path = reading->input->path }, 0, fields };
+
+    *parts = (MpPprofParts){ .pool = mp_strings_new(),
+                             .strings = g_ptr_array_new(),
+                             .types = new_array(sizeof(MpMessage)),
+                             .mappings.messages = new_array(sizeof(MpMessage)),
+                             .locations.messages = new_array(sizeof(MpMessage)),
+                             .functions.messages = new_array(sizeof(MpMessage)),
+                             .lines = new_array(sizeof(MpPprofLine)),
+                             .samples = new_array(sizeof(MpPprofSample)),
+                             .values = new_array(sizeof(gint64)) };
+    if (scan_fields(&scan, error))
+        return parts;
+    mp_pprof_parts_free(parts);
+    return NULL;
+}
+
+void mp_pprof_parts_free(MpPprofParts *parts)
+{
+    MpPprofTable *tables[] = { &parts->mappings, &parts->locations, &parts->functions };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++) {
+        g_array_unref(tables[i]->messages);
+        mp_index_clear(&tables[i]->index);
+    }
+    mp_strings_free(parts->pool);
+    g_ptr_array_unref(parts->strings);
+    g_array_unref(parts->types);
+    g_array_unref(parts->lines);
+    g_array_unref(parts->samples);
+    g_array_unref(parts->values);
+    mp_memo_clear(&parts->sample_fields);
+    g_free(parts);
+}

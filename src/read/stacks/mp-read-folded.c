@@ -1,0 +1,334 @@
+/*
+ * Folded stacks: "main;parse;lex 42", root first. Neighbouring lines mostly start alike, so the
+ * frames that a line shares with the one before are found by comparing bytes, and not looked up.
+ */
+#include "base/mp-decode.h"
+#include "model/mp-prof-format.h"
+#include "read/mp-memo.h"
+#include "read/mp-readers.h"
+#include "read/stacks/mp-sample.h"
+
+/* @value / 10^@decimals. */
+typedef struct {
+    gint64 value;
+    guint decimals;
+} Weight;
+
+/* A frame of the previous stack that a semicolon follows. */
+typedef struct {
+    guint32 end; /* the offset after that semicolon */
+    MpNodeId node;
+} Step;
+
+typedef struct {
+    MpReading *reading;
+    MpMetric *count;
+    MpMetric *before; /* NULL unless lines have two weights */
+    MpNodeId root;
+    MpMemo frames; /* numbered as the profile's functions are */
+    GString *previous;
+    Step *steps;
+    gsize n_steps, step_capacity;
+} Folded;
+
+static gboolean ends_in_number(MpText line)
+{
+    MpText word = mp_text_take_last_word(&line);
+    double value;
+
+    return mp_text_to_double(word, &value);
+}
+
+/* Ruby's frames may start with "#", as in "#<Class:File>". */
+static gboolean is_blank_or_comment(MpText line)
+{
+    return line.len == 0 || (line.data[0] == '#' &&
+                             (line.len == 1 || mp_is_space(line.data[1]) || !ends_in_number(line)));
+}
+
+/* Takes the next line of @head that should be a stack, unless the head may end within it. */
+static gboolean take_head_line(MpText *head, gboolean is_whole, MpText *out_line)
+{
+    while (head->len > 0) {
+        *out_line = mp_text_trim(mp_text_take_line(head));
+        if (head->len == 0 && head->data[-1] != '\n' && !is_whole)
+            return FALSE;
+        if (!is_blank_or_comment(*out_line))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Prose and program text have a space after a semicolon, and colour codes are not frames. */
+static gboolean has_joined_frames(MpText line)
+{
+    if (memchr(line.data, '\033', line.len) != NULL)
+        return FALSE;
+    for (mp_text_take_field(&line, ';'); line.len > 0; mp_text_take_field(&line, ';')) {
+        if (!mp_is_space(line.data[0]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean is_whole(MpText head)
+{
+    return head.len < MP_HEAD_BYTES || memchr(head.data, '\n', head.len) == NULL;
+}
+
+/* Lines that do not fit are damage if stacks outnumber them, and otherwise the sign of a log. */
+/* "parse 1000": a stack of one frame, though a log may have such lines too. */
+static gboolean is_lone_frame(MpText line)
+{
+    MpText rest = line;
+    MpText name = mp_text_take_word(&rest);
+
+    mp_text_take_word(&rest);
+    return name.data == line.data && !ends_in_number(name) && mp_text_trim(rest).len == 0;
+}
+
+static gboolean recognise_folded(MpText head)
+{
+    gboolean whole = is_whole(head);
+    gsize stacks = 0, broken_stacks = 0, others = 0, semicolons = 0, phrases = 0, lines = 0;
+    MpText line;
+
+    if (head.len > MP_MAX_LINE_BYTES)
+        return FALSE;
+    while (take_head_line(&head, whole, &line)) {
+        gboolean joined = has_joined_frames(line);
+
+        if (!ends_in_number(line))
+            *(joined ? &broken_stacks : &others) += 1;
+        else if (joined)
+            stacks++;
+        else if (memchr(line.data, ';', line.len) != NULL)
+            semicolons++;
+        else if (!is_lone_frame(line))
+            phrases++;
+        lines++;
+    }
+    if (broken_stacks + others == 0)
+        return stacks + semicolons > 0 || (lines > 0 && phrases == 0);
+    return others <= stacks && broken_stacks <= 4 * stacks;
+}
+
+/*
+ * difffolded.pl gives each stack once, with two weights. Frames that merely end in a number, as
+ * "worker 7" does, are not on every line, or else differ only in that number.
+ */
+static gboolean is_differential(MpText head)
+{
+    g_auto(MpMemo) seen = { 0 };
+    gboolean whole = is_whole(head);
+    MpText line;
+
+    while (take_head_line(&head, whole, &line)) {
+        mp_text_take_last_word(&line);
+        if (!ends_in_number(line))
+            return FALSE;
+        mp_text_take_last_word(&line);
+        if (line.len == 0 || mp_memo_find(&seen, line) != MP_NONE)
+            return FALSE;
+        mp_memo_add(&seen, line);
+    }
+    return seen.index.count > 2;
+}
+
+/* Digits past the most decimals that a metric holds are rounded off. */
+static gboolean parse_decimal(MpText text, Weight *out)
+{
+    MpText whole = mp_text_take_field(&text, '.');
+    gboolean rounds_up = text.len > MP_PROF_MAX_DECIMALS && text.data[MP_PROF_MAX_DECIMALS] >= '5';
+    gint64 fraction = 0;
+
+    *out = (Weight){ 0, (guint)MIN(text.len, MP_PROF_MAX_DECIMALS) };
+    if ((whole.len > 0 || text.len == 0) && !mp_text_to_count(whole, &out->value))
+        return FALSE;
+    for (gsize i = 0; i < text.len; i++) {
+        if (!mp_is_digit(text.data[i]))
+            return FALSE;
+        if (i < out->decimals)
+            fraction = fraction * 10 + (text.data[i] - '0');
+    }
+    for (fraction += rounds_up; out->decimals > 0 && fraction % 10 == 0; out->decimals--)
+        fraction /= 10;
+    return !__builtin_mul_overflow(out->value, mp_power_of_ten(out->decimals), &out->value) &&
+           !__builtin_add_overflow(out->value, fraction, &out->value);
+}
+
+/* awk and Python print large and small figures with an exponent. */
+static gboolean parse_weight(MpText text, Weight *out)
+{
+    MpNumberText room;
+    double value;
+
+    out->decimals = 0;
+    if (mp_text_to_count(text, &out->value) || parse_decimal(text, out))
+        return TRUE;
+    return mp_text_to_double(text, &value) && mp_is_digit(text.data[0]) && value < 0x1p63 &&
+           parse_decimal(mp_format_fixed(&room, value, MP_PROF_MAX_DECIMALS), out);
+}
+
+static gboolean take_weight(const Folded *folded, MpText *line, Weight *out, GError **error)
+{
+    MpText word = mp_text_take_last_word(line);
+
+    return parse_weight(word, out) ||
+           mp_fail_expected(error, mp_input_position(folded->reading->input),
+                            "a cost from 0 to 2^63-1 at the end of the line", word);
+}
+
+static gboolean add_weight(MpMetric *metric, MpNodeId node, Weight weight)
+{
+    if (weight.decimals > metric->unit.decimals && !mp_metric_set_decimals(metric, weight.decimals))
+        return FALSE;
+    return !__builtin_mul_overflow(weight.value,
+                                   mp_power_of_ten(metric->unit.decimals - weight.decimals),
+                                   &weight.value) &&
+           mp_metric_add(metric, MP_COLUMN_NODE, node, weight.value);
+}
+
+static gsize common_prefix(MpText a, MpText b)
+{
+    gsize limit = MIN(a.len, b.len);
+    gsize len = 0;
+
+    while (len + 16 <= limit && memcmp(a.data + len, b.data + len, 16) == 0)
+        len += 16;
+    while (len < limit && a.data[len] == b.data[len])
+        len++;
+    return len;
+}
+
+/* Keeps the steps that @stack shares with the previous one. Returns the last of them. */
+static Step keep_shared_steps(Folded *folded, MpText stack)
+{
+    gsize shared = common_prefix(stack, (MpText){ folded->previous->str, folded->previous->len });
+
+    while (folded->n_steps > 0 && folded->steps[folded->n_steps - 1].end > shared)
+        folded->n_steps--;
+    g_string_truncate(folded->previous, shared);
+    g_string_append_len(folded->previous, stack.data + shared, (gssize)(stack.len - shared));
+    return folded->n_steps > 0 ? folded->steps[folded->n_steps - 1] : (Step){ 0, folded->root };
+}
+
+/* Takes up to MP_MEMO_BATCH frames from @rest, and passes over empty ones. Returns how many. */
+static guint take_frames(Folded *folded, MpText *rest, MpText *out_frames, MpFunctionId *out_ids)
+{
+    guint count = 0;
+
+    while (count < MP_MEMO_BATCH && rest->len > 0) {
+        out_frames[count] = mp_text_take_field(rest, ';');
+        count += out_frames[count].len > 0;
+    }
+    mp_memo_find_batch(&folded->frames, out_frames, count, out_ids);
+    for (guint i = 0; i < count; i++) {
+        MpProfile *profile = folded->reading->profile;
+
+        if (out_ids[i] != MP_NONE)
+            continue;
+        out_ids[i] = mp_profile_intern(profile, &(MpFunctionKey){ .symbol = out_frames[i] });
+        if (out_ids[i] == folded->frames.index.count)
+            mp_memo_add(&folded->frames, out_frames[i]);
+    }
+    return count;
+}
+
+static gboolean find_stack(Folded *folded, MpText stack, MpNodeId *out_node, GError **error)
+{
+    MpStacks *stacks = &folded->reading->profile->stacks;
+    MpPosition at = mp_input_position(folded->reading->input);
+    Step step = keep_shared_steps(folded, stack);
+    MpText rest = mp_text_skip(stack, step.end);
+
+    if (mp_text_has_nul(rest) || memchr(rest.data, '\r', rest.len) != NULL)
+        return mp_fail_expected(error, at, "frames without NUL or CR bytes", rest);
+    while (rest.len > 0) {
+        MpText frames[MP_MEMO_BATCH];
+        MpFunctionId ids[MP_MEMO_BATCH];
+        guint count = take_frames(folded, &rest, frames, ids);
+
+        if (folded->n_steps + count > MP_MAX_STACK_FRAMES)
+            return mp_fail_too_deep(error, at);
+        if (folded->n_steps + count > folded->step_capacity) {
+            folded->step_capacity = folded->step_capacity * 2 + MP_MEMO_BATCH;
+            folded->steps = g_renew(Step, folded->steps, folded->step_capacity);
+        }
+        for (guint i = 0; i < count; i++) {
+            step.node = mp_stacks_child(stacks, step.node, ids[i]);
+            step.end = (guint32)(mp_text_end(frames[i]) + 1 - stack.data);
+            folded->steps[folded->n_steps++] = step;
+        }
+    }
+    *out_node = step.node;
+    return TRUE;
+}
+
+static gboolean read_line(Folded *folded, MpText line, GError **error)
+{
+    Weight weight, before = { 0 };
+    MpNodeId node = MP_NONE;
+
+    if (!take_weight(folded, &line, &weight, error) ||
+        (folded->before != NULL && !take_weight(folded, &line, &before, error)) ||
+        !find_stack(folded, line, &node, error))
+        return FALSE;
+    if (!add_weight(folded->count, node, weight) ||
+        (folded->before != NULL && !add_weight(folded->before, node, before)))
+        return mp_fail_overflow(error, mp_input_position(folded->reading->input));
+    return TRUE;
+}
+
+static gboolean read_lines(Folded *folded, GError **error)
+{
+    MpText line;
+
+    while (mp_input_next_line(folded->reading->input, &line)) {
+        GError *damage = NULL;
+
+        line = mp_text_trim(line);
+        if (!is_blank_or_comment(line) && !read_line(folded, line, &damage) &&
+            !mp_reading_skip(folded->reading, damage, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static MpMetric *add_metric(MpProfile *profile, const char *name)
+{
+    return mp_profile_add_metric(profile, &(MpMetric){ .name = name,
+                                                       .unit = { MP_COUNT, 0 },
+                                                       .kind = MP_KIND_SAMPLED,
+                                                       .evidence = MP_EVIDENCE_STACKS });
+}
+
+static gboolean read_folded(MpReading *reading, GError **error)
+{
+    MpProfile *profile = reading->profile;
+    Folded folded = { .reading = reading,
+                      .count = add_metric(profile, MP_COUNT),
+                      .root = mp_stacks_root(&profile->stacks, NULL, 0),
+                      .previous = g_string_new(NULL) };
+
+    profile->source = mp_profile_string(profile, mp_text("folded stacks"));
+    if (reading->options->format == NULL && is_differential(mp_input_head(reading->input))) {
+        folded.before = add_metric(profile, "before");
+        mp_warn(profile->warnings, "two-weights",
+                "%s: lines end in two figures, read as the metrics before and count; "
+                "with --input-format folded the first is part of the frame",
+                reading->input->path);
+    }
+
+    gboolean done = read_lines(&folded, error);
+    g_string_free(folded.previous, TRUE);
+    g_free(folded.steps);
+    mp_memo_clear(&folded.frames);
+    mp_reading_warn_if_cut(reading);
+    if (!mp_metric_has(folded.count, MP_COLUMN_NODE))
+        mp_warn(profile->warnings, MP_WARNING_NO_COST,
+                "no stack has any weight; the run may have ended before the first sample");
+    return done;
+}
+
+const MpReader mp_folded_reader = { "folded", recognise_folded, read_folded };

@@ -1,0 +1,112 @@
+#include "write/compare/mp-comparison-writers.h"
+
+#include "base/mp-memory.h"
+
+#include <math.h>
+
+static const MpComparisonWriter *const WRITERS[] = {
+    &mp_text_comparison_writer, &mp_markdown_comparison_writer, &mp_json_comparison_writer,
+    &mp_csv_comparison_writer,  &mp_junit_comparison_writer,    &mp_svg_comparison_writer,
+    &mp_html_comparison_writer,
+};
+
+const MpComparisonWriter *mp_comparison_writer_at(gsize index)
+{
+    return index < G_N_ELEMENTS(WRITERS) ? WRITERS[index] : NULL;
+}
+
+const MpComparisonWriter *mp_comparison_writer_choose(const char *format, const char *path,
+                                                      gboolean has_gate, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(WRITERS); i++) {
+        const MpWriter *traits = &WRITERS[i]->traits;
+
+        if (WRITERS[i]->needs_gate && !has_gate)
+            continue;
+        if (format != NULL ? strcmp(format, traits->name) == 0
+                           : mp_path_has_extension(path, traits->extensions))
+            return WRITERS[i];
+        g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "", traits->name);
+    }
+    if (format == NULL)
+        return &mp_text_comparison_writer;
+    mp_fail(error, MP_ERROR_USAGE, "--format: expected one of %s; found \"%s\"", names->str,
+            format);
+    return NULL;
+}
+
+const char *mp_row_status(const MpComparison *comparison, const MpRow *row)
+{
+    if (mp_row_is_on_both(row) || !mp_comparison_has_base(comparison))
+        return NULL;
+    return mp_row_is_on(row, MP_NEW) ? "new" : "vanished";
+}
+
+static double size_of_change(const MpComparisonReport *report, const MpRow *row)
+{
+    MpFigures before = mp_row_figures(report->comparison, row, MP_BASE);
+    MpFigures after = mp_row_figures(report->comparison, row, MP_NEW);
+
+    if (report->sort == MP_SORT_CALLS)
+        return fabs(fmax((double)after.calls, 0) - fmax((double)before.calls, 0));
+    return fabs(mp_cost_sort_key(after.inclusive) - mp_cost_sort_key(before.inclusive));
+}
+
+/* The sort is stable, so ties stay in the order of self cost. */
+static int compare_rows(gconstpointer first, gconstpointer second, gpointer data)
+{
+    const MpComparisonReport *report = data;
+    const MpRow *a = &report->comparison->rows[*(const guint32 *)first];
+    const MpRow *b = &report->comparison->rows[*(const guint32 *)second];
+
+    if (report->sort == MP_SORT_NAME)
+        return strcmp(mp_row_name(report->comparison, a), mp_row_name(report->comparison, b));
+
+    double x = size_of_change(report, a);
+    double y = size_of_change(report, b);
+    return (x < y) - (x > y);
+}
+
+static guint32 count_over_threshold(const MpComparisonReport *report)
+{
+    const MpComparison *comparison = report->comparison;
+    guint32 count = 0;
+
+    while (count < comparison->n_rows &&
+           fabsl(mp_row_change(comparison, &comparison->rows[count])) >= report->threshold)
+        count++;
+    return count;
+}
+
+guint32 mp_comparison_report_rows(const MpComparisonReport *report, guint32 usual)
+{
+    gint64 top = report->top > 0 ? report->top : usual;
+    guint32 count = count_over_threshold(report);
+
+    return top > 0 && top < count ? (guint32)top : count;
+}
+
+MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 usual)
+{
+    const MpComparison *comparison = report->comparison;
+    MpRowSelection selection = { .rows = g_array_new(FALSE, FALSE, sizeof(guint32)) };
+    g_autofree guint8 *shown = MP_NEW_ARRAY(guint8, comparison->n_rows);
+
+    for (guint32 i = 0, count = count_over_threshold(report); i < count; i++)
+        g_array_append_val(selection.rows, i);
+    if (report->sort > MP_SORT_SELF)
+        g_array_sort_with_data(selection.rows, compare_rows, (gpointer)report);
+    g_array_set_size(selection.rows, mp_comparison_report_rows(report, usual));
+
+    selection.left_out = comparison->n_rows - selection.rows->len;
+    for (guint i = 0; i < selection.rows->len; i++)
+        shown[g_array_index(selection.rows, guint32, i)] = TRUE;
+    for (guint32 i = 0; i < comparison->n_rows; i++) {
+        for (MpSideId id = 0; id < MP_N_SIDES && !shown[i]; id++)
+            selection.left_out_self[id] +=
+                mp_row_figures(comparison, &comparison->rows[i], id).self;
+    }
+    return selection;
+}

@@ -1,0 +1,61 @@
+/* The writers of diff and check. A new format is one module and one table row. */
+#pragma once
+#include "analyze/compare/mp-gate.h"
+#include "write/mp-json.h"
+#include "write/mp-writers.h"
+
+/* What every such writer is given. */
+typedef struct {
+    const MpComparison *comparison;
+    const MpGate *gate; /* NULL for diff */
+    gint64 top;         /* 0 for as many rows as suit the format */
+    MpCost threshold;   /* the least change of self cost that gets a row */
+    MpSortKey sort;     /* by the change of that figure */
+} MpComparisonReport;
+
+typedef struct {
+    MpWriter traits; /* all but its function */
+    gboolean needs_gate;
+    gboolean (*write)(const MpComparisonReport *report, MpOutput *out, GError **error);
+} MpComparisonWriter;
+
+extern const MpComparisonWriter mp_text_comparison_writer;
+extern const MpComparisonWriter mp_markdown_comparison_writer;
+extern const MpComparisonWriter mp_json_comparison_writer;
+extern const MpComparisonWriter mp_csv_comparison_writer;
+extern const MpComparisonWriter mp_junit_comparison_writer;
+extern const MpComparisonWriter mp_svg_comparison_writer;
+extern const MpComparisonWriter mp_html_comparison_writer;
+
+/* Returns: (nullable): the writer at @index in the table; NULL past its end. */
+const MpComparisonWriter *mp_comparison_writer_at(gsize index);
+
+/* As mp_writer_choose, with text as the usual one. */
+const MpComparisonWriter *mp_comparison_writer_choose(const char *format, const char *path,
+                                                      gboolean has_gate, GError **error);
+
+/* How many of the first rows pass --threshold and --top, or without that @usual; 0 is all. */
+guint32 mp_comparison_report_rows(const MpComparisonReport *report, guint32 usual);
+
+/* The rows that a listing shows, and what --top and --threshold left out. */
+typedef struct {
+    GArray *rows; /* guint32 */
+    guint32 left_out;
+    MpCost left_out_self[MP_N_SIDES];
+} MpRowSelection;
+
+/* As mp_comparison_report_rows, in the order of --sort. */
+MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 usual);
+
+static inline void mp_row_selection_clear(MpRowSelection *selection)
+{
+    g_array_unref(selection->rows);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpRowSelection, mp_row_selection_clear)
+
+/* "new" or "vanished"; NULL for a function that both sides have. */
+const char *mp_row_status(const MpComparison *comparison, const MpRow *row);
+
+/* The object that data/comparison.schema.json describes, as one value of @json. */
+void mp_json_comparison(MpJson *json, const char *key, const MpComparisonReport *report);

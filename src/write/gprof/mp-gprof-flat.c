@@ -1,0 +1,147 @@
+/* gprof's flat profile. */
+#include "write/gprof/mp-gprof-listing.h"
+
+#include "base/mp-memory.h"
+#include "write/gprof/mp-gprof-line.h"
+#include "write/gprof/mp-gprof-names.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    char prefix;
+    double factor;
+} Scale;
+
+typedef struct {
+    double self;
+    gint64 calls;
+    const char *symbol;
+    MpFunctionId function;
+} Key;
+
+static const Scale SCALES[] = {
+    { 'T', 1e-12 }, { 'G', 1e-9 }, { 'M', 1e-6 }, { 'K', 1e-3 }, { ' ', 1 },    { 'm', 1e3 },
+    { 'u', 1e6 },   { 'n', 1e9 },  { 'p', 1e12 }, { 'f', 1e15 }, { 'a', 1e18 },
+};
+
+static const char EXPLANATION[] =
+    "\n"
+    "The flat profile has a row for each function that was sampled or called, the\n"
+    "one that spent most in its own code first.\n"
+    "\n"
+    " % time       its own cost, as a share of all that is listed\n"
+    " cumulative   its own cost, plus that of every row above\n"
+    " self         its own cost, without that of the functions it calls\n"
+    " calls        how often other functions called it; blank if none was counted\n"
+    " self/call    the mean of its own cost for one call\n"
+    " total/call   the same, with its share of the cost of what it calls\n"
+    "\n"
+    "Rows of equal cost are in the order of their calls, and then of their names.\n";
+
+/* The one that suits the dearest call, whether its function is listed or not. */
+static Scale choose_scale(const MpGprofListing *listing)
+{
+    double dearest = 0;
+    gsize i = 0;
+
+    for (MpFunctionId id = 0; id < listing->figures->n_functions; id++) {
+        const MpGprofRow *row = &listing->figures->rows[id];
+
+        if (row->calls > 0)
+            dearest = MAX(dearest, (row->flat.self + row->flat.children) / (double)row->calls);
+    }
+    dearest /= listing->rate;
+    while (dearest > 0 && i + 1 < G_N_ELEMENTS(SCALES) && SCALES[i].factor * dearest < 1)
+        i++;
+    return SCALES[i];
+}
+
+static int compare_keys(const void *first, const void *second)
+{
+    const Key *a = first;
+    const Key *b = second;
+
+    if (a->self != b->self)
+        return a->self > b->self ? -1 : 1;
+    if (a->calls != b->calls)
+        return a->calls > b->calls ? -1 : 1;
+
+    int order = strcmp(a->symbol, b->symbol);
+    return order != 0 ? order : (a->function > b->function) - (a->function < b->function);
+}
+
+static void put_head(const MpGprofListing *listing, Scale scale, MpOutput *out)
+{
+    g_autoptr(GString) dimension = g_string_new(NULL);
+    char sample[G_ASCII_DTOSTR_BUF_SIZE];
+    char unit[8];
+
+    mp_escape(dimension, mp_text(listing->dimension), MP_ESCAPE_TERMINAL);
+    g_snprintf(unit, sizeof unit, "%c%c/call", scale.prefix,
+               g_ascii_isprint(listing->abbreviation) ? listing->abbreviation : ' ');
+    mp_put_format(out, "Flat profile:\n\nEach sample counts as %s %s.\n",
+                  g_ascii_formatd(sample, sizeof sample, "%g", listing->sample / listing->rate),
+                  dimension->str);
+    if (listing->figures->flat_total <= 0)
+        mp_put(out, " no time accumulated\n\n");
+
+    const char *title = mp_text_is_plain(mp_text(dimension->str)) ? dimension->str : "";
+    mp_put(out, "  %   cumulative   self              self     total           \n");
+    mp_put_format(out, " time %9.9s  %8.8s    calls %8.8s %8.8s  name    \n", title, title, unit,
+                  unit);
+}
+
+static void add_calls(MpGprofLine *line, const MpGprofRow *row, double rate, Scale scale)
+{
+    double calls = (double)row->calls;
+
+    if (row->calls == 0) {
+        mp_gprof_line_skip(line, 28);
+        return;
+    }
+    mp_gprof_line_count(line, row->calls, 8);
+    mp_gprof_line_skip(line, 1);
+    mp_gprof_line_figure(line, scale.factor * row->flat.self / rate / calls, 8);
+    mp_gprof_line_figure(line, scale.factor * (row->flat.self + row->flat.children) / rate / calls,
+                         8);
+    mp_gprof_line_skip(line, 1);
+}
+
+void mp_gprof_put_flat(const MpGprofListing *listing, MpOutput *out)
+{
+    const MpGprofFigures *figures = listing->figures;
+    g_autofree Key *keys = MP_NEW_ARRAY(Key, figures->n_functions);
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+    double total = figures->flat_total > 0 ? figures->flat_total : 1;
+    Scale scale = choose_scale(listing);
+    MpGprofLine line = { 0 };
+    double so_far = 0;
+    guint32 count = 0;
+
+    for (MpFunctionId id = 0; id < figures->n_functions; id++) {
+        const MpGprofRow *row = &figures->rows[id];
+
+        if (row->in_flat && (listing->lists_unused || row->calls != 0 || row->flat.self != 0))
+            keys[count++] = (Key){ row->flat.self, row->calls, row->symbol, id };
+    }
+    qsort(keys, count, sizeof *keys, compare_keys);
+
+    put_head(listing, scale, out);
+    for (guint32 i = 0; i < count; i++) {
+        if (i + MP_GPROF_ROWS_AHEAD < count) {
+            __builtin_prefetch(keys[i + MP_GPROF_ROWS_AHEAD].symbol);
+            __builtin_prefetch(&figures->rows[keys[i + MP_GPROF_ROWS_AHEAD].function]);
+        }
+        so_far += keys[i].self;
+        mp_gprof_line_figure(&line, 100 * keys[i].self / total, 6);
+        mp_gprof_line_figure(&line, so_far / listing->rate, 9);
+        mp_gprof_line_figure(&line, keys[i].self / listing->rate, 8);
+        add_calls(&line, &figures->rows[keys[i].function], listing->rate, scale);
+        mp_gprof_append_name(listing, keys[i].function, FALSE, scratch, g_string_truncate(name, 0));
+        g_string_append_c(name, '\n');
+        mp_gprof_line_put(&line, (MpText){ name->str, name->len }, out);
+    }
+    if (listing->explains)
+        mp_put(out, EXPLANATION);
+}

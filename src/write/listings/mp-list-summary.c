@@ -1,0 +1,136 @@
+#include "write/listings/mp-listings.h"
+
+static void append_count(GString *text, const char *before, gint64 count, const char *noun)
+{
+    MpNumberText room;
+
+    g_string_append_printf(text, "%s%s %s%s", before, mp_format_grouped(&room, count).data, noun,
+                           mp_plural(count));
+}
+
+static void list_what_was_read(const MpReport *report, MpDocument *document)
+{
+    const MpProfile *profile = report->profile;
+    const MpMetric *metric = report->metric;
+    g_autofree char *total = mp_describe_cost((MpCost)metric->total, metric->unit);
+    g_autoptr(GString) text = g_string_new(NULL);
+    gint64 samples = mp_profile_samples(profile, metric);
+    gint64 functions = 0;
+
+    for (MpFunctionId id = 0; id < profile->n_functions; id++)
+        functions += report->analysis->active[id];
+    g_string_printf(text, "%s: %s, %s", report->title,
+                    profile->source != NULL ? profile->source : "profile", total);
+    if (strcmp(metric->unit.name, MP_COUNT) == 0 && strcmp(metric->name, MP_COUNT) != 0)
+        g_string_append_printf(text, " %s", metric->name);
+    append_count(text, " in ", functions, "function");
+    if (report->analysis->n_cycles > 0)
+        append_count(text, ", ", report->analysis->n_cycles, "cycle");
+    if (samples != MP_UNKNOWN)
+        append_count(text, ", ", samples, "sample");
+    if (profile->runs > 1)
+        append_count(text, ", ", profile->runs, "run");
+    if (profile->iterations > 0)
+        append_count(text, ", ", profile->iterations, "iteration");
+    mp_document_line(document, MP_TONE_STRONG, "%s", text->str);
+}
+
+static void list_evidence(const MpReport *report, MpDocument *document)
+{
+    static const char *const SENTENCES[] = {
+        [MP_EVIDENCE_NONE] =
+            "The input does not say who calls whom, so inclusive cost equals self cost.",
+        [MP_EVIDENCE_ESTIMATED] = "Inclusive costs are estimated from call counts.",
+        [MP_EVIDENCE_ARCS] = "Inclusive costs are measured on the arcs between functions.",
+        [MP_EVIDENCE_STACKS] = "Inclusive costs are measured from whole stacks.",
+    };
+
+    mp_document_line(document, MP_TONE_PLAIN, "%s", SENTENCES[report->metric->evidence]);
+    if (report->metric->evidence == MP_EVIDENCE_ESTIMATED) {
+        mp_document_line(document, MP_TONE_FAINT, "If every call was recorded, %s.",
+                         report->options->bounds
+                             ? "the truth is within the limits given"
+                             : "a function with no ~ is exact; --bounds limits the rest");
+    } else if (report->analysis->n_cycles > 0 &&
+               !mp_metric_has(report->metric, MP_COLUMN_INCLUSIVE)) {
+        mp_document_line(
+            document, MP_TONE_FAINT,
+            "A cycle is measured only as a whole: ~ marks a member that may cost more.");
+    }
+    if (report->options->bounds && report->metric->kind == MP_KIND_SAMPLED)
+        mp_document_line(document, MP_TONE_FAINT, "The error of sampling is one standard error.");
+}
+
+static void list_overhead(const MpReport *report, MpDocument *document)
+{
+    const MpMetric *metric = report->metric;
+    g_autofree char *removed = mp_describe_cost((MpCost)metric->overhead_removed, metric->unit);
+
+    if (metric->overhead_removed > 0)
+        mp_document_line(document, MP_TONE_PLAIN,
+                         "The profiler's overhead, %s, has been taken off.", removed);
+}
+
+static void list_other_metrics(const MpReport *report, MpDocument *document)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    for (guint i = 0; i < report->profile->metrics->len; i++) {
+        const MpMetric *metric = mp_profile_metric(report->profile, i);
+
+        if (metric != report->metric)
+            g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "", metric->name);
+    }
+    if (names->len > 0)
+        mp_document_line(document, MP_TONE_FAINT, "Other metrics (--metric): %s.", names->str);
+}
+
+static gboolean chooses_cost(const char *filter)
+{
+    return !g_str_has_prefix(filter, "--group-by") && !g_str_has_prefix(filter, "--overhead");
+}
+
+static void list_filters(const MpReport *report, MpDocument *document)
+{
+    const MpMetric *metric = report->metric;
+    const GPtrArray *filters = report->profile->filters;
+    g_autoptr(GString) text = g_string_new("With");
+    gboolean chosen = FALSE;
+
+    for (guint i = 0; i < filters->len; i++) {
+        g_string_append_printf(text, " %s", (const char *)filters->pdata[i]);
+        chosen |= chooses_cost(filters->pdata[i]);
+    }
+    if (chosen) {
+        MpCost whole = (MpCost)metric->total + (MpCost)metric->filtered_out;
+        g_autofree char *whole_text = mp_describe_cost(whole, metric->unit);
+        double percent = whole != 0 ? (double)(100 * (MpCost)metric->total / whole) : 100;
+        MpNumberText room;
+
+        g_string_append_printf(text, ", %s%% of the whole %s is left",
+                               mp_format_grouped_fixed(&room, percent, 1).data, whole_text);
+    }
+    if (filters->len > 0)
+        mp_document_line(document, MP_TONE_PLAIN, "%s.", text->str);
+    if (chosen && report->analysis->components != NULL)
+        mp_document_line(
+            document, MP_TONE_PLAIN,
+            "Without stacks, filters work in proportion, so what is left is an estimate.");
+}
+
+void mp_list_basis(MpReport *report, MpDocument *document)
+{
+    list_evidence(report, document);
+    list_overhead(report, document);
+    list_filters(report, document);
+}
+
+void mp_list_summary(MpReport *report, MpDocument *document)
+{
+    if (document->style == MP_STYLE_CSV)
+        return;
+    list_what_was_read(report, document);
+    mp_list_basis(report, document);
+    list_other_metrics(report, document);
+    mp_document_warnings(document, report->warnings);
+}

@@ -1,0 +1,240 @@
+/*
+ * Nodes are taken widest first. No node is wider than its parent, and of equals the parent has the
+ * lower index, so that order reaches parents first, and siblings from left to right.
+ */
+#include "write/pictures/mp-flame.h"
+
+#include "analyze/mp-unroll.h"
+#include "base/mp-memory.h"
+#include "write/listings/mp-tree-view.h"
+#include "write/pictures/mp-picture.h"
+
+#include <float.h>
+#include <math.h>
+
+/* A node that is kept. */
+typedef struct {
+    MpFrame frame;
+    MpFrame rest; /* its pruned callees */
+    guint32 parent;
+    guint32 size;      /* the frames of its subtree */
+    guint32 next_slot; /* where its next callee goes, among the frames and from the left */
+    double next_left;
+} Kept;
+
+typedef struct {
+    const MpStacks *stacks;
+    const double *costs;
+    const double *base_costs;
+    double *widths;  /* by node */
+    guint32 *keeper; /* by node: its index in @kept, or MP_NONE */
+    GArray *kept;
+} Layout;
+
+static double base_cost(const Layout *layout, MpNodeId id)
+{
+    return layout->base_costs != NULL ? layout->base_costs[id] : 0;
+}
+
+static double own_width(const Layout *layout, MpNodeId id)
+{
+    return MAX(fabs(layout->costs[id]), fabs(base_cost(layout, id)));
+}
+
+static Kept *kept_at(const Layout *layout, guint32 index)
+{
+    return &g_array_index(layout->kept, Kept, index);
+}
+
+static void measure(Layout *layout)
+{
+    for (MpNodeId id = layout->stacks->count; id-- > 0;) {
+        layout->keeper[id] = MP_NONE;
+        layout->widths[id] += own_width(layout, id);
+        if (id > 0)
+            layout->widths[layout->stacks->nodes[id].parent] += layout->widths[id];
+    }
+}
+
+static void keep(Layout *layout, MpNodeId id, guint32 parent, guint32 depth)
+{
+    Kept kept = { .frame = { .item = id > 0 ? layout->stacks->nodes[id].item : MP_NONE,
+                             .depth = depth,
+                             .width = layout->widths[id],
+                             .self = layout->costs[id],
+                             .base_self = base_cost(layout, id) },
+                  .rest = { .item = MP_NONE, .depth = depth + 1 },
+                  .parent = parent };
+
+    layout->keeper[id] = layout->kept->len;
+    g_array_append_val(layout->kept, kept);
+}
+
+static void choose(Layout *layout, const MpFlameLimits *limits)
+{
+    double smallest = MAX(limits->smallest, limits->smallest_share * layout->widths[0]);
+    g_autoptr(GArray) ranked =
+        mp_rank_weights(layout->widths, layout->stacks->count, MAX(smallest, DBL_MIN));
+
+    keep(layout, 0, 0, 0);
+    for (guint i = 1; i < ranked->len && layout->kept->len < limits->max_frames; i++) {
+        MpNodeId id = g_array_index(ranked, guint32, i);
+        MpNode node = layout->stacks->nodes[id];
+        guint32 parent = layout->keeper[node.parent];
+
+        if (parent == MP_NONE)
+            continue;
+
+        guint32 depth = kept_at(layout, parent)->frame.depth + 1;
+        if (depth <= limits->max_depth &&
+            (limits->admit == NULL || limits->admit(node.item, limits->data)))
+            keep(layout, id, parent, depth);
+    }
+}
+
+/* Gives each pruned node's cost to the nearest kept node above it, which becomes its keeper. */
+static void gather_pruned(Layout *layout, MpFlame *flame)
+{
+    for (MpNodeId id = 1; id < layout->stacks->count; id++) {
+        if (layout->keeper[id] != MP_NONE || layout->widths[id] == 0)
+            continue;
+        layout->keeper[id] = layout->keeper[layout->stacks->nodes[id].parent];
+
+        MpFrame *rest = &kept_at(layout, layout->keeper[id])->rest;
+        rest->width += own_width(layout, id);
+        rest->total = rest->self += layout->costs[id];
+        rest->base_total = rest->base_self += base_cost(layout, id);
+        flame->pruned_width += own_width(layout, id);
+        flame->pruned++;
+    }
+}
+
+static void sum_subtrees(Layout *layout)
+{
+    for (guint32 i = layout->kept->len; i-- > 0;) {
+        Kept *kept = kept_at(layout, i);
+        Kept *parent = kept_at(layout, kept->parent);
+
+        kept->size += kept->rest.width > 0 ? 2 : 1;
+        kept->frame.total += kept->frame.self + kept->rest.total;
+        kept->frame.base_total += kept->frame.base_self + kept->rest.base_total;
+        if (i > 0) {
+            parent->size += kept->size;
+            parent->frame.total += kept->frame.total;
+            parent->frame.base_total += kept->frame.base_total;
+        }
+    }
+}
+
+static void place(MpFlame *flame, Kept *parent, MpFrame *frame, guint32 size)
+{
+    frame->left = parent->next_left;
+    flame->frames[parent->next_slot] = *frame;
+    flame->depth = MAX(flame->depth, frame->depth);
+    parent->next_slot += size;
+    parent->next_left += frame->width;
+}
+
+static void place_all(Layout *layout, MpFlame *flame)
+{
+    Kept above_top = { 0 };
+
+    flame->count = kept_at(layout, 0)->size;
+    flame->frames = MP_NEW_ARRAY(MpFrame, flame->count);
+    for (guint32 i = 0; i < layout->kept->len; i++) {
+        Kept *kept = kept_at(layout, i);
+        Kept *parent = i > 0 ? kept_at(layout, kept->parent) : &above_top;
+
+        kept->next_slot = parent->next_slot + 1;
+        kept->next_left = parent->next_left;
+        place(flame, parent, &kept->frame, kept->size);
+    }
+    for (guint32 i = 0; i < layout->kept->len; i++) {
+        Kept *kept = kept_at(layout, i);
+
+        if (kept->rest.width > 0)
+            place(flame, kept, &kept->rest, 1);
+    }
+}
+
+MpFlame *mp_flame_new(const MpStacks *stacks, const double *costs, const double *base_costs,
+                      const MpFlameLimits *limits)
+{
+    g_autofree double *widths = MP_NEW_ARRAY(double, stacks->count);
+    g_autofree guint32 *keeper = MP_NEW_ARRAY(guint32, stacks->count);
+    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(Kept));
+    Layout layout = { stacks, costs, base_costs, widths, keeper, kept };
+    MpFlame *flame = g_new0(MpFlame, 1);
+
+    measure(&layout);
+    choose(&layout, limits);
+    gather_pruned(&layout, flame);
+    sum_subtrees(&layout);
+    place_all(&layout, flame);
+    return flame;
+}
+
+MpFlame *mp_flame_of_report(MpReport *report, const MpFlameLimits *limits)
+{
+    g_autoptr(MpCallTree) tree = mp_call_tree_new(report->analysis, limits->max_frames);
+    g_autofree double *costs = MP_NEW_ARRAY(double, tree->stacks.count);
+
+    for (MpNodeId id = 0; id < tree->stacks.count; id++)
+        costs[id] = (double)mp_column_get(&tree->costs, id);
+    if (tree->inferred)
+        mp_warn(report->warnings, MP_WARNING_INFERRED_STACKS, MP_INFERRED_STACKS_MESSAGE);
+
+    MpFlame *flame = mp_flame_new(&tree->stacks, costs, NULL, limits);
+    flame->inferred = tree->inferred;
+    return flame;
+}
+
+/* Returns: (transfer full): rows of --tree, down to the width that @limits would keep. */
+static GArray *list_tree_rows(MpReport *report, const MpFlameLimits *limits)
+{
+    MpReportOptions options = *report->options;
+    MpReport deep = *report;
+
+    options.top = limits->max_frames;
+    deep.options = &options;
+    deep.threshold = limits->smallest_share * fabs((double)report->metric->total);
+    return mp_tree_view_new(&deep);
+}
+
+static gboolean is_function(guint32 item, gpointer data G_GNUC_UNUSED)
+{
+    return item != MP_NONE;
+}
+
+MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameLimits *limits)
+{
+    g_autoptr(GArray) rows = list_tree_rows(report, limits);
+    g_autofree double *costs = MP_NEW_ARRAY(double, rows->len + 1);
+    MpFlameLimits of_functions = *limits;
+    MpStacks stacks = { 0 };
+    guint32 merged = 0;
+
+    /* Siblings differ, so row i becomes node i + 1. */
+    costs[mp_stacks_root(&stacks, NULL, 0)] = (double)report->metric->total;
+    for (guint i = 0; i < rows->len; i++) {
+        const MpTreeRow *row = &g_array_index(rows, MpTreeRow, i);
+        MpNodeId parent = row->parent != MP_NONE ? row->parent + 1 : 0;
+
+        costs[mp_stacks_child(&stacks, parent, row->function)] = (double)row->cost;
+        costs[parent] -= (double)row->cost;
+        merged += row->function == MP_NONE ? row->left_out - 1 : 0;
+    }
+    of_functions.admit = is_function;
+
+    MpFlame *flame = mp_flame_new(&stacks, costs, NULL, &of_functions);
+    flame->pruned += merged;
+    flame->inferred = mp_warnings_contain(report->warnings, MP_WARNING_INFERRED_STACKS);
+    mp_stacks_clear(&stacks);
+    return flame;
+}
+
+void mp_flame_free(MpFlame *flame)
+{
+    g_free(flame->frames);
+    g_free(flame);
+}

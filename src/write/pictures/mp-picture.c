@@ -1,0 +1,119 @@
+#include "write/pictures/mp-picture.h"
+
+#include "write/listings/mp-listings.h"
+
+#include <math.h>
+
+static int compare_weights(gconstpointer first, gconstpointer second, gpointer data)
+{
+    const double *weights = data;
+    guint32 a = *(const guint32 *)first;
+    guint32 b = *(const guint32 *)second;
+
+    if (weights[a] != weights[b])
+        return weights[a] > weights[b] ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+GArray *mp_rank_weights(const double *weights, guint32 count, double smallest)
+{
+    GArray *ranked = g_array_new(FALSE, FALSE, sizeof(guint32));
+
+    for (guint32 i = 0; i < count; i++) {
+        if (weights[i] >= smallest)
+            g_array_append_val(ranked, i);
+    }
+    g_array_sort_with_data(ranked, compare_weights, (gpointer)weights);
+    return ranked;
+}
+
+double mp_arc_weight(const MpAnalysis *analysis, guint32 index)
+{
+    MpArc arc = analysis->arcs->items[index];
+
+    if (!mp_analysis_arc_is_inner(analysis, arc))
+        return fabs((double)mp_analysis_arc_cost(analysis, index));
+    return MIN(fabs((double)mp_analysis_inclusive(analysis, arc.caller)),
+               fabs((double)mp_analysis_inclusive(analysis, arc.callee)));
+}
+
+/* Where the longest start of @text that fits in @columns ends. */
+static const char *end_of_fit(const char *text, gsize columns)
+{
+    while (*text != '\0') {
+        const char *next = g_utf8_next_char(text);
+        gsize width = MAX(mp_display_width(mp_text_between(text, next)), 1);
+
+        if (width > columns)
+            break;
+        columns -= width;
+        text = next;
+    }
+    return text;
+}
+
+void mp_fit_name(GString *out, const char *name, gsize columns)
+{
+    /* A character takes at most four bytes, so what lies past these can never be shown. */
+    MpText start = { name, strnlen(name, 4 * (columns + 2)) };
+
+    g_string_truncate(out, 0);
+    mp_escape(out, start, MP_ESCAPE_TERMINAL);
+    if (out->len <= columns || *end_of_fit(out->str, columns) == '\0')
+        return;
+    g_string_truncate(out, (gsize)(end_of_fit(out->str, MAX(columns, 1) - 1) - out->str));
+    g_string_append(out, "…");
+}
+
+GPtrArray *mp_wrap_text(const char *text, gsize columns)
+{
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+
+    while (*text != '\0') {
+        const char *end = end_of_fit(text, MAX(columns, 2));
+        const char *space = *end != '\0' ? g_strrstr_len(text, end + 1 - text, " ") : NULL;
+
+        if (space != NULL && space - text > (end - text) / 2)
+            end = space;
+        g_ptr_array_add(lines, mp_text_dup(mp_text_between(text, end)));
+        text = *end == ' ' ? end + 1 : end;
+    }
+    return lines;
+}
+
+MpDocument *mp_caption_start(MpCaption *caption)
+{
+    caption->document = (MpDocument){ .out = mp_output_new_memory(), .style = MP_STYLE_TEXT };
+    return &caption->document;
+}
+
+GPtrArray *mp_caption_finish(MpCaption *caption)
+{
+    g_autoptr(MpOutput) out = g_steal_pointer(&caption->document.out);
+    g_autofree char *text = mp_text_dup(mp_output_text(out));
+    g_auto(GStrv) all = g_strsplit(text, "\n", -1);
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+
+    for (char **line = all; *line != NULL; line++) {
+        if (**line != '\0')
+            g_ptr_array_add(lines, g_strdup(*line));
+    }
+    return lines;
+}
+
+GPtrArray *mp_caption_of_report(MpReport *report)
+{
+    MpCaption caption;
+
+    mp_list_summary(report, mp_caption_start(&caption));
+    return mp_caption_finish(&caption);
+}
+
+char *mp_describe_share(MpCost cost, MpCost whole, MpUnit unit)
+{
+    g_autofree char *amount = mp_describe_cost(cost, unit);
+    double percent = whole != 0 ? (double)(100 * cost / fabsl(whole)) : 0;
+    MpNumberText room;
+
+    return g_strdup_printf("%s (%s%%)", amount, mp_format_fixed(&room, percent, 1).data);
+}

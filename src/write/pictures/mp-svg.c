@@ -1,0 +1,191 @@
+#include "write/pictures/mp-svg.h"
+
+#include "write/pictures/mp-picture.h"
+
+#include <math.h>
+
+/* In pixels. */
+enum {
+    WIDTH = 1200,
+    MARGIN = 12,
+    FLAME_WIDTH = WIDTH - 2 * MARGIN,
+    ROW = 18,
+    TEXT_INSET = 3,
+    BASELINE = 13,
+};
+
+enum {
+    MAX_FRAMES = 40000,
+    MAX_DEPTH = 1000,
+    TITLE_COLUMNS = 125,
+    CAPTION_COLUMNS = 165,
+    TOOLTIP_COLUMNS = 1000,
+};
+
+#define CHARACTER_WIDTH 6.65 /* of 11-pixel monospace type */
+#define THINNEST_FRAME 0.1
+
+static const char STYLE[] =
+    "<style>\n"
+    "text { font: 12px system-ui, sans-serif; fill: #59616e }\n"
+    ".title { font-size: 15px; font-weight: 600; fill: #1c2128 }\n"
+    ".paper { fill: #fff }\n"
+    "g text { font: 11px ui-monospace, Menlo, Consolas, monospace; fill: #1c2128 }\n"
+    "g:hover rect { stroke: #1c2128 }\n"
+    "@media (prefers-color-scheme: dark) {\n"
+    "  .paper { fill: #14171c } text { fill: #9da6b3 } .title { fill: #e8ebf0 }\n"
+    "  g:hover rect { stroke: #fff }\n"
+    "}\n"
+    "</style>\n";
+
+MpFlameLimits mp_svg_limits(MpCost smallest)
+{
+    return (MpFlameLimits){ .smallest = (double)smallest,
+                            .smallest_share = THINNEST_FRAME / FLAME_WIDTH,
+                            .max_frames = MAX_FRAMES,
+                            .max_depth = MAX_DEPTH };
+}
+
+static const char *frame_name(const MpSvg *svg, const MpFrame *frame)
+{
+    if (frame->item != MP_NONE)
+        return svg->name(frame->item, svg->data);
+    return frame->depth == 0 ? "all" : "(pruned)";
+}
+
+/* Red for more and blue for less, which colour-blind readers can also tell apart. */
+static guint32 colour_of_change(const MpFrame *frame)
+{
+    static const double SAME[] = { 226, 229, 234 };
+    static const double MORE[] = { 248, 105, 92 };
+    static const double LESS[] = { 84, 160, 250 };
+    double change = frame->total - frame->base_total;
+    double strength = sqrt(MIN(fabs(change) / frame->width, 1));
+    const double *end = change > 0 ? MORE : LESS;
+    guint32 colour = 0;
+
+    for (int c = 0; c < 3; c++)
+        colour = colour << 8 | (guint32)lround(SAME[c] + (end[c] - SAME[c]) * strength);
+    return colour;
+}
+
+/* A name has the same colour in every graph. */
+static guint32 colour_of(const MpSvg *svg, const MpFrame *frame, const char *name)
+{
+    static const guint32 WARM[] = { 0xfbc16a, 0xf9b25f, 0xf8a45e, 0xf79866, 0xf68c6c,
+                                    0xfcce7e, 0xfabb84, 0xf9a987, 0xf5d06f };
+
+    if (svg->compared)
+        return colour_of_change(frame);
+    if (frame->item == MP_NONE)
+        return 0xd5d9e0;
+    return frame->total < 0 ? 0x8fc1fa : WARM[(g_str_hash(name) >> 2) % G_N_ELEMENTS(WARM)];
+}
+
+static char *describe_change(const MpFrame *frame, MpUnit unit)
+{
+    double change = frame->total - frame->base_total;
+    g_autofree char *before = mp_describe_cost(frame->base_total, unit);
+    g_autofree char *after = mp_describe_cost(frame->total, unit);
+    MpNumberText room;
+
+    if (frame->base_total == 0)
+        return g_strdup_printf("%s → %s (new)", before, after);
+    return g_strdup_printf("%s → %s (%s%s%%)", before, after, change > 0 ? "+" : "",
+                           mp_format_fixed(&room, 100 * change / fabs(frame->base_total), 1).data);
+}
+
+static void put_length(MpOutput *out, const char *attribute, double pixels)
+{
+    MpNumberText room;
+
+    mp_put_format(out, " %s=\"%s\"", attribute, mp_format_fixed(&room, pixels, 2).data);
+}
+
+static void put_frame(const MpSvg *svg, const MpFrame *frame, guint top, GString *scratch,
+                      MpOutput *out)
+{
+    const MpFrame *all = &svg->flame->frames[0];
+    const char *name = frame_name(svg, frame);
+    double x = MARGIN + frame->left / all->width * FLAME_WIDTH;
+    double width = frame->width / all->width * FLAME_WIDTH;
+    double columns = (width - 2 * TEXT_INSET) / CHARACTER_WIDTH;
+    guint y = top + frame->depth * ROW;
+    g_autofree char *figures = svg->compared
+                                   ? describe_change(frame, svg->unit)
+                                   : mp_describe_share(frame->total, all->total, svg->unit);
+
+    mp_fit_name(scratch, name, TOOLTIP_COLUMNS);
+    g_string_append_printf(scratch, ": %s%s", svg->flame->inferred && frame != all ? "~" : "",
+                           figures);
+    mp_put(out, "<g><title>");
+    mp_put_escaped(out, scratch->str, MP_ESCAPE_XML);
+    mp_put(out, "</title><rect");
+    put_length(out, "x", x);
+    put_length(out, "width", width - MIN(width / 4, 0.5));
+    mp_put_format(out, " y=\"%u\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>", y, ROW - 1,
+                  colour_of(svg, frame, name));
+    if (columns >= 3) {
+        mp_fit_name(scratch, name, (gsize)columns);
+        mp_put(out, "<text");
+        put_length(out, "x", x + TEXT_INSET);
+        mp_put_format(out, " y=\"%u\">", y + BASELINE - 1);
+        mp_put_escaped(out, scratch->str, MP_ESCAPE_XML);
+        mp_put(out, "</text>");
+    }
+    mp_put(out, "</g>\n");
+}
+
+static GPtrArray *wrap_caption(const MpSvg *svg, guint *out_title_lines)
+{
+    GPtrArray *lines = mp_wrap_text(svg->caption->pdata[0], TITLE_COLUMNS);
+    const MpFlame *flame = svg->flame;
+
+    *out_title_lines = lines->len;
+    for (guint i = 1; i < svg->caption->len; i++)
+        g_ptr_array_extend_and_steal(lines, mp_wrap_text(svg->caption->pdata[i], CAPTION_COLUMNS));
+    if (svg->compared) {
+        g_ptr_array_add(lines, g_strdup("Red grew and blue shrank. Widths go by the dearer side of "
+                                        "each stack, so what is gone still shows."));
+    }
+    if (flame->pruned > 0) {
+        g_autofree char *share =
+            mp_describe_share(flame->pruned_width, flame->frames[0].width, svg->unit);
+        MpNumberText room;
+
+        g_ptr_array_add(lines, g_strdup_printf("Summed as (pruned): %s frame%s too thin or deep to "
+                                               "draw, which cost %s.",
+                                               mp_format_grouped(&room, flame->pruned).data,
+                                               mp_plural(flame->pruned), share));
+    }
+    return lines;
+}
+
+void mp_svg_write(const MpSvg *svg, MpOutput *out)
+{
+    const MpFlame *flame = svg->flame;
+    guint title_lines;
+    g_autoptr(GPtrArray) lines = wrap_caption(svg, &title_lines);
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    guint top = 2 * MARGIN + lines->len * ROW;
+    guint height = top + (flame->depth + 1) * ROW + MARGIN;
+
+    mp_put_format(out,
+                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
+                  "viewBox=\"0 0 %d %u\">\n<title>",
+                  WIDTH, height, WIDTH, height);
+    mp_put_escaped(out, svg->caption->pdata[0], MP_ESCAPE_XML);
+    mp_put(out, "</title>\n");
+    mp_put(out, STYLE);
+    mp_put(out, "<rect class=\"paper\" width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
+    for (guint i = 0; i < lines->len; i++) {
+        mp_put_format(out, "<text%s x=\"%d\" y=\"%u\">", i < title_lines ? " class=\"title\"" : "",
+                      MARGIN, MARGIN + BASELINE + i * ROW);
+        mp_put_escaped(out, lines->pdata[i], MP_ESCAPE_XML);
+        mp_put(out, "</text>\n");
+    }
+    for (guint32 i = 0; i < flame->count && flame->frames[0].width > 0; i++)
+        put_frame(svg, &flame->frames[i], top, scratch, out);
+    mp_put(out, "</svg>\n");
+}

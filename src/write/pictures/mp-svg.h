@@ -1,0 +1,18 @@
+/* A flame graph as SVG. It has no script, so it also works as an image in a page or a README. */
+#pragma once
+#include "base/mp-output.h"
+#include "write/pictures/mp-flame.h"
+
+typedef struct {
+    const MpFlame *flame;
+    const GPtrArray *caption; /* lines; the first is the title */
+    MpUnit unit;
+    gboolean compared; /* frames have base costs, and are coloured by change */
+    const char *(*name)(guint32 item, gpointer data);
+    gpointer data;
+} MpSvg;
+
+/* Limits that keep what can be seen, and is at least @smallest. */
+MpFlameLimits mp_svg_limits(MpCost smallest);
+
+void mp_svg_write(const MpSvg *svg, MpOutput *out);

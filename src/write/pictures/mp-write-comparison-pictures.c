@@ -1,0 +1,309 @@
+/* A comparison as a flame graph coloured by change, alone or in a page. Items are rows. */
+#include "write/compare/mp-comparison-words.h"
+#include "write/pictures/mp-page.h"
+#include "write/pictures/mp-picture.h"
+#include "write/pictures/mp-svg.h"
+
+#include "analyze/mp-unroll.h"
+#include "base/mp-memory.h"
+
+#include <math.h>
+
+/* Each is a share of the room that is left. */
+#define ROWS_SHARE 0.6
+#define FLAME_SHARE 0.7
+
+typedef struct {
+    MpPage *page;
+    const MpComparison *comparison;
+} Writing;
+
+/* Adds @side's tree to @stacks, and its mean costs, by node, to @costs. TRUE if it is inferred. */
+static gboolean merge_side(const MpSide *side, guint32 max_nodes, MpStacks *stacks, GArray *costs)
+{
+    g_autoptr(MpCallTree) tree = mp_call_tree_new(side->analysis, max_nodes);
+    g_autofree MpNodeId *merged = MP_NEW_ARRAY(MpNodeId, tree->stacks.count);
+
+    for (MpNodeId id = 1; id < tree->stacks.count; id++) {
+        MpNode node = tree->stacks.nodes[id];
+        guint32 row = side->row_of[node.item];
+
+        merged[id] = row != MP_NONE ? mp_stacks_child(stacks, merged[node.parent], row)
+                                    : merged[node.parent];
+    }
+    g_array_set_size(costs, stacks->count);
+    for (MpNodeId id = 0; id < tree->stacks.count; id++) {
+        g_array_index(costs, double, merged[id]) +=
+            (double)mp_side_mean(side, (MpCost)mp_column_get(&tree->costs, id));
+    }
+    return tree->inferred;
+}
+
+/* Adds to @warnings those of the comparison, and one if its stacks had to be inferred. */
+static MpFlame *compare_flames(const MpComparison *comparison, const MpFlameLimits *limits,
+                               GPtrArray *warnings)
+{
+    g_autoptr(GArray) costs = g_array_new(FALSE, TRUE, sizeof(double));
+    g_autoptr(GArray) base_costs = g_array_new(FALSE, TRUE, sizeof(double));
+    MpStacks stacks = { 0 };
+
+    mp_stacks_root(&stacks, NULL, 0);
+
+    gboolean inferred = merge_side(comparison->sides[MP_NEW], limits->max_frames, &stacks, costs);
+    if (mp_comparison_has_base(comparison))
+        inferred |= merge_side(comparison->sides[MP_BASE], limits->max_frames, &stacks, base_costs);
+    g_array_set_size(costs, stacks.count);
+    g_array_set_size(base_costs, stacks.count);
+
+    MpFlame *flame = mp_flame_new(&stacks, (const double *)costs->data,
+                                  (const double *)base_costs->data, limits);
+    flame->inferred = inferred;
+    mp_warnings_extend(warnings, comparison->warnings);
+    if (inferred)
+        mp_warn(warnings, MP_WARNING_INFERRED_STACKS, MP_INFERRED_STACKS_MESSAGE);
+    mp_stacks_clear(&stacks);
+    return flame;
+}
+
+static void list_sentences(MpDocument *document, const GArray *sentences)
+{
+    for (guint i = 0; i < sentences->len; i++)
+        mp_document_line(document, MP_TONE_PLAIN, "%s",
+                         g_array_index(sentences, MpSentence, i).text);
+}
+
+/* Returns: (transfer full): lines for @first, @second and @warnings. The last two may be NULL. */
+static GPtrArray *caption_of(const GArray *first, const GArray *second, const GPtrArray *warnings)
+{
+    MpCaption caption;
+    MpDocument *document = mp_caption_start(&caption);
+
+    list_sentences(document, first);
+    if (second != NULL)
+        list_sentences(document, second);
+    if (warnings != NULL)
+        mp_document_warnings(document, warnings);
+    return mp_caption_finish(&caption);
+}
+
+static const char *row_name(guint32 row, gpointer data)
+{
+    const MpComparison *comparison = data;
+
+    return mp_row_name(comparison, &comparison->rows[row]);
+}
+
+static gboolean write_svg(const MpComparisonReport *report, MpOutput *out,
+                          GError **error G_GNUC_UNUSED)
+{
+    const MpComparison *comparison = report->comparison;
+    MpFlameLimits limits = mp_svg_limits(report->threshold);
+    g_autoptr(GPtrArray) warnings = mp_warnings_new();
+    g_autoptr(MpFlame) flame = compare_flames(comparison, &limits, warnings);
+    g_autoptr(GArray) findings = mp_comparison_findings(report);
+    g_autoptr(GArray) basis = mp_comparison_basis(comparison);
+    g_autoptr(GPtrArray) caption = caption_of(findings, basis, warnings);
+
+    mp_svg_write(&(MpSvg){ flame, caption, comparison->metric.unit,
+                           mp_comparison_has_base(comparison), row_name, (gpointer)comparison },
+                 out);
+    return TRUE;
+}
+
+static void put_cost(const Writing *writing, const char *key, MpCost cost)
+{
+    mp_json_cost(&writing->page->json, key, cost, writing->comparison->metric.unit.decimals);
+}
+
+static gboolean admit_row(guint32 index, gpointer data)
+{
+    const Writing *writing = data;
+    const MpComparison *comparison = writing->comparison;
+    const MpRow *row = &comparison->rows[index];
+
+    return mp_page_add_function(writing->page, index, mp_row_name(comparison, row),
+                                &comparison->labels->functions[row->label]);
+}
+
+static void put_side(const Writing *writing, const MpRow *row, MpSideId side)
+{
+    MpJson *json = &writing->page->json;
+
+    if (!mp_row_is_on(row, side)) {
+        mp_json_null(json, NULL);
+        return;
+    }
+
+    MpFigures figures = mp_row_figures(writing->comparison, row, side);
+    mp_json_begin_array(json, NULL);
+    put_cost(writing, NULL, figures.self);
+    put_cost(writing, NULL, figures.inclusive);
+    mp_json_cost(json, NULL, figures.calls, 0);
+    mp_json_end_array(json);
+}
+
+/* Returns how many of the first rows were written. */
+static guint32 put_rows(Writing *writing, guint32 wanted)
+{
+    const MpComparison *comparison = writing->comparison;
+    MpJson *json = &writing->page->json;
+    MpCost omitted = 0;
+    guint32 count = 0;
+
+    mp_json_begin_array(json, "changes");
+    for (; count < wanted && admit_row(count, writing); count++) {
+        const MpRow *row = &comparison->rows[count];
+
+        mp_json_begin_array(json, NULL);
+        mp_json_integer(json, NULL, mp_page_id(writing->page, count));
+        put_side(writing, row, MP_BASE);
+        put_side(writing, row, MP_NEW);
+        put_cost(writing, NULL, round(100 * row->noise) / 100);
+        mp_json_string(json, NULL, mp_verdict_name(row->verdict));
+        mp_json_end_array(json);
+    }
+    mp_json_end_array(json);
+    for (guint32 i = count; i < comparison->n_rows; i++)
+        omitted += mp_row_change(comparison, &comparison->rows[i]);
+    mp_json_integer(json, "omittedFunctions", comparison->n_rows - count);
+    put_cost(writing, "omittedCost", omitted);
+    return count;
+}
+
+static void put_arc(const Writing *writing, const MpCallSite *site, guint32 callee)
+{
+    MpJson *json = &writing->page->json;
+
+    mp_json_begin_array(json, NULL);
+    mp_json_integer(json, NULL, mp_page_id(writing->page, site->caller));
+    mp_json_integer(json, NULL, mp_page_id(writing->page, callee));
+    for (int side = MP_NEW; side >= MP_BASE; side--) {
+        const MpSide *from = writing->comparison->sides[side];
+
+        if (from == NULL)
+            continue;
+        put_cost(writing, NULL, site->cost[side]);
+        mp_json_cost(json, NULL, from->profile->counts_calls ? site->calls[side] : NAN, 0);
+    }
+    mp_json_end_array(json);
+}
+
+/* The arcs into the rows that changed most go in first. */
+static void put_arcs(Writing *writing, guint32 n_listed)
+{
+    const MpComparison *comparison = writing->comparison;
+    gint64 omitted = 0;
+
+    mp_json_begin_array(&writing->page->json, "arcs");
+    for (guint32 callee = 0; callee < comparison->n_rows; callee++) {
+        g_autoptr(GArray) sites = mp_row_callers(comparison, &comparison->rows[callee]);
+
+        for (guint i = 0; i < sites->len; i++) {
+            const MpCallSite *site = &g_array_index(sites, MpCallSite, i);
+
+            if (MIN(callee, site->caller) < n_listed && mp_page_has_room(writing->page) &&
+                admit_row(callee, writing) && admit_row(site->caller, writing))
+                put_arc(writing, site, callee);
+            else
+                omitted++;
+        }
+    }
+    mp_json_end_array(&writing->page->json);
+    mp_json_integer(&writing->page->json, "omittedArcs", omitted);
+}
+
+static void put_flame(Writing *writing, GPtrArray *warnings)
+{
+    gboolean compared = mp_comparison_has_base(writing->comparison);
+    MpFlameLimits limits = mp_page_flame_limits(writing->page, 0, compared);
+
+    limits.admit = admit_row;
+    limits.data = writing;
+
+    g_autoptr(MpFlame) flame = compare_flames(writing->comparison, &limits, warnings);
+    mp_page_put_flame(writing->page, flame, writing->comparison->metric.unit, compared);
+}
+
+static void put_metric(MpPage *page, const MpComparisonReport *report)
+{
+    const MpComparison *comparison = report->comparison;
+    g_autoptr(GArray) basis = mp_comparison_basis(comparison);
+    g_autoptr(GPtrArray) lines = caption_of(basis, NULL, NULL);
+    g_autoptr(GPtrArray) warnings = mp_warnings_new();
+    Writing writing = { page, comparison };
+    MpMetric metric = comparison->metric;
+
+    metric.evidence = comparison->sides[MP_NEW]->metric->evidence;
+    mp_json_begin_object(&page->json, NULL);
+    mp_page_put_metric(page, &metric);
+    put_cost(&writing, "total", comparison->total[MP_NEW]);
+    if (mp_comparison_has_base(comparison))
+        put_cost(&writing, "baseTotal", comparison->total[MP_BASE]);
+    mp_page_put_lines(page, "basis", lines);
+    mp_page_allow(page, MP_PAGE_BYTES, ROWS_SHARE);
+
+    guint32 n_listed = put_rows(&writing, mp_comparison_report_rows(report, 0));
+    mp_page_allow(page, MP_PAGE_BYTES, FLAME_SHARE);
+    put_flame(&writing, warnings);
+    mp_page_allow(page, MP_PAGE_BYTES, 1);
+    put_arcs(&writing, n_listed);
+    mp_json_warnings(&page->json, warnings);
+    mp_json_end_object(&page->json);
+}
+
+static void put_findings(MpJson *json, const GArray *findings)
+{
+    static const char *const TONES[] = {
+        [MP_TONE_PLAIN] = "",  [MP_TONE_STRONG] = "strong", [MP_TONE_FAINT] = "faint",
+        [MP_TONE_BAD] = "bad", [MP_TONE_WARY] = "wary",     [MP_TONE_GOOD] = "good",
+    };
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    mp_json_begin_array(json, "findings");
+    for (guint i = 0; i < findings->len; i++) {
+        const MpSentence *sentence = &g_array_index(findings, MpSentence, i);
+
+        g_string_truncate(text, 0);
+        mp_escape(text, mp_text(sentence->text), MP_ESCAPE_TERMINAL);
+        mp_json_begin_object(json, NULL);
+        mp_json_string(json, "tone", TONES[sentence->tone]);
+        mp_json_string(json, "text", text->str);
+        mp_json_end_object(json);
+    }
+    mp_json_end_array(json);
+}
+
+static gboolean write_html(const MpComparisonReport *report, MpOutput *out,
+                           GError **error G_GNUC_UNUSED)
+{
+    const MpComparison *comparison = report->comparison;
+    const MpSide *new_side = comparison->sides[MP_NEW];
+    g_autoptr(MpPage) page = mp_page_new(comparison->n_rows);
+    g_autoptr(GArray) findings = mp_comparison_findings(report);
+    g_autoptr(GPtrArray) summary = caption_of(findings, NULL, comparison->warnings);
+    g_autofree char *title =
+        mp_comparison_has_base(comparison)
+            ? g_strdup_printf("%s → %s", comparison->sides[MP_BASE]->title, new_side->title)
+            : g_strdup(new_side->title);
+
+    mp_json_string(&page->json, "title", title);
+    mp_json_string(&page->json, "source", new_side->profile->source);
+    mp_json_string(&page->json, "verdict",
+                   report->gate != NULL ? mp_verdict_name(report->gate->verdict) : NULL);
+    put_findings(&page->json, findings);
+    mp_json_begin_array(&page->json, "metrics");
+    put_metric(page, report);
+    mp_json_end_array(&page->json);
+    mp_page_write(page, title, summary, out);
+    return TRUE;
+}
+
+const MpComparisonWriter mp_svg_comparison_writer = {
+    .traits = { .name = "svg", .extensions = ".svg" },
+    .write = write_svg,
+};
+
+const MpComparisonWriter mp_html_comparison_writer = {
+    .traits = { .name = "html", .extensions = ".html .htm" },
+    .write = write_html,
+};
