@@ -28,7 +28,7 @@ static void graph_init(Graph *graph, const MpAnalysis *analysis)
     *graph = (Graph){ .analysis = analysis, .arcs = all, .components = analysis->components };
     for (guint32 i = 0; i < all->count && !any_static; i++)
         any_static = all->items[i].calls == 0;
-    if (!any_static || analysis->propagation == NULL)
+    if (!any_static)
         return;
 
     for (guint32 i = 0; i < all->count; i++) {
@@ -235,12 +235,8 @@ static void bound_estimates(const MpAnalysis *analysis, const MpFunctionId *func
 
 /* Measured arcs leave only the members of a cycle in doubt. */
 static void bound_measurements(const MpAnalysis *analysis, const MpFunctionId *functions,
-                               guint32 count, gboolean with_limits, MpBounds *bounds)
+                               guint32 count, MpBounds *bounds)
 {
-    if (with_limits) {
-        bounds->least = MP_NEW_ARRAY(gint64, analysis->n_functions);
-        bounds->most = MP_NEW_ARRAY(gint64, analysis->n_functions);
-    }
     for (guint32 i = 0; i < count; i++) {
         MpFunctionId id = functions[i];
         MpCost listed = mp_analysis_inclusive(analysis, id);
@@ -249,11 +245,44 @@ static void bound_measurements(const MpAnalysis *analysis, const MpFunctionId *f
         bounds->is_estimate[id] = (guint8)mp_bounds_member_is_estimate(analysis, id);
         if (bounds->is_estimate[id])
             most = MAX(listed, analysis->cycles[analysis->cycle_of[id] - 1].inclusive);
-        if (with_limits) {
+        if (bounds->least != NULL) {
             bounds->least[id] = (gint64)listed;
             bounds->most[id] = (gint64)most;
         }
     }
+}
+
+/*
+ * A graph that was reshaped in proportion no longer says what dominates or reaches what, so the
+ * limits are only those that hold of any function. Grouping keeps self costs true; filters do not.
+ */
+static void bound_reshaped(const MpAnalysis *analysis, const MpFunctionId *functions, guint32 count,
+                           MpBounds *bounds)
+{
+    const MpMetric *metric = analysis->metric;
+    gboolean narrowed = mp_profile_is_narrowed(analysis->profile);
+    MpCost whole =
+        MIN((MpCost)metric->total + (MpCost)MAX(metric->filtered_out, 0), (MpCost)G_MAXINT64);
+
+    for (guint32 i = 0; i < count; i++) {
+        MpFunctionId id = functions[i];
+        gboolean calls_others = FALSE;
+
+        for (guint32 a = analysis->arcs->first[id]; a < analysis->arcs->first[id + 1]; a++)
+            calls_others |= analysis->arcs->items[a].callee != id;
+        bounds->is_estimate[id] = narrowed || calls_others;
+        if (bounds->least != NULL) {
+            bounds->least[id] = narrowed ? 0 : analysis->self[id];
+            bounds->most[id] = bounds->is_estimate[id] ? (gint64)whole : analysis->self[id];
+        }
+    }
+}
+
+static gboolean was_reshaped(const MpAnalysis *analysis)
+{
+    return analysis->components != NULL &&
+           (mp_profile_is_narrowed(analysis->profile) ||
+            (analysis->metric->evidence == MP_EVIDENCE_ESTIMATED && analysis->propagation == NULL));
 }
 
 MpBounds *mp_bounds_new(const MpAnalysis *analysis, const MpFunctionId *functions, guint32 count,
@@ -262,10 +291,16 @@ MpBounds *mp_bounds_new(const MpAnalysis *analysis, const MpFunctionId *function
     MpBounds *bounds = g_new0(MpBounds, 1);
 
     bounds->is_estimate = MP_NEW_ARRAY(guint8, analysis->n_functions);
-    if (analysis->metric->evidence == MP_EVIDENCE_ESTIMATED)
+    if (analysis->propagation != NULL && !was_reshaped(analysis)) {
         bound_estimates(analysis, functions, count, with_limits, bounds);
-    else
-        bound_measurements(analysis, functions, count, with_limits, bounds);
+        return bounds;
+    }
+    if (with_limits) {
+        bounds->least = MP_NEW_ARRAY(gint64, analysis->n_functions);
+        bounds->most = MP_NEW_ARRAY(gint64, analysis->n_functions);
+    }
+    (was_reshaped(analysis) ? bound_reshaped : bound_measurements)(analysis, functions, count,
+                                                                   bounds);
     return bounds;
 }
 

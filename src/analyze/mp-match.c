@@ -89,7 +89,10 @@ void mp_warn_of_no_match(GPtrArray *warnings, const char *option, const char *pa
         NearMiss miss = { distance_to_part(mp_text(wanted->str), names->pdata[i]),
                           names->pdata[i] };
 
-        if (miss.distance <= (wanted->len + 1) / 3)
+        /* Within a long name, something is always one edit away from a short pattern. */
+        gboolean telling =
+            miss.distance == 0 || wanted->len >= 5 || strlen(miss.name) <= wanted->len + 3;
+        if (telling && miss.distance <= (wanted->len + 1) / 3)
             g_array_append_val(misses, miss);
     }
     g_array_sort(misses, compare_near_misses);

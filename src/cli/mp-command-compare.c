@@ -151,13 +151,15 @@ static MpBudget *read_budget(const char *path, GError **error)
     return mp_budget_parse(bytes, input->path, error);
 }
 
-static MpComparison *compare(Options *options, GError **error)
+static MpComparison *compare(Options *options, const MpComparisonWriter *writer, GError **error)
 {
     g_autoptr(GPtrArray) warnings = mp_warnings_new();
     MpSidesRequest request = { { options->operands[MP_BASE], options->operands[MP_NEW] },
                                &options->read,
                                &options->intake,
-                               warnings };
+                               warnings,
+                               &options->destination,
+                               &writer->traits };
     MpSide *sides[MP_N_SIDES] = { NULL };
 
     options->read.metric = options->intake.metric;
@@ -227,7 +229,7 @@ static int run(Options *options, gboolean judges, GError **error)
     }
     options->limits.min_share = options->min_share.value;
 
-    g_autoptr(MpComparison) comparison = compare(options, error);
+    g_autoptr(MpComparison) comparison = compare(options, writer, error);
     g_autoptr(MpGate) gate =
         comparison != NULL && judges ? mp_gate_new(comparison, &options->limits, error) : NULL;
     if (comparison == NULL || (judges && gate == NULL))

@@ -130,7 +130,10 @@ static gboolean report_on(char *const *paths, gsize count, Options *options, GEr
     settle_options(options, writer);
 
     g_autoptr(GPtrArray) runs = mp_runs_find(paths, count, &options->read, error);
-    g_autoptr(MpProfile) profile = runs != NULL ? load(runs, options, error) : NULL;
+    if (runs == NULL || !mp_destination_check(destination, writer, runs, error))
+        return FALSE;
+
+    g_autoptr(MpProfile) profile = load(runs, options, error);
     if (profile == NULL)
         return FALSE;
 

@@ -90,6 +90,40 @@ static gboolean outputs_are_one(void)
            out.st_dev == err.st_dev && out.st_ino == err.st_ino;
 }
 
+static gboolean is_an_input(const char *path, const GPtrArray *runs, gboolean executables_only)
+{
+    for (guint r = 0; r < runs->len; r++) {
+        const MpRun *run = runs->pdata[r];
+
+        for (guint i = 0; i < run->files->len; i++) {
+            const MpRunFile *file = &g_array_index(run->files, MpRunFile, i);
+
+            if (mp_same_file(path, file->executable) ||
+                (!executables_only && !run->is_folder && mp_same_file(path, file->path)))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+gboolean mp_destination_check(const MpDestinationOptions *options, const MpWriter *traits,
+                              const GPtrArray *runs, GError **error)
+{
+    const char *path = options->path;
+
+    if (path != NULL && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+        is_an_input(path, runs, traits == &mp_prof_writer))
+        return mp_fail(error, MP_ERROR_USAGE, "--output: %s is an input, and would be lost", path);
+    if (path == NULL || options->format != NULL || mp_path_has_extension(path, traits->extensions))
+        return TRUE;
+    if (mp_writer_choose(NULL, path, NULL, NULL) != NULL ||
+        mp_path_has_extension(path, ".png .jpg .pdf .xml"))
+        return mp_fail(
+            error, MP_ERROR_USAGE,
+            "--output: %s names a format that is not written here; choose one with --format", path);
+    return TRUE;
+}
+
 static gboolean emit_to_file(const char *path, MpEmitFunc emit, gpointer data, GError **error)
 {
     g_autoptr(MpOutput) out = mp_output_new_file(path, error);

@@ -1,6 +1,7 @@
 /* Where a command's result goes: a file, a pager or standard output. */
 #pragma once
 #include "cli/mp-options.h"
+#include "read/mp-runs.h"
 #include "write/mp-writers.h"
 
 typedef struct {
@@ -8,6 +9,13 @@ typedef struct {
     const char *path;   /* NULL or "-" for standard output */
     gboolean no_pager;
 } MpDestinationOptions;
+
+/*
+ * Fails if --output names a file of @runs, unless a profile is being saved over its own kind; or
+ * has the extension of a format that @traits, the writer chosen, is not.
+ */
+gboolean mp_destination_check(const MpDestinationOptions *options, const MpWriter *traits,
+                              const GPtrArray *runs, GError **error);
 
 /* Writes the result to @out. */
 typedef gboolean (*MpEmitFunc)(MpOutput *out, gpointer data, GError **error);

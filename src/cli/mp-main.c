@@ -35,7 +35,15 @@ static int dispatch(int argc, char **argv, GError **error)
         if (strcmp(argv[1], COMMANDS[i].name) == 0)
             return COMMANDS[i].run(argc - 1, argv + 1, error);
     }
-    return mp_command_report(argc, argv, error);
+    int status = mp_command_report(argc, argv, error);
+    for (gsize i = 0; g_error_matches(*error, MP_ERROR, MP_ERROR_IO) && i < G_N_ELEMENTS(COMMANDS);
+         i++) {
+        MpText message = mp_text((*error)->message);
+
+        if (mp_text_is(mp_text_take_field(&message, ':'), COMMANDS[i].name))
+            g_prefix_error(error, "a subcommand goes before the options; as a file, ");
+    }
+    return status;
 }
 
 int main(int argc, char **argv)

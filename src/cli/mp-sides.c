@@ -3,8 +3,6 @@
 #include "cli/mp-progress-bar.h"
 #include "read/mp-load.h"
 
-#include <sys/stat.h>
-
 typedef struct {
     const MpSidesRequest *request;
     MpSide *side;
@@ -27,14 +25,6 @@ gboolean mp_operands_are_one_run(const GPtrArray *operands, const MpReadOptions 
 static gboolean is_named(const GPtrArray *operands, const char *path)
 {
     return g_ptr_array_find_with_equal_func((GPtrArray *)operands, path, g_str_equal, NULL);
-}
-
-static gboolean is_same_file(const char *first, const char *second)
-{
-    struct stat a, b;
-
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
 }
 
 /* Where a run's figures come from, unless it is a folder of files. */
@@ -64,7 +54,7 @@ static gboolean check_unshared(const GPtrArray *runs, const GPtrArray *operands,
         for (guint j = 0; was_inferred(run, operands) && j < others->len; j++) {
             const MpRun *other = others->pdata[j];
 
-            if (source_of(other) == NULL || !is_same_file(source_of(run), source_of(other)))
+            if (source_of(other) == NULL || !mp_same_file(source_of(run), source_of(other)))
                 continue;
             if (run->mercury_folder != NULL)
                 return mp_fail(error, MP_ERROR_USAGE,
@@ -145,7 +135,8 @@ static gboolean load_side(const MpSidesRequest *request, const GPtrArray *runs, 
     g_autofree char *title = mp_runs_title(runs);
 
     *out_side = mp_side_new(title);
-    return mp_load_each(runs, request->read, request->warnings, add_run,
+    return mp_destination_check(request->destination, request->writer, runs, error) &&
+           mp_load_each(runs, request->read, request->warnings, add_run,
                         &(Loading){ request, *out_side }, error) &&
            mp_side_seal(*out_side, error);
 }

@@ -1,13 +1,15 @@
 /* The two sides that a command line names, found and read. */
 #pragma once
 #include "analyze/compare/mp-side.h"
-#include "read/mp-reader.h"
+#include "cli/mp-destination.h"
 
 typedef struct {
     GPtrArray *operands[MP_N_SIDES]; /* paths; the base's may be empty */
     MpReadOptions *read;
     const MpIntake *intake;
     GPtrArray *warnings;
+    const MpDestinationOptions *destination; /* checked before anything is read */
+    const MpWriter *writer;
 } MpSidesRequest;
 
 /*

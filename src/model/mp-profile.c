@@ -317,6 +317,24 @@ gboolean mp_profile_seal(MpProfile *profile, GError **error)
     return TRUE;
 }
 
+gboolean mp_profile_has_filter(const MpProfile *profile, const char *option)
+{
+    for (guint i = 0; i < profile->filters->len; i++) {
+        MpText filter = mp_text(profile->filters->pdata[i]);
+
+        if (mp_text_is(mp_text_take_word(&filter), option))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean mp_profile_is_narrowed(const MpProfile *profile)
+{
+    return mp_profile_has_filter(profile, "--focus") ||
+           mp_profile_has_filter(profile, "--ignore") || mp_profile_has_filter(profile, "--hide") ||
+           mp_profile_has_filter(profile, "--where");
+}
+
 gint64 mp_profile_samples(const MpProfile *profile, const MpMetric *metric)
 {
     const MpMetric *counter = mp_profile_find_metric(profile, metric->samples_metric);

@@ -127,6 +127,12 @@ void mp_profile_take_stacks(MpProfile *profile, MpStacks *out_stacks);
  */
 gboolean mp_profile_seal(MpProfile *profile, GError **error);
 
+/* Whether the profile has been through @option, such as "--group-by". */
+gboolean mp_profile_has_filter(const MpProfile *profile, const char *option);
+
+/* Whether filters have dropped or moved cost, and not just grouped it or taken overhead off. */
+gboolean mp_profile_is_narrowed(const MpProfile *profile);
+
 /* How many samples lie behind @metric, or MP_UNKNOWN if it is not sampled. */
 gint64 mp_profile_samples(const MpProfile *profile, const MpMetric *metric);
 

@@ -123,6 +123,14 @@ static gboolean sum_sampling(const Summing *summing, MpMetric *metric, const MpM
     return counted || add_to(&metric->samples, MAX(theirs, 0));
 }
 
+/* So that as much comes off the sum as would have come off its parts. */
+static double mean_by_calls(const Summing *summing, double ours, double theirs)
+{
+    double calls = (double)summing->sum->all_calls + (double)summing->part->all_calls;
+
+    return calls > 0 ? ours + (theirs - ours) * (double)summing->part->all_calls / calls : ours;
+}
+
 static gboolean sum_description(const Summing *summing, MpMetric *metric, MpMetric *match)
 {
     guint decimals = MAX(metric->unit.decimals, match->unit.decimals);
@@ -131,11 +139,12 @@ static gboolean sum_description(const Summing *summing, MpMetric *metric, MpMetr
         !sum_sampling(summing, metric, match))
         return FALSE;
 
-    /* The sum is as noisy as its noisiest part, and no more overhead comes off than each had. */
+    /* The sum is as noisy as its noisiest part. */
     if (match->kind == MP_KIND_SAMPLED || metric->kind == MP_KIND_EXACT)
         metric->kind = match->kind;
-    metric->overhead = MIN(metric->overhead, match->overhead);
-    metric->caller_overhead = MIN(metric->caller_overhead, match->caller_overhead);
+    metric->overhead = mean_by_calls(summing, metric->overhead, match->overhead);
+    metric->caller_overhead =
+        mean_by_calls(summing, metric->caller_overhead, match->caller_overhead);
     if (g_strcmp0(metric->description, match->description) != 0)
         metric->description = NULL;
     return add_to(&metric->filtered_out, match->filtered_out) &&

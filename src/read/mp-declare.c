@@ -39,6 +39,15 @@ static gboolean declare_period(MpMetric *metric, MpAmount period, GError **error
     return TRUE;
 }
 
+/* A plain count of samples, each of which stands for @period, becomes a time or a size. */
+static gboolean count_in_periods(MpMetric *metric, MpAmount period, GError **error)
+{
+    metric->unit.name = period.unit;
+    if (period.value < 1 || period.value > 1e18 || !mp_metric_scale(metric, (gint64)period.value))
+        return mp_fail(error, MP_ERROR_LIMIT, "--period: the costs do not fit 64 bits");
+    return TRUE;
+}
+
 gboolean mp_declare(MpProfile *profile, const MpReadOptions *options, GError **error)
 {
     MpMetric *metric = mp_profile_choose_metric(profile, options->metric, NULL);
@@ -51,6 +60,9 @@ gboolean mp_declare(MpProfile *profile, const MpReadOptions *options, GError **e
     if (period.value > 0 && period.unit == NULL && !declare_period(metric, period, error))
         return FALSE;
     if (options->unit != NULL && !declare_unit(profile, metric, options->unit, error))
+        return FALSE;
+    if (period.unit != NULL && strcmp(metric->unit.name, MP_COUNT) == 0 &&
+        !count_in_periods(metric, period, error))
         return FALSE;
     if (period.value > 0 && period.unit != NULL && !declare_period(metric, period, error))
         return FALSE;

@@ -82,18 +82,18 @@ static FileKind kind_of(const Plan *plan, const char *path)
     return mp_mercury_is_static_graph(head) ? FILE_STATIC_GRAPH : FILE_OTHER;
 }
 
-static gboolean same_folder(const char *first, const char *second)
+gboolean mp_same_file(const char *first, const char *second)
 {
     struct stat a, b;
 
-    return first != NULL && stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
+    return first != NULL && second != NULL && stat(first, &a) == 0 && stat(second, &b) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 static MpRun *find_mercury_run(const Plan *plan, const char *folder)
 {
     for (guint i = 0; i < plan->runs->len; i++) {
-        if (same_folder(((MpRun *)plan->runs->pdata[i])->mercury_folder, folder))
+        if (mp_same_file(((MpRun *)plan->runs->pdata[i])->mercury_folder, folder))
             return plan->runs->pdata[i];
     }
     return NULL;

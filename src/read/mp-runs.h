@@ -27,3 +27,6 @@ GPtrArray *mp_runs_find(char *const *paths, gsize count, const MpReadOptions *op
 
 /* Returns: (transfer full): "a.prof", "a.prof and b.prof", or "a.prof and 4 more". */
 char *mp_runs_title(const GPtrArray *runs);
+
+/* Whether two paths, either of which may be NULL, lead to one file or folder. */
+gboolean mp_same_file(const char *first, const char *second);

@@ -251,6 +251,7 @@ static void put_cycles(Writing *writing, const guint8 *listed)
         g_array_sort(keys, compare_keys);
         mp_json_begin_object(json, NULL);
         mp_json_integer(json, "id", c + 1);
+        mp_json_integer(json, "size", cycle->n_members);
         mp_json_begin_array(json, "members");
         for (guint k = 0; k < keys->len; k++)
             mp_json_integer(json, NULL, (gint64)(g_array_index(keys, guint64, k) >> 32));

@@ -15,6 +15,7 @@ test_usage_errors() {
     refuses '--threshold: expected an amount in nanoseconds, found one in bytes' mprofc "$CALC" --threshold 1KiB
     refuses 'a CSV file is one table' mprofc "$CALC" --flat --tree -f csv
     refuses 'no profile was named' mprofc
+    refuses 'a subcommand goes before the options' mprofc --top 3 diff a b
 }
 
 test_missing_and_empty_files() {
@@ -73,6 +74,16 @@ test_the_extension_picks_the_format() {
     has a.MD '### Flat profile'
     has b.json name,self_percent
     has a.unknown 'self %'
+}
+
+test_an_output_never_takes_the_place_of_an_input() {
+    mprofc "$CALC" -o base.prof
+    refuses 'base.prof is an input' mprofc base.prof -f json -o base.prof
+    refuses './base.prof is an input' mprofc diff base.prof "$CALC" -f text -o ./base.prof
+    refuses 'a.png names a format that is not written here' mprofc base.prof -o a.png
+    refuses 'a.dot names a format that is not written here' mprofc diff base.prof "$CALC" -o a.dot
+    mprofc base.prof "$CALC" -o base.prof
+    same "$(query .runs base.prof)" 2
 }
 
 test_a_full_disk_is_an_error_and_loses_nothing() {

@@ -415,4 +415,17 @@ test_simulated_verdicts() {
     done
 }
 
+# In data/mercury/calc, parse is estimated at 200 ms, and costs from 100 to 500 ms.
+test_a_cap_on_an_estimate_is_held_to_its_bounds() {
+    local cap
+    for cap in 50ms:regressed 150ms:inconclusive 400ms:inconclusive 500ms:pass; do
+        printf '[rule a]\nmatch=parse\nmax-inclusive=%s\n' "${cap%:*}" >budget
+        same "$(query .verdict check --exact --budget budget "$DATA/mercury/calc")" "${cap#*:}"
+    done
+}
+
+test_a_build_that_was_only_replayed_is_inconclusive() {
+    same "$(query .verdict check "$DATA"/logs/lean/lake-{build,replay}.log)" inconclusive
+}
+
 run_tests "$@"

@@ -38,6 +38,11 @@ test_recorded_overhead_is_taken_off() {
     same "$(query '[fn("geo::area(double, double)", "main").self]' "$V1" --overhead 460ns)" '[0,80]'
 }
 
+test_a_profile_saved_with_its_overhead_is_not_compared_with_one_without() {
+    mprofc "$V1" --overhead 0 -o raw.prof 2>err
+    refuses filters mprofc check "$V1" raw.prof
+}
+
 test_saving_never_trims() {
     mprofc "$V1" --top 1 --threshold 50% -o saved.prof 2>err
     cmp saved.prof "$V1"
@@ -88,6 +93,12 @@ test_what_cannot_be_summed_is_refused() {
     refuses 'only they were saved with --iterations' mprofc "$V1" other.prof
     sed 's/exact\tarcs/exact\testimated/' "$V1" >other.prof
     refuses 'its evidence for Ir is "estimated", and theirs is "arcs"' mprofc "$V1" other.prof
+}
+
+# area has 10 calls at 2.5 in one, and 10 at 4.5 in the other.
+test_as_much_overhead_comes_off_a_sum_as_off_its_parts() {
+    sed 's/\toverhead=2.5/\toverhead=4.5/' "$V1" >other.prof
+    same "$(query '[fn("geo::area(double, double)").self]' "$V1" other.prof)" "[$((9000 - 25 - 45))]"
 }
 
 test_a_sum_has_no_last_call() {

@@ -94,6 +94,29 @@ test_filters_on_a_graph_say_that_they_estimate() {
     same "$(query 'fn("main/2").inclusive / 1e7' rest.prof)" 80
 }
 
+test_a_filtered_graph_claims_no_exact_figure() {
+    same "$(query '[.functions[] | [.inclusive_is_estimate, .inclusive_min, .inclusive_max]] | unique' "$CALC" --hide map --bounds)" \
+        '[[true,0,1000000000]]'
+    same "$(query 'fn("calc") | [.inclusive_min, .inclusive_max] | map(. / 1e7)' "$CALC" --group-by category --bounds)" '[55,100]'
+}
+
+test_members_behind_an_ignored_one_go_with_it() {
+    printf '%s\n' 'mprofc-profile 1' counts-calls $'metric\tn\tcount\texact\testimated' \
+        $'function\t1\tmain' $'function\t2\ta' $'function\t3\tb' $'function\t4\tc' \
+        $'self\t2\t1' $'self\t3\t10' $'self\t4\t100' \
+        $'arc\t1\t2\t1' $'arc\t2\t3\t1' $'arc\t3\t4\t1' $'arc\t4\t2\t1' end >ring.prof
+    same "$(query '[.total, fn("main").inclusive]' ring.prof --ignore '^b$')" '[1,1]'
+    same "$(query '[.total, fn("main").inclusive]' ring.prof --focus '^b$')" '[110,110]'
+}
+
+# The outer frame of f has the calls that it makes, and the inner one the time that they cost it.
+test_overhead_comes_off_a_folded_recursion_as_a_whole() {
+    printf '%s\n' 'mprofc-profile 1' counts-calls $'metric\ttime\tnanoseconds\ttimed\tstacks\tcaller-overhead=10' \
+        $'function\t1\tf' $'function\t2\tg' $'root\t1' $'node\t2\t1\t1\t1\t100' \
+        $'node\t3\t2\t1\t20\t900' $'node\t4\t2\t2\t30\t50' end >folded.prof
+    same "$(query '[fn("f", "g").self]' folded.prof)" '[500,50]'
+}
+
 test_a_pattern_that_matches_nothing_is_reported() {
     exits 0 mprofc "$CALC" --hide Prase
     has err "--hide 'Prase' matches nothing; near misses: calc.parse/3"
@@ -144,6 +167,7 @@ test_inputs_can_be_described() {
     stacks
     same "$(query '[.total, .samples, .metric.unit]' run.folded --unit ms --period 5)" '[100000000,20,"nanoseconds"]'
     same "$(query '[.samples, .metric.kind, .iterations]' run.folded --exact --iterations 4)" '[null,"exact",4]'
+    same "$(query '[.total, .samples]' run.folded --period 4ms)" '[400000000,100]'
     refuses 'the input says that time is in nanoseconds' mprofc "$CALC" --unit words
     refuses 'does not count calls' mprofc run.folded --unit ms --overhead 1ns
 }

@@ -30,7 +30,7 @@ build_library() {
 }
 
 is_sanitized() {
-    grep -q -- -fsanitize= "$BUILD_DIR/Makefile"
+    grep -q '^CFLAGS = .*-fsanitize=' "$BUILD_DIR/Makefile"
 }
 
 # Programs link with the build's own libraries, unless those need a sanitizer's run-time support.

@@ -204,6 +204,9 @@ static double sampling_error(const MpComparison *comparison, MpCost before, MpCo
  * Each function is expected to change as the total did. It strays if it misses that by more than
  * half, and by more than sampling explains. More calls are never the machine's doing.
  */
+/* No machine is this many times slower from one run to the next. */
+static const MpCost MAX_MACHINE_FACTOR = 20;
+
 gboolean mp_moved_together(const MpComparison *comparison)
 {
     const MpCost *total = comparison->total;
@@ -212,6 +215,8 @@ gboolean mp_moved_together(const MpComparison *comparison)
     guint witnesses = 0;
 
     if (comparison->noise->is_exact || total[MP_BASE] <= 0 ||
+        MAX(total[MP_BASE], total[MP_NEW]) >
+            MAX_MACHINE_FACTOR * MIN(total[MP_BASE], total[MP_NEW]) ||
         fabsl(change) < total[MP_BASE] * MIN_COMMON_CHANGE ||
         fabsl(change) < SAMPLING_ERRORS * sampling_error(comparison, total[MP_BASE], total[MP_NEW]))
         return FALSE;

@@ -1,5 +1,6 @@
 #include "analyze/compare/mp-coverage.h"
 
+#include "analyze/mp-bounds.h"
 #include "base/mp-memory.h"
 
 #include <math.h>
@@ -103,6 +104,31 @@ static MpSpread spread_of(const MpSide *side, const MpCost *covered)
     return mp_spread_at(spreads, count);
 }
 
+/* A set costs at least what any member does, and at most what they all do. */
+static void widen_to_bounds(const MpSide *side, const guint8 *members, MpCoverage *coverage)
+{
+    g_autofree MpFunctionId *listed = MP_NEW_ARRAY(MpFunctionId, side->profile->n_functions);
+    guint32 count = 0;
+    gboolean any_estimate = FALSE;
+    MpCost least = 0, most = 0;
+
+    for (MpFunctionId id = 0; id < side->profile->n_functions; id++) {
+        if (members[id])
+            listed[count++] = id;
+    }
+
+    g_autoptr(MpBounds) bounds = mp_bounds_new(side->analysis, listed, count, TRUE);
+    for (guint32 i = 0; i < count; i++) {
+        any_estimate |= bounds->is_estimate[listed[i]];
+        least = MAX(least, (MpCost)bounds->least[listed[i]]);
+        most += (MpCost)bounds->most[listed[i]];
+    }
+    if (any_estimate) {
+        coverage->least = least;
+        coverage->most = MAX(MIN(most, (MpCost)side->metric->total), MAX(least, coverage->sum));
+    }
+}
+
 MpCoverage mp_coverage_measure(const MpSide *side, const guint8 *members, MpQuantity quantity)
 {
     if (quantity == MP_QUANTITY_CALLS)
@@ -118,5 +144,8 @@ MpCoverage mp_coverage_measure(const MpSide *side, const guint8 *members, MpQuan
         sum = cover_graph(side, members, covered);
     if (quantity == MP_QUANTITY_INCLUSIVE)
         sum = MIN(roundl(sum), (MpCost)side->metric->total);
-    return (MpCoverage){ sum, spread_of(side, covered) };
+    MpCoverage coverage = { sum, spread_of(side, covered), sum, sum };
+    if (quantity == MP_QUANTITY_INCLUSIVE && side->analysis->components != NULL)
+        widen_to_bounds(side, members, &coverage);
+    return coverage;
 }

@@ -6,6 +6,7 @@
 typedef struct {
     MpCost sum; /* over the side's runs; NaN for calls that are not known */
     MpSpread spread;
+    MpCost least, most; /* what the sum can be; both are the sum unless that is an estimate */
 } MpCoverage;
 
 /* @members is by function. */

@@ -27,7 +27,7 @@ typedef struct {
     MpJudgement judgement;
     MpClaim claim;
     gboolean is_over;
-    gboolean lacks_base; /* nothing to have increased from */
+
 } Trial;
 
 typedef struct {
@@ -221,6 +221,25 @@ static void find_scope(const MpComparison *comparison, const guint8 *matched, Sc
     }
 }
 
+/* A cap is held to an estimate's bounds. An increase has only the estimates to go by. */
+static void allow_for_estimate(Judging *judging, Trial *trial, MpCoverage coverage, MpCost amount)
+{
+    MpJudgement *judgement = &trial->judgement;
+
+    if (!judgement->is_cap) {
+        mp_warn(judging->comparison->warnings, "estimate-judged",
+                "rule %s: %s is judged on inclusive costs that are only estimates; a profile with "
+                "stacks would measure them",
+                judgement->name, judgement->key);
+        return;
+    }
+    judgement->least = coverage.least / divisor_of(judging, MP_NEW);
+    judgement->most = coverage.most / divisor_of(judging, MP_NEW);
+    judgement->is_unsure =
+        exceeds(judging, judgement, (MpCost[MP_N_SIDES]){ [MP_NEW] = coverage.most }, amount) &&
+        !exceeds(judging, judgement, (MpCost[MP_N_SIDES]){ [MP_NEW] = coverage.least }, amount);
+}
+
 static gboolean try_limit(Judging *judging, const MpRule *rule, const MpRuleLimit *limit,
                           const Scope *scope, GError **error)
 {
@@ -229,6 +248,7 @@ static gboolean try_limit(Judging *judging, const MpRule *rule, const MpRuleLimi
     gboolean of_total = rule->match == NULL && !of_calls;
     MpAccount account = account_of_total(comparison);
     g_autoptr(GError) failure = NULL;
+    MpCoverage coverage = { 0 };
     MpCost amount;
 
     if (!limit->is_cap && !mp_comparison_has_base(comparison))
@@ -240,13 +260,14 @@ static gboolean try_limit(Judging *judging, const MpRule *rule, const MpRuleLimi
         if (comparison->sides[id] == NULL)
             continue;
 
-        MpCoverage coverage =
-            mp_coverage_measure(comparison->sides[id], scope->members[id], limit->quantity);
+        coverage = mp_coverage_measure(comparison->sides[id], scope->members[id], limit->quantity);
         if (isnan(coverage.sum) && (id == MP_NEW || !limit->is_cap)) {
             return mp_fail_at(error, MP_ERROR_USAGE, limit->at, "%s: %s does not count calls",
                               limit->key, comparison->sides[id]->title);
         }
         account.sum[id] = isnan(coverage.sum) ? 0 : coverage.sum;
+        if (limit->is_cap && coverage.least != coverage.most)
+            account.sum[id] = MAX(coverage.sum, coverage.least);
         account.spread[id] = coverage.spread;
     }
 
@@ -259,7 +280,9 @@ static gboolean try_limit(Judging *judging, const MpRule *rule, const MpRuleLimi
                               .is_cap = limit->is_cap };
     Trial *trial = add_trial(judging, judgement, &account, amount);
     trial->claim.is_total = of_total;
-    trial->lacks_base = !limit->is_cap && limit->amount.is_share && !scope->any[MP_BASE];
+    if (coverage.least != coverage.most)
+        allow_for_estimate(judging, trial, coverage, amount);
+    trial->judgement.lacks_base = !limit->is_cap && limit->amount.is_share && !scope->any[MP_BASE];
     judging->total_has_own_limit |= of_total && !limit->is_cap;
     return TRUE;
 }
@@ -348,9 +371,9 @@ static void decide(const MpComparison *comparison, Trial *trial, MpCritical *cri
 
     judgement->noise =
         mp_critical_value(critical, doubt.freedom) * sqrt(doubt.sampling + doubt.drift);
-    if (!trial->is_over) {
+    if (!trial->is_over && !judgement->is_unsure) {
         judgement->verdict = MP_VERDICT_PASS;
-    } else if (trial->lacks_base) {
+    } else if (judgement->lacks_base || judgement->is_unsure) {
         judgement->verdict = MP_VERDICT_INCONCLUSIVE;
     } else if (judgement->noise == 0 ||
                judgement->value[MP_NEW] - judgement->limit > judgement->noise) {
@@ -411,10 +434,15 @@ static gboolean find_doubts(const MpComparison *comparison, GPtrArray *doubts)
                     side->title, module);
     }
 
+    if (mp_warnings_contain(comparison->sides[MP_NEW]->profile->warnings, "all-replayed"))
+        mp_warn(doubts, "nothing-built",
+                "the new side built nothing, so it measured nothing; clear Lake's cache");
+
     gboolean differ = doubts->len > 0;
     if (comparison->total[MP_NEW] * 2 < comparison->total[MP_BASE])
         mp_warn(doubts, "total-halved",
-                "the total fell by more than half; did the benchmark crash or stop early?");
+                "the total fell by more than half, as it does when a benchmark crashes; if the "
+                "gain is real, renew the baseline");
     return differ;
 }
 

@@ -22,6 +22,9 @@ typedef struct {
     gboolean is_cap;
     gboolean has_moved_cost; /* the figures are not the function's own: see mp-moved.h */
     MpCost value[MP_N_SIDES];
+    gboolean lacks_base; /* there is nothing to have increased from */
+    gboolean is_unsure;  /* the new figure is an estimate, and the cap lies within its bounds: */
+    MpCost least, most;
     MpCost limit; /* the most that the new figure may be */
     double noise; /* how far over the limit chance may take it */
     MpVerdict verdict;

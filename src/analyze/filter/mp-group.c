@@ -42,6 +42,8 @@ static gboolean check_label(const MpProfile *profile, const char *option, const 
                 g_ptr_array_add(keys, (gpointer)known);
         }
     }
+    if (profile->stacks.count == 0 && mp_profile_is_narrowed(profile))
+        return TRUE; /* the filters left no stack to have it */
     g_ptr_array_sort(keys, compare_strings);
     g_ptr_array_add(keys, NULL);
 

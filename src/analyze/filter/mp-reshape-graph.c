@@ -161,10 +161,50 @@ static void filter_metric(MpGraphDraft *draft, const MpAnalysis *analysis, gcons
         filter_arcs(draft, analysis, filter, through);
 }
 
+/* Returns: (transfer full): @matched, and each member of a cycle that is reached only through one.
+ */
+static guint8 *with_members_behind(const MpProfile *profile, const guint8 *matched)
+{
+    const MpArcs *arcs = &profile->arcs;
+    guint32 count = profile->n_functions;
+    g_autoptr(MpComponents) components = mp_components_find(arcs, count);
+    g_autofree guint8 *called = MP_NEW_ARRAY(guint8, components->count);
+    g_autofree guint8 *reached = MP_NEW_ARRAY(guint8, count);
+    g_autofree MpFunctionId *queue = MP_NEW_ARRAY(MpFunctionId, count);
+    guint8 *behind = MP_NEW_ARRAY(guint8, count);
+    guint32 end = 0;
+
+    for (guint32 i = 0; i < arcs->count; i++) {
+        guint32 callee = components->of[arcs->items[i].callee];
+        called[callee] |= callee != components->of[arcs->items[i].caller];
+    }
+    for (MpFunctionId id = 0; id < count; id++) {
+        reached[id] =
+            !matched[id] && (!called[components->of[id]] || profile->functions[id].entries > 0);
+        if (reached[id])
+            queue[end++] = id;
+    }
+    for (guint32 next = 0; next < end; next++) {
+        for (guint32 i = arcs->first[queue[next]]; i < arcs->first[queue[next] + 1]; i++) {
+            MpFunctionId callee = arcs->items[i].callee;
+
+            if (!reached[callee] && !matched[callee])
+                queue[end++] = callee;
+            reached[callee] = !matched[callee];
+        }
+    }
+    for (MpFunctionId id = 0; id < count; id++)
+        behind[id] =
+            matched[id] || (!reached[id] && mp_component_size(components, components->of[id]) > 1);
+    return behind;
+}
+
 gboolean mp_reshape_graph_through(MpProfile *profile, const guint8 *matched, gboolean keep,
                                   guint8 *trimmed)
 {
-    return mp_graph_redraw(profile, filter_metric, &(Filter){ matched, keep, trimmed });
+    g_autofree guint8 *behind = with_members_behind(profile, matched);
+
+    return mp_graph_redraw(profile, filter_metric, &(Filter){ behind, keep, trimmed });
 }
 
 static void group_metric(MpGraphDraft *draft, const MpAnalysis *analysis, gconstpointer data)

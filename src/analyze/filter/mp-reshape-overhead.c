@@ -17,18 +17,57 @@ static gint64 take_off(MpColumn *column, gsize index, double allowance)
     return taken;
 }
 
-static void remove_from_stacks(const MpStacks *stacks, MpMetric *metric)
+/* Returns: (transfer full): for each node, the outermost frame of its function on its stack. */
+static MpNodeId *find_outermost_frames(const MpProfile *profile)
 {
-    g_autofree double *allowances = MP_NEW_ARRAY(double, stacks->count);
+    const MpStacks *stacks = &profile->stacks;
+    g_autoptr(MpWalk) walk = mp_walk_new(stacks, NULL);
+    g_autofree MpNodeId *open =
+        MP_NEW_ARRAY(MpNodeId, profile->n_functions); /* a root is never one */
+    MpNodeId *outermost = MP_NEW_ARRAY(MpNodeId, stacks->count);
+    MpNodeId id;
+    gboolean entering;
 
-    for (MpNodeId id = stacks->count; id-- > 0;) {
+    while (mp_walk_next(walk, &id, &entering)) {
         MpNode node = stacks->nodes[id];
+
+        if (mp_node_is_root(node)) {
+            outermost[id] = id;
+        } else if (entering) {
+            open[node.item] = outermost[id] = open[node.item] != 0 ? open[node.item] : id;
+        } else if (open[node.item] == id) {
+            open[node.item] = 0;
+        }
+    }
+    return outermost;
+}
+
+/*
+ * Where recursion was folded, a frame's calls and its time may lie at different depths. So the
+ * frames of one recursion pool their allowances, and each gives up the same part of its cost.
+ */
+static void remove_from_stacks(const MpProfile *profile, MpMetric *metric)
+{
+    const MpStacks *stacks = &profile->stacks;
+    MpColumn *costs = &metric->columns[MP_COLUMN_NODE];
+    g_autofree MpNodeId *outermost = find_outermost_frames(profile);
+    g_autofree double *allowances = MP_NEW_ARRAY(double, stacks->count);
+    g_autofree double *pooled = MP_NEW_ARRAY(double, stacks->count);
+
+    for (MpNodeId id = 0; id < stacks->count; id++) {
         double calls = (double)mp_column_get(&stacks->calls, id);
 
-        metric->overhead_removed += take_off(&metric->columns[MP_COLUMN_NODE], id,
-                                             allowances[id] + calls * metric->overhead);
-        if (!mp_node_is_root(node))
-            allowances[node.parent] += calls * metric->caller_overhead;
+        pooled[outermost[id]] += (double)MAX(mp_column_get(costs, id), 0);
+        allowances[outermost[id]] += calls * metric->overhead;
+        if (!mp_node_is_root(stacks->nodes[id]))
+            allowances[outermost[stacks->nodes[id].parent]] += calls * metric->caller_overhead;
+    }
+    for (MpNodeId id = 0; id < stacks->count; id++) {
+        double cost = (double)mp_column_get(costs, id);
+
+        if (cost > 0)
+            metric->overhead_removed +=
+                take_off(costs, id, allowances[outermost[id]] * (cost / pooled[outermost[id]]));
     }
 }
 
@@ -80,7 +119,7 @@ void mp_reshape_remove_overhead(MpProfile *profile)
         if (metric->overhead == 0 && metric->caller_overhead == 0)
             continue;
         if (metric->evidence == MP_EVIDENCE_STACKS)
-            remove_from_stacks(&profile->stacks, metric);
+            remove_from_stacks(profile, metric);
         else
             remove_from_functions(profile, metric);
         metric->overhead = metric->caller_overhead = 0;

@@ -42,8 +42,20 @@ static gboolean has_any_calls(const MpProfile *profile)
     return profile->counts_calls;
 }
 
+static gboolean records_overhead(const MpProfile *profile)
+{
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        const MpMetric *metric = mp_profile_metric(profile, i);
+
+        if (metric->overhead > 0 || metric->caller_overhead > 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean declare_overhead(MpProfile *profile, const char *text, GError **error)
 {
+    gboolean had_its_own = records_overhead(profile);
     gboolean timed = FALSE;
     MpAmount amount;
 
@@ -60,12 +72,11 @@ static gboolean declare_overhead(MpProfile *profile, const char *text, GError **
             timed = TRUE;
         }
     }
-    if (amount.value == 0)
-        return TRUE;
-    if (!timed || !has_any_calls(profile))
+    if (amount.value > 0 && (!timed || !has_any_calls(profile)))
         return mp_fail(error, MP_ERROR_USAGE, "--overhead: the profile %s",
                        timed ? "does not count calls" : "measures no time");
-    note_filter(profile, "--overhead", text);
+    if (amount.value > 0 || had_its_own)
+        note_filter(profile, "--overhead", amount.value > 0 ? text : "0");
     return TRUE;
 }
 
@@ -196,17 +207,6 @@ static gboolean filter_and_account(MpProfile *profile, const MpTransformOptions 
             return finish_step(profile, FALSE, error);
     }
     return TRUE;
-}
-
-static gboolean records_overhead(const MpProfile *profile)
-{
-    for (guint i = 0; i < profile->metrics->len; i++) {
-        const MpMetric *metric = mp_profile_metric(profile, i);
-
-        if (metric->overhead > 0 || metric->caller_overhead > 0)
-            return TRUE;
-    }
-    return FALSE;
 }
 
 gboolean mp_transform(MpProfile **profile, const MpTransformOptions *options, GError **error)

@@ -29,6 +29,7 @@ typedef struct {
     GString *torn;   /* the start of a line that standard error broke into; see take_intruder */
     gsize torn_line; /* the last line that standard error wrote there */
 
+    gsize n_built;
     gsize n_replayed;
     gsize n_repeated;
 } Lean;
@@ -79,6 +80,7 @@ static gboolean count_figure(Lean *lean)
         lean->repeated = lean->replayed && !is_new;
         lean->n_repeated += lean->repeated ? 1 : 0;
         lean->n_replayed += lean->replayed && is_new ? 1 : 0;
+        lean->n_built += lean->replayed ? 0 : 1;
     }
     lean->has_figures = TRUE;
     return !lean->repeated;
@@ -340,6 +342,8 @@ static void finish(gpointer state)
                 "Lake replayed %zu module%s: those figures are from an earlier build",
                 lean->n_replayed, mp_plural((gint64)lean->n_replayed));
     }
+    if (lean->n_replayed > 0 && lean->n_built == 0)
+        mp_warn(warnings, "all-replayed", "Lake built nothing in this log");
     if (lean->n_repeated > 0) {
         mp_warn(warnings, "replayed",
                 "Lake replayed %zu module%s from earlier in the log: those figures count once",

@@ -77,18 +77,23 @@ static gboolean is_whole(MpText head)
 }
 
 /* Lines that do not fit are damage if stacks outnumber them, and otherwise the sign of a log. */
-/* "parse 1000": a stack of one frame, though a log may have such lines too. */
-static gboolean is_lone_frame(MpText line)
+/* "parse 1000": a stack of one frame. A log may have such lines too, but repeats their word. */
+static gboolean is_lone_frame(MpText line, MpMemo *seen)
 {
     MpText rest = line;
     MpText name = mp_text_take_word(&rest);
 
     mp_text_take_word(&rest);
-    return name.data == line.data && !ends_in_number(name) && mp_text_trim(rest).len == 0;
+    if (name.data != line.data || ends_in_number(name) || mp_text_trim(rest).len > 0 ||
+        mp_memo_find(seen, name) != MP_NONE)
+        return FALSE;
+    mp_memo_add(seen, name);
+    return TRUE;
 }
 
 static gboolean recognise_folded(MpText head)
 {
+    g_auto(MpMemo) seen = { 0 };
     gboolean whole = is_whole(head);
     gsize stacks = 0, broken_stacks = 0, others = 0, semicolons = 0, phrases = 0, lines = 0;
     MpText line;
@@ -104,7 +109,7 @@ static gboolean recognise_folded(MpText head)
             stacks++;
         else if (memchr(line.data, ';', line.len) != NULL)
             semicolons++;
-        else if (!is_lone_frame(line))
+        else if (!is_lone_frame(line, &seen))
             phrases++;
         lines++;
     }

@@ -181,8 +181,15 @@ char *mp_judgement_describe(const MpComparison *comparison, const MpJudgement *j
     else
         append_move(g_string_append(out, " went "), judgement->value, unit);
     append_limit(out, judgement, unit);
-    if (judgement->runs_needed != MP_UNKNOWN)
+    if (judgement->is_unsure) {
+        append_cost(g_string_append(out, ", but that is an estimate, and the truth may be from "),
+                    judgement->least, unit);
+        append_cost(g_string_append(out, " to "), judgement->most, unit);
+    } else if (judgement->lacks_base && judgement->verdict == MP_VERDICT_INCONCLUSIVE) {
+        g_string_append(out, ", but the baseline has nothing that matches");
+    } else if (judgement->runs_needed != MP_UNKNOWN) {
         append_remedy(out, judgement, unit);
+    }
     return g_string_free(g_string_append_c(out, '.'), FALSE);
 }
 
@@ -278,7 +285,9 @@ static char *describe_cause(const MpComparison *comparison, guint32 index, gbool
                   comparison->metric.unit);
     if (!isnan(cause.from_calls))
         append_split(out, &cause, comparison->metric.unit);
-    if (cause.caller != MP_NONE) {
+    /* The group that a program starts in calls all the others, and is not to blame for that. */
+    if (cause.caller != MP_NONE &&
+        !mp_profile_has_filter(comparison->sides[MP_NEW]->profile, "--group-by")) {
         if (cause.caller_share > 0.995)
             g_string_append(out, "; all of it through ");
         else

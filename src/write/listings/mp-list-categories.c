@@ -38,6 +38,9 @@ static void put_rows(MpTable *table, gpointer data)
     }
     if (shown < categories->len)
         put_row(table, report, rest);
+    if (report->metric->unattributed != 0)
+        put_row(table, report,
+                (MpCategory){ "(in no function)", report->metric->unattributed, MP_UNKNOWN });
 }
 
 void mp_list_categories(MpReport *report, MpDocument *document)

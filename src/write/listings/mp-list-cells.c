@@ -9,7 +9,10 @@ void mp_list_heading(const MpReport *report, MpDocument *document, const char *t
     gboolean cells_have_units =
         strcmp(metric->unit.name, MP_NANOSECONDS) == 0 || strcmp(metric->unit.name, MP_BYTES) == 0;
 
-    if (cells_have_units || strcmp(metric->unit.name, MP_COUNT) == 0)
+    if (strcmp(metric->name, MP_COUNT) == 0 && strcmp(metric->unit.name, MP_NANOSECONDS) == 0)
+        mp_document_heading(document, "%s (time)", title);
+    else if ((cells_have_units && strcmp(metric->name, MP_COUNT) != 0) ||
+             strcmp(metric->unit.name, MP_COUNT) == 0)
         mp_document_heading(document, "%s (%s)", title, metric->name);
     else if (unit_says_it || strcmp(metric->name, MP_COUNT) == 0)
         mp_document_heading(document, "%s (%s)", title, metric->unit.name);

@@ -182,7 +182,10 @@ void mp_list_latency(MpReport *report, MpDocument *document)
     g_autoptr(MpSelection) selection = mp_report_select(report, MP_SORT_INCLUSIVE, wanted);
     Latency latency = { report, selection };
 
-    mp_document_heading(document, "Latency");
+    mp_document_heading(document, "%s",
+                        mp_profile_is_narrowed(report->profile)
+                            ? "Latency (of whole calls, unfiltered)"
+                            : "Latency");
     if (document->style != MP_STYLE_CSV)
         mp_table_write(document, summary_columns, G_N_ELEMENTS(summary_columns), TIME,
                        put_summary_rows, &latency);

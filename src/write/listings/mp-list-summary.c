@@ -85,22 +85,15 @@ static void list_other_metrics(const MpReport *report, MpDocument *document)
         mp_document_line(document, MP_TONE_FAINT, "Other metrics (--metric): %s.", names->str);
 }
 
-static gboolean chooses_cost(const char *filter)
-{
-    return !g_str_has_prefix(filter, "--group-by") && !g_str_has_prefix(filter, "--overhead");
-}
-
 static void list_filters(const MpReport *report, MpDocument *document)
 {
     const MpMetric *metric = report->metric;
     const GPtrArray *filters = report->profile->filters;
     g_autoptr(GString) text = g_string_new("With");
-    gboolean chosen = FALSE;
+    gboolean chosen = mp_profile_is_narrowed(report->profile);
 
-    for (guint i = 0; i < filters->len; i++) {
+    for (guint i = 0; i < filters->len; i++)
         g_string_append_printf(text, " %s", (const char *)filters->pdata[i]);
-        chosen |= chooses_cost(filters->pdata[i]);
-    }
     if (chosen) {
         MpCost whole = (MpCost)metric->total + (MpCost)metric->filtered_out;
         g_autofree char *whole_text = mp_describe_cost(whole, metric->unit);

@@ -176,7 +176,7 @@ GArray *mp_source_lines_new(MpReport *report, const guint8 *wanted)
     if (costly->len == 0 && selection->count > 0) {
         mp_warn(report->warnings, "no-lines",
                 "the profile has no costs by line for these functions; those come from callgrind, "
-                "pprof, or the gmon.out of a program built with -g");
+                "pprof, perf script -F +srcline, or the gmon.out of a program built with -g");
     }
     g_array_sort_with_data(costly, compare_lines, &(Order){ profile->functions, ranks });
     g_array_set_clear_func(annotation.lines, clear_line);

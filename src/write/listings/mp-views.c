@@ -31,9 +31,12 @@ gboolean mp_views_prepare(MpViews *views, MpReport *report, GError **error)
     if (options->tree)
         views->tree = mp_tree_view_new(report);
     if (options->latency && !mp_profile_has_latency(report->profile)) {
-        mp_warn(report->warnings, "no-latency",
-                "the profile does not say how long calls took; mprofc's recording library and "
-                "Jittor's SimpleProfiler do");
+        mp_warn(report->warnings, "no-latency", "%s",
+                mp_profile_is_narrowed(report->profile)
+                    ? "no latencies are left: a function loses its own when a filter drops any of "
+                      "its calls"
+                    : "the profile does not say how long calls took; mprofc's recording library "
+                      "and Jittor's SimpleProfiler do");
     }
     return TRUE;
 }
