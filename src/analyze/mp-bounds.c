@@ -272,7 +272,8 @@ static void bound_reshaped(const MpAnalysis *analysis, const MpFunctionId *funct
             calls_others |= analysis->arcs->items[a].callee != id;
         bounds->is_estimate[id] = narrowed || calls_others;
         if (bounds->least != NULL) {
-            bounds->least[id] = narrowed ? 0 : analysis->self[id];
+            bounds->least[id] =
+                MIN(narrowed ? 0 : analysis->self[id], (gint64)mp_analysis_inclusive(analysis, id));
             bounds->most[id] = bounds->is_estimate[id] ? (gint64)whole : analysis->self[id];
         }
     }
