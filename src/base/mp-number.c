@@ -10,7 +10,6 @@ enum {
 gint64 mp_power_of_ten(guint exponent)
 {
     gint64 power = 1;
-
     while (exponent-- > 0)
         power *= 10;
     return power;
@@ -81,7 +80,7 @@ MpText mp_format_grouped_fixed(MpNumberText *room, double value, guint decimals)
     double scaled = round(fabs(value) * (double)mp_power_of_ten(decimals));
 
     if (!(scaled < 1e19))
-        return format_with_printf(room, value, 0);
+        return format_with_printf(room, CLAMP(value, -1e60, 1e60), 0);
     return spell(room, value < 0 && scaled > 0, (guint64)scaled, decimals, TRUE);
 }
 

@@ -122,11 +122,10 @@ static MpText format_scaled(MpNumberText *room, double value, const Scale *scale
     MpNumberText figure;
     if (i == 0 && value == round(value))
         decimals = 0;
-    g_strlcpy(room->bytes, mp_format_grouped_fixed(&figure, value, decimals).data,
-              sizeof room->bytes);
-    g_strlcat(room->bytes, " ", sizeof room->bytes);
-    g_strlcat(room->bytes, scales[i].names[0], sizeof room->bytes);
-    return mp_text(room->bytes);
+
+    char *end = g_stpcpy(room->bytes, mp_format_grouped_fixed(&figure, value, decimals).data);
+    *end++ = ' ';
+    return mp_text_between(room->bytes, g_stpcpy(end, scales[i].names[0]));
 }
 
 static MpText format_figure(MpNumberText *room, MpCost cost, MpUnit unit, guint decimals)

@@ -3,8 +3,16 @@
 #include <math.h>
 
 enum {
-    COLUMN_GAP = 2
+    COLUMN_GAP = 2,
+    MAX_HELD_BYTES = 12 << 20, /* some 100,000 rows; after them, columns can only widen */
 };
+
+/* A cell of text that waits for its column's width. Its bytes follow it. */
+typedef struct {
+    guint32 len, width;
+    guint16 indent;
+    guint8 tone, column;
+} HeldCell;
 
 struct MpTable {
     MpDocument *document;
@@ -13,12 +21,11 @@ struct MpTable {
     MpUnit unit;
     gsize *widths;
     guint last_shown;
-    gboolean measuring;
     GString *escaped;
+    GString *held;
 
     guint column;
     gboolean row_started;
-    gsize owed_spaces; /* written only if more follows, so no line ends in a space */
     MpTone tone;
     guint indent;
     const char *prefix;
@@ -37,10 +44,7 @@ static const char *heading(const MpTable *table, guint column)
 
 gboolean mp_table_wants_cell(const MpTable *table)
 {
-    guint column = table->column;
-
-    return heading(table, column) != NULL &&
-           !(table->measuring && column == table->last_shown && table->columns[column].left);
+    return heading(table, table->column) != NULL;
 }
 
 void mp_table_tone(MpTable *table, MpTone tone)
@@ -58,33 +62,58 @@ void mp_table_prefix(MpTable *table, const char *prefix)
     table->prefix = prefix;
 }
 
-static void put_text_cell(MpTable *table, MpText prefix, MpText text)
+/* Blank cells are not held, but for the last of a row, which ends it. */
+static void hold_cell(MpTable *table, MpText prefix, MpText text)
+{
+    gboolean last = table->column == table->last_shown;
+
+    if (text.len == 0 && !last)
+        return;
+    prefix.len = text.len > 0 ? prefix.len : 0;
+
+    HeldCell cell = { .len = (guint32)(prefix.len + text.len),
+                      .indent = (guint16)table->indent,
+                      .tone = (guint8)table->tone,
+                      .column = (guint8)table->column };
+    gsize start = table->held->len;
+    char *bytes =
+        g_string_set_size(table->held, start + sizeof cell + cell.len)->str + start + sizeof cell;
+
+    memcpy(mempcpy(bytes, prefix.data, prefix.len), text.data, text.len);
+    if (!last || !table->columns[cell.column].left) {
+        cell.width = (guint32)(cell.indent + mp_display_width((MpText){ bytes, cell.len }));
+        table->widths[cell.column] = MAX(table->widths[cell.column], cell.width);
+    }
+    memcpy(bytes - sizeof cell, &cell, sizeof cell);
+}
+
+static void put_held_rows(MpTable *table)
 {
     MpOutput *out = table->document->out;
-    gboolean left = table->columns[table->column].left;
-    gboolean padded = !left || table->column != table->last_shown;
-    gsize width = padded ? table->indent + mp_display_width(prefix) + mp_display_width(text) : 0;
-    gsize *column_width = &table->widths[table->column];
+    g_autofree gsize *starts = g_new0(gsize, table->n_columns + 1);
+    gsize at = 0; /* the screen column that has been reached */
+    HeldCell cell;
 
-    if (table->measuring) {
-        *column_width = MAX(*column_width, width);
-        return;
-    }
+    for (guint i = 0; i < table->n_columns; i++)
+        starts[i + 1] = starts[i] + (heading(table, i) != NULL ? table->widths[i] + COLUMN_GAP : 0);
+    for (gsize next = 0; next < table->held->len; next += sizeof cell + cell.len) {
+        memcpy(&cell, table->held->str + next, sizeof cell);
 
-    gsize padding = *column_width - MIN(width, *column_width);
-    table->owed_spaces +=
-        (table->row_started ? COLUMN_GAP : 0) + table->indent + (left ? 0 : padding);
-    if (text.len > 0) {
-        mp_put_repeated(out, ' ', table->owed_spaces);
-        table->owed_spaces = 0;
-        if (table->tone != MP_TONE_PLAIN)
-            mp_put(out, mp_document_tone_start(table->document, table->tone));
-        mp_put_text(out, prefix);
-        mp_put_text(out, text);
-        if (table->tone != MP_TONE_PLAIN)
-            mp_put(out, mp_document_tone_end(table->document, table->tone));
+        gboolean left = table->columns[cell.column].left;
+        gsize start = starts[cell.column] + (left ? 0 : table->widths[cell.column] - cell.width);
+        if (cell.len > 0) {
+            mp_put_repeated(out, ' ', start + cell.indent - at);
+            if (cell.tone != MP_TONE_PLAIN)
+                mp_put(out, mp_document_tone_start(table->document, cell.tone));
+            mp_put_text(out, (MpText){ table->held->str + next + sizeof cell, cell.len });
+            if (cell.tone != MP_TONE_PLAIN)
+                mp_put(out, mp_document_tone_end(table->document, cell.tone));
+        }
+        at = cell.column == table->last_shown ? 0 : start + cell.width;
+        if (cell.column == table->last_shown)
+            mp_put_char(out, '\n');
     }
-    table->owed_spaces += left ? padding : 0;
+    g_string_truncate(table->held, 0);
 }
 
 static void put_markdown_cell(MpTable *table, MpText prefix, MpText text)
@@ -107,7 +136,7 @@ void mp_cell_figure(MpTable *table, MpText figure)
     if (!mp_table_wants_cell(table)) {
         /* Nothing to write. */
     } else if (table->document->style == MP_STYLE_TEXT) {
-        put_text_cell(table, mp_text(table->prefix), figure);
+        hold_cell(table, mp_text(table->prefix), figure);
     } else if (table->document->style == MP_STYLE_MARKDOWN) {
         put_markdown_cell(table, mp_text(table->prefix), figure);
     } else {
@@ -189,11 +218,12 @@ void mp_table_end_row(MpTable *table)
 {
     while (table->column < table->n_columns)
         mp_cell_blank(table);
-    if (!table->measuring)
+    if (table->document->style != MP_STYLE_TEXT)
         mp_put_char(table->document->out, '\n');
+    else if (table->held->len > MAX_HELD_BYTES)
+        put_held_rows(table);
     table->column = 0;
     table->row_started = FALSE;
-    table->owed_spaces = 0;
 }
 
 void mp_table_gap(MpTable *table)
@@ -221,24 +251,21 @@ void mp_table_write(MpDocument *document, const MpTableColumn *columns, guint n_
 {
     g_autofree gsize *widths = g_new0(gsize, n_columns);
     g_autoptr(GString) escaped = g_string_new(NULL);
+    g_autoptr(GString) held = g_string_new(NULL);
     MpTable table = { .document = document,
                       .columns = columns,
                       .n_columns = n_columns,
                       .unit = unit,
                       .widths = widths,
-                      .escaped = escaped };
+                      .escaped = escaped,
+                      .held = held };
 
     for (guint i = 0; i < n_columns; i++)
         table.last_shown = heading(&table, i) != NULL ? i : table.last_shown;
     if (document->after_table || (document->started && document->style == MP_STYLE_MARKDOWN))
         mp_put_char(document->out, '\n');
-    if (document->style == MP_STYLE_TEXT) {
-        table.measuring = TRUE;
-        put_headings(&table);
-        rows(&table, data);
-        table.measuring = FALSE;
-    }
     put_headings(&table);
     rows(&table, data);
+    put_held_rows(&table);
     document->started = document->after_table = TRUE;
 }

@@ -1,7 +1,4 @@
-/*
- * A table in a document. Columns are data, and rows come from a function, which for text is called
- * twice: first to fit the columns to the cells, then to write them. So no row is ever held.
- */
+/* A table in a document. Columns are data, and rows come from a function. */
 #pragma once
 #include "write/mp-document.h"
 
