@@ -65,7 +65,7 @@ static void sort_by_caller(MpArcs *arcs, guint32 n_functions, MpColumn *const *c
         if (places != NULL)
             places[i] = place;
     }
-    for (guint c = 0; c < n_costs; c++)
+    for (guint c = 0; places != NULL && c < n_costs; c++)
         permute_costs(costs[c], places, count);
 
     g_free(arcs->items);

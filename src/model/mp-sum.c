@@ -332,7 +332,7 @@ gboolean mp_profile_sum(MpProfile *sum, MpProfile *part, const char *part_name, 
     sum->mangling = MIN(sum->mangling, part->mangling);
     sum->counts_calls = sum->counts_calls && part->counts_calls;
 
-    g_autofree MpMetric **matches = g_new(MpMetric *, sum->metrics->len);
+    g_autofree MpMetric **matches = g_new0(MpMetric *, sum->metrics->len);
     g_autofree MpFunctionId *functions = MP_NEW_ARRAY(MpFunctionId, part->n_functions);
     if (!sum_all(&(Summing){ sum, part, matches, functions })) {
         return mp_fail(error, MP_ERROR_LIMIT,

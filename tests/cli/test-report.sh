@@ -176,7 +176,7 @@ test_names_stay_text() {
     local format
     printf 'main;=1+1 5\nmain;a\033[2Jb|<i> 7\nmain;解析;x 9\n' >run.folded
     for format in text markdown csv json mprof; do
-        mprofc run.folded -f $format >$format
+        mprofc run.folded -f $format -o $format
         lacks $format $'\033'
     done
     has csv "'=1+1,"
