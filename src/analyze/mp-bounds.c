@@ -292,7 +292,7 @@ MpBounds *mp_bounds_new(const MpAnalysis *analysis, const MpFunctionId *function
     MpBounds *bounds = g_new0(MpBounds, 1);
 
     bounds->is_estimate = MP_NEW_ARRAY(guint8, analysis->n_functions);
-    if (analysis->propagation != NULL && !was_reshaped(analysis)) {
+    if (analysis->components != NULL && analysis->propagation != NULL && !was_reshaped(analysis)) {
         bound_estimates(analysis, functions, count, with_limits, bounds);
         return bounds;
     }

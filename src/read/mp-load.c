@@ -237,7 +237,7 @@ MpProfile *mp_load_sum(const GPtrArray *runs, const MpReadOptions *options, GErr
     gboolean loaded = mp_load_each(runs, options, warnings, add_to_sum, &sum, error);
     g_autoptr(MpProfile) profile = sum.profile;
 
-    if (!loaded || (!sum.sealed && !mp_profile_seal(profile, error)))
+    if (!loaded || profile == NULL || (!sum.sealed && !mp_profile_seal(profile, error)))
         return NULL;
     mp_warnings_extend(profile->warnings, warnings);
     return g_steal_pointer(&profile);

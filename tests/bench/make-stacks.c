@@ -36,7 +36,7 @@ static void put_name(guint function)
     static const char *const VERBS[] = { "parse", "visit_node", "get", "allocate_buffer", "emit" };
 
     if (function == 0)
-        fputs("main", stdout);
+        (void)fputs("main", stdout);
     else
         printf("module%u::%s_%u", function % 97, VERBS[function % G_N_ELEMENTS(VERBS)], function);
 }
@@ -70,7 +70,7 @@ int main(int argc, char **argv)
     gint64 samples;
 
     if (argc != 3 || !mp_text_to_count(mp_text(argv[2]), &samples)) {
-        fputs("usage: make-stacks folded|perf SAMPLES\n", stderr);
+        (void)fputs("usage: make-stacks folded|perf SAMPLES\n", stderr);
         return EXIT_FAILURE;
     }
     for (guint sample = 0; sample < samples; sample++) {

@@ -75,7 +75,7 @@ static inline void check_survives_damage(MpText bytes, const char *format)
 
     for (gsize i = 0; i < 8 * bytes.len; i++) {
         const MpReadOptions options = { .format = format,
-                                        .keep_going = i % 2,
+                                        .keep_going = i % 2 == 1,
                                         .needs_lines = TRUE };
         static const guint8 FLIPS[] = { 0, 0x01, 0x20, 0x80 };
         guint8 flip = FLIPS[i / 2 % 4];

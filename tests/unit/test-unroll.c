@@ -91,7 +91,7 @@ TEST(test_self_costs_are_kept_in_any_graph_at_any_size)
     static const MpEvidence kinds[] = { MP_EVIDENCE_NONE, MP_EVIDENCE_ESTIMATED, MP_EVIDENCE_ARCS };
 
     for (guint32 seed = 0; seed < 3000; seed++) {
-        g_autoptr(MpProfile) profile = random_graph(seed, kinds[seed % 3], seed % 2);
+        g_autoptr(MpProfile) profile = random_graph(seed, kinds[seed % 3], seed % 2 == 1);
 
         mp_profile_metric(profile, 0)->unattributed = seed % 5;
         check_tree(profile, seed % 40, -1);

@@ -190,7 +190,7 @@ static gboolean filter(MpProfile *profile, const MpTransformOptions *options, GE
 static gboolean filter_and_account(MpProfile *profile, const MpTransformOptions *options,
                                    GError **error)
 {
-    g_autofree gint64 *totals = g_new(gint64, profile->metrics->len);
+    g_autofree gint64 *totals = g_new0(gint64, profile->metrics->len);
 
     for (guint i = 0; i < profile->metrics->len; i++)
         totals[i] = mp_profile_metric(profile, i)->total;
