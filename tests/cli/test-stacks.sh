@@ -27,10 +27,10 @@ pprof_figures() {
 
 test_recording_agrees_with_perf_report() {
     record perf.data -e cpu-clock -c 500000 -g
-    perf report -i perf.data --stdio --children -g none --sort symbol 2>err >report
+    perf report -i perf.data --stdio --children -g none --sort symbol >listing 2>err
     local name share
     for name in even odd main; do
-        share=$(awk -v name="$name" '$4 == name { print $1 + 0 }' report)
+        share=$(awk -v name="$name" '$4 == name { print $1 + 0 }' listing)
         same "$(query "(fn(\"$name\").inclusive * 100 / .total - $share | fabs) < 0.011")" true
     done
     same "$(query '[.metric.name, .metric.unit, .evidence, .total == .samples * 500000]')" \
