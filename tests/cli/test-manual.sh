@@ -89,7 +89,7 @@ write_program() {
     cat >prog.c <<'EOF'
 static volatile long sink;
 void parse(void) { for (long i = 0; i < 1000000; i++) sink += i; }
-int main(void) { for (int i = 0; i < 100; i++) parse(); return 0; }
+int main(void) { for (int i = 0; i < 400; i++) parse(); return 0; }
 EOF
 }
 
