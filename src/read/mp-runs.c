@@ -77,7 +77,7 @@ static FileKind kind_of(const Plan *plan, const char *path)
         return FILE_STATIC_GRAPH;
     if (format != NULL)
         return strcmp(format, mp_gmon_reader.name) == 0 ? FILE_GMON : FILE_OTHER;
-    if (mp_gmon_reader.recognise != NULL && mp_gmon_reader.recognise(head))
+    if (mp_gmon_reader.recognise(head))
         return FILE_GMON;
     return mp_mercury_is_static_graph(head) ? FILE_STATIC_GRAPH : FILE_OTHER;
 }

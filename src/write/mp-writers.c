@@ -36,8 +36,6 @@ const MpWriter *mp_writer_choose(const char *format, const char *path, const MpW
     for (gsize i = 0; i < G_N_ELEMENTS(WRITERS); i++) {
         const MpWriter *writer = WRITERS[i];
 
-        if (writer->write == NULL)
-            continue;
         if (format != NULL ? strcmp(format, writer->name) == 0
                            : mp_path_has_extension(path, writer->extensions))
             return writer;

@@ -10,11 +10,6 @@ static const MpComparisonWriter *const WRITERS[] = {
     &mp_html_comparison_writer,
 };
 
-const MpComparisonWriter *mp_comparison_writer_at(gsize index)
-{
-    return index < G_N_ELEMENTS(WRITERS) ? WRITERS[index] : NULL;
-}
-
 const MpComparisonWriter *mp_comparison_writer_choose(const char *format, const char *path,
                                                       gboolean has_gate, GError **error)
 {

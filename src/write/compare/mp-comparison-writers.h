@@ -27,9 +27,6 @@ extern const MpComparisonWriter mp_junit_comparison_writer;
 extern const MpComparisonWriter mp_svg_comparison_writer;
 extern const MpComparisonWriter mp_html_comparison_writer;
 
-/* Returns: (nullable): the writer at @index in the table; NULL past its end. */
-const MpComparisonWriter *mp_comparison_writer_at(gsize index);
-
 /* As mp_writer_choose, with text as the usual one. */
 const MpComparisonWriter *mp_comparison_writer_choose(const char *format, const char *path,
                                                       gboolean has_gate, GError **error);
