@@ -143,8 +143,9 @@ TEST(test_lean_modules_and_files)
     static const Case cases[] = {
         { MODULE("Built A (1s)") MODULE("Building B") "simp took 2ms\n" BLOCK "\tsimp 2ms\n",
           "time/nanoseconds: simp=2000000 simp@A=1000000 simp@B=1000000" },
-        { MODULE("Replayed A"), "time/nanoseconds: simp@A=1000000 !replayed" },
-        { MODULE("Built A") MODULE("Replayed A"), "time/nanoseconds: simp@A=1000000 !replayed" },
+        { MODULE("Replayed A"), "time/nanoseconds: simp@A=1000000 !replayed !all-replayed" },
+        { MODULE("Built A") MODULE("Replayed A"),
+          "time/nanoseconds: simp@A=1000000 !replayed !all-replayed" },
         { MODULE("Built A") MODULE("Built A"), "time/nanoseconds: simp@A=2000000" },
         { "info: ././A.lean:1:0: simp took 1ms\ninfo: B.lean:1:0: simp took 2ms\n",
           "time/nanoseconds: simp@A.lean=1000000 simp@B.lean=2000000 !no-block" },
