@@ -44,7 +44,7 @@ gboolean mp_fail_expected(GError **error, MpPosition at, const char *expected, M
 
 gboolean mp_fail_overflow(GError **error, MpPosition at)
 {
-    return mp_fail_at(error, MP_ERROR_LIMIT, at,
+    return mp_fail_at(error, MP_ERROR_TOO_LARGE, at,
                       "expected figures that add up to at most 2^63-1, found a sum that overflows");
 }
 

@@ -10,7 +10,7 @@ typedef enum {
     MP_ERROR_MALFORMED,    /* a known format, but damaged: --keep-going may pass over it */
     MP_ERROR_UNRECOGNISED, /* not a format that is read */
     MP_ERROR_EMPTY,        /* an input of no bytes */
-    MP_ERROR_LIMIT,        /* past a stated limit, or a sum past 2^63-1 */
+    MP_ERROR_TOO_LARGE,    /* past a stated limit, or a sum past 2^63-1 */
     MP_ERROR_INCOMPATIBLE, /* inputs that do not go together */
     MP_ERROR_USAGE,        /* the command line */
 } MpError;
@@ -32,7 +32,7 @@ gboolean mp_fail_at(GError **error, MpError code, MpPosition at, const char *for
 /* MP_ERROR_MALFORMED: `run.folded:7: expected a cost, found "-3"`. @found is cut to fit. */
 gboolean mp_fail_expected(GError **error, MpPosition at, const char *expected, MpText found);
 
-/* MP_ERROR_LIMIT: costs or calls that add up past 2^63-1 at @at. */
+/* MP_ERROR_TOO_LARGE: costs or calls that add up past 2^63-1 at @at. */
 gboolean mp_fail_overflow(GError **error, MpPosition at);
 
 /* MP_ERROR_IO: "PATH: cannot ACTION: REASON", with the reason for @number, an errno. */

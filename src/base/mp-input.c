@@ -94,7 +94,8 @@ static const char *close_last_line(MpInput *input)
     gsize len = mp_source_buffered(source).len;
 
     if (len > MP_MAX_LINE_BYTES && input->error == NULL) {
-        mp_fail_at(&input->error, MP_ERROR_LIMIT, (MpPosition){ input->path, input->line + 1, 0 },
+        mp_fail_at(&input->error, MP_ERROR_TOO_LARGE,
+                   (MpPosition){ input->path, input->line + 1, 0 },
                    "expected a line of at most 64 MiB, found a longer one");
     }
     if (len == 0 || input->error != NULL || source->error != NULL)
@@ -149,7 +150,8 @@ gboolean mp_input_read_whole(MpInput *input, MpText *out_bytes, GError **error)
 {
     *out_bytes = mp_source_peek(input->source, MP_MAX_WHOLE_BYTES + 1);
     if (out_bytes->len > MP_MAX_WHOLE_BYTES) {
-        return mp_fail_at(error, MP_ERROR_LIMIT, (MpPosition){ input->path, 0, MP_MAX_WHOLE_BYTES },
+        return mp_fail_at(error, MP_ERROR_TOO_LARGE,
+                          (MpPosition){ input->path, 0, MP_MAX_WHOLE_BYTES },
                           "expected at most 2 GiB in a format that is read whole, found more");
     }
     mp_source_consume(input->source, out_bytes->len);

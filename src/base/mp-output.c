@@ -15,21 +15,21 @@ enum {
 };
 
 /* Files are written one at a time. Whoever takes this path from here may use it. */
-static _Atomic(char *) open_draft_path;
+static _Atomic(char *) open_temporary_path;
 
-void mp_output_remove_draft(void)
+void mp_output_remove_temporary(void)
 {
-    const char *path = atomic_exchange(&open_draft_path, NULL);
+    const char *path = atomic_exchange(&open_temporary_path, NULL);
 
     if (path != NULL)
         unlink(path);
 }
 
-static void forget_draft(MpOutput *out)
+static void forget_temporary(MpOutput *out)
 {
-    char *own = g_steal_pointer(&out->draft_path);
+    char *own = g_steal_pointer(&out->temporary_path);
 
-    if (own != NULL && atomic_compare_exchange_strong(&open_draft_path, &(char *){ own }, NULL))
+    if (own != NULL && atomic_compare_exchange_strong(&open_temporary_path, &(char *){ own }, NULL))
         g_free(own);
 }
 
@@ -54,8 +54,8 @@ MpText mp_output_text(const MpOutput *out)
     return (MpText){ out->buffer->str, out->buffer->len };
 }
 
-/* Opens a draft beside the file that @path names, through any symbolic link. */
-static int open_draft(MpOutput *out, const char *path, const struct stat *existing)
+/* Opens a temporary file beside the file that @path names, through any symbolic link. */
+static int open_temporary(MpOutput *out, const char *path, const struct stat *existing)
 {
     char *resolved = realpath(path, NULL);
 
@@ -65,12 +65,12 @@ static int open_draft(MpOutput *out, const char *path, const struct stat *existi
         return -1;
 
     g_autofree char *folder = g_path_get_dirname(out->final_path);
-    g_autofree char *draft_path = g_build_filename(folder, ".mprofc-XXXXXX", NULL);
-    int fd = g_mkstemp_full(draft_path, O_WRONLY | O_CLOEXEC, 0666);
+    g_autofree char *temporary_path = g_build_filename(folder, ".mprofc-XXXXXX", NULL);
+    int fd = g_mkstemp_full(temporary_path, O_WRONLY | O_CLOEXEC, 0666);
     if (fd < 0)
         return -1;
-    out->draft_path = g_steal_pointer(&draft_path);
-    atomic_store(&open_draft_path, out->draft_path);
+    out->temporary_path = g_steal_pointer(&temporary_path);
+    atomic_store(&open_temporary_path, out->temporary_path);
     if (existing != NULL)
         (void)fchmod(fd, existing->st_mode & 0777);
     return fd;
@@ -86,7 +86,7 @@ MpOutput *mp_output_new_file(const char *path, GError **error)
     if (exists && !S_ISREG(existing.st_mode))
         out->fd = open(path, O_WRONLY | O_CLOEXEC);
     else
-        out->fd = open_draft(out, path, exists ? &existing : NULL);
+        out->fd = open_temporary(out, path, exists ? &existing : NULL);
     if (out->fd < 0) {
         mp_fail_errno(error, path, "write", errno);
         return NULL;
@@ -120,15 +120,15 @@ gboolean mp_output_close(MpOutput *out, GError **error)
 {
     flush(out);
     if (out->owns_fd) {
-        if (out->draft_path != NULL)
+        if (out->temporary_path != NULL)
             note_failure(out, fsync(out->fd));
         note_failure(out, close(out->fd));
         out->owns_fd = FALSE;
     }
-    if (out->draft_path != NULL && out->failure == 0) {
-        note_failure(out, rename(out->draft_path, out->final_path));
+    if (out->temporary_path != NULL && out->failure == 0) {
+        note_failure(out, rename(out->temporary_path, out->final_path));
         if (out->failure == 0)
-            forget_draft(out);
+            forget_temporary(out);
     }
     /* A reader that stops early, as head does, has had all that it wants. */
     if (out->failure != 0 && out->failure != EPIPE)
@@ -140,11 +140,11 @@ void mp_output_free(MpOutput *out)
 {
     if (out->owns_fd)
         close(out->fd);
-    if (out->draft_path != NULL)
-        unlink(out->draft_path);
+    if (out->temporary_path != NULL)
+        unlink(out->temporary_path);
     g_string_free(out->buffer, TRUE);
     g_free(out->name);
-    forget_draft(out);
+    forget_temporary(out);
     g_free(out->final_path);
     g_free(out);
 }

@@ -12,7 +12,7 @@ typedef struct {
     int fd;          /* -1 keeps everything in the buffer */
     gboolean owns_fd;
     char *name;
-    char *draft_path; /* while it exists */
+    char *temporary_path; /* while it exists */
     char *final_path;
     int failure; /* an errno */
     gboolean colour;
@@ -24,8 +24,8 @@ MpOutput *mp_output_new_fd(int fd, const char *name);
 /* A file that takes the place of @path, whole, when it is closed, and otherwise leaves no trace. */
 MpOutput *mp_output_new_file(const char *path, GError **error);
 
-/* Removes such a file's draft, if one is open, for a process that must end now. Signal-safe. */
-void mp_output_remove_draft(void);
+/* Removes the temporary file, if one is open, for a process that must end now. Signal-safe. */
+void mp_output_remove_temporary(void);
 
 /* Keeps all that is written, for mp_output_text. */
 MpOutput *mp_output_new_memory(void);

@@ -10,7 +10,7 @@
 
 typedef struct {
     MpReadOptions read;
-    MpIntake intake;
+    MpLoadOptions load;
     MpDestinationOptions destination;
     MpComparisonReport report;
     MpLimits limits;
@@ -67,7 +67,7 @@ static gboolean apply_vs(gpointer field, const char *value G_GNUC_UNUSED, GError
 
 static const MpOption COMPARISON_OPTIONS[] = {
     { "vs", 0, NULL, apply_vs, 0, "the runs after this are the new side" },
-    { "metric", 'm', "NAME", mp_option_string, FIELD(intake.metric), "the metric to compare" },
+    { "metric", 'm', "NAME", mp_option_string, FIELD(load.metric), "the metric to compare" },
     { "drift", 0, "P%", apply_percent, FIELD(drift),
       "how much runs vary, where there are too few\nto measure it (default: 10%)" },
     { 0 },
@@ -106,7 +106,7 @@ static const MpOption OUTPUT_OPTIONS[] = {
 
 static void clear_options(Options *options)
 {
-    mp_transform_options_clear(&options->intake.transform);
+    mp_transform_options_clear(&options->load.transform);
     g_clear_pointer(&options->after_vs, g_ptr_array_unref);
     g_ptr_array_unref(options->operands[MP_BASE]);
     g_ptr_array_unref(options->operands[MP_NEW]);
@@ -137,7 +137,7 @@ static gboolean split_operands(Options *options, char *const *words, GError **er
         return mp_fail(
             error, MP_ERROR_USAGE,
             "expected two sides, as BASE NEW or as BASE... --vs NEW...; see mprofc %s --help",
-            options->intake.wants_intact ? "check" : "diff");
+            options->load.wants_intact ? "check" : "diff");
     return TRUE;
 }
 
@@ -156,15 +156,15 @@ static MpComparison *compare(Options *options, const MpComparisonWriter *writer,
     g_autoptr(GPtrArray) warnings = mp_warnings_new();
     MpSidesRequest request = { { options->operands[MP_BASE], options->operands[MP_NEW] },
                                &options->read,
-                               &options->intake,
+                               &options->load,
                                warnings,
                                &options->destination,
                                &writer->traits,
                                options->budget_path != NULL };
     MpSide *sides[MP_N_SIDES] = { NULL };
 
-    options->read.metric = options->intake.metric;
-    options->intake.transform.no_demangle = options->no_demangle;
+    options->read.metric = options->load.metric;
+    options->load.transform.no_demangle = options->no_demangle;
     if (!mp_sides_load(&request, sides, error)) {
         g_clear_pointer(&sides[MP_BASE], mp_side_free);
         g_clear_pointer(&sides[MP_NEW], mp_side_free);
@@ -250,7 +250,7 @@ static int run(Options *options, gboolean judges, GError **error)
 
 static int parse_and_run(int argc, char **argv, gboolean judges, GError **error)
 {
-    g_auto(Options) options = { .intake.wants_intact = judges,
+    g_auto(Options) options = { .load.wants_intact = judges,
                                 .drift.value = 10,
                                 .min_share.value = 1,
                                 .argv = argv,
@@ -259,7 +259,7 @@ static int parse_and_run(int argc, char **argv, gboolean judges, GError **error)
         { "Limits", LIMIT_OPTIONS, &options },
         { "Comparison", COMPARISON_OPTIONS, &options },
         { "Rows", ROW_OPTIONS, &options },
-        { "Filters (for both sides)", mp_transform_options, &options.intake.transform },
+        { "Filters (for both sides)", mp_transform_options, &options.load.transform },
         { "Input", mp_read_options, &options.read },
         { "Output", OUTPUT_OPTIONS, &options },
         { 0 },

@@ -144,7 +144,7 @@ static gboolean check_folders(const MpSidesRequest *request, const GPtrArray *ba
     g_autofree char *message =
         g_strdup_printf("the %u profiles in %s are summed as one run, and %s has only %u; %s",
                         most->n_read, most->name, fewest->name, fewest->n_read, remedy);
-    if (request->intake->wants_intact)
+    if (request->load->wants_intact)
         return mp_fail(error, MP_ERROR_INCOMPATIBLE, "%s", message);
     mp_warn(request->warnings, "folders-differ", "%s", message);
     return TRUE;
@@ -153,14 +153,14 @@ static gboolean check_folders(const MpSidesRequest *request, const GPtrArray *ba
 static gboolean add_run(MpProfile *profile, const MpRun *run, gpointer data, GError **error)
 {
     const Loading *loading = data;
-    const MpIntake *intake = loading->request->intake;
+    const MpLoadOptions *load = loading->request->load;
 
-    if (!mp_check_metric_option(profile, intake->metric, error)) {
+    if (!mp_check_metric_option(profile, load->metric, error)) {
         g_prefix_error(error, "%s: ", run->name);
         mp_profile_free(profile);
         return FALSE;
     }
-    return mp_side_add(loading->side, profile, run->name, intake, error);
+    return mp_side_add(loading->side, profile, run->name, load, error);
 }
 
 static gboolean load_side(const MpSidesRequest *request, const GPtrArray *runs, MpSide **out_side,

@@ -6,7 +6,7 @@
 typedef struct {
     GPtrArray *operands[MP_N_SIDES]; /* paths; the base's may be empty */
     MpReadOptions *read;
-    const MpIntake *intake;
+    const MpLoadOptions *load;
     GPtrArray *warnings;
     const MpDestinationOptions *destination; /* checked before anything is read */
     const MpWriter *writer;

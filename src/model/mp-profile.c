@@ -312,7 +312,7 @@ static gboolean seal_metric(const MpProfile *profile, MpMetric *metric, GError *
     mp_column_reserve(self, MAX(profile->n_functions, 1));
     if (metric->unattributed == G_MININT64 ||
         ABS(metric->unattributed) > G_MAXINT64 - self->magnitude)
-        return mp_fail(error, MP_ERROR_LIMIT, "the total of %s is past 2^63-1", metric->name);
+        return mp_fail(error, MP_ERROR_TOO_LARGE, "the total of %s is past 2^63-1", metric->name);
 
     metric->total = metric->unattributed;
     for (MpFunctionId id = 0; id < profile->n_functions; id++)

@@ -351,7 +351,7 @@ gboolean mp_profile_sum(MpProfile *sum, MpProfile *part, const char *part_name, 
     g_autofree MpMetric **matches = g_new0(MpMetric *, sum->metrics->len);
     g_autofree MpFunctionId *functions = MP_NEW_ARRAY(MpFunctionId, part->n_functions);
     if (!sum_all(&(Summing){ sum, part, matches, functions })) {
-        return mp_fail(error, MP_ERROR_LIMIT,
+        return mp_fail(error, MP_ERROR_TOO_LARGE,
                        "%s: with the inputs before it, its figures add up past 2^63-1", part_name);
     }
     return TRUE;

@@ -17,7 +17,7 @@ static gboolean declare_unit(MpProfile *profile, MpMetric *metric, const char *n
     }
     metric->unit.name = mp_profile_string(profile, mp_text(base != NULL ? base : name));
     if (!mp_metric_scale(metric, factor))
-        return mp_fail(error, MP_ERROR_LIMIT, "--unit %s: the costs come to more than 2^63-1",
+        return mp_fail(error, MP_ERROR_TOO_LARGE, "--unit %s: the costs come to more than 2^63-1",
                        name);
     return TRUE;
 }
@@ -44,7 +44,7 @@ static gboolean count_in_periods(MpMetric *metric, MpAmount period, GError **err
 {
     metric->unit.name = period.unit;
     if (period.value < 1 || period.value > 1e18 || !mp_metric_scale(metric, (gint64)period.value))
-        return mp_fail(error, MP_ERROR_LIMIT, "--period: the costs do not fit 64 bits");
+        return mp_fail(error, MP_ERROR_TOO_LARGE, "--period: the costs do not fit 64 bits");
     return TRUE;
 }
 

@@ -383,7 +383,7 @@ static gboolean write_callgrind(MpReport *report, MpOutput *out, GError **error)
 {
     g_autoptr(MpCallCosts) costs = mp_call_costs_new(report->analysis);
     if (costs == NULL) {
-        return mp_fail(error, MP_ERROR_LIMIT, "%s: the costs of the calls add up past 2^63-1",
+        return mp_fail(error, MP_ERROR_TOO_LARGE, "%s: the costs of the calls add up past 2^63-1",
                        report->title);
     }
 

@@ -1,6 +1,6 @@
 /* Folded stacks of the reported metric, in the order of their frames' names. */
 #include "base/mp-memory.h"
-#include "write/mp-stack-limits.h"
+#include "write/mp-stack-depth.h"
 #include "write/mp-writers.h"
 
 #include <stdlib.h>
@@ -123,7 +123,8 @@ static gboolean write_folded(MpReport *report, MpOutput *out, GError **error G_G
                     "the pprof format holds them");
     }
 
-    guint32 limit = mp_limit_stack_depth(&tree->stacks, written, tree->inferred, report->warnings);
+    guint32 limit =
+        mp_written_stack_depth(&tree->stacks, written, tree->inferred, report->warnings);
 
     /* Only a semicolon tells this format from a log, so a flat table gets one that weighs nothing.
      */

@@ -299,7 +299,7 @@ static void put_lines(Writing *writing, const GArray *lines)
 
     mp_json_begin_array(json, "lines");
     for (guint i = 0; i < lines->len; i++) {
-        const MpSourceLine *line = &g_array_index(lines, MpSourceLine, i);
+        const MpAnnotatedLine *line = &g_array_index(lines, MpAnnotatedLine, i);
 
         mp_json_begin_object(json, NULL);
         mp_json_integer(json, "function", writing->ids[line->function]);

@@ -5,7 +5,7 @@
 #include "base/mp-error.h"
 #include "base/mp-memory.h"
 #include "model/mp-pprof-format.h"
-#include "write/mp-stack-limits.h"
+#include "write/mp-stack-depth.h"
 #include "write/mp-writers.h"
 
 #include <zlib.h>
@@ -303,7 +303,7 @@ static void put_profile(Packing *packing, GPtrArray *warnings)
     put_types(packing);
     put_main_mapping(packing);
     put_samples(packing, &forest, written,
-                mp_limit_stack_depth(&forest.stacks, written, forest.inferred, warnings));
+                mp_written_stack_depth(&forest.stacks, written, forest.inferred, warnings));
     pack(packing, Z_FINISH);
 
     for (guint i = 0; i < n_metrics; i++)

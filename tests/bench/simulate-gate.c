@@ -73,7 +73,7 @@ static MpSide *record_side(const Simulation *simulation, double growth)
     g_autoptr(GError) error = NULL;
 
     for (int run = 0; run < simulation->runs; run++) {
-        if (!mp_side_add(side, record(simulation, growth), "run", &(MpIntake){ 0 }, &error))
+        if (!mp_side_add(side, record(simulation, growth), "run", &(MpLoadOptions){ 0 }, &error))
             g_error("%s", error->message);
     }
     if (!mp_side_seal(side, &error))

@@ -43,7 +43,7 @@ static MpSide *side_of(const char *runs, const char *kind, int step)
                                    id, step != 0 ? 990 + step * (int)side->observations->len : id);
         }
         g_string_append(text, "end\n");
-        assert_true(mp_side_add(side, must_read(text->str), "run", &(MpIntake){ 0 }, NULL));
+        assert_true(mp_side_add(side, must_read(text->str), "run", &(MpLoadOptions){ 0 }, NULL));
     }
     assert_true(mp_side_seal(side, NULL));
     return side;
@@ -170,7 +170,7 @@ static MpCoverage cover(MpProfile *profile, guint set)
 
     for (guint f = 0; f < MAX_FUNCTIONS; f++)
         members[f] = set >> f & 1;
-    assert_true(mp_side_add(side, profile, "run", &(MpIntake){ 0 }, NULL) &&
+    assert_true(mp_side_add(side, profile, "run", &(MpLoadOptions){ 0 }, NULL) &&
                 mp_side_seal(side, NULL));
     side->analysis = mp_analysis_new(side->profile, side->metric);
 

@@ -42,9 +42,9 @@ static gboolean admit_most(guint32 item, gpointer data G_GNUC_UNUSED)
     return item % 11 != 10;
 }
 
-static void check_flame(const Tree *tree, const MpFlame *flame, const MpFlameLimits *limits)
+static void check_flame(const Tree *tree, const MpFlame *flame, const MpFlameOptions *limits)
 {
-    MpFrame path[N_NODES + 1] = { flame->frames[0] };
+    MpFlameNode path[N_NODES + 1] = { flame->frames[0] };
     double next_left[N_NODES + 2] = { 0 };
     double self = flame->frames[0].self;
     double pruned_width = 0;
@@ -52,8 +52,8 @@ static void check_flame(const Tree *tree, const MpFlame *flame, const MpFlameLim
 
     assert_close(path[0].total, naive_total(tree, tree->costs, 0));
     for (guint32 i = 1; i < flame->count; i++) {
-        MpFrame frame = path[flame->frames[i].depth] = flame->frames[i];
-        MpFrame parent = path[frame.depth - 1];
+        MpFlameNode frame = path[flame->frames[i].depth] = flame->frames[i];
+        MpFlameNode parent = path[frame.depth - 1];
 
         assert_in_range(frame.depth, 1, flame->frames[i - 1].depth + 1);
         assert_close(frame.left, next_left[frame.depth]);
@@ -79,7 +79,7 @@ static void check_flame(const Tree *tree, const MpFlame *flame, const MpFlameLim
 
 TEST(test_pruning_keeps_every_total_and_frames_nest)
 {
-    static const MpFlameLimits cases[] = {
+    static const MpFlameOptions cases[] = {
         { .max_frames = N_NODES, .max_depth = N_NODES },
         { .max_frames = 20, .max_depth = N_NODES },
         { .max_frames = N_NODES, .max_depth = 4 },

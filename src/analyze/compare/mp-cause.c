@@ -203,7 +203,7 @@ GArray *mp_find_culprits(const MpComparison *comparison, gboolean rises_only)
         }
     }
     for (guint i = 0; i < categories->len; i++)
-        examine(&inquiry, &g_array_index(categories, MpCategory, i).account, MP_NONE);
+        examine(&inquiry, &g_array_index(categories, MpCategoryChange, i).account, MP_NONE);
     return choose_culprits(suspects);
 }
 

@@ -2,7 +2,7 @@
 
 #include "analyze/compare/mp-noise.h"
 #include "analyze/compare/mp-pairing.h"
-#include "analyze/mp-stem.h"
+#include "analyze/mp-normal-name.h"
 #include "base/mp-error.h"
 #include "base/mp-memory.h"
 #include "model/mp-sum.h"
@@ -72,7 +72,7 @@ static gboolean reconcile_metrics(MpComparison *comparison, GError **error)
     guint decimals = MAX(before->unit.decimals, after->unit.decimals);
 
     if (!mp_metric_set_decimals(before, decimals) || !mp_metric_set_decimals(after, decimals))
-        return mp_fail(error, MP_ERROR_LIMIT, "the total of %s is past 2^63-1", after->name);
+        return mp_fail(error, MP_ERROR_TOO_LARGE, "the total of %s is past 2^63-1", after->name);
     comparison->metric = (MpMetric){
         .name = after->name,
         .unit = after->unit,
@@ -104,7 +104,7 @@ static MpFunctionId make_label(MpProfile *labels, const MpFunction *function, gb
 
     /* Alone, "cache.cold" may be a method's real name. */
     if (varies || !mp_text_has_suffix(key.symbol, ".cold")) {
-        mp_stem_symbol(function, scratch);
+        mp_normal_name_symbol(function, scratch);
         key.symbol = (MpText){ scratch->str, scratch->len };
     }
 

@@ -1,7 +1,7 @@
 #include "analyze/compare/mp-coverage.h"
 
 #include "analyze/mp-bounds.h"
-#include "analyze/mp-under.h"
+#include "analyze/mp-subtree-cost.h"
 #include "base/mp-memory.h"
 
 #include <math.h>
@@ -46,13 +46,13 @@ static Flow cover_component(const MpAnalysis *analysis, guint32 component, const
 {
     const MpComponents *components = analysis->components;
     const MpArcs *arcs = analysis->arcs;
-    MpUnder under = mp_under_measure(analysis, component, members);
+    MpSubtreeCost under = mp_subtree_cost_measure(analysis, component, members);
     MpCost room = MAX(under.whole, 0);
     Flow in = { CLAMP(inflows[component].likely, 0, room), MIN(inflows[component].least, room),
                 MIN(inflows[component].most, room) };
     Flow inside = { .least = MAX(in.least, under.least), .most = MIN(in.most + under.most, room) };
     MpCost inherited = room > 0 ? in.likely / room : 0;
-    MpCost of_others = inherited + (1 - inherited) * mp_under_spill(under);
+    MpCost of_others = inherited + (1 - inherited) * mp_subtree_cost_spill(under);
 
     for (guint32 m = components->first[component]; m < components->first[component + 1]; m++) {
         MpFunctionId id = components->members[m];

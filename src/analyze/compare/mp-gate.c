@@ -1,7 +1,7 @@
 #include "analyze/compare/mp-gate.h"
 
-#include "analyze/compare/mp-doubts.h"
 #include "analyze/compare/mp-rules.h"
+#include "analyze/compare/mp-workload.h"
 #include "base/mp-memory.h"
 
 #include <math.h>
@@ -11,15 +11,15 @@ static const double NOTABLE_MOVE = 0.01;
 
 static const MpAmount DEFAULT_MAX_INCREASE = { .value = 5, .is_share = TRUE };
 
-static MpTrial *add_trial(MpDocket *docket, MpJudgement judgement, const MpAccount *account)
+static MpTest *add_trial(MpCheckList *docket, MpJudgement judgement, const MpAccount *account)
 {
-    MpTrial trial = mp_trial_new(docket->comparison, judgement, account, 0);
+    MpTest trial = mp_test_new(docket->comparison, judgement, account, 0);
 
     g_array_append_val(docket->trials, trial);
-    return &g_array_index(docket->trials, MpTrial, docket->trials->len - 1);
+    return &g_array_index(docket->trials, MpTest, docket->trials->len - 1);
 }
 
-static void try_total(MpDocket *docket, const MpLimits *limits)
+static void try_total(MpCheckList *docket, const MpLimits *limits)
 {
     MpAmount given = limits->max_increase;
     MpAccount account = mp_account_of_total(docket->comparison);
@@ -32,7 +32,7 @@ static void try_total(MpDocket *docket, const MpLimits *limits)
         add_trial(docket, judgement, &account)->claim.is_total = TRUE;
 }
 
-static gboolean is_large_enough(const MpDocket *docket, const MpLimits *limits, MpSideId id,
+static gboolean is_large_enough(const MpCheckList *docket, const MpLimits *limits, MpSideId id,
                                 MpCost mean)
 {
     return mean > 0 &&
@@ -40,7 +40,7 @@ static gboolean is_large_enough(const MpDocket *docket, const MpLimits *limits, 
                docket->comparison->total[id] * roundl(limits->min_share * MP_PERCENT_PARTS);
 }
 
-static void try_function(MpDocket *docket, const MpLimits *limits, const MpMoves *moves,
+static void try_function(MpCheckList *docket, const MpLimits *limits, const MpMoves *moves,
                          guint32 index)
 {
     const MpComparison *comparison = docket->comparison;
@@ -65,7 +65,7 @@ static void try_function(MpDocket *docket, const MpLimits *limits, const MpMoves
     }
 }
 
-static void try_functions(MpDocket *docket, const MpLimits *limits)
+static void try_functions(MpCheckList *docket, const MpLimits *limits)
 {
     const MpComparison *comparison = docket->comparison;
     g_autoptr(MpMoves) moves = mp_moves_new(comparison);
@@ -76,7 +76,7 @@ static void try_functions(MpDocket *docket, const MpLimits *limits)
             try_function(docket, limits, moves, i);
     }
     for (guint i = 0; i < categories->len; i++) {
-        const MpCategory *category = &g_array_index(categories, MpCategory, i);
+        const MpCategoryChange *category = &g_array_index(categories, MpCategoryChange, i);
         MpJudgement judgement = { .subject = MP_SUBJECT_CATEGORY,
                                   .name = category->name,
                                   .row = MP_NONE,
@@ -109,7 +109,7 @@ static void raise_verdict(MpVerdict *verdict, MpVerdict to)
     *verdict = MAX(*verdict, to);
 }
 
-static MpGate *conclude(const MpDocket *docket)
+static MpGate *conclude(const MpCheckList *docket)
 {
     MpComparison *comparison = docket->comparison;
     MpGate *gate = g_new(MpGate, 1);
@@ -119,9 +119,9 @@ static MpGate *conclude(const MpDocket *docket)
                       .doubts = mp_warnings_new() };
 
     gboolean differ =
-        mp_comparison_has_base(comparison) && mp_find_doubts(comparison, gate->doubts);
+        mp_comparison_has_base(comparison) && mp_check_workloads(comparison, gate->doubts);
     for (guint i = 0; i < docket->trials->len; i++) {
-        const MpTrial *trial = &g_array_index(docket->trials, MpTrial, i);
+        const MpTest *trial = &g_array_index(docket->trials, MpTest, i);
         MpJudgement judgement = trial->judgement;
 
         if (!judgement.is_cap && gate->doubts->len > 0 &&
@@ -143,9 +143,9 @@ static MpGate *conclude(const MpDocket *docket)
 
 MpGate *mp_gate_new(MpComparison *comparison, const MpLimits *limits, GError **error)
 {
-    g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(MpTrial));
+    g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(MpTest));
     g_autofree guint8 *has_own_limit = MP_NEW_ARRAY(guint8, comparison->n_rows);
-    MpDocket docket = { comparison, trials, has_own_limit };
+    MpCheckList docket = { comparison, trials, has_own_limit };
 
     for (guint i = 0; limits->budget != NULL && i < limits->budget->rules->len; i++) {
         if (!mp_rule_try(&docket, limits->budget->rules->pdata[i], error))
@@ -160,7 +160,7 @@ MpGate *mp_gate_new(MpComparison *comparison, const MpLimits *limits, GError **e
                 limits->max_increase.is_share ? "--max-increase" : "--max-function-increase");
         return NULL;
     }
-    mp_trials_decide(comparison, trials);
+    mp_tests_decide(comparison, trials);
     return conclude(&docket);
 }
 

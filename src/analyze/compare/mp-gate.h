@@ -1,6 +1,6 @@
 /* Holds a comparison to its limits. */
 #pragma once
-#include "analyze/compare/mp-trial.h"
+#include "analyze/compare/mp-test.h"
 
 /* Increases are shares, and all zero for one that was not given. */
 typedef struct {

@@ -16,7 +16,7 @@ typedef struct {
 struct MpMoves {
     const MpComparison *comparison;
     gboolean has_threshold;
-    GArray *categories;   /* MpCategory */
+    GArray *categories;   /* MpCategoryChange */
     guint32 *category_of; /* by row */
     MpCost *credits;      /* by row: mean cost that may have come to it from other rows */
     Ledger ledgers[MP_N_SIDES];
@@ -226,7 +226,7 @@ static void find_categories(MpMoves *moves)
         *id = firsts->len;
         mp_index_insert(&index, probe.hash, *id);
         g_array_append_val(firsts, label);
-        g_array_append_val(moves->categories, ((MpCategory){ .name = label->category }));
+        g_array_append_val(moves->categories, ((MpCategoryChange){ .name = label->category }));
     }
 }
 
@@ -358,7 +358,8 @@ static void settle_categories(MpMoves *moves)
 
     for (guint32 i = 0; i < comparison->n_rows; i++) {
         const MpRow *row = &comparison->rows[i];
-        MpCategory *category = &g_array_index(moves->categories, MpCategory, moves->category_of[i]);
+        MpCategoryChange *category =
+            &g_array_index(moves->categories, MpCategoryChange, moves->category_of[i]);
 
         if (mp_row_is_on_both(row)) {
             category->old_cost += mean_at(moves, MP_BASE, row->function[MP_BASE]);
@@ -366,7 +367,7 @@ static void settle_categories(MpMoves *moves)
         }
     }
     for (guint32 i = 0; i < moves->categories->len; i++) {
-        MpCategory *category = &g_array_index(moves->categories, MpCategory, i);
+        MpCategoryChange *category = &g_array_index(moves->categories, MpCategoryChange, i);
         const guint32 slots[] = { comparison->sides[MP_BASE]->profile->n_functions + i,
                                   comparison->sides[MP_NEW]->profile->n_functions + i };
 
@@ -386,7 +387,7 @@ MpMoves *mp_moves_new(const MpComparison *comparison)
     *moves = (MpMoves){ .comparison = comparison,
                         .has_threshold = mp_profile_is_lean(new_side->profile) &&
                                          comparison->metric.evidence == MP_EVIDENCE_NONE,
-                        .categories = g_array_new(FALSE, FALSE, sizeof(MpCategory)),
+                        .categories = g_array_new(FALSE, FALSE, sizeof(MpCategoryChange)),
                         .category_of = MP_NEW_ARRAY(guint32, comparison->n_rows),
                         .credits = MP_NEW_ARRAY(MpCost, comparison->n_rows) };
     find_categories(moves);
@@ -421,8 +422,8 @@ void mp_moves_free(MpMoves *moves)
  */
 static MpCost category_credit(const MpMoves *moves, guint32 row)
 {
-    const MpCategory *category =
-        &g_array_index(moves->categories, MpCategory, moves->category_of[row]);
+    const MpCategoryChange *category =
+        &g_array_index(moves->categories, MpCategoryChange, moves->category_of[row]);
     MpCost unexplained = category->appeared - category->decreases;
 
     if (moves->has_threshold && category->name != NULL)

@@ -21,7 +21,7 @@ typedef struct {
 
     /* Private; means. */
     MpCost vanished, decreases, old_cost;
-} MpCategory;
+} MpCategoryChange;
 
 typedef struct MpMoves MpMoves;
 
@@ -33,5 +33,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpMoves, mp_moves_free)
 /* The account of a row that is on both sides. */
 MpAccount mp_moves_account(const MpMoves *moves, guint32 row);
 
-/* Returns: (transfer none): every MpCategory. */
+/* Returns: (transfer none): every MpCategoryChange. */
 const GArray *mp_moves_categories(const MpMoves *moves);

@@ -8,7 +8,7 @@
  */
 #include "analyze/compare/mp-pairing.h"
 
-#include "analyze/mp-stem.h"
+#include "analyze/mp-normal-name.h"
 #include "base/mp-memory.h"
 
 #include <stdlib.h>
@@ -21,7 +21,7 @@ typedef struct {
     MpFunctionId function;
     guint32 previous; /* in its family, or MP_NONE */
     MpSideId side;
-    MpStem stem;
+    MpNormalName stem;
 } Member;
 
 typedef struct {
@@ -74,8 +74,8 @@ static int compare_members(gconstpointer first, gconstpointer second)
 
 static int compare_ends(const Place *a, const Place *b, const Depths *depths)
 {
-    const MpStem *x = &a->members->stem;
-    const MpStem *y = &b->members->stem;
+    const MpNormalName *x = &a->members->stem;
+    const MpNormalName *y = &b->members->stem;
     int order =
         compare_texts(mp_path_tail(x->file, depths->file), mp_path_tail(y->file, depths->file));
 
@@ -286,7 +286,7 @@ static GHashTable *list_files(Pairing *pairing, const MpProfile *profile)
     GHashTable *files = g_hash_table_new(NULL, NULL);
 
     for (MpFunctionId id = 0; id < profile->n_functions; id++) {
-        MpStem stem = mp_stem_find(&profile->functions[id], pairing->scratch);
+        MpNormalName stem = mp_normal_name_find(&profile->functions[id], pairing->scratch);
 
         g_hash_table_add(files, name_of_file(pairing, stem.file));
     }
@@ -425,7 +425,7 @@ static void enrol_side(Pairing *pairing, Census *census, MpSideId id)
         if (!used[function])
             continue;
 
-        MpStem stem = mp_stem_find(&profile->functions[function], key);
+        MpNormalName stem = mp_normal_name_find(&profile->functions[function], key);
         Family *family = find_family(pairing, census, (MpText){ key->str, key->len },
                                      profile->functions[function].symbol);
         g_array_append_val(pairing->members, ((Member){ function, family->last, id, stem }));

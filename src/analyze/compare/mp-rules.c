@@ -43,12 +43,12 @@ static void find_scope(const MpComparison *comparison, const guint8 *matched, Sc
 }
 
 /* A cap is held to an estimate's bounds. An increase has only the estimates to go by. */
-static void allow_for_estimate(MpDocket *docket, MpTrial *trial, MpCoverage coverage)
+static void allow_for_estimate(MpCheckList *docket, MpTest *trial, MpCoverage coverage)
 {
     const MpJudgement *judgement = &trial->judgement;
 
     if (judgement->is_cap) {
-        mp_trial_set_bounds(docket->comparison, trial, coverage.least, coverage.most);
+        mp_test_set_bounds(docket->comparison, trial, coverage.least, coverage.most);
         return;
     }
     mp_warn(docket->comparison->warnings, "estimate-judged",
@@ -57,7 +57,7 @@ static void allow_for_estimate(MpDocket *docket, MpTrial *trial, MpCoverage cove
             judgement->name, judgement->key);
 }
 
-static gboolean try_limit(MpDocket *docket, const MpRule *rule, const MpRuleLimit *limit,
+static gboolean try_limit(MpCheckList *docket, const MpRule *rule, const MpRuleLimit *limit,
                           const Scope *scope, GError **error)
 {
     const MpComparison *comparison = docket->comparison;
@@ -93,7 +93,7 @@ static gboolean try_limit(MpDocket *docket, const MpRule *rule, const MpRuleLimi
                               .quantity = limit->quantity,
                               .allowance = limit->amount,
                               .is_cap = limit->is_cap };
-    MpTrial trial = mp_trial_new(comparison, judgement, &account, amount);
+    MpTest trial = mp_test_new(comparison, judgement, &account, amount);
     trial.claim.is_total = of_total;
     if (coverage.least != coverage.most)
         allow_for_estimate(docket, &trial, coverage);
@@ -103,7 +103,7 @@ static gboolean try_limit(MpDocket *docket, const MpRule *rule, const MpRuleLimi
     return TRUE;
 }
 
-static void exempt_rows(MpDocket *docket, const guint8 *matched)
+static void exempt_rows(MpCheckList *docket, const guint8 *matched)
 {
     for (guint32 i = 0; i < docket->comparison->n_rows; i++)
         docket->has_own_limit[i] |= matched[docket->comparison->rows[i].label];
@@ -122,7 +122,7 @@ static gboolean fail_to_match(const MpRule *rule, const GPtrArray *misses, GErro
                       g_regex_get_pattern(rule->match), hint);
 }
 
-gboolean mp_rule_try(MpDocket *docket, const MpRule *rule, GError **error)
+gboolean mp_rule_try(MpCheckList *docket, const MpRule *rule, GError **error)
 {
     g_autoptr(GPtrArray) misses = mp_warnings_new();
     g_autofree guint8 *matched = NULL;

@@ -130,22 +130,22 @@ static void observe(MpSide *side, const MpProfile *run, const MpMetric *metric)
     g_array_append_val(side->observations, observation);
 }
 
-gboolean mp_side_add(MpSide *side, MpProfile *run, const char *name, const MpIntake *intake,
+gboolean mp_side_add(MpSide *side, MpProfile *run, const char *name, const MpLoadOptions *load,
                      GError **error)
 {
     g_autoptr(MpProfile) owned = run;
 
     note_modules(side, run);
-    if (!mp_transform(run, &intake->transform, error))
+    if (!mp_transform(run, &load->transform, error))
         return FALSE;
 
-    const MpMetric *metric = mp_profile_choose_metric(run, intake->metric, error);
+    const MpMetric *metric = mp_profile_choose_metric(run, load->metric, error);
     if (metric == NULL) {
         g_prefix_error(error, "%s: ", name);
         return FALSE;
     }
     if (!check_metric(side, metric, name, error) ||
-        (intake->wants_intact && !check_intact(run, metric, name, error)))
+        (load->wants_intact && !check_intact(run, metric, name, error)))
         return FALSE;
 
     side->samples += (double)MAX(mp_profile_samples(run, metric), 0);
@@ -210,6 +210,7 @@ gboolean mp_side_merge(MpSide *side, const MpFunctionId *leaders, GError **error
     if (!merge_graph(profile, mp_profile_find_metric(profile, side->metric->name), leaders) ||
         !mp_reshape_stacks(profile, &(MpStackReshaping){ .groups = leaders }) ||
         !merge_entries(profile, leaders))
-        return mp_fail(error, MP_ERROR_LIMIT, "%s: its figures add up past 2^63-1", side->title);
+        return mp_fail(error, MP_ERROR_TOO_LARGE, "%s: its figures add up past 2^63-1",
+                       side->title);
     return mp_profile_seal(profile, error);
 }

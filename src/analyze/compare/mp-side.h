@@ -52,14 +52,14 @@ typedef struct {
     const char *metric;    /* or NULL for the inputs' own default */
     gboolean wants_intact; /* a damaged profile, or one with no cost, is an error */
     MpTransformOptions transform;
-} MpIntake;
+} MpLoadOptions;
 
 MpSide *mp_side_new(const char *title);
 void mp_side_free(MpSide *side);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpSide, mp_side_free)
 
 /* Takes @run, a sealed profile, filters it and adds it. @name is for messages. */
-gboolean mp_side_add(MpSide *side, MpProfile *run, const char *name, const MpIntake *intake,
+gboolean mp_side_add(MpSide *side, MpProfile *run, const char *name, const MpLoadOptions *load,
                      GError **error);
 
 /* Ends the adding. There must have been a run. */

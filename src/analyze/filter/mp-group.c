@@ -2,7 +2,7 @@
 
 #include "analyze/filter/mp-labels.h"
 #include "analyze/filter/mp-reshape.h"
-#include "analyze/mp-stem.h"
+#include "analyze/mp-normal-name.h"
 #include "base/mp-memory.h"
 #include "model/mp-sum.h"
 
@@ -60,7 +60,7 @@ static const char **find_origins(MpProfile *profile)
     for (MpFunctionId id = 0; id < profile->n_functions; id++) {
         if (!used[id])
             continue;
-        mp_stem_symbol(&profile->functions[id], stem);
+        mp_normal_name_symbol(&profile->functions[id], stem);
 
         const char *origin = mp_profile_string(profile, mp_text(stem->str));
         guint first = GPOINTER_TO_UINT(g_hash_table_lookup(firsts, origin));

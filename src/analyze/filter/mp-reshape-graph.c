@@ -6,9 +6,9 @@
  */
 #include "analyze/filter/mp-reshape.h"
 
-#include "analyze/filter/mp-graph-draft.h"
+#include "analyze/filter/mp-graph-builder.h"
 #include "analyze/mp-roots.h"
-#include "analyze/mp-under.h"
+#include "analyze/mp-subtree-cost.h"
 #include "base/mp-memory.h"
 
 #include <math.h>
@@ -62,10 +62,10 @@ static double *find_spills(const MpAnalysis *analysis, const Filter *filter)
     }
     for (guint32 c = 0; c < analysis->n_cycles; c++) {
         guint32 component = components->of[analysis->cycles[c].members[0]];
-        MpUnder under = mp_under_measure(analysis, component, filter->matched);
-        MpUnder named = mp_under_measure(analysis, component, filter->named);
+        MpSubtreeCost under = mp_subtree_cost_measure(analysis, component, filter->matched);
+        MpSubtreeCost named = mp_subtree_cost_measure(analysis, component, filter->named);
         double direct = under.whole > 0 ? at_matches[component] / (double)under.whole : 1;
-        double missed = (double)mp_under_spill(under) - direct;
+        double missed = (double)mp_subtree_cost_spill(under) - direct;
 
         if (direct < 1 && (missed > 0 || under.least == named.most))
             spills[component] = missed / (1 - direct);
@@ -149,7 +149,7 @@ static Outlook *find_outlooks(const MpAnalysis *analysis, const guint8 *matched,
     return outlooks;
 }
 
-static void filter_arcs(MpGraphDraft *draft, const MpAnalysis *analysis, const Filter *filter,
+static void filter_arcs(MpGraphBuilder *builder, const MpAnalysis *analysis, const Filter *filter,
                         const double *spills, const double *through)
 {
     g_autofree Outlook *outlooks = find_outlooks(analysis, filter->matched, spills);
@@ -164,11 +164,11 @@ static void filter_arcs(MpGraphDraft *draft, const MpAnalysis *analysis, const F
 
         arc.calls = arc.calls > 0 ? MAX(mp_part_of(arc.calls, call_part), 1) : 0;
         if (call_part > 1e-12)
-            mp_draft_add_arc(draft, arc, mp_analysis_arc_cost(analysis, i) * cost_part);
+            mp_draft_add_arc(builder, arc, mp_analysis_arc_cost(analysis, i) * cost_part);
     }
 }
 
-static void filter_metric(MpGraphDraft *draft, const MpAnalysis *analysis, gconstpointer data)
+static void filter_metric(MpGraphBuilder *builder, const MpAnalysis *analysis, gconstpointer data)
 {
     const Filter *filter = data;
     g_autofree double *spills = analysis->components != NULL ? find_spills(analysis, filter) : NULL;
@@ -179,15 +179,15 @@ static void filter_metric(MpGraphDraft *draft, const MpAnalysis *analysis, gcons
         double part = through != NULL ? through[id] : filter->matched[id];
         gint64 self_through = mp_part_of(analysis->self[id], part);
 
-        mp_draft_add_self(draft, id,
+        mp_draft_add_self(builder, id,
                           filter->keep ? self_through : analysis->self[id] - self_through);
-        if (mp_draft_leads(draft))
+        if (mp_draft_leads(builder))
             filter->trimmed[id] |= filter->keep ? part < 1 - 1e-12 : part > 1e-12;
     }
     if (!filter->keep)
-        mp_draft_add_self(draft, MP_NONE, analysis->metric->unattributed);
+        mp_draft_add_self(builder, MP_NONE, analysis->metric->unattributed);
     if (through != NULL)
-        filter_arcs(draft, analysis, filter, spills, through);
+        filter_arcs(builder, analysis, filter, spills, through);
 }
 
 /*

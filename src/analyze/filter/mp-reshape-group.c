@@ -1,7 +1,7 @@
 /* Grouping on a graph: self costs and the arcs between groups add up. */
 #include "analyze/filter/mp-reshape.h"
 
-#include "analyze/filter/mp-graph-draft.h"
+#include "analyze/filter/mp-graph-builder.h"
 #include "analyze/mp-roots.h"
 #include "base/mp-memory.h"
 
@@ -25,7 +25,7 @@ static guint8 *find_doors(const MpAnalysis *analysis, const MpFunctionId *groups
 }
 
 /* A group with one way in, as a function that stays alone has, costs what that member does. */
-static void keep_measured(MpGraphDraft *draft, const MpAnalysis *analysis,
+static void keep_measured(MpGraphBuilder *builder, const MpAnalysis *analysis,
                           const MpFunctionId *groups)
 {
     g_autofree guint8 *is_door = find_doors(analysis, groups);
@@ -45,28 +45,28 @@ static void keep_measured(MpGraphDraft *draft, const MpAnalysis *analysis,
     /* A dearer member has another way in, such as the start of a thread. */
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
         if (all[id].n_doors == 1 && ABS(all[id].at_door) == all[id].dearest)
-            mp_draft_add_inclusive(draft, id, all[id].at_door);
+            mp_draft_add_inclusive(builder, id, all[id].at_door);
     }
 }
 
-static void group_metric(MpGraphDraft *draft, const MpAnalysis *analysis, gconstpointer data)
+static void group_metric(MpGraphBuilder *builder, const MpAnalysis *analysis, gconstpointer data)
 {
     const MpFunctionId *groups = data;
 
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
         if (analysis->self[id] != 0)
-            mp_draft_add_self(draft, groups[id], analysis->self[id]);
+            mp_draft_add_self(builder, groups[id], analysis->self[id]);
     }
-    mp_draft_add_self(draft, MP_NONE, analysis->metric->unattributed);
+    mp_draft_add_self(builder, MP_NONE, analysis->metric->unattributed);
     for (guint32 i = 0; i < analysis->arcs->count; i++) {
         MpArc arc = analysis->arcs->items[i];
         MpArc grouped = { groups[arc.caller], groups[arc.callee], arc.calls };
 
-        mp_draft_add_arc(draft, grouped,
+        mp_draft_add_arc(builder, grouped,
                          grouped.caller != grouped.callee ? mp_analysis_arc_cost(analysis, i) : 0);
     }
     if (analysis->components != NULL && mp_metric_has(analysis->metric, MP_COLUMN_INCLUSIVE))
-        keep_measured(draft, analysis, groups);
+        keep_measured(builder, analysis, groups);
 }
 
 gboolean mp_reshape_graph_group(MpProfile *profile, const MpFunctionId *groups)

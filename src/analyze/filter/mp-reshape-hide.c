@@ -6,7 +6,7 @@
  */
 #include "analyze/filter/mp-reshape.h"
 
-#include "analyze/filter/mp-graph-draft.h"
+#include "analyze/filter/mp-graph-builder.h"
 #include "base/mp-memory.h"
 
 #include <math.h>
@@ -22,7 +22,7 @@ typedef struct {
 } Owner;
 
 typedef struct {
-    MpGraphDraft *draft;
+    MpGraphBuilder *builder;
     const MpAnalysis *analysis;
     const guint8 *hidden;
     const MpCallers *callers;
@@ -148,7 +148,7 @@ static void give_self(Hiding *hiding, MpFunctionId function)
     for (guint32 i = 0; i < count; i++) {
         gint64 due = i + 1 < count ? mp_part_of(self, part += owners[i].part) : self;
 
-        mp_draft_add_self(hiding->draft, owners[i].function, due - given);
+        mp_draft_add_self(hiding->builder, owners[i].function, due - given);
         given = due;
     }
 }
@@ -177,7 +177,8 @@ static void give_arc(Hiding *hiding, guint32 index)
         gint64 due = i + 1 < count ? mp_part_of(arc.calls, sum += owners[i].part) : arc.calls;
 
         if (owners[i].function != MP_NONE && arc.callee != MP_NONE)
-            mp_draft_add_arc(hiding->draft, (MpArc){ owners[i].function, arc.callee, due - given },
+            mp_draft_add_arc(hiding->builder,
+                             (MpArc){ owners[i].function, arc.callee, due - given },
                              cost * (count > 1 ? owners[i].part : 1));
         given = due;
     }
@@ -195,7 +196,7 @@ static MpComponents *find_knots(const MpAnalysis *analysis, const guint8 *hidden
     return mp_components_find(&between, analysis->n_functions);
 }
 
-static void hide_in_graph(MpGraphDraft *draft, const MpAnalysis *analysis, const guint8 *hidden)
+static void hide_in_graph(MpGraphBuilder *builder, const MpAnalysis *analysis, const guint8 *hidden)
 {
     guint32 count = analysis->n_functions;
     g_autoptr(MpCallers) callers = mp_callers_new(analysis->arcs, count);
@@ -205,8 +206,8 @@ static void hide_in_graph(MpGraphDraft *draft, const MpAnalysis *analysis, const
     g_autofree guint32 *first_owner = MP_NEW_ARRAY(guint32, count);
     g_autofree guint32 *n_owners = MP_NEW_ARRAY(guint32, count);
     g_autofree guint32 *places = MP_NEW_ARRAY(guint32, (gsize)count + 1);
-    Hiding hiding = { draft,  analysis,    hidden,   callers, knots, has_visible,
-                      owners, first_owner, n_owners, places,  0 };
+    Hiding hiding = { builder, analysis,    hidden,   callers, knots, has_visible,
+                      owners,  first_owner, n_owners, places,  0 };
 
     for (MpFunctionId id = 0; id < count; id++)
         has_visible[analysis->components->of[id]] |= !hidden[id];
@@ -222,17 +223,17 @@ static void hide_in_graph(MpGraphDraft *draft, const MpAnalysis *analysis, const
         give_arc(&hiding, i);
 }
 
-static void hide_in_metric(MpGraphDraft *draft, const MpAnalysis *analysis, gconstpointer data)
+static void hide_in_metric(MpGraphBuilder *builder, const MpAnalysis *analysis, gconstpointer data)
 {
     const guint8 *hidden = data;
 
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
         if (!hidden[id] || analysis->components == NULL)
-            mp_draft_add_self(draft, hidden[id] ? MP_NONE : id, analysis->self[id]);
+            mp_draft_add_self(builder, hidden[id] ? MP_NONE : id, analysis->self[id]);
     }
-    mp_draft_add_self(draft, MP_NONE, analysis->metric->unattributed);
+    mp_draft_add_self(builder, MP_NONE, analysis->metric->unattributed);
     if (analysis->components != NULL)
-        hide_in_graph(draft, analysis, hidden);
+        hide_in_graph(builder, analysis, hidden);
 }
 
 gboolean mp_reshape_graph_hide(MpProfile *profile, const guint8 *hidden)

@@ -13,7 +13,7 @@
 static gboolean finish_step(MpProfile *profile, gboolean done, GError **error)
 {
     if (!done && (error == NULL || *error == NULL))
-        mp_fail(error, MP_ERROR_LIMIT, "the filtered figures add up past 2^63-1");
+        mp_fail(error, MP_ERROR_TOO_LARGE, "the filtered figures add up past 2^63-1");
     return done && mp_profile_seal(profile, error);
 }
 

@@ -119,7 +119,7 @@ MpGprofTally *mp_gprof_tally_new(MpGmon *gmon, const MpGprofSymbols *symbols,
     if (charge_arcs(tally, gmon->arcs, symbols, selection))
         return tally;
     mp_gprof_tally_free(tally);
-    mp_fail(error, MP_ERROR_LIMIT, "the calls add up past 2^63-1");
+    mp_fail(error, MP_ERROR_TOO_LARGE, "the calls add up past 2^63-1");
     return NULL;
 }
 

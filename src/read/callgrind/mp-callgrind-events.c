@@ -63,7 +63,7 @@ static Definition *define(MpEvents *events, MpText name, MpPosition at, GError *
             return known;
     }
     if (events->definitions->len == MP_MAX_METRICS) {
-        mp_fail_at(error, MP_ERROR_LIMIT, at, "expected at most %d events, found more",
+        mp_fail_at(error, MP_ERROR_TOO_LARGE, at, "expected at most %d events, found more",
                    MP_MAX_METRICS);
         return NULL;
     }

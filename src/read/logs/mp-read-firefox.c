@@ -204,7 +204,7 @@ static gboolean read_stacks(const Thread *thread, MpNodeId root, MpNodeId *nodes
             return FALSE;
         depths[i] = is_top ? 1 : depths[parent] + 1;
         if (depths[i] > MP_MAX_STACK_FRAMES) {
-            return mp_fail_at(error, MP_ERROR_LIMIT,
+            return mp_fail_at(error, MP_ERROR_TOO_LARGE,
                               mp_input_position(thread->document->reading->input),
                               "expected a stack of at most 1,000,000 frames, found a deeper one");
         }

@@ -123,7 +123,7 @@ static gboolean scan_type(Scan *scan, MpField field, GError **error)
     if (!scan_message(scan, field, "a sample type", &type, error))
         return FALSE;
     if (scan->parts->types->len == MP_MAX_METRICS) {
-        return mp_fail_at(error, MP_ERROR_LIMIT, scan->at,
+        return mp_fail_at(error, MP_ERROR_TOO_LARGE, scan->at,
                           "expected at most %d sample types, found more", MP_MAX_METRICS);
     }
     g_array_append_val(scan->parts->types, type);
@@ -287,7 +287,7 @@ static gboolean scan_fields(Scan *scan, GError **error)
         if (!scan_field(scan, field, &damage) && !mp_reading_skip(scan->reading, damage, error))
             return FALSE;
         if (scan->table_bytes + scan->parts->sample_fields.bytes > MP_MAX_WHOLE_BYTES) {
-            return mp_fail_at(error, MP_ERROR_LIMIT, scan->at,
+            return mp_fail_at(error, MP_ERROR_TOO_LARGE, scan->at,
                               "expected at most 2 GiB of tables and distinct samples, found more");
         }
     }

@@ -136,7 +136,7 @@ static gboolean choose_event(Perf *perf, const MpPerfHeader *header, GError **er
         g_autofree char *samples_name = g_strconcat(own_name, ".samples", NULL);
 
         if (perf->profile->metrics->len + 2 > MP_MAX_METRICS) {
-            return mp_fail_at(error, MP_ERROR_LIMIT, here(perf),
+            return mp_fail_at(error, MP_ERROR_TOO_LARGE, here(perf),
                               "expected at most %d events, found more", MP_MAX_METRICS / 2);
         }
         if (mp_text_has_nul(name) || mp_profile_find_metric(perf->profile, own_name) != NULL ||

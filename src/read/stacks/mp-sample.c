@@ -73,6 +73,6 @@ void mp_sample_clear(MpSample *sample)
 
 gboolean mp_fail_too_deep(GError **error, MpPosition at)
 {
-    return mp_fail_at(error, MP_ERROR_LIMIT, at,
+    return mp_fail_at(error, MP_ERROR_TOO_LARGE, at,
                       "expected a stack of at most 1,000,000 frames, found a deeper one");
 }

@@ -48,5 +48,5 @@ gboolean mp_sample_charge(MpSample *sample, MpMetric *metric, gint64 cost);
 
 void mp_sample_clear(MpSample *sample);
 
-/* MP_ERROR_LIMIT: a stack of more than MP_MAX_STACK_FRAMES at @at. Returns FALSE. */
+/* MP_ERROR_TOO_LARGE: a stack of more than MP_MAX_STACK_FRAMES at @at. Returns FALSE. */
 gboolean mp_fail_too_deep(GError **error, MpPosition at);

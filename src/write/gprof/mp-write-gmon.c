@@ -68,7 +68,7 @@ static gboolean put_arcs(Sink sink, const GArray *arcs, gboolean tagged, GError 
         MpGmonArc arc = g_array_index(arcs, MpGmonArc, i);
 
         if (arc.calls / most > MAX_RECORDS_OF_AN_ARC)
-            return mp_fail(error, MP_ERROR_LIMIT,
+            return mp_fail(error, MP_ERROR_TOO_LARGE,
                            "expected at most 2^48 calls on an arc, found %" G_GINT64_FORMAT,
                            arc.calls);
         do {
@@ -88,7 +88,7 @@ static gboolean put_bsd_histogram(Sink sink, const GArray *histograms, MpGmonLay
     const MpGmonHistogram *histogram = (const MpGmonHistogram *)(const void *)histograms->data;
 
     if (histograms->len != 1 || fullest_bin(histogram) > G_MAXUINT16)
-        return mp_fail(error, MP_ERROR_LIMIT,
+        return mp_fail(error, MP_ERROR_TOO_LARGE,
                        "a BSD file has room for one histogram with up to 65,535 samples in a bin, "
                        "which this sum does not fit; leave out -O");
     if (histogram->rate != MP_GMON_OLD_BSD_RATE)

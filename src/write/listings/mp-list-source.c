@@ -3,7 +3,7 @@
 
 typedef struct {
     const MpReport *report;
-    const MpSourceLine *lines;
+    const MpAnnotatedLine *lines;
     guint count;
 } Source;
 
@@ -15,7 +15,7 @@ static void put_margin_cost(MpTable *table, gint64 cost)
         mp_cell_blank(table);
 }
 
-static void put_text(MpTable *table, const MpSourceLine *line)
+static void put_text(MpTable *table, const MpAnnotatedLine *line)
 {
     const char *text = line->text != NULL ? line->text : "";
     guint indent = mp_table_is_for_people(table) ? (guint)strspn(text, " ") : 0;
@@ -31,7 +31,8 @@ static void put_rows(MpTable *table, gpointer data)
     const Source *source = data;
     MpNumberText room;
 
-    for (const MpSourceLine *line = source->lines; line < source->lines + source->count; line++) {
+    for (const MpAnnotatedLine *line = source->lines; line < source->lines + source->count;
+         line++) {
         if (line > source->lines && line->text != NULL && line->number > line[-1].number + 1)
             mp_table_gap(table);
         mp_cell_text(table, mp_report_name(source->report, line->function));
@@ -61,7 +62,7 @@ void mp_list_source(MpReport *report, MpDocument *document, const GArray *lines)
         { "line", "line", FALSE },
         { "source", "source", TRUE },
     };
-    const MpSourceLine *all = (const MpSourceLine *)(const void *)lines->data;
+    const MpAnnotatedLine *all = (const MpAnnotatedLine *)(const void *)lines->data;
     MpUnit unit = report->metric->unit;
 
     if (document->style == MP_STYLE_CSV) {
@@ -70,7 +71,7 @@ void mp_list_source(MpReport *report, MpDocument *document, const GArray *lines)
         return;
     }
     for (guint start = 0, end = 0; start < lines->len; start = end) {
-        const MpSourceLine *first = &all[start];
+        const MpAnnotatedLine *first = &all[start];
         g_autofree char *title =
             g_strdup_printf("%s in %s", mp_report_name(report, first->function),
                             first->file != NULL ? first->file : "an unknown file");

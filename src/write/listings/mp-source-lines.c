@@ -74,7 +74,7 @@ static const GPtrArray *source_of(const Annotation *annotation, const char *file
     return lines;
 }
 
-static void add_line(const Annotation *annotation, MpSourceLine line, const GPtrArray *source)
+static void add_line(const Annotation *annotation, MpAnnotatedLine line, const GPtrArray *source)
 {
     if (source != NULL && line.number > source->len) {
         mp_warn(annotation->report->warnings, "source-changed",
@@ -86,16 +86,16 @@ static void add_line(const Annotation *annotation, MpSourceLine line, const GPtr
 }
 
 /* Adds the lines without cost from @from up to @to. */
-static void add_context(const Annotation *annotation, const MpSourceLine *near,
+static void add_context(const Annotation *annotation, const MpAnnotatedLine *near,
                         const GPtrArray *source, gint64 from, gint64 to)
 {
     for (gint64 n = MAX(from, 1); source != NULL && near->number > 0 && n < to && n <= source->len;
          n++)
-        add_line(annotation, (MpSourceLine){ near->function, near->file, (guint32)n, 0, 0, NULL },
-                 source);
+        add_line(annotation,
+                 (MpAnnotatedLine){ near->function, near->file, (guint32)n, 0, 0, NULL }, source);
 }
 
-static gboolean same_listing(const MpSourceLine *a, const MpSourceLine *b)
+static gboolean same_listing(const MpAnnotatedLine *a, const MpAnnotatedLine *b)
 {
     return a->function == b->function && a->file == b->file;
 }
@@ -105,7 +105,7 @@ static void add_with_context(const Annotation *annotation, const GArray *costly)
     gint64 listed_to = 0;
 
     for (guint i = 0; i < costly->len; i++) {
-        const MpSourceLine *line = &g_array_index(costly, MpSourceLine, i);
+        const MpAnnotatedLine *line = &g_array_index(costly, MpAnnotatedLine, i);
         const GPtrArray *source = line->number > 0 ? source_of(annotation, line->file) : NULL;
         gboolean more = i + 1 < costly->len && same_listing(line, line + 1);
         gint64 number = line->number;
@@ -126,8 +126,8 @@ typedef struct {
 static int compare_lines(gconstpointer first, gconstpointer second, gpointer data)
 {
     const Order *order = data;
-    const MpSourceLine *a = first;
-    const MpSourceLine *b = second;
+    const MpAnnotatedLine *a = first;
+    const MpAnnotatedLine *b = second;
     const char *own_file = order->functions[a->function].file;
 
     if (a->function != b->function)
@@ -139,7 +139,7 @@ static int compare_lines(gconstpointer first, gconstpointer second, gpointer dat
 
 static void clear_line(gpointer line)
 {
-    g_free(((MpSourceLine *)line)->text);
+    g_free(((MpAnnotatedLine *)line)->text);
 }
 
 static void free_source(gpointer lines)
@@ -169,20 +169,20 @@ GArray *mp_source_lines_new(MpReport *report, const guint8 *wanted)
     const MpProfile *profile = report->profile;
     g_autoptr(MpSelection) selection = mp_report_select(report, MP_SORT_SELF, wanted);
     g_autofree guint32 *ranks = MP_NEW_ARRAY(guint32, profile->n_functions);
-    g_autoptr(GArray) costly = g_array_new(FALSE, FALSE, sizeof(MpSourceLine));
+    g_autoptr(GArray) costly = g_array_new(FALSE, FALSE, sizeof(MpAnnotatedLine));
     g_autoptr(GHashTable) sources = g_hash_table_new_full(NULL, NULL, NULL, free_source);
-    Annotation annotation = { report, sources, g_array_new(FALSE, FALSE, sizeof(MpSourceLine)) };
+    Annotation annotation = { report, sources, g_array_new(FALSE, FALSE, sizeof(MpAnnotatedLine)) };
 
     for (guint32 i = 0; i < selection->count; i++)
         ranks[selection->functions[i]] = i + 1;
     for (guint i = 0; i < profile->lines->len; i++) {
         MpLine known = g_array_index(profile->lines, MpLine, i);
-        MpSourceLine line = { known.function,
-                              known.file,
-                              known.number,
-                              mp_metric_get(report->metric, MP_COLUMN_LINE, i),
-                              called_from(report->analysis, known.function, i),
-                              NULL };
+        MpAnnotatedLine line = { known.function,
+                                 known.file,
+                                 known.number,
+                                 mp_metric_get(report->metric, MP_COLUMN_LINE, i),
+                                 called_from(report->analysis, known.function, i),
+                                 NULL };
 
         if (ranks[known.function] != 0 && (line.self != 0 || line.called != 0))
             g_array_append_val(costly, line);

@@ -8,10 +8,10 @@ typedef struct {
     guint32 number;   /* 0 for cost that is on no known line */
     gint64 self, called;
     char *text; /* without tabs; NULL if the source was not found */
-} MpSourceLine;
+} MpAnnotatedLine;
 
 /*
- * Returns: (transfer full): MpSourceLine items for the functions marked in @wanted, dearest
+ * Returns: (transfer full): MpAnnotatedLine items for the functions marked in @wanted, dearest
  * function first, then by file and line. Warns of sources that are missing.
  */
 GArray *mp_source_lines_new(MpReport *report, const guint8 *wanted);

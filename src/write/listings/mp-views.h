@@ -6,7 +6,7 @@
 typedef struct {
     guint8 *callers; /* by function: --callers matches it */
     GArray *tree;    /* MpTreeRow */
-    GArray *source;  /* MpSourceLine */
+    GArray *source;  /* MpAnnotatedLine */
 } MpViews;
 
 /* @views starts all zero. Fails on a bad pattern. */

@@ -14,8 +14,8 @@
 
 /* A node that is kept. */
 typedef struct {
-    MpFrame frame;
-    MpFrame rest; /* its pruned callees */
+    MpFlameNode frame;
+    MpFlameNode rest; /* its pruned callees */
     guint32 parent;
     guint32 size;      /* the frames of its subtree */
     guint32 next_slot; /* where its next callee goes, among the frames and from the left */
@@ -70,7 +70,7 @@ static void keep(Layout *layout, MpNodeId id, guint32 parent, guint32 depth)
     g_array_append_val(layout->kept, kept);
 }
 
-static void choose(Layout *layout, const MpFlameLimits *limits)
+static void choose(Layout *layout, const MpFlameOptions *limits)
 {
     double smallest = MAX(limits->smallest, limits->smallest_share * layout->widths[0]);
     g_autoptr(GArray) ranked =
@@ -100,7 +100,7 @@ static void gather_pruned(Layout *layout, MpFlame *flame)
             continue;
         layout->keeper[id] = layout->keeper[layout->stacks->nodes[id].parent];
 
-        MpFrame *rest = &kept_at(layout, layout->keeper[id])->rest;
+        MpFlameNode *rest = &kept_at(layout, layout->keeper[id])->rest;
         rest->width += own_width(layout, id);
         rest->total = rest->self += layout->costs[id];
         rest->base_total = rest->base_self += base_cost(layout, id);
@@ -126,7 +126,7 @@ static void sum_subtrees(Layout *layout)
     }
 }
 
-static void place(MpFlame *flame, Kept *parent, MpFrame *frame, guint32 size)
+static void place(MpFlame *flame, Kept *parent, MpFlameNode *frame, guint32 size)
 {
     frame->left = parent->next_left;
     flame->frames[parent->next_slot] = *frame;
@@ -140,7 +140,7 @@ static void place_all(Layout *layout, MpFlame *flame)
     Kept above_top = { 0 };
 
     flame->count = kept_at(layout, 0)->size;
-    flame->frames = MP_NEW_ARRAY(MpFrame, flame->count);
+    flame->frames = MP_NEW_ARRAY(MpFlameNode, flame->count);
     for (guint32 i = 0; i < layout->kept->len; i++) {
         Kept *kept = kept_at(layout, i);
         Kept *parent = i > 0 ? kept_at(layout, kept->parent) : &above_top;
@@ -158,7 +158,7 @@ static void place_all(Layout *layout, MpFlame *flame)
 }
 
 MpFlame *mp_flame_new(const MpStacks *stacks, const double *costs, const double *base_costs,
-                      const MpFlameLimits *limits)
+                      const MpFlameOptions *limits)
 {
     g_autofree double *widths = MP_NEW_ARRAY(double, stacks->count);
     g_autofree guint32 *keeper = MP_NEW_ARRAY(guint32, stacks->count);
@@ -174,7 +174,7 @@ MpFlame *mp_flame_new(const MpStacks *stacks, const double *costs, const double 
     return flame;
 }
 
-MpFlame *mp_flame_of_report(MpReport *report, const MpFlameLimits *limits)
+MpFlame *mp_flame_of_report(MpReport *report, const MpFlameOptions *limits)
 {
     g_autoptr(MpCallTree) tree = mp_call_tree_new(report->analysis, limits->max_frames);
     g_autofree double *costs = MP_NEW_ARRAY(double, tree->stacks.count);
@@ -190,7 +190,7 @@ MpFlame *mp_flame_of_report(MpReport *report, const MpFlameLimits *limits)
 }
 
 /* Returns: (transfer full): rows of --tree, down to the width that @limits would keep. */
-static GArray *list_tree_rows(MpReport *report, const MpFlameLimits *limits)
+static GArray *list_tree_rows(MpReport *report, const MpFlameOptions *limits)
 {
     MpReportOptions options = *report->options;
     MpReport deep = *report;
@@ -206,11 +206,11 @@ static gboolean is_function(guint32 item, gpointer data G_GNUC_UNUSED)
     return item != MP_NONE;
 }
 
-MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameLimits *limits)
+MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *limits)
 {
     g_autoptr(GArray) rows = list_tree_rows(report, limits);
     g_autofree double *costs = MP_NEW_ARRAY(double, rows->len + 1);
-    MpFlameLimits of_functions = *limits;
+    MpFlameOptions of_functions = *limits;
     MpStacks stacks = { 0 };
     guint32 merged = 0;
 

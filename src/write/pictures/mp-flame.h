@@ -11,7 +11,7 @@ typedef struct {
     double total;
     double base_self; /* these two are 0 unless two profiles are compared */
     double base_total;
-} MpFrame;
+} MpFlameNode;
 
 typedef struct {
     double smallest;       /* narrower frames are pruned */
@@ -22,14 +22,14 @@ typedef struct {
     /* Or NULL. Asked of each frame, widest first; one that it refuses is pruned. */
     gboolean (*admit)(guint32 item, gpointer data);
     gpointer data;
-} MpFlameLimits;
+} MpFlameOptions;
 
 /*
  * Each frame is followed by its callees, widest first. Those that were pruned are summed in one
  * last callee, so every total is that of the whole tree.
  */
 typedef struct {
-    MpFrame *frames;
+    MpFlameNode *frames;
     guint32 count;
     guint32 depth; /* of the deepest frame */
     guint32 pruned;
@@ -39,13 +39,13 @@ typedef struct {
 
 /* Node 0 of @stacks is its only root. Costs are self costs by node; @base_costs may be NULL. */
 MpFlame *mp_flame_new(const MpStacks *stacks, const double *costs, const double *base_costs,
-                      const MpFlameLimits *limits);
+                      const MpFlameOptions *limits);
 
 /* Items are functions. Warns in @report if the stacks had to be inferred. */
-MpFlame *mp_flame_of_report(MpReport *report, const MpFlameLimits *limits);
+MpFlame *mp_flame_of_report(MpReport *report, const MpFlameOptions *limits);
 
 /* Likewise for a report with --inverted: functions by self cost, each followed by its callers. */
-MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameLimits *limits);
+MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *limits);
 
 void mp_flame_free(MpFlame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpFlame, mp_flame_free)

@@ -131,16 +131,16 @@ gboolean mp_page_add_function(MpPage *page, guint32 item, const char *name,
     return TRUE;
 }
 
-MpFlameLimits mp_page_flame_limits(MpPage *page, MpCost smallest, gboolean compared)
+MpFlameOptions mp_page_flame_limits(MpPage *page, MpCost smallest, gboolean compared)
 {
     gsize frame_bytes = FRAME_BYTES + (compared ? 2 : 1) * COST_BYTES;
 
     mp_page_allow(page, page->limit, 0.5);
 
     gsize frames = (page->limit - mp_page_size(page)) / frame_bytes;
-    return (MpFlameLimits){ .smallest = (double)smallest,
-                            .max_frames = (guint32)MIN(frames, MAX_FRAMES),
-                            .max_depth = MAX_DEPTH };
+    return (MpFlameOptions){ .smallest = (double)smallest,
+                             .max_frames = (guint32)MIN(frames, MAX_FRAMES),
+                             .max_depth = MAX_DEPTH };
 }
 
 void mp_page_put_metric(MpPage *page, const MpMetric *metric)
@@ -161,7 +161,7 @@ void mp_page_put_flame(MpPage *page, const MpFlame *flame, MpUnit unit, gboolean
 
     mp_json_begin_array(json, "frames");
     for (guint32 i = 0; i < flame->count; i++) {
-        const MpFrame *frame = &flame->frames[i];
+        const MpFlameNode *frame = &flame->frames[i];
 
         mp_json_begin_array(json, NULL);
         mp_json_integer(json, NULL,

@@ -47,7 +47,7 @@ gboolean mp_page_add_function(MpPage *page, guint32 item, const char *name,
                               const MpFunction *function);
 
 /* Limits under which frames take half of the room left. The other half is for their names. */
-MpFlameLimits mp_page_flame_limits(MpPage *page, MpCost smallest, gboolean compared);
+MpFlameOptions mp_page_flame_limits(MpPage *page, MpCost smallest, gboolean compared);
 
 /* Each writes members of a metric's object. The items of @flame must have been added. */
 void mp_page_put_metric(MpPage *page, const MpMetric *metric);

@@ -38,15 +38,15 @@ static const char STYLE[] =
     "}\n"
     "</style>\n";
 
-MpFlameLimits mp_svg_limits(MpCost smallest)
+MpFlameOptions mp_svg_limits(MpCost smallest)
 {
-    return (MpFlameLimits){ .smallest = (double)smallest,
-                            .smallest_share = THINNEST_FRAME / FLAME_WIDTH,
-                            .max_frames = MAX_FRAMES,
-                            .max_depth = MAX_DEPTH };
+    return (MpFlameOptions){ .smallest = (double)smallest,
+                             .smallest_share = THINNEST_FRAME / FLAME_WIDTH,
+                             .max_frames = MAX_FRAMES,
+                             .max_depth = MAX_DEPTH };
 }
 
-static const char *frame_name(const MpSvg *svg, const MpFrame *frame)
+static const char *frame_name(const MpSvg *svg, const MpFlameNode *frame)
 {
     if (frame->item != MP_NONE)
         return svg->name(frame->item, svg->data);
@@ -54,7 +54,7 @@ static const char *frame_name(const MpSvg *svg, const MpFrame *frame)
 }
 
 /* Red for more and blue for less, which colour-blind readers can also tell apart. */
-static guint32 colour_of_change(const MpFrame *frame)
+static guint32 colour_of_change(const MpFlameNode *frame)
 {
     static const double SAME[] = { 226, 229, 234 };
     static const double MORE[] = { 248, 105, 92 };
@@ -70,7 +70,7 @@ static guint32 colour_of_change(const MpFrame *frame)
 }
 
 /* A name has the same colour in every graph. */
-static guint32 colour_of(const MpSvg *svg, const MpFrame *frame, const char *name)
+static guint32 colour_of(const MpSvg *svg, const MpFlameNode *frame, const char *name)
 {
     static const guint32 WARM[] = { 0xfbc16a, 0xf9b25f, 0xf8a45e, 0xf79866, 0xf68c6c,
                                     0xfcce7e, 0xfabb84, 0xf9a987, 0xf5d06f };
@@ -82,7 +82,7 @@ static guint32 colour_of(const MpSvg *svg, const MpFrame *frame, const char *nam
     return frame->total < 0 ? 0x8fc1fa : WARM[(g_str_hash(name) >> 2) % G_N_ELEMENTS(WARM)];
 }
 
-static char *describe_change(const MpFrame *frame, MpUnit unit)
+static char *describe_change(const MpFlameNode *frame, MpUnit unit)
 {
     double change = frame->total - frame->base_total;
     g_autofree char *before = mp_describe_cost(frame->base_total, unit);
@@ -102,10 +102,10 @@ static void put_length(MpOutput *out, const char *attribute, double pixels)
     mp_put_format(out, " %s=\"%s\"", attribute, mp_format_fixed(&room, pixels, 2).data);
 }
 
-static void put_frame(const MpSvg *svg, const MpFrame *frame, guint top, GString *scratch,
+static void put_frame(const MpSvg *svg, const MpFlameNode *frame, guint top, GString *scratch,
                       MpOutput *out)
 {
-    const MpFrame *all = &svg->flame->frames[0];
+    const MpFlameNode *all = &svg->flame->frames[0];
     const char *name = frame_name(svg, frame);
     double x = MARGIN + frame->left / all->width * FLAME_WIDTH;
     double width = frame->width / all->width * FLAME_WIDTH;

@@ -13,6 +13,6 @@ typedef struct {
 } MpSvg;
 
 /* Limits that keep what can be seen, and is at least @smallest. */
-MpFlameLimits mp_svg_limits(MpCost smallest);
+MpFlameOptions mp_svg_limits(MpCost smallest);
 
 void mp_svg_write(const MpSvg *svg, MpOutput *out);

@@ -40,7 +40,7 @@ static gboolean merge_side(const MpSide *side, guint32 max_nodes, MpStacks *stac
 }
 
 /* Adds to @warnings those of the comparison, and one if its stacks had to be inferred. */
-static MpFlame *compare_flames(const MpComparison *comparison, const MpFlameLimits *limits,
+static MpFlame *compare_flames(const MpComparison *comparison, const MpFlameOptions *limits,
                                GPtrArray *warnings)
 {
     g_autoptr(GArray) costs = g_array_new(FALSE, TRUE, sizeof(double));
@@ -97,7 +97,7 @@ static gboolean write_svg(const MpComparisonReport *report, MpOutput *out,
                           GError **error G_GNUC_UNUSED)
 {
     const MpComparison *comparison = report->comparison;
-    MpFlameLimits limits = mp_svg_limits(report->threshold);
+    MpFlameOptions limits = mp_svg_limits(report->threshold);
     g_autoptr(GPtrArray) warnings = mp_warnings_new();
     g_autoptr(MpFlame) flame = compare_flames(comparison, &limits, warnings);
     g_autoptr(GArray) findings = mp_comparison_findings(report);
@@ -222,7 +222,7 @@ static void put_arcs(Writing *writing, guint32 n_listed)
 static void put_flame(Writing *writing, GPtrArray *warnings)
 {
     gboolean compared = mp_comparison_has_base(writing->comparison);
-    MpFlameLimits limits = mp_page_flame_limits(writing->page, 0, compared);
+    MpFlameOptions limits = mp_page_flame_limits(writing->page, 0, compared);
 
     limits.admit = admit_row;
     limits.data = writing;

@@ -129,7 +129,7 @@ static void put_cycles(const Section *section)
 
 static void put_flame(Section *section)
 {
-    MpFlameLimits limits = mp_page_flame_limits(section->page, section->report->threshold, FALSE);
+    MpFlameOptions limits = mp_page_flame_limits(section->page, section->report->threshold, FALSE);
 
     limits.admit = admit_function;
     limits.data = section;

@@ -10,7 +10,7 @@ static const char *function_name(guint32 function, gpointer report)
 
 static gboolean write_svg(MpReport *report, MpOutput *out, GError **error G_GNUC_UNUSED)
 {
-    MpFlameLimits limits = mp_svg_limits(report->threshold);
+    MpFlameOptions limits = mp_svg_limits(report->threshold);
     g_autoptr(MpFlame) flame = report->options->inverted
                                    ? mp_flame_of_inverted_report(report, &limits)
                                    : mp_flame_of_report(report, &limits);

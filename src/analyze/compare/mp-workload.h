@@ -6,4 +6,4 @@
  * Adds an MpWarning to @doubts, which is empty, for each sign. Returns whether they are so sure
  * that no increase means anything. @comparison has a base.
  */
-gboolean mp_find_doubts(const MpComparison *comparison, GPtrArray *doubts);
+gboolean mp_check_workloads(const MpComparison *comparison, GPtrArray *doubts);

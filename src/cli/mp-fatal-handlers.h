@@ -3,6 +3,6 @@
 
 /*
  * From now on a lack of memory, in any thread, is a message and exit status 2; and neither that
- * nor a signal to stop leaves the draft of an output file behind.
+ * nor a signal to stop leaves a temporary output file behind.
  */
-void mp_prepare_for_sudden_end(void);
+void mp_install_fatal_handlers(void);

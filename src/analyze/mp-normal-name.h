@@ -7,13 +7,13 @@ typedef struct {
     MpText file;
     MpText object;
     gboolean is_clone; /* the compiler made it from the function that has the same key */
-} MpStem;
+} MpNormalName;
 
 /* Sets @key to the name under which @function is looked for in another build. */
-MpStem mp_stem_find(const MpFunction *function, GString *key);
+MpNormalName mp_normal_name_find(const MpFunction *function, GString *key);
 
 /* Sets @symbol to that of @function without clone suffixes, a spelt-out hash or a line number. */
-void mp_stem_symbol(const MpFunction *function, GString *symbol);
+void mp_normal_name_symbol(const MpFunction *function, GString *symbol);
 
 /* Appends @path without the version in its last component: libz.so.1.3 and libz-1.3.so give
  * libz.so. */

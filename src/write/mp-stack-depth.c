@@ -1,4 +1,4 @@
-#include "write/mp-stack-limits.h"
+#include "write/mp-stack-depth.h"
 
 #include "base/mp-memory.h"
 
@@ -8,8 +8,8 @@ enum {
     DEEPEST_REAL_MEAN = 2048, /* measured stacks are left whole unless they average more */
 };
 
-guint32 mp_limit_stack_depth(const MpStacks *stacks, const guint8 *written, gboolean inferred,
-                             GPtrArray *warnings)
+guint32 mp_written_stack_depth(const MpStacks *stacks, const guint8 *written, gboolean inferred,
+                               GPtrArray *warnings)
 {
     g_autofree guint32 *depths = MP_NEW_ARRAY(guint32, stacks->count);
     g_autofree guint32 *at_depth = MP_NEW_ARRAY(guint32, (gsize)stacks->count + 1);

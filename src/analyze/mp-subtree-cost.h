@@ -7,13 +7,14 @@ typedef struct {
     MpCost whole;       /* the component's inclusive cost */
     MpCost own;         /* the self cost of those members, and their calls out of the component */
     MpCost least, most; /* with what the other members do on their behalf */
-} MpUnder;
+} MpSubtreeCost;
 
 /* @chosen is by function. @analysis has components. */
-MpUnder mp_under_measure(const MpAnalysis *analysis, guint32 component, const guint8 *chosen);
+MpSubtreeCost mp_subtree_cost_measure(const MpAnalysis *analysis, guint32 component,
+                                      const guint8 *chosen);
 
 /* The part of the other members' cost that is known to lie under the chosen ones. */
-static inline MpCost mp_under_spill(MpUnder under)
+static inline MpCost mp_subtree_cost_spill(MpSubtreeCost under)
 {
     return under.least > under.own ? (under.least - under.own) / (under.whole - under.own) : 0;
 }

@@ -10,5 +10,5 @@
  * leaf. @written tells, by node, which stacks are written. Adds a warning if any will be shortened,
  * and one if they are @inferred.
  */
-guint32 mp_limit_stack_depth(const MpStacks *stacks, const guint8 *written, gboolean inferred,
-                             GPtrArray *warnings);
+guint32 mp_written_stack_depth(const MpStacks *stacks, const guint8 *written, gboolean inferred,
+                               GPtrArray *warnings);

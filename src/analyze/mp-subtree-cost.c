@@ -1,4 +1,4 @@
-#include "analyze/mp-under.h"
+#include "analyze/mp-subtree-cost.h"
 
 #include "analyze/mp-bounds.h"
 
@@ -14,11 +14,12 @@ static MpCost own_cost(const MpAnalysis *analysis, MpFunctionId member)
 }
 
 /* Members may run within one another or side by side, and the graph does not say which. */
-MpUnder mp_under_measure(const MpAnalysis *analysis, guint32 component, const guint8 *chosen)
+MpSubtreeCost mp_subtree_cost_measure(const MpAnalysis *analysis, guint32 component,
+                                      const guint8 *chosen)
 {
     const MpComponents *components = analysis->components;
     const MpFunctionId *members = components->members + components->first[component];
-    MpUnder under = { .whole = mp_analysis_component_cost(analysis, members[0]) };
+    MpSubtreeCost under = { .whole = mp_analysis_component_cost(analysis, members[0]) };
 
     for (guint32 m = 0; m < mp_component_size(components, component); m++) {
         if (!chosen[members[m]])

@@ -1,4 +1,4 @@
-#include "analyze/compare/mp-doubts.h"
+#include "analyze/compare/mp-workload.h"
 
 /* Returns: (nullable): the first, in order, of the modules that @side has and @other lacks. */
 static const char *find_extra_module(const MpSide *side, const MpSide *other)
@@ -16,7 +16,7 @@ static const char *find_extra_module(const MpSide *side, const MpSide *other)
     return first;
 }
 
-gboolean mp_find_doubts(const MpComparison *comparison, GPtrArray *doubts)
+gboolean mp_check_workloads(const MpComparison *comparison, GPtrArray *doubts)
 {
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
         const MpSide *side = comparison->sides[id];

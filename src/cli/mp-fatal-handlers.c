@@ -1,4 +1,4 @@
-#include "cli/mp-sudden-end.h"
+#include "cli/mp-fatal-handlers.h"
 
 #include "base/mp-output.h"
 #include "cli/mp-commands.h"
@@ -13,7 +13,7 @@ static void end_on_fatal_error(const char *domain G_GNUC_UNUSED, GLogLevelFlags 
 {
     const char *failure = strstr(message, "failed to allocate");
 
-    mp_output_remove_draft();
+    mp_output_remove_temporary();
     if (failure != NULL)
         (void)fprintf(stderr, "mprofc: out of memory: %s\n", failure);
     else
@@ -24,11 +24,11 @@ static void end_on_fatal_error(const char *domain G_GNUC_UNUSED, GLogLevelFlags 
 /* The handler has been reset by now, so the parent sees the signal as usual. */
 static void end_on_signal(int number)
 {
-    mp_output_remove_draft();
+    mp_output_remove_temporary();
     (void)raise(number);
 }
 
-void mp_prepare_for_sudden_end(void)
+void mp_install_fatal_handlers(void)
 {
     static const int SIGNALS[] = { SIGHUP, SIGINT, SIGTERM };
     const struct sigaction action = { .sa_handler = end_on_signal, .sa_flags = (int)SA_RESETHAND };

@@ -1,4 +1,4 @@
-#include "analyze/mp-stem.h"
+#include "analyze/mp-normal-name.h"
 
 #include "symbols/mp-demangle.h"
 
@@ -131,7 +131,7 @@ static gboolean names_a_file(const MpFunction *function, MpText symbol)
            mp_text_find(symbol, ".so") != NULL;
 }
 
-static void append_name(GString *key, MpText symbol, MpStem *stem)
+static void append_name(GString *key, MpText symbol, MpNormalName *stem)
 {
     const char *tick = stem->object.len == 0 ? mp_text_find(symbol, "`") : NULL;
 
@@ -152,10 +152,10 @@ static void append_name(GString *key, MpText symbol, MpStem *stem)
     }
 }
 
-MpStem mp_stem_find(const MpFunction *function, GString *key)
+MpNormalName mp_normal_name_find(const MpFunction *function, GString *key)
 {
     MpText symbol = mp_pooled_text(function->symbol);
-    MpStem stem = { mp_pooled_text(function->file), mp_pooled_text(function->object) };
+    MpNormalName stem = { mp_pooled_text(function->file), mp_pooled_text(function->object) };
     MpText name;
 
     g_string_truncate(key, 0);
@@ -172,7 +172,7 @@ MpStem mp_stem_find(const MpFunction *function, GString *key)
     return stem;
 }
 
-void mp_stem_symbol(const MpFunction *function, GString *symbol)
+void mp_normal_name_symbol(const MpFunction *function, GString *symbol)
 {
     MpText name = without_clone_suffixes(mp_pooled_text(function->symbol));
     MpText file;

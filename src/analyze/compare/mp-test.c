@@ -1,4 +1,4 @@
-#include "analyze/compare/mp-trial.h"
+#include "analyze/compare/mp-test.h"
 
 #include <math.h>
 
@@ -46,10 +46,10 @@ static guint32 notable_newcomer(const MpComparison *comparison, const MpAccount 
                : MP_NONE;
 }
 
-MpTrial mp_trial_new(const MpComparison *comparison, MpJudgement judgement,
-                     const MpAccount *account, MpCost amount)
+MpTest mp_test_new(const MpComparison *comparison, MpJudgement judgement, const MpAccount *account,
+                   MpCost amount)
 {
-    MpTrial trial = { .is_over = exceeds(comparison, &judgement, account->sum, amount) };
+    MpTest trial = { .is_over = exceeds(comparison, &judgement, account->sum, amount) };
     MpClaim *claim = &trial.claim;
     MpCost fraction = (MpCost)judgement.allowance.value / 100;
 
@@ -73,7 +73,7 @@ MpTrial mp_trial_new(const MpComparison *comparison, MpJudgement judgement,
     return trial;
 }
 
-void mp_trial_set_bounds(const MpComparison *comparison, MpTrial *trial, MpCost least, MpCost most)
+void mp_test_set_bounds(const MpComparison *comparison, MpTest *trial, MpCost least, MpCost most)
 {
     MpJudgement *judgement = &trial->judgement;
     MpCost amount = trial->claim.offset;
@@ -97,7 +97,7 @@ MpAccount mp_account_of_total(const MpComparison *comparison)
 }
 
 /* Supposes that more of the same would show the same excess. */
-static void find_what_settles(const MpComparison *comparison, MpTrial *trial, MpUncertainty doubt,
+static void find_what_settles(const MpComparison *comparison, MpTest *trial, MpUncertainty doubt,
                               MpCritical *critical)
 {
     const MpSideNoise *sides = comparison->noise->sides;
@@ -123,7 +123,7 @@ static void find_what_settles(const MpComparison *comparison, MpTrial *trial, Mp
     }
 }
 
-static void decide(const MpComparison *comparison, MpTrial *trial, MpCritical *critical)
+static void decide(const MpComparison *comparison, MpTest *trial, MpCritical *critical)
 {
     MpJudgement *judgement = &trial->judgement;
     MpUncertainty doubt = judgement->quantity != MP_QUANTITY_CALLS
@@ -146,13 +146,13 @@ static void decide(const MpComparison *comparison, MpTrial *trial, MpCritical *c
 }
 
 /* The total decides, so it gets half of the chance however many functions there are. */
-void mp_trials_decide(const MpComparison *comparison, GArray *trials)
+void mp_tests_decide(const MpComparison *comparison, GArray *trials)
 {
     guint totals = 0;
     guint parts = 0;
 
     for (guint i = 0; i < trials->len; i++) {
-        const MpTrial *trial = &g_array_index(trials, MpTrial, i);
+        const MpTest *trial = &g_array_index(trials, MpTest, i);
 
         if (trial->judgement.quantity != MP_QUANTITY_CALLS)
             (*(trial->claim.is_total ? &totals : &parts))++;
@@ -162,7 +162,7 @@ void mp_trials_decide(const MpComparison *comparison, GArray *trials)
     MpCritical for_totals = { chance / MAX(totals, 1) };
     MpCritical for_parts = { chance / MAX(parts, 1) };
     for (guint i = 0; i < trials->len; i++) {
-        MpTrial *trial = &g_array_index(trials, MpTrial, i);
+        MpTest *trial = &g_array_index(trials, MpTest, i);
         decide(comparison, trial, trial->claim.is_total ? &for_totals : &for_parts);
     }
 }

@@ -1,4 +1,4 @@
-#include "analyze/filter/mp-graph-draft.h"
+#include "analyze/filter/mp-graph-builder.h"
 
 #include <math.h>
 
@@ -7,7 +7,7 @@ typedef struct {
     gint64 unattributed;
 } Costs;
 
-struct MpGraphDraft {
+struct MpGraphBuilder {
     MpArcs arcs;
     MpIndex index;
     Costs *costs; /* of the metric being drafted */
@@ -22,32 +22,32 @@ gint64 mp_part_of(gint64 whole, double fraction)
     return fraction > 1 - 1e-12 || fabsl(part) >= fabsl((MpCost)whole) ? whole : (gint64)part;
 }
 
-gboolean mp_draft_leads(const MpGraphDraft *draft)
+gboolean mp_draft_leads(const MpGraphBuilder *builder)
 {
-    return draft->leads;
+    return builder->leads;
 }
 
-void mp_draft_add_self(MpGraphDraft *draft, MpFunctionId function, gint64 cost)
+void mp_draft_add_self(MpGraphBuilder *builder, MpFunctionId function, gint64 cost)
 {
     if (function == MP_NONE)
-        draft->costs->unattributed += cost;
+        builder->costs->unattributed += cost;
     else
-        draft->overflowed |= !mp_column_add(&draft->costs->self, function, cost);
+        builder->overflowed |= !mp_column_add(&builder->costs->self, function, cost);
 }
 
-void mp_draft_add_inclusive(MpGraphDraft *draft, MpFunctionId function, gint64 cost)
+void mp_draft_add_inclusive(MpGraphBuilder *builder, MpFunctionId function, gint64 cost)
 {
-    draft->overflowed |= !mp_column_add(&draft->costs->inclusive, function, cost);
+    builder->overflowed |= !mp_column_add(&builder->costs->inclusive, function, cost);
 }
 
-void mp_draft_add_arc(MpGraphDraft *draft, MpArc arc, MpCost cost)
+void mp_draft_add_arc(MpGraphBuilder *builder, MpArc arc, MpCost cost)
 {
-    guint32 index = mp_arcs_intern(&draft->arcs, &draft->index, arc.caller, arc.callee);
-    gint64 *calls = &draft->arcs.items[index].calls;
+    guint32 index = mp_arcs_intern(&builder->arcs, &builder->index, arc.caller, arc.callee);
+    gint64 *calls = &builder->arcs.items[index].calls;
 
-    draft->overflowed |= !(fabsl(cost) < (MpCost)G_MAXINT64) ||
-                         !mp_column_add(&draft->costs->arcs, index, llroundl(cost)) ||
-                         (draft->leads && __builtin_add_overflow(*calls, arc.calls, calls));
+    builder->overflowed |= !(fabsl(cost) < (MpCost)G_MAXINT64) ||
+                           !mp_column_add(&builder->costs->arcs, index, llroundl(cost)) ||
+                           (builder->leads && __builtin_add_overflow(*calls, arc.calls, calls));
 }
 
 static gboolean has_arcs(const MpMetric *metric)
@@ -66,7 +66,7 @@ static const MpMetric *leading_metric(const MpProfile *profile)
     return lead;
 }
 
-static void install(MpProfile *profile, MpGraphDraft *draft, Costs *costs)
+static void install(MpProfile *profile, MpGraphBuilder *builder, Costs *costs)
 {
     mp_profile_clear_arcs(profile);
     for (guint m = 0; m < profile->metrics->len; m++) {
@@ -80,13 +80,13 @@ static void install(MpProfile *profile, MpGraphDraft *draft, Costs *costs)
         metric->columns[MP_COLUMN_INCLUSIVE] = costs[m].inclusive;
         metric->unattributed = costs[m].unattributed;
     }
-    for (guint32 i = 0; i < draft->arcs.count && !draft->overflowed; i++) {
+    for (guint32 i = 0; i < builder->arcs.count && !builder->overflowed; i++) {
         guint32 index = 0;
 
-        draft->overflowed = !mp_profile_add_arc(profile, draft->arcs.items[i], &index);
+        builder->overflowed = !mp_profile_add_arc(profile, builder->arcs.items[i], &index);
         for (guint m = 0; m < profile->metrics->len; m++) {
-            draft->overflowed |= !mp_metric_add(mp_profile_metric(profile, m), MP_COLUMN_ARC, index,
-                                                mp_column_get(&costs[m].arcs, i));
+            builder->overflowed |= !mp_metric_add(mp_profile_metric(profile, m), MP_COLUMN_ARC,
+                                                  index, mp_column_get(&costs[m].arcs, i));
         }
     }
 }
@@ -95,7 +95,7 @@ gboolean mp_graph_redraw(MpProfile *profile, MpRedrawFunc redraw, gconstpointer 
 {
     g_autofree Costs *costs = g_new0(Costs, profile->metrics->len);
     const MpMetric *lead = leading_metric(profile);
-    MpGraphDraft draft = { 0 };
+    MpGraphBuilder builder = { 0 };
 
     for (guint m = 0; m < profile->metrics->len; m++) {
         const MpMetric *metric = mp_profile_metric(profile, m);
@@ -103,16 +103,16 @@ gboolean mp_graph_redraw(MpProfile *profile, MpRedrawFunc redraw, gconstpointer 
         if (metric->evidence != MP_EVIDENCE_STACKS) {
             g_autoptr(MpAnalysis) analysis = mp_analysis_new(profile, metric);
 
-            draft.costs = &costs[m];
-            draft.leads = metric == lead;
-            redraw(&draft, analysis, data);
+            builder.costs = &costs[m];
+            builder.leads = metric == lead;
+            redraw(&builder, analysis, data);
         }
     }
-    install(profile, &draft, costs);
+    install(profile, &builder, costs);
 
     for (guint m = 0; m < profile->metrics->len; m++)
         mp_column_clear(&costs[m].arcs);
-    mp_arcs_clear(&draft.arcs);
-    mp_index_clear(&draft.index);
-    return !draft.overflowed;
+    mp_arcs_clear(&builder.arcs);
+    mp_index_clear(&builder.index);
+    return !builder.overflowed;
 }

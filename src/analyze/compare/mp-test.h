@@ -42,19 +42,19 @@ typedef struct {
     MpJudgement judgement;
     MpClaim claim;
     gboolean is_over; /* noise aside */
-} MpTrial;
+} MpTest;
 
 /*
  * Holds @account to the allowance of @judgement, which says what is tried and has no figures yet.
  * @amount is that allowance as a stored figure, unless it is a percentage.
  */
-MpTrial mp_trial_new(const MpComparison *comparison, MpJudgement judgement,
-                     const MpAccount *account, MpCost amount);
+MpTest mp_test_new(const MpComparison *comparison, MpJudgement judgement, const MpAccount *account,
+                   MpCost amount);
 
 /* For a cap on an estimate, whose sum over the new side's runs is from @least to @most. */
-void mp_trial_set_bounds(const MpComparison *comparison, MpTrial *trial, MpCost least, MpCost most);
+void mp_test_set_bounds(const MpComparison *comparison, MpTest *trial, MpCost least, MpCost most);
 
-/* Gives each of @trials, MpTrial items, its verdict. */
-void mp_trials_decide(const MpComparison *comparison, GArray *trials);
+/* Gives each of @trials, MpTest items, its verdict. */
+void mp_tests_decide(const MpComparison *comparison, GArray *trials);
 
 MpAccount mp_account_of_total(const MpComparison *comparison);
