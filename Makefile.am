@@ -35,9 +35,13 @@ EXTRA_DIST = build-aux/dev tests/cli/lib.sh tests/bench/lib.sh tests/bench/run \
 	$(cli_tests) $(bench_scripts)
 
 include build-aux/make/core.am
+include build-aux/make/input.am
+include build-aux/make/analysis.am
+include build-aux/make/view.am
 include build-aux/make/gmon.am
 include build-aux/make/callgrind.am
 include build-aux/make/stacks.am
+include build-aux/make/perf-data.am
 include build-aux/make/logs.am
 include build-aux/make/compare.am
 include build-aux/make/record.am

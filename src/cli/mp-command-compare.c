@@ -2,7 +2,9 @@
 #include "cli/mp-commands.h"
 
 #include "cli/mp-destination.h"
-#include "cli/mp-shared-options.h"
+#include "cli/mp-filter-options.h"
+#include "cli/mp-read-options.h"
+#include "cli/mp-row-options.h"
 #include "cli/mp-sides.h"
 #include "write/compare/mp-comparison-writers.h"
 

@@ -2,8 +2,10 @@
 #include "cli/mp-commands.h"
 
 #include "cli/mp-destination.h"
+#include "cli/mp-filter-options.h"
 #include "cli/mp-progress-bar.h"
-#include "cli/mp-shared-options.h"
+#include "cli/mp-read-options.h"
+#include "cli/mp-row-options.h"
 #include "read/mp-load.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "cli/mp-sides.h"
 
 #include "cli/mp-progress-bar.h"
-#include "cli/mp-shared-options.h"
+#include "cli/mp-read-options.h"
 #include "read/mp-load.h"
 
 typedef struct {

@@ -1,7 +1,6 @@
-#include "cli/mp-shared-options.h"
+#include "cli/mp-read-options.h"
 
 #include "read/mp-readers.h"
-#include "write/mp-report.h"
 
 enum {
     MAX_JOBS = 256
@@ -31,22 +30,6 @@ static gboolean apply_jobs(gpointer field, const char *value, GError **error)
         return FALSE;
     *(guint *)field = (guint)MIN(jobs, MAX_JOBS);
     return TRUE;
-}
-
-gboolean mp_option_sort(gpointer field, const char *value, GError **error)
-{
-    static const char *const KEYS[] = { [MP_SORT_SELF] = "self",
-                                        [MP_SORT_INCLUSIVE] = "inclusive",
-                                        [MP_SORT_CALLS] = "calls",
-                                        [MP_SORT_NAME] = "name" };
-
-    for (MpSortKey key = MP_SORT_SELF; key <= MP_SORT_NAME; key++) {
-        *(MpSortKey *)field = key;
-        if (strcmp(value, KEYS[key]) == 0)
-            return TRUE;
-    }
-    return mp_fail(error, MP_ERROR_USAGE, "expected self, inclusive, calls or name, found \"%s\"",
-                   value);
 }
 
 gboolean mp_check_metric_option(const MpProfile *profile, const char *name, GError **error)
@@ -79,28 +62,3 @@ const MpOption mp_read_options[] = {
     { "jobs", 'j', "N", apply_jobs, READ(jobs), "use N threads (default: one for each core)" },
     { 0 },
 };
-
-#define TRANSFORM(field) offsetof(MpTransformOptions, field)
-
-const MpOption mp_transform_options[] = {
-    { "focus", 0, "RE", mp_option_append, TRANSFORM(focus),
-      "keep only cost that passes through a match" },
-    { "ignore", 0, "RE", mp_option_append, TRANSFORM(ignore),
-      "drop cost that passes through a match" },
-    { "hide", 0, "RE", mp_option_append, TRANSFORM(hide), "give a match's cost to its callers" },
-    { "where", 0, "LABEL=RE", mp_option_append, TRANSFORM(where),
-      "keep only stacks with such a label" },
-    { "group-by", 0, "KEY", mp_option_string, TRANSFORM(group_by),
-      "function, category, file, object or a label" },
-    { "overhead", 0, "TIME", mp_option_string, TRANSFORM(overhead),
-      "take TIME off each call, as in 20ns" },
-    { 0 },
-};
-
-void mp_transform_options_clear(MpTransformOptions *options)
-{
-    g_clear_pointer(&options->focus, g_ptr_array_unref);
-    g_clear_pointer(&options->ignore, g_ptr_array_unref);
-    g_clear_pointer(&options->hide, g_ptr_array_unref);
-    g_clear_pointer(&options->where, g_ptr_array_unref);
-}
