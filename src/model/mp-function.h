@@ -9,7 +9,7 @@ typedef guint32 MpFunctionId;
 
 /* What tells one function from another. Parts that the input does not give are left empty. */
 typedef struct {
-    MpText symbol; /* as the input spells it */
+    MpText symbol; /* as it stands in the input */
     MpText variant;
     MpText file;
     MpText object;
@@ -32,6 +32,7 @@ typedef struct {
     const char *category;
     gint64 entries;     /* calls that no arc or stack node records, or MP_UNKNOWN */
     MpDetails *details; /* or NULL */
+    gboolean inlined;   /* some or all of its frames were inlined into their callers */
 } MpFunction;
 
 static inline MpFunctionKey mp_function_key(const MpFunction *function)

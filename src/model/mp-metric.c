@@ -51,10 +51,21 @@ void mp_column_clear(MpColumn *column)
     *column = (MpColumn){ 0 };
 }
 
+void mp_metric_add_squares(MpMetric *metric, gsize node, double squares)
+{
+    if (node >= metric->n_squares) {
+        gsize count = MAX(node + 1, metric->n_squares + metric->n_squares / 2 + 64);
+
+        metric->squares = mp_array_grow(metric->squares, metric->n_squares, count, sizeof(double));
+        metric->n_squares = count;
+    }
+    metric->squares[node] += squares;
+}
+
 gboolean mp_metric_scale(MpMetric *metric, gint64 factor)
 {
     gint64 *figures[] = { &metric->period, &metric->filtered_out, &metric->unattributed,
-                          &metric->total };
+                          &metric->overhead_removed, &metric->total };
 
     for (gsize i = 0; i < G_N_ELEMENTS(figures); i++) {
         if (__builtin_mul_overflow(*figures[i], factor, figures[i]))
@@ -66,6 +77,8 @@ gboolean mp_metric_scale(MpMetric *metric, gint64 factor)
         for (gsize i = 0; i < column->capacity; i++)
             column->costs[i] *= factor;
     }
+    for (gsize i = 0; i < metric->n_squares; i++)
+        metric->squares[i] *= (double)factor * (double)factor;
     metric->overhead *= (double)factor;
     metric->caller_overhead *= (double)factor;
     return TRUE;
@@ -102,5 +115,6 @@ void mp_metric_free(MpMetric *metric)
 {
     for (int i = 0; i < MP_N_COLUMNS; i++)
         mp_column_clear(&metric->columns[i]);
+    g_free(metric->squares);
     g_free(metric);
 }

@@ -39,6 +39,7 @@ typedef struct {
     const char *name;
     MpUnit unit;
     MpKind kind;
+    gboolean kind_is_guessed; /* the input does not tell, so no verdict may rest on @kind */
     MpEvidence evidence;
     const char *description;    /* the input's own longer name, or NULL */
     gint64 period;              /* cost of one sample, or 0 */
@@ -46,11 +47,15 @@ typedef struct {
     gint64 samples;             /* where neither of those gives their number; else 0 */
     double overhead;         /* the profiler's own cost per call, within the callee's self cost */
     double caller_overhead;  /* likewise, within the caller's */
-    gint64 overhead_removed; /* what has been taken off for that; not saved */
+    gint64 overhead_removed; /* what has been taken off for that */
     gint64 filtered_out;     /* what filters took off the total */
     gint64 unattributed;     /* cost in no function; derived where there are stacks */
     gint64 total;            /* derived by mp_profile_seal */
     MpColumn columns[MP_N_COLUMNS];
+
+    /* By node: the sum of its samples' squared weights. NULL if all samples weigh the same. */
+    double *squares;
+    gsize n_squares;
 } MpMetric;
 
 const char *mp_evidence_name(MpEvidence evidence);
@@ -109,6 +114,9 @@ static inline gboolean mp_metric_has(const MpMetric *metric, MpColumnId column)
 {
     return metric->columns[column].magnitude != 0;
 }
+
+/* Once any node has squares, every node with cost needs them. See mp_metric_node_variance. */
+void mp_metric_add_squares(MpMetric *metric, gsize node, double squares);
 
 /* Multiplies every cost by @factor, which is positive. FALSE on overflow. */
 G_GNUC_WARN_UNUSED_RESULT gboolean mp_metric_scale(MpMetric *metric, gint64 factor);

@@ -6,6 +6,11 @@
 #define MP_PROF_VERSION 1
 #define MP_PROF_MAX_DECIMALS 9
 
+static inline const char *mp_clock_name(MpClock clock)
+{
+    return clock == MP_CLOCK_WALL ? "wall" : "boot";
+}
+
 static inline const char *mp_mangling_name(MpMangling mangling)
 {
     static const char *const NAMES[] = { "native", "mercury", "none" };

@@ -20,6 +20,7 @@ MpProfile *mp_profile_new(void)
     profile->warnings = mp_warnings_new();
     profile->metrics = g_ptr_array_new_with_free_func((GDestroyNotify)mp_metric_free);
     profile->lines = g_array_new(FALSE, FALSE, sizeof(MpLine));
+    profile->label_units = g_array_new(FALSE, FALSE, sizeof(MpLabel));
     return profile;
 }
 
@@ -33,6 +34,7 @@ void mp_profile_free(MpProfile *profile)
     mp_arcs_clear(&profile->arcs);
     mp_stacks_clear(&profile->stacks);
     g_array_unref(profile->lines);
+    g_array_unref(profile->label_units);
     g_ptr_array_unref(profile->filters);
     g_ptr_array_unref(profile->warnings);
     g_ptr_array_unref(profile->metrics);
@@ -49,6 +51,7 @@ MpMetric *mp_profile_add_metric(MpProfile *profile, const MpMetric *like)
         .unit = { mp_strings_copy(profile->strings, mp_text(like->unit.name)),
                   like->unit.decimals },
         .kind = like->kind,
+        .kind_is_guessed = like->kind_is_guessed,
         .evidence = like->evidence,
         .description = mp_profile_string(profile, mp_text(like->description)),
         .period = like->period,
@@ -56,6 +59,7 @@ MpMetric *mp_profile_add_metric(MpProfile *profile, const MpMetric *like)
         .samples = like->samples,
         .overhead = like->overhead,
         .caller_overhead = like->caller_overhead,
+        .overhead_removed = like->overhead_removed,
         .filtered_out = like->filtered_out,
     };
     g_ptr_array_add(profile->metrics, metric);
@@ -337,6 +341,43 @@ gboolean mp_profile_seal(MpProfile *profile, GError **error)
     return TRUE;
 }
 
+char *mp_filter_text(MpFilterKind kind, const char *value)
+{
+    if (value == NULL)
+        return g_strdup(mp_filter_option(kind));
+
+    gboolean plain = value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./=:")] == '\0';
+    g_autofree char *quoted = plain ? g_strdup(value) : g_shell_quote(value);
+    return g_strconcat(mp_filter_option(kind), " ", quoted, NULL);
+}
+
+void mp_profile_add_filter(MpProfile *profile, MpFilterKind kind, const char *value)
+{
+    g_autofree char *text = mp_filter_text(kind, value);
+
+    profile->filter_kinds |= kind;
+    g_ptr_array_add(profile->filters, (gpointer)mp_profile_string(profile, mp_text(text)));
+}
+
+void mp_profile_set_label_unit(MpProfile *profile, MpText key, MpText unit)
+{
+    MpLabel label = { mp_profile_string(profile, key), mp_profile_string(profile, unit) };
+
+    if (mp_profile_label_unit(profile, key) == NULL)
+        g_array_append_val(profile->label_units, label);
+}
+
+const MpLabel *mp_profile_label_unit(const MpProfile *profile, MpText key)
+{
+    for (guint i = 0; i < profile->label_units->len; i++) {
+        const MpLabel *label = &g_array_index(profile->label_units, MpLabel, i);
+
+        if (mp_text_equal(mp_pooled_text(label->key), key))
+            return label;
+    }
+    return NULL;
+}
+
 gboolean mp_profile_has_filter(const MpProfile *profile, const char *option)
 {
     for (guint i = 0; i < profile->filters->len; i++) {
@@ -369,6 +410,16 @@ gint64 mp_profile_samples(const MpProfile *profile, const MpMetric *metric)
     gint64 period = mp_metric_period(metric);
     gint64 remainder = ABS(metric->total) % period;
     return ABS(metric->total) / period + (remainder >= period - remainder ? 1 : 0);
+}
+
+double mp_profile_mean_weight(const MpProfile *profile, const MpMetric *metric)
+{
+    gint64 samples = mp_profile_samples(profile, metric);
+
+    if (samples <= 0)
+        return 0;
+    return metric->period > 0 ? (double)metric->period
+                              : (double)ABS(metric->total) / (double)samples;
 }
 
 guint8 *mp_profile_used_functions(const MpProfile *profile)

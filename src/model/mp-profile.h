@@ -6,6 +6,7 @@
  */
 #pragma once
 #include "model/mp-arcs.h"
+#include "model/mp-facts.h"
 #include "model/mp-stacks.h"
 #include "model/mp-warnings.h"
 
@@ -32,16 +33,20 @@ typedef struct {
     gint64 runs;
     gint64 iterations;     /* of all runs together; 0 if the user did not say */
     gboolean counts_calls; /* the calls of arcs and stack nodes mean something */
-    GPtrArray *filters;    /* pooled strings: the options that have reshaped the profile */
-    GPtrArray *warnings;   /* MpWarning */
-    GPtrArray *metrics;    /* MpMetric */
-    guint default_metric;  /* an index into them */
+    MpFacts facts;
+    MpOrigin origin;
+    MpFilterKind filter_kinds;
+    GPtrArray *filters;   /* pooled strings: those filters as they were typed, for people */
+    GPtrArray *warnings;  /* MpWarning */
+    GPtrArray *metrics;   /* MpMetric */
+    guint default_metric; /* an index into them */
 
     MpFunction *functions;
     guint32 n_functions;
     MpArcs arcs; /* for metrics without stacks; those with stacks derive their own */
     MpStacks stacks;
-    GArray *lines; /* MpLine */
+    GArray *lines;       /* MpLine */
+    GArray *label_units; /* MpLabel: each key whose values are numbers, and their unit or NULL */
 
     /* Private. */
     gsize function_capacity;
@@ -134,6 +139,18 @@ void mp_profile_take_stacks(MpProfile *profile, MpStacks *out_stacks);
  */
 gboolean mp_profile_seal(MpProfile *profile, GError **error);
 
+/* Notes a filter that was applied. @value is the option's, or NULL. */
+void mp_profile_add_filter(MpProfile *profile, MpFilterKind kind, const char *value);
+
+/* Returns: (transfer full): that filter as it stands in MpProfile.filters. */
+char *mp_filter_text(MpFilterKind kind, const char *value);
+
+/* Says that the values of the label @key are numbers, in @unit if that is not empty. */
+void mp_profile_set_label_unit(MpProfile *profile, MpText key, MpText unit);
+
+/* Returns: (transfer none) (nullable): the item of label_units for @key. */
+const MpLabel *mp_profile_label_unit(const MpProfile *profile, MpText key);
+
 /* Whether the profile has been through @option, such as "--group-by". */
 gboolean mp_profile_has_filter(const MpProfile *profile, const char *option);
 
@@ -142,6 +159,21 @@ gboolean mp_profile_is_narrowed(const MpProfile *profile);
 
 /* How many samples lie behind @metric, or MP_UNKNOWN if it is not sampled. */
 gint64 mp_profile_samples(const MpProfile *profile, const MpMetric *metric);
+
+/*
+ * The sum of the squared weights of the samples that ended at @node, which estimates the variance
+ * of its cost. @mean_weight, from mp_profile_mean_weight, serves where weights were not recorded.
+ */
+static inline double mp_metric_node_variance(const MpMetric *metric, MpNodeId node,
+                                             double mean_weight)
+{
+    if (metric->squares == NULL)
+        return (double)ABS(mp_metric_get(metric, MP_COLUMN_NODE, node)) * mean_weight;
+    return node < metric->n_squares ? metric->squares[node] : 0;
+}
+
+/* The cost of one sample of @metric, on average; 0 if it is not sampled. */
+double mp_profile_mean_weight(const MpProfile *profile, const MpMetric *metric);
 
 /* Returns: (transfer full): for each function, whether the profile says anything of it. */
 guint8 *mp_profile_used_functions(const MpProfile *profile);

@@ -75,6 +75,7 @@ static gboolean check_compatible(const MpProfile *sum, const MpProfile *part, co
 
 static void warn_of_dropped(MpProfile *sum, const MpMetric *metric)
 {
+    sum->facts |= MP_FACT_METRIC_DROPPED;
     mp_warn(sum->warnings, "metric-dropped", "the metric %s is left out: not every input has it",
             metric->name);
 }
@@ -131,13 +132,31 @@ static double mean_by_calls(const Summing *summing, double ours, double theirs)
     return calls > 0 ? ours + (theirs - ours) * (double)summing->part->all_calls / calls : ours;
 }
 
+static void fill_in_squares(const MpProfile *profile, MpMetric *metric)
+{
+    if (metric->squares != NULL)
+        return;
+
+    double weight = mp_profile_mean_weight(profile, metric);
+    for (MpNodeId node = 0; node < profile->stacks.count; node++)
+        mp_metric_add_squares(metric, node,
+                              weight * (double)ABS(mp_metric_get(metric, MP_COLUMN_NODE, node)));
+}
+
 static gboolean sum_description(const Summing *summing, MpMetric *metric, MpMetric *match)
 {
     guint decimals = MAX(metric->unit.decimals, match->unit.decimals);
 
-    if (!mp_metric_set_decimals(metric, decimals) || !mp_metric_set_decimals(match, decimals) ||
-        !sum_sampling(summing, metric, match))
+    if (!mp_metric_set_decimals(metric, decimals) || !mp_metric_set_decimals(match, decimals))
         return FALSE;
+    if (metric->squares != NULL || match->squares != NULL || metric->period != match->period) {
+        fill_in_squares(summing->sum, metric);
+        fill_in_squares(summing->part, match);
+    }
+    if (!sum_sampling(summing, metric, match))
+        return FALSE;
+
+    metric->kind_is_guessed |= match->kind_is_guessed;
 
     /* The sum is as noisy as its noisiest part. */
     if (match->kind == MP_KIND_SAMPLED || metric->kind == MP_KIND_EXACT)
@@ -212,6 +231,7 @@ static gboolean sum_functions(const Summing *summing)
         const MpFunction *function = &summing->part->functions[from];
 
         id = summing->functions[from] = intern_like(sum, function, id + 1);
+        sum->functions[id].inlined |= function->inlined;
         if (sum->functions[id].category == NULL)
             sum->functions[id].category = mp_profile_string(sum, mp_text(function->category));
         for (guint i = 0; function->details != NULL && i < function->details->aliases->len; i++)
@@ -301,6 +321,17 @@ static gboolean sum_stacks(const Summing *summing)
             !mp_profile_add_node_calls(summing->sum, nodes[i], mp_column_get(&stacks->calls, i)))
             return FALSE;
     }
+    for (guint m = 0; m < summing->sum->metrics->len; m++) {
+        const MpMetric *match = summing->matches[m];
+
+        for (MpNodeId i = 0; i < MIN(stacks->count, match->n_squares); i++)
+            mp_metric_add_squares(mp_profile_metric(summing->sum, m), nodes[i], match->squares[i]);
+    }
+    for (guint i = 0; i < summing->part->label_units->len; i++) {
+        MpLabel label = g_array_index(summing->part->label_units, MpLabel, i);
+
+        mp_profile_set_label_unit(summing->sum, mp_text(label.key), mp_text(label.value));
+    }
     return TRUE;
 }
 
@@ -336,6 +367,24 @@ static gboolean sum_all(const Summing *summing)
            sum_arcs(summing) && sum_stacks(summing) && sum_lines(summing);
 }
 
+static void keep_if_same(const char **ours, const char *theirs)
+{
+    if (g_strcmp0(*ours, theirs) != 0)
+        *ours = NULL;
+}
+
+static void sum_origin(MpOrigin *ours, const MpOrigin *theirs)
+{
+    if (ours->clock != theirs->clock)
+        ours->clock = MP_CLOCK_NONE;
+    ours->start = MIN(ours->start, theirs->start);
+    ours->end = MAX(ours->end, theirs->end);
+    keep_if_same(&ours->run_id, theirs->run_id);
+    keep_if_same(&ours->command, theirs->command);
+    keep_if_same(&ours->commit, theirs->commit);
+    keep_if_same(&ours->machine, theirs->machine);
+}
+
 gboolean mp_profile_sum(MpProfile *sum, MpProfile *part, const char *part_name, GError **error)
 {
     if (!check_compatible(sum, part, part_name, error))
@@ -343,8 +392,9 @@ gboolean mp_profile_sum(MpProfile *sum, MpProfile *part, const char *part_name, 
 
     drop_unshared_metrics(sum, part);
     mp_warnings_extend(sum->warnings, part->warnings);
-    if (g_strcmp0(sum->source, part->source) != 0)
-        sum->source = NULL;
+    keep_if_same(&sum->source, part->source);
+    sum_origin(&sum->origin, &part->origin);
+    sum->facts |= part->facts;
     sum->mangling = MIN(sum->mangling, part->mangling);
     sum->counts_calls = sum->counts_calls && part->counts_calls;
 

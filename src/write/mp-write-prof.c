@@ -105,6 +105,7 @@ static void put_metric(const Saver *saver, guint index)
     put_key(saver, "default=", index > 0 && index == saver->profile->default_metric);
     if (metric->description != NULL)
         put_string(saver, "description=", metric->description);
+    put_key(saver, "kind-is-guessed=", metric->kind_is_guessed);
     put_key(saver, "decimals=", metric->unit.decimals);
     put_key(saver, "period=", (MpCost)metric->period);
     if (metric->samples_metric != NULL)
@@ -112,6 +113,7 @@ static void put_metric(const Saver *saver, guint index)
     put_key(saver, "samples=", (MpCost)metric->samples);
     put_key(saver, "overhead=", metric->overhead);
     put_key(saver, "caller-overhead=", metric->caller_overhead);
+    put_key(saver, "overhead-removed=", (MpCost)metric->overhead_removed);
     if (metric->evidence != MP_EVIDENCE_STACKS)
         put_key(saver, "unattributed=", (MpCost)metric->unattributed);
     put_key(saver, "filtered-out=", (MpCost)metric->filtered_out);
@@ -142,24 +144,47 @@ static void put_warnings(const Saver *saver)
     }
 }
 
+static void put_any_string(const Saver *saver, const char *kind, const char *string)
+{
+    if (string != NULL) {
+        mp_put(saver->out, kind);
+        put_strings(saver, &string, 1);
+    }
+}
+
+static void put_origin(const Saver *saver, const MpOrigin *origin)
+{
+    if (origin->clock != MP_CLOCK_NONE)
+        mp_put_format(saver->out, "recorded\t%s\t%" G_GINT64_FORMAT "\t%" G_GINT64_FORMAT "\n",
+                      mp_clock_name(origin->clock), MAX(origin->start, 0), MAX(origin->end, 0));
+    put_any_string(saver, "run-id", origin->run_id);
+    put_any_string(saver, "command", origin->command);
+    put_any_string(saver, "commit", origin->commit);
+    put_any_string(saver, "machine", origin->machine);
+}
+
 static void put_header(const Saver *saver)
 {
     const MpProfile *profile = saver->profile;
     MpOutput *out = saver->out;
 
     mp_put_format(out, "%s %d\n", MP_PROF_MAGIC, MP_PROF_VERSION);
-    if (profile->source != NULL) {
-        mp_put(out, "source");
-        put_strings(saver, &profile->source, 1);
-    }
+    put_any_string(saver, "source", profile->source);
+    put_origin(saver, &profile->origin);
     mp_put_format(out, "mangling\t%s\n", mp_mangling_name(profile->mangling));
     mp_put_format(out, "runs\t%" G_GINT64_FORMAT "\n", profile->runs);
     if (profile->iterations > 0)
         mp_put_format(out, "iterations\t%" G_GINT64_FORMAT "\n", profile->iterations);
     mp_put(out, profile->counts_calls ? "counts-calls\n" : "");
-    for (guint i = 0; i < profile->filters->len; i++) {
-        mp_put(out, "filter");
-        put_strings(saver, (const char *[]){ profile->filters->pdata[i] }, 1);
+    for (MpFacts fact = 1; fact < 1U << MP_N_FACTS; fact <<= 1)
+        put_any_string(saver, "fact", (profile->facts & fact) != 0 ? mp_fact_name(fact) : NULL);
+    for (guint i = 0; i < profile->filters->len; i++)
+        put_any_string(saver, "filter", profile->filters->pdata[i]);
+    for (guint i = 0; i < profile->label_units->len; i++) {
+        MpLabel label = g_array_index(profile->label_units, MpLabel, i);
+
+        mp_put(out, "label-unit");
+        put_strings(saver, (const char *[]){ label.key, label.value }, 2);
     }
     put_warnings(saver);
     for (guint i = 0; i < profile->metrics->len; i++)
@@ -206,6 +231,8 @@ static void put_function(const Saver *saver, MpFunctionId index)
         put_number(saver, function->entries);
         mp_put_char(saver->out, '\n');
     }
+    if (function->inlined)
+        mp_put_format(saver->out, "inlined\t%u\n", id);
     if (function->details != NULL)
         put_details(saver, id, function->details);
 }
@@ -291,6 +318,18 @@ static void put_root(const Saver *saver, MpNodeId root, guint32 id)
     put_any_costs(saver, "frameless", id, MP_COLUMN_NODE, root);
 }
 
+static void put_squares(const Saver *saver, MpNodeId node, guint32 id)
+{
+    for (guint i = 0; i < saver->profile->metrics->len; i++) {
+        const MpMetric *metric = mp_profile_metric(saver->profile, i);
+        char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+        if (node < metric->n_squares && metric->squares[node] != 0)
+            mp_put_format(saver->out, "squares\t%u\t%u\t%s\n", id, i + 1,
+                          g_ascii_formatd(text, sizeof text, "%.12g", metric->squares[node]));
+    }
+}
+
 static void put_stacks(const Saver *saver)
 {
     const MpStacks *stacks = &saver->profile->stacks;
@@ -308,13 +347,14 @@ static void put_stacks(const Saver *saver)
         ids[index] = ++count;
         if (mp_node_is_root(node)) {
             put_root(saver, index, count);
-            continue;
+        } else {
+            begin_record(saver, "node", count);
+            put_number(saver, ids[node.parent]);
+            put_number(saver, saver->ids[node.item]);
+            put_number(saver, mp_column_get(&stacks->calls, index));
+            end_with_costs(saver, MP_COLUMN_NODE, index);
         }
-        begin_record(saver, "node", count);
-        put_number(saver, ids[node.parent]);
-        put_number(saver, saver->ids[node.item]);
-        put_number(saver, mp_column_get(&stacks->calls, index));
-        end_with_costs(saver, MP_COLUMN_NODE, index);
+        put_squares(saver, index, count);
     }
 }
 

@@ -105,4 +105,42 @@ test_a_sum_has_no_last_call() {
     same "$(query '[.runs, .iterations, (fn("geo::area(double, double)").latency.buckets[0] | .calls, .last_call)]' "$V1" "$V1")" '[4,20,10,null]'
 }
 
+test_facts_and_origin_are_summed_and_saved() {
+    local name
+    for name in a:100 b:300; do
+        tr ' ' '\t' >"${name%:*}.prof" <<END
+recorded wall ${name#*:} $((${name#*:} + 50))
+command ./prog
+machine ${name%:*}
+fact $([[ $name == a:* ]] && echo crashed || echo replayed)
+label-unit size bytes
+metric time nanoseconds sampled stacks kind-is-guessed=1 samples=2 overhead-removed=7
+function 1 work
+inlined 1
+root 1 size 16
+node 2 1 1 0 30
+squares 2 1 5e+20
+end
+END
+        sed -i '1i mprofc-profile 1' "${name%:*}.prof"
+    done
+    mprofc a.prof b.prof -o sum.prof
+    tr '\t' ' ' <sum.prof >saved
+    for name in 'recorded wall 100 350' 'command ./prog' 'fact crashed' 'fact replayed' 'inlined 1' \
+        'label-unit size bytes' kind-is-guessed=1 overhead-removed=14 'squares 2 1 1e+21'; do
+        has saved "$name"
+    done
+    lacks saved machine
+}
+
+test_runs_sampled_at_two_rates_keep_their_own_weights() {
+    local period
+    for period in 10 100; do
+        printf 'mprofc-profile 1\nmetric\tt\tcount\tsampled\tstacks\tperiod=%d\n' $period >$period.prof
+        printf 'function\t1\twork\nroot\t1\nnode\t2\t1\t1\t0\t%d\nend\n' $((3 * period)) >>$period.prof
+    done
+    mprofc 10.prof 100.prof -o sum.prof
+    has sum.prof $'squares\t2\t1\t'$((3 * 10 * 10 + 3 * 100 * 100))
+}
+
 run_tests "$@"

@@ -69,13 +69,13 @@ gint64 mp_prof_to_cost(MpProfParser *parser, MpText field)
     return cost;
 }
 
-double mp_prof_to_overhead(MpProfParser *parser, MpText field)
+double mp_prof_to_real(MpProfParser *parser, MpText field, double maximum)
 {
-    double overhead = 0;
+    double number = 0;
 
-    mp_prof_expect(parser, mp_text_to_double(field, &overhead) && overhead >= 0 && overhead < 1e18,
+    mp_prof_expect(parser, mp_text_to_double(field, &number) && number >= 0 && number < maximum,
                    "a cost of 0 or more", field);
-    return overhead;
+    return number;
 }
 
 gint64 mp_prof_take_count(MpProfParser *parser)

@@ -51,7 +51,7 @@ static inline MpText mp_prof_take_field(MpProfParser *parser)
 MpText mp_prof_to_text(MpProfParser *parser, MpText field);
 gint64 mp_prof_to_count(MpProfParser *parser, MpText field);
 gint64 mp_prof_to_cost(MpProfParser *parser, MpText field);
-double mp_prof_to_overhead(MpProfParser *parser, MpText field);
+double mp_prof_to_real(MpProfParser *parser, MpText field, double maximum);
 
 MpText mp_prof_take_text(MpProfParser *parser);
 gint64 mp_prof_take_count(MpProfParser *parser);

@@ -2,6 +2,9 @@
 
 #include "model/mp-prof-format.h"
 
+#define MAX_OVERHEAD 1e18
+#define MAX_SQUARES 1e38 /* a little over the square of the largest cost */
+
 static void read_source(MpProfParser *parser)
 {
     parser->profile->source = mp_prof_take_string(parser);
@@ -41,8 +44,66 @@ static void read_filter(MpProfParser *parser)
 {
     const char *filter = mp_prof_take_name(parser);
 
-    if (parser->fault == NULL)
+    if (parser->fault == NULL) {
+        MpText text = mp_text(filter);
+
+        parser->profile->filter_kinds |= mp_filter_parse(mp_text_take_word(&text));
         g_ptr_array_add(parser->profile->filters, (gpointer)filter);
+    }
+}
+
+static void read_fact(MpProfParser *parser)
+{
+    parser->profile->facts |= mp_fact_parse(mp_prof_take_field(parser));
+}
+
+static void read_recorded(MpProfParser *parser)
+{
+    MpOrigin *origin = &parser->profile->origin;
+    MpText clock = mp_prof_take_field(parser);
+
+    origin->start = mp_prof_take_count(parser);
+    origin->end = mp_prof_take_count(parser);
+    for (MpClock known = MP_CLOCK_WALL; known <= MP_CLOCK_BOOT; known++) {
+        if (parser->fault == NULL && mp_text_is(clock, mp_clock_name(known)))
+            origin->clock = known;
+    }
+}
+
+static void read_run_id(MpProfParser *parser)
+{
+    parser->profile->origin.run_id = mp_prof_take_string(parser);
+}
+
+static void read_command(MpProfParser *parser)
+{
+    parser->profile->origin.command = mp_prof_take_string(parser);
+}
+
+static void read_commit(MpProfParser *parser)
+{
+    parser->profile->origin.commit = mp_prof_take_string(parser);
+}
+
+static void read_machine(MpProfParser *parser)
+{
+    parser->profile->origin.machine = mp_prof_take_string(parser);
+}
+
+static void read_label_unit(MpProfParser *parser)
+{
+    const char *key = mp_prof_take_name(parser);
+    MpText unit = mp_prof_take_text(parser);
+
+    if (parser->fault == NULL)
+        mp_profile_set_label_unit(parser->profile, mp_text(key), unit);
+}
+
+/* A file from release 1.0 has no "fact" records, and states these facts in its warnings alone. */
+static MpFacts fact_of_warning(const char *code)
+{
+    return mp_fact_parse(mp_text(strcmp(code, "all-replayed") == 0 ? "replayed" : code)) &
+           (MP_FACT_DAMAGED | MP_FACT_REPLAYED | MP_FACT_METRIC_DROPPED);
 }
 
 static void read_warning(MpProfParser *parser)
@@ -50,8 +111,10 @@ static void read_warning(MpProfParser *parser)
     const char *code = mp_prof_take_name(parser);
     const char *message = mp_prof_take_name(parser);
 
-    if (parser->fault == NULL)
+    if (parser->fault == NULL) {
         mp_warn(parser->profile->warnings, code, "%s", message);
+        parser->profile->facts |= fact_of_warning(code);
+    }
 }
 
 static void take_metric_key(MpProfParser *parser, MpMetric *metric, gboolean *out_default)
@@ -63,6 +126,8 @@ static void take_metric_key(MpProfParser *parser, MpMetric *metric, gboolean *ou
         *out_default = mp_prof_to_count(parser, value) != 0;
     } else if (mp_text_is(key, "description")) {
         metric->description = mp_profile_string(parser->profile, mp_prof_to_text(parser, value));
+    } else if (mp_text_is(key, "kind-is-guessed")) {
+        metric->kind_is_guessed = mp_prof_to_count(parser, value) != 0;
     } else if (mp_text_is(key, "decimals")) {
         mp_prof_expect(parser, mp_prof_to_count(parser, value) <= MP_PROF_MAX_DECIMALS,
                        "0 to 9 decimals", value);
@@ -74,9 +139,11 @@ static void take_metric_key(MpProfParser *parser, MpMetric *metric, gboolean *ou
     } else if (mp_text_is(key, "samples")) {
         metric->samples = mp_prof_to_count(parser, value);
     } else if (mp_text_is(key, "overhead")) {
-        metric->overhead = mp_prof_to_overhead(parser, value);
+        metric->overhead = mp_prof_to_real(parser, value, MAX_OVERHEAD);
     } else if (mp_text_is(key, "caller-overhead")) {
-        metric->caller_overhead = mp_prof_to_overhead(parser, value);
+        metric->caller_overhead = mp_prof_to_real(parser, value, MAX_OVERHEAD);
+    } else if (mp_text_is(key, "overhead-removed")) {
+        metric->overhead_removed = mp_prof_to_cost(parser, value);
     } else if (mp_text_is(key, "unattributed")) {
         metric->unattributed = mp_prof_to_cost(parser, value);
     } else if (mp_text_is(key, "filtered-out")) {
@@ -138,6 +205,14 @@ static void read_alias(MpProfParser *parser)
 
     if (parser->fault == NULL)
         mp_profile_add_alias(parser->profile, function, alias);
+}
+
+static void read_inlined(MpProfParser *parser)
+{
+    MpFunctionId function = mp_prof_take_function(parser);
+
+    if (parser->fault == NULL)
+        parser->profile->functions[function].inlined = TRUE;
 }
 
 static void read_function_costs(MpProfParser *parser, MpColumnId column)
@@ -269,6 +344,20 @@ static void read_node(MpProfParser *parser)
     }
 }
 
+static void read_squares(MpProfParser *parser)
+{
+    MpNodeId node = mp_prof_take_node(parser);
+    MpText field = mp_prof_take_field(parser);
+    gint64 number = mp_prof_to_count(parser, field);
+
+    mp_prof_expect(parser, number > 0 && number <= parser->profile->metrics->len,
+                   "a metric's number", field);
+
+    double squares = mp_prof_to_real(parser, mp_prof_take_field(parser), MAX_SQUARES);
+    if (parser->fault == NULL)
+        mp_metric_add_squares(mp_profile_metric(parser->profile, (guint)number - 1), node, squares);
+}
+
 /* The commonest come first. */
 static const struct {
     const char *kind;
@@ -276,6 +365,7 @@ static const struct {
 } RECORDS[] = {
     { "arc", read_arc },
     { "node", read_node },
+    { "squares", read_squares },
     { "function", read_function },
     { "self", read_self },
     { "line", read_line },
@@ -295,6 +385,14 @@ static const struct {
     { "counts-calls", read_counts_calls },
     { "filter", read_filter },
     { "warning", read_warning },
+    { "inlined", read_inlined },
+    { "fact", read_fact },
+    { "label-unit", read_label_unit },
+    { "recorded", read_recorded },
+    { "run-id", read_run_id },
+    { "command", read_command },
+    { "commit", read_commit },
+    { "machine", read_machine },
 };
 
 void mp_prof_read_record(MpProfParser *parser, MpText line)
