@@ -1,11 +1,14 @@
 #include "cli/mp-commands.h"
 
+#include "base/mp-error.h"
+
+#include <getopt.h>
 #include <string.h>
 
 typedef struct {
     const char *name;
     int (*run)(int argc, char **argv, GError **error);
-    gboolean stands_in; /* a link with this name runs it */
+    gboolean is_compatibility_mode; /* a link with this name runs it */
 } Command;
 
 static const Command COMMANDS[] = {
@@ -38,14 +41,31 @@ gboolean mp_is_subcommand(const char *word)
     return find_command(word) != NULL;
 }
 
+/* After options are parsed, argv[optind] is the first operand. */
+static void explain_late_subcommand(int argc, char **argv, GError **error)
+{
+    const char *operand = optind < argc ? argv[optind] : "";
+
+    if (find_command(operand) == NULL || g_file_test(operand, G_FILE_TEST_EXISTS))
+        return;
+    g_clear_error(error);
+    mp_fail(error, MP_ERROR_USAGE,
+            "a subcommand goes before the options, as in \"mprofc %s OPTION...\"", operand);
+}
+
 int mp_commands_dispatch(int argc, char **argv, GError **error)
 {
     const Command *named = argc > 1 ? find_command(argv[1]) : NULL;
 
     for (gsize i = 0; argc > 0 && i < G_N_ELEMENTS(COMMANDS); i++) {
-        if (COMMANDS[i].stands_in && is_called(argv[0], COMMANDS[i].name))
+        if (COMMANDS[i].is_compatibility_mode && is_called(argv[0], COMMANDS[i].name))
             return COMMANDS[i].run(argc, argv, error);
     }
-    return named != NULL ? named->run(argc - 1, argv + 1, error)
-                         : mp_command_report(argc, argv, error);
+    if (named != NULL)
+        return named->run(argc - 1, argv + 1, error);
+
+    int status = mp_command_report(argc, argv, error);
+    if (status == MP_EXIT_ERROR)
+        explain_late_subcommand(argc, argv, error);
+    return status;
 }

@@ -6,6 +6,7 @@ enum {
     MP_EXIT_OK = 0,
     MP_EXIT_REGRESSED = 1,
     MP_EXIT_ERROR = 2,
+    MP_EXIT_INCONCLUSIVE = 3,
 };
 
 /* Runs the command that the program's name or its first argument chooses. */
