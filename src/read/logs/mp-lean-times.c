@@ -259,8 +259,10 @@ static void add_time(MpLeanTimes *times, const MpFunctionKey *key, MpText catego
 {
     MpLog *log = times->log;
 
-    if (times->metric == NULL)
+    if (times->metric == NULL) {
         times->metric = mp_log_time_metric(log, "Lean");
+        log->profile->facts |= MP_FACT_FILES_ARE_MODULES;
+    }
     if (time > 0) {
         MpFunctionId id = mp_log_function(log, key, category);
 

@@ -332,6 +332,7 @@ void mp_lean_trace_finish(MpLeanTrace *trace)
     if (trace->path->len > 0)
         mp_reading_warn_if_cut(log->reading);
     mp_lean_trace_end_tree(trace);
+    log->profile->facts |= MP_FACT_FILES_ARE_MODULES;
 
     gboolean has_heartbeats = trace->largest_whole >= (trace->has_seconds ? MIN_HEARTBEATS : 1);
     for (MpNodeId id = 0; !has_heartbeats && id < log->profile->stacks.count; id++) {

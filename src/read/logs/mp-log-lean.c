@@ -334,8 +334,10 @@ static void finish(gpointer state)
                 "Lake replayed %zu module%s: those figures are from an earlier build",
                 lean->n_replayed, mp_plural((gint64)lean->n_replayed));
     }
-    if (lean->n_replayed > 0 && lean->n_built == 0)
+    if (lean->n_replayed > 0 && lean->n_built == 0) {
+        lean->log->profile->facts |= MP_FACT_REPLAYED;
         mp_warn(warnings, "all-replayed", "Lake built nothing in this log");
+    }
     if (lean->n_repeated > 0) {
         mp_warn(warnings, "replayed",
                 "Lake replayed %zu module%s from earlier in the log: those figures count once",

@@ -42,6 +42,7 @@ MpFunctionId mp_log_function(MpLog *log, const MpFunctionKey *key, MpText catego
 
 static void report(MpLog *log, GError *damage)
 {
+    log->damaged = TRUE;
     if (log->error == NULL)
         mp_reading_skip(log->reading, damage, &log->error);
     else

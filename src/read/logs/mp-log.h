@@ -12,6 +12,7 @@ typedef struct {
 
     /* Private. */
     GPtrArray *producers;
+    gboolean damaged;
     MpPosition near_miss_at;
     const char *near_miss;
 } MpLog;

@@ -180,7 +180,7 @@ static gboolean scan(MpReading *reading, const MpLogGrammar *const *grammars, gs
 
     if (log->error == NULL && producers->len > 0)
         describe_profile(log);
-    else if (log->error == NULL && !mp_warnings_contain(log->profile->warnings, "damaged"))
+    else if (log->error == NULL && !log->damaged)
         fail_unrecognised(&scanner);
     if (log->error == NULL)
         return TRUE;
