@@ -28,16 +28,16 @@ typedef struct {
     guint32 number;
 } OpenFrame;
 
-MpPerfFrames mp_perf_frames_new(MpProfile *profile)
+MpPerfFrames mp_perf_frames_new(MpReading *reading)
 {
-    return (MpPerfFrames){ .sample = { .profile = profile },
+    return (MpPerfFrames){ .sample = mp_sample_builder(reading),
                            .known = g_array_new(FALSE, FALSE, sizeof(KnownFrame)),
                            .open = g_array_new(FALSE, FALSE, sizeof(OpenFrame)) };
 }
 
 void mp_perf_frames_clear(MpPerfFrames *frames)
 {
-    mp_sample_clear(&frames->sample);
+    mp_sample_builder_clear(&frames->sample);
     mp_memo_clear(&frames->lines);
     g_array_unref(frames->known);
     g_array_unref(frames->open);
@@ -45,7 +45,7 @@ void mp_perf_frames_clear(MpPerfFrames *frames)
 
 void mp_perf_frames_begin(MpPerfFrames *frames)
 {
-    frames->sample.count = 0;
+    mp_sample_begin(&frames->sample);
     if (frames->open->len > 0)
         g_array_set_size(frames->open, 0);
 }
@@ -117,7 +117,7 @@ gboolean mp_perf_fail_frame(GError **error, MpPosition at, MpText line)
 gboolean mp_perf_frames_add(MpPerfFrames *frames, MpText line, guint32 id, const MpPosition *at,
                             GError **error)
 {
-    MpSample *sample = &frames->sample;
+    MpSampleBuilder *sample = &frames->sample;
     gboolean follows_open =
         sample->count > 0 && sample->frames[sample->count - 1].function == MP_NONE;
 

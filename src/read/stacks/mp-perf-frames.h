@@ -4,10 +4,10 @@
  */
 #pragma once
 #include "read/mp-memo.h"
-#include "read/stacks/mp-sample.h"
+#include "read/mp-sample.h"
 
 typedef struct {
-    MpSample sample; /* whole after mp_perf_frames_close */
+    MpSampleBuilder sample; /* whole after mp_perf_frames_close */
 
     /* Private. */
     MpMemo lines;
@@ -17,7 +17,7 @@ typedef struct {
     gboolean has_objects;
 } MpPerfFrames;
 
-MpPerfFrames mp_perf_frames_new(MpProfile *profile);
+MpPerfFrames mp_perf_frames_new(MpReading *reading);
 void mp_perf_frames_clear(MpPerfFrames *frames);
 
 /* Drops the frames so far. */

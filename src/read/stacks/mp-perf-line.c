@@ -4,7 +4,7 @@
  */
 #include "read/stacks/mp-perf-line.h"
 
-#include "read/stacks/mp-sample.h"
+#include "read/mp-sample.h"
 
 #define SIDE_RECORD "PERF_RECORD_"
 

@@ -59,7 +59,7 @@ static guint8 judge(const MpFunction *function)
            (in_kernel || (unknown && in_libc) ? ENDS_CHAIN : 0);
 }
 
-void mp_perf_quality_count(MpPerfQuality *quality, const MpSample *sample, gboolean is_chain)
+void mp_perf_quality_count(MpPerfQuality *quality, const MpSampleBuilder *sample, gboolean is_chain)
 {
     const MpProfile *profile = sample->profile;
     guint8 all = 0, outermost = 0;

@@ -1,6 +1,6 @@
 /* What perf leaves unsaid: that frames have no names, or that stacks were not unwound. */
 #pragma once
-#include "read/stacks/mp-sample.h"
+#include "read/mp-sample.h"
 
 /* All zero is nothing seen. */
 typedef struct {
@@ -11,7 +11,8 @@ typedef struct {
 } MpPerfQuality;
 
 /* @is_chain: the frames are a call chain, and not just the place of the sample. */
-void mp_perf_quality_count(MpPerfQuality *quality, const MpSample *sample, gboolean is_chain);
+void mp_perf_quality_count(MpPerfQuality *quality, const MpSampleBuilder *sample,
+                           gboolean is_chain);
 
 /* Warns of what is common enough to mislead, with the way to record better. */
 void mp_perf_quality_warn(const MpPerfQuality *quality, const char *path, GPtrArray *warnings);

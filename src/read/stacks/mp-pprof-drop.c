@@ -29,7 +29,7 @@ gboolean mp_pprof_mark_matches(const MpProfile *profile, const char *pattern, gu
     return TRUE;
 }
 
-void mp_pprof_drop_frames(MpSample *sample, const guint8 *dropped)
+void mp_pprof_drop_frames(MpSampleBuilder *sample, const guint8 *dropped)
 {
     gsize first = sample->count;
 

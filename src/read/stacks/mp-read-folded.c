@@ -6,7 +6,7 @@
 #include "model/mp-prof-format.h"
 #include "read/mp-memo.h"
 #include "read/mp-readers.h"
-#include "read/stacks/mp-sample.h"
+#include "read/mp-sample.h"
 
 /* @value / 10^@decimals. */
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
     MpReading *reading;
     MpMetric *count;
     MpMetric *before; /* NULL unless lines have two weights */
+    MpSampleBuilder builder;
     MpNodeId root;
     MpMemo frames; /* numbered as the profile's functions are */
     GString *previous;
@@ -184,14 +185,14 @@ static gboolean take_weight(const Folded *folded, MpText *line, Weight *out, GEr
                             "a cost from 0 to 2^63-1 at the end of the line", word);
 }
 
-static gboolean add_weight(MpMetric *metric, MpNodeId node, Weight weight)
+static gboolean add_weight(Folded *folded, MpMetric *metric, Weight weight)
 {
     if (weight.decimals > metric->unit.decimals && !mp_metric_set_decimals(metric, weight.decimals))
         return FALSE;
     return !__builtin_mul_overflow(weight.value,
                                    mp_power_of_ten(metric->unit.decimals - weight.decimals),
                                    &weight.value) &&
-           mp_metric_add(metric, MP_COLUMN_NODE, node, weight.value);
+           mp_sample_add_cost(&folded->builder, metric, weight.value);
 }
 
 static gsize common_prefix(MpText a, MpText b)
@@ -240,9 +241,8 @@ static guint take_frames(Folded *folded, MpText *rest, MpText *out_frames, MpFun
     return count;
 }
 
-static gboolean find_stack(Folded *folded, MpText stack, MpNodeId *out_node, GError **error)
+static gboolean place_stack(Folded *folded, MpText stack, GError **error)
 {
-    MpStacks *stacks = &folded->reading->profile->stacks;
     MpPosition at = mp_input_position(folded->reading->input);
     Step step = keep_shared_steps(folded, stack);
     MpText rest = mp_text_skip(stack, step.end);
@@ -254,33 +254,32 @@ static gboolean find_stack(Folded *folded, MpText stack, MpNodeId *out_node, GEr
         MpFunctionId ids[MP_MEMO_BATCH];
         guint count = take_frames(folded, &rest, frames, ids);
 
-        if (folded->n_steps + count > MP_MAX_STACK_FRAMES)
-            return mp_fail_too_deep(error, at);
         if (folded->n_steps + count > folded->step_capacity) {
             folded->step_capacity = folded->step_capacity * 2 + MP_MEMO_BATCH;
             folded->steps = g_renew(Step, folded->steps, folded->step_capacity);
         }
         for (guint i = 0; i < count; i++) {
-            step.node = mp_stacks_child(stacks, step.node, ids[i]);
+            step.node = mp_sample_child(&folded->builder, step.node, ids[i]);
+            if (step.node == MP_NONE)
+                return mp_fail_too_deep(error, at);
             step.end = (guint32)(mp_text_end(frames[i]) + 1 - stack.data);
             folded->steps[folded->n_steps++] = step;
         }
     }
-    *out_node = step.node;
+    mp_sample_place_at(&folded->builder, step.node);
     return TRUE;
 }
 
 static gboolean read_line(Folded *folded, MpText line, GError **error)
 {
     Weight weight, before = { 0 };
-    MpNodeId node = MP_NONE;
 
     if (!take_weight(folded, &line, &weight, error) ||
         (folded->before != NULL && !take_weight(folded, &line, &before, error)) ||
-        !find_stack(folded, line, &node, error))
+        !place_stack(folded, line, error))
         return FALSE;
-    if (!add_weight(folded->count, node, weight) ||
-        (folded->before != NULL && !add_weight(folded->before, node, before)))
+    if (!add_weight(folded, folded->count, weight) ||
+        (folded->before != NULL && !add_weight(folded, folded->before, before)))
         return mp_fail_overflow(error, mp_input_position(folded->reading->input));
     return TRUE;
 }
@@ -313,9 +312,10 @@ static gboolean read_folded(MpReading *reading, GError **error)
     MpProfile *profile = reading->profile;
     Folded folded = { .reading = reading,
                       .count = add_metric(profile, MP_COUNT),
-                      .root = mp_stacks_root(&profile->stacks, NULL, 0),
+                      .builder = mp_sample_builder(reading),
                       .previous = g_string_new(NULL) };
 
+    folded.root = mp_sample_root(&folded.builder, NULL, 0);
     profile->source = mp_profile_string(profile, mp_text("folded stacks"));
     if (reading->options->format == NULL && is_differential(mp_input_head(reading->input))) {
         folded.before = add_metric(profile, "before");
@@ -328,6 +328,7 @@ static gboolean read_folded(MpReading *reading, GError **error)
     gboolean done = read_lines(&folded, error);
     g_string_free(folded.previous, TRUE);
     g_free(folded.steps);
+    mp_sample_builder_clear(&folded.builder);
     mp_memo_clear(&folded.frames);
     mp_reading_warn_if_cut(reading);
     if (!mp_metric_has(folded.count, MP_COLUMN_NODE))

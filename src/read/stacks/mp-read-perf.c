@@ -74,11 +74,11 @@ static gboolean end_record(Perf *perf, GError **error)
         return FALSE;
 
     const Event *event = &g_array_index(perf->events, Event, perf->event);
-    MpSample *sample = &perf->frames.sample;
+    MpSampleBuilder *sample = &perf->frames.sample;
     mp_sample_place(sample, perf->root);
     mp_perf_quality_count(&perf->quality, sample, perf->is_chain);
-    if (!mp_sample_charge(sample, event->period, perf->period) ||
-        !mp_sample_charge(sample, event->samples, 1))
+    if (!mp_sample_add_cost(sample, event->period, perf->period) ||
+        !mp_sample_add_cost(sample, event->samples, 1))
         return mp_fail_overflow(error, perf->start);
     return TRUE;
 }
@@ -159,18 +159,9 @@ static MpNodeId find_root(Perf *perf, const MpPerfHeader *header)
     if (id != MP_NONE)
         return g_array_index(perf->roots, MpNodeId, id);
 
-    const char *const keys[] = { "comm", "pid", "thread" };
-    const MpText values[] = { header->comm, header->pid, header->tid };
-    MpLabel labels[G_N_ELEMENTS(keys)];
-    guint count = 0;
-
-    for (gsize i = 0; i < G_N_ELEMENTS(keys); i++) {
-        if (values[i].len > 0)
-            labels[count++] = (MpLabel){ mp_profile_string(perf->profile, mp_text(keys[i])),
-                                         mp_profile_string(perf->profile, values[i]) };
-    }
-
-    MpNodeId root = mp_stacks_root(&perf->profile->stacks, labels, count);
+    MpNodeId root = mp_sample_thread_root(
+        &perf->frames.sample,
+        &(MpThreadLabels){ .name = header->comm, .pid = header->pid, .tid = header->tid });
     g_array_append_val(perf->roots, root);
     mp_memo_add(&perf->tasks, header->task);
     return root;
@@ -359,7 +350,7 @@ static gboolean read_perf(MpReading *reading, GError **error)
                   .roots = g_array_new(FALSE, FALSE, sizeof(MpNodeId)),
                   .events = g_array_new(FALSE, FALSE, sizeof(Event)),
                   .header_rest = g_string_new(NULL),
-                  .frames = mp_perf_frames_new(profile) };
+                  .frames = mp_perf_frames_new(reading) };
     gboolean done = read_lines(&perf, error);
 
     profile->source = mp_profile_string(profile, mp_text("perf recording"));

@@ -1,9 +1,9 @@
 /* pprof's protobuf: turns the parts that mp-pprof-scan.c gathered into functions and stacks. */
 #include "base/mp-memory.h"
 #include "read/mp-readers.h"
+#include "read/mp-sample.h"
 #include "read/stacks/mp-pprof-drop.h"
 #include "read/stacks/mp-pprof-metrics.h"
-#include "read/stacks/mp-sample.h"
 
 /* The frames of one location. */
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
     GArray *frames;     /* MpFrame */
     guint8 *dropped;    /* by function: drop_frames matches it; or NULL */
     MpNodeId plain_root;
-    MpSample sample;
+    MpSampleBuilder sample;
     GArray *labels; /* MpLabel */
     gboolean has_negatives;
 } Pprof;
@@ -242,7 +242,7 @@ static gboolean charge_sample(Pprof *pprof, const MpPprofSample *sample, GError 
         pprof->has_negatives |= cost < 0;
         mp_profile_metric(profile, i)->samples += cost != 0 ? sample->count : 0;
         if (__builtin_mul_overflow(cost, pprof->factors[i], &cost) ||
-            !mp_sample_charge(&pprof->sample, mp_profile_metric(profile, i), cost))
+            !mp_sample_add_cost(&pprof->sample, mp_profile_metric(profile, i), cost))
             return mp_fail_overflow(error, mp_pprof_place(pprof->parts, sample->offset));
     }
     return TRUE;
@@ -260,7 +260,7 @@ static gboolean add_sample(Pprof *pprof, guint32 index, GError **error)
                           "expected a sample with %u value%s, one for each type, found %u", n_types,
                           mp_plural(n_types), sample->n_values);
     }
-    pprof->sample.count = 0;
+    mp_sample_begin(&pprof->sample);
     g_array_set_size(pprof->labels, 0);
     while (mp_field_next(&fields, &field)) {
         if ((field.number == MP_PPROF_SAMPLE_LOCATION &&
@@ -322,7 +322,7 @@ static gboolean read_pprof(MpReading *reading, GError **error)
                     .spans = spans,
                     .frames = frames,
                     .plain_root = mp_stacks_root(&profile->stacks, NULL, 0),
-                    .sample = { .profile = profile },
+                    .sample = mp_sample_builder(reading),
                     .labels = labels };
 
     profile->source = mp_profile_string(profile, mp_text("pprof profile"));
@@ -336,7 +336,7 @@ static gboolean read_pprof(MpReading *reading, GError **error)
         warn_of_doubts(&pprof);
     }
     g_free(pprof.dropped);
-    mp_sample_clear(&pprof.sample);
+    mp_sample_builder_clear(&pprof.sample);
     return done;
 }
 

@@ -1,0 +1,174 @@
+#include "read/mp-sample.h"
+
+#include "base/mp-memory.h"
+
+MpSampleBuilder mp_sample_builder(MpReading *reading)
+{
+    return (MpSampleBuilder){ .profile = reading->profile,
+                              .options = reading->options,
+                              .depths = g_array_new(FALSE, FALSE, sizeof(guint32)) };
+}
+
+void mp_sample_builder_clear(MpSampleBuilder *builder)
+{
+    g_free(builder->frames);
+    g_free(builder->path);
+    g_free(builder->line_marks);
+    g_array_unref(builder->depths);
+}
+
+gboolean mp_sample_set_time(MpSampleBuilder *builder, MpClock clock, gint64 time)
+{
+    MpOrigin *origin = &builder->profile->origin;
+
+    if (!builder->has_time) {
+        builder->has_time = TRUE;
+        builder->first_time = origin->start = origin->end = time;
+        origin->clock = clock;
+    }
+    origin->start = MIN(origin->start, time);
+    origin->end = MAX(origin->end, time);
+    return TRUE;
+}
+
+MpNodeId mp_sample_root(MpSampleBuilder *builder, const MpLabelText *labels, guint count)
+{
+    MpProfile *profile = builder->profile;
+    g_autofree MpLabel *pooled = g_new(MpLabel, count);
+    guint kept = 0;
+
+    for (guint i = 0; i < count; i++) {
+        if (labels[i].key.len > 0)
+            pooled[kept++] = (MpLabel){ mp_profile_string(profile, labels[i].key),
+                                        mp_profile_string(profile, labels[i].value) };
+    }
+    return mp_stacks_root(&profile->stacks, pooled, kept);
+}
+
+static MpLabelText label_if_known(const char *key, MpText value)
+{
+    return (MpLabelText){ mp_text(value.len > 0 ? key : NULL), value };
+}
+
+MpNodeId mp_sample_thread_root(MpSampleBuilder *builder, const MpThreadLabels *thread)
+{
+    const MpLabelText labels[] = { label_if_known("comm", thread->name),
+                                   label_if_known("pid", thread->pid),
+                                   label_if_known("thread", thread->tid),
+                                   label_if_known("cpu", thread->cpu) };
+
+    return mp_sample_root(builder, labels, G_N_ELEMENTS(labels));
+}
+
+gboolean mp_sample_grow(MpSampleBuilder *builder)
+{
+    if (builder->capacity == MP_MAX_STACK_FRAMES)
+        return FALSE;
+    builder->capacity = MIN(builder->capacity * 2 + 256, MP_MAX_STACK_FRAMES);
+    builder->frames = g_renew(MpFrame, builder->frames, builder->capacity);
+    builder->path = g_renew(MpNodeId, builder->path, builder->capacity);
+    return TRUE;
+}
+
+/* The outer frames are mostly those of the sample before, and then need no lookup. */
+void mp_sample_place(MpSampleBuilder *builder, MpNodeId root)
+{
+    MpStacks *stacks = &builder->profile->stacks;
+    gsize count = builder->count;
+    MpNodeId node = root;
+    gsize depth = 0;
+
+    for (; depth < MIN(count, builder->path_len); depth++) {
+        MpNode known = stacks->nodes[builder->path[depth]];
+
+        if (known.parent != node || known.item != builder->frames[count - 1 - depth].function)
+            break;
+        node = builder->path[depth];
+    }
+    for (; depth < count; depth++) {
+        node = mp_stacks_child(stacks, node, builder->frames[count - 1 - depth].function);
+        builder->path[depth] = node;
+    }
+    builder->path_len = count;
+    builder->node = node;
+}
+
+gboolean mp_sample_is_too_deep(MpSampleBuilder *builder, MpNodeId node)
+{
+    const MpStacks *stacks = &builder->profile->stacks;
+    guint32 known = builder->depths->len;
+
+    if (node >= known)
+        g_array_set_size(builder->depths, node + 1);
+
+    guint32 *depths = &g_array_index(builder->depths, guint32, 0);
+    for (MpNodeId id = known; id <= node; id++)
+        depths[id] = mp_node_is_root(stacks->nodes[id]) ? 0 : depths[stacks->nodes[id].parent] + 1;
+    return depths[node] > MP_MAX_STACK_FRAMES;
+}
+
+/* Under recursion a line is on the stack many times; one that is running is not also waiting. */
+static gboolean add_to_lines(MpSampleBuilder *builder, MpMetric *metric, gint64 cost)
+{
+    gsize n_lines = builder->profile->lines->len;
+
+    if (n_lines > builder->n_line_marks) {
+        builder->line_marks =
+            mp_array_grow(builder->line_marks, builder->n_line_marks, 2 * n_lines, sizeof(guint64));
+        builder->n_line_marks = 2 * n_lines;
+    }
+    builder->n_costs++;
+    for (gsize i = 0; i < builder->count; i++) {
+        guint32 line = builder->frames[i].line;
+
+        if (line == MP_NONE || builder->line_marks[line] == builder->n_costs)
+            continue;
+        builder->line_marks[line] = builder->n_costs;
+        if (!mp_metric_add(metric, i == 0 ? MP_COLUMN_LINE : MP_COLUMN_LINE_CALLED, line, cost))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean mp_sample_add_cost(MpSampleBuilder *builder, MpMetric *metric, gint64 cost)
+{
+    return mp_metric_add(metric, MP_COLUMN_NODE, builder->node, cost) &&
+           (cost == 0 || builder->profile->lines->len == 0 || add_to_lines(builder, metric, cost));
+}
+
+/* Until now every sample weighed one period, so the squares follow from the costs. */
+static void start_squares(const MpProfile *profile, MpMetric *metric)
+{
+    for (MpNodeId node = profile->stacks.count; node-- > 0;) {
+        mp_metric_add_squares(metric, node,
+                              (double)metric->period *
+                                  (double)mp_metric_get(metric, MP_COLUMN_NODE, node));
+    }
+    metric->period = 0;
+}
+
+gboolean mp_sample_add_weight(MpSampleBuilder *builder, MpMetric *metric, gint64 weight,
+                              gint64 count)
+{
+    gint64 cost;
+
+    if (__builtin_mul_overflow(weight, count, &cost))
+        return FALSE;
+    if (cost == 0)
+        return TRUE;
+    if (weight != metric->period && metric->squares == NULL) {
+        if (weight > 0 && !mp_metric_has(metric, MP_COLUMN_NODE))
+            metric->period = weight;
+        else
+            start_squares(builder->profile, metric);
+    }
+    if (metric->squares != NULL)
+        mp_metric_add_squares(metric, builder->node, (double)weight * (double)cost);
+    return mp_sample_add_cost(builder, metric, cost);
+}
+
+gboolean mp_fail_too_deep(GError **error, MpPosition at)
+{
+    return mp_fail_at(error, MP_ERROR_TOO_LARGE, at,
+                      "expected a stack of at most 1,000,000 frames, found a deeper one");
+}
