@@ -31,7 +31,7 @@ dist_pkgdata_DATA =
 BUILT_SOURCES =
 EXTRA_PROGRAMS = $(bench_programs)
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = build-aux/dev tests/cli/lib.sh tests/bench/lib.sh tests/bench/run \
+EXTRA_DIST = NEWS build-aux/dev tests/cli/lib.sh tests/bench/lib.sh tests/bench/run \
 	$(cli_tests) $(bench_scripts)
 
 include build-aux/make/core.am
@@ -67,8 +67,9 @@ AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP BUILD_DIR='$(abs_builddi
 renew-goldens:
 	RENEW_GOLDENS=1 $(MAKE) $(AM_MAKEFLAGS) check
 
-# BENCH='mercury gmon' runs just those.
+# BENCH='mercury gmon' runs just those. BASELINE=/path/to/mprofc compares with another build.
 bench: all $(bench_programs)
-	BUILD_DIR='$(abs_builddir)' CC='$(CC)' bash $(srcdir)/tests/bench/run $(BENCH)
+	BUILD_DIR='$(abs_builddir)' CC='$(CC)' BASELINE='$(BASELINE)' \
+		bash $(srcdir)/tests/bench/run $(BENCH)
 
 .PHONY: renew-goldens bench

@@ -24,9 +24,25 @@ row() {
     figures=$(measure "${REPEATS:-3}" "$@")
     read -r CPU wall peak <<<"$figures"
     FIRST_CPU=${FIRST_CPU:-$CPU}
-    printf '| %s | %s | %s | %s | %s | %s |\n' "$WORK" "$label" "$CPU" "$wall" "$peak" \
-        "$(awk -v a="$CPU" -v b="$FIRST_CPU" 'BEGIN { printf "%.2f", a / b }')"
+    printf '| %s | %s | %s | %s | %s | %s |%s\n' "$WORK" "$label" "$CPU" "$wall" "$peak" \
+        "$(ratio "$CPU" "$FIRST_CPU")" "$(beside_baseline "$@")"
     WORK=
+}
+
+ratio() {
+    awk -v a="$1" -v b="$2" 'BEGIN { printf "%.2f", a / b }'
+}
+
+# beside_baseline COMMAND...: a last cell, with the CPU time of an mprofc command over that of the
+# program that BASELINE names. The two take turns, so that a slow minute affects both.
+beside_baseline() {
+    local round ours theirs
+    [[ -n ${BASELINE:-} && $1 == mprofc ]] || return 0
+    for ((round = 0; round < ${REPEATS:-3} + 2; round++)); do
+        theirs=$(measure 1 "$BASELINE" "${@:2}" 2>/dev/null) || return 0
+        ours=$(measure 1 "$@")
+        echo "${ours%% *} ${theirs%% *}"
+    done | awk 'NR == 1 || $1 < a { a = $1 } NR == 1 || $2 < b { b = $2 } END { if (NR) printf " %.2f |", a / b }'
 }
 
 # floor FILE...: what it costs just to get the same bytes.
