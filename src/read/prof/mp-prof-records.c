@@ -102,8 +102,9 @@ static void read_label_unit(MpProfParser *parser)
 /* A file from release 1.0 has no "fact" records, and states these facts in its warnings alone. */
 static MpFacts fact_of_warning(const char *code)
 {
-    return mp_fact_parse(mp_text(strcmp(code, "all-replayed") == 0 ? "replayed" : code)) &
-           (MP_FACT_DAMAGED | MP_FACT_REPLAYED | MP_FACT_METRIC_DROPPED);
+    if (strcmp(code, "all-replayed") == 0)
+        return MP_FACT_REPLAYED;
+    return mp_fact_parse(mp_text(code)) & (MP_FACT_DAMAGED | MP_FACT_METRIC_DROPPED);
 }
 
 static void read_warning(MpProfParser *parser)
