@@ -23,7 +23,7 @@ typedef struct {
     guint8 *active;     /* it has cost, calls or arcs, and so belongs in a listing */
     const MpArcs *arcs; /* the profile's, or derived from its stacks; merged */
     guint32 *cycle_of;  /* 0, or the cycle's number: its index plus 1 */
-    MpCycle *cycles;    /* dearest first; none where there are stacks */
+    MpCycle *cycles;    /* hottest first; none where there are stacks */
     guint32 n_cycles;
     MpComponents *components;   /* NULL unless the evidence is estimated or arcs */
     MpPropagation *propagation; /* NULL unless costs had to be shared out by calls */

@@ -98,7 +98,7 @@ static gsize find_reached(const Graph *graph, const MpFunctionId *functions, gui
 }
 
 /* Counts a callee once for each path to it, which is quick, and never too little. */
-static void find_loose_limits(const Graph *graph, gint64 *most)
+static void find_loose_upper_bounds(const Graph *graph, gint64 *most)
 {
     const MpComponents *components = graph->components;
     const MpArcs *arcs = graph->arcs;
@@ -120,22 +120,22 @@ static void find_loose_limits(const Graph *graph, gint64 *most)
     }
 }
 
-static gint64 *find_upper_limits(const Graph *graph, const MpFunctionId *functions, guint32 count)
+static gint64 *find_upper_bounds(const Graph *graph, const MpFunctionId *functions, guint32 count)
 {
     g_autofree guint64 *masks = MP_NEW_ARRAY(guint64, graph->components->count);
     gint64 *most = MP_NEW_ARRAY(gint64, graph->analysis->n_functions);
     gsize steps = 0;
 
     if (count > BATCH)
-        find_loose_limits(graph, most);
+        find_loose_upper_bounds(graph, most);
     for (guint32 done = 0; done < count && steps < MAX_STEPS; done += BATCH)
         steps += find_reached(graph, functions + done, MIN(count - done, BATCH), masks, most);
     return most;
 }
 
-static gboolean differs(MpCost estimate, MpCost limit)
+static gboolean differs(MpCost estimate, MpCost bound)
 {
-    return fabsl(estimate - limit) > 1e-6L + fabsl(limit) * 1e-11L;
+    return fabsl(estimate - bound) > 1e-6L + fabsl(bound) * 1e-11L;
 }
 
 gboolean mp_bounds_member_is_estimate(const MpAnalysis *analysis, MpFunctionId member)
@@ -191,36 +191,36 @@ static gboolean mark_by_searching(const Graph *graph, const MpFunctionId *functi
 }
 
 /*
- * An estimate lies strictly between its limits unless they are equal, so either one tells whether
+ * An estimate lies strictly between its bounds unless they are equal, so either one tells whether
  * it is exact, and the cheaper is used. A member's figure must also be all of its cycle's.
  */
 static void bound_estimates(const MpAnalysis *analysis, const MpFunctionId *functions,
-                            guint32 count, gboolean with_limits, MpBounds *bounds)
+                            guint32 count, gboolean with_values, MpBounds *bounds)
 {
     g_auto(Graph) graph;
 
     graph_init(&graph, analysis);
-    if (!with_limits && count <= BATCH && mark_by_searching(&graph, functions, count, bounds))
+    if (!with_values && count <= BATCH && mark_by_searching(&graph, functions, count, bounds))
         return;
 
     g_autofree gint64 *least = find_dominated(&graph);
-    g_autofree gint64 *most = with_limits ? find_upper_limits(&graph, functions, count) : NULL;
+    g_autofree gint64 *most = with_values ? find_upper_bounds(&graph, functions, count) : NULL;
     for (guint32 i = 0; i < count; i++) {
         MpFunctionId id = functions[i];
-        MpCost limit = (MpCost)least[id];
+        MpCost bound = (MpCost)least[id];
 
-        bounds->is_estimate[id] = differs(mp_analysis_inclusive(analysis, id), limit) ||
+        bounds->is_estimate[id] = differs(mp_analysis_inclusive(analysis, id), bound) ||
                                   mp_bounds_member_is_estimate(analysis, id);
-        if (with_limits && !bounds->is_estimate[id] && analysis->cycle_of[id] == 0)
+        if (with_values && !bounds->is_estimate[id] && analysis->cycle_of[id] == 0)
             most[id] = least[id];
     }
-    if (with_limits) {
+    if (with_values) {
         bounds->least = g_steal_pointer(&least);
         bounds->most = g_steal_pointer(&most);
     }
 }
 
-/* Measured arcs leave only the members of a cycle in doubt. */
+/* Measured arcs leave only the members of a cycle uncertain. */
 static void bound_measurements(const MpAnalysis *analysis, const MpFunctionId *functions,
                                guint32 count, MpBounds *bounds)
 {
@@ -241,7 +241,7 @@ static void bound_measurements(const MpAnalysis *analysis, const MpFunctionId *f
 
 /*
  * A graph that was reshaped in proportion no longer says what dominates or reaches what, so the
- * limits are only those that hold of any function. Grouping keeps self costs true; filters do not.
+ * bounds are only those that hold of any function. Grouping keeps self costs true; filters do not.
  */
 static void bound_reshaped(const MpAnalysis *analysis, const MpFunctionId *functions, guint32 count,
                            MpBounds *bounds)
@@ -274,16 +274,16 @@ static gboolean was_reshaped(const MpAnalysis *analysis)
 }
 
 MpBounds *mp_bounds_new(const MpAnalysis *analysis, const MpFunctionId *functions, guint32 count,
-                        gboolean with_limits)
+                        gboolean with_values)
 {
     MpBounds *bounds = g_new0(MpBounds, 1);
 
     bounds->is_estimate = MP_NEW_ARRAY(guint8, analysis->n_functions);
     if (analysis->components != NULL && analysis->propagation != NULL && !was_reshaped(analysis)) {
-        bound_estimates(analysis, functions, count, with_limits, bounds);
+        bound_estimates(analysis, functions, count, with_values, bounds);
         return bounds;
     }
-    if (with_limits) {
+    if (with_values) {
         bounds->least = MP_NEW_ARRAY(gint64, analysis->n_functions);
         bounds->most = MP_NEW_ARRAY(gint64, analysis->n_functions);
     }

@@ -8,17 +8,17 @@
 /* Arrays are by function, and mean something only for those that were asked about. */
 typedef struct {
     guint8 *is_estimate; /* the true inclusive cost may differ from the listed one */
-    gint64 *least;       /* these two are NULL unless limits were asked for */
+    gint64 *least;       /* these two are NULL unless @with_values */
     gint64 *most;
 } MpBounds;
 
 /*
- * Looks at @count different @functions. Limits take longer than telling estimates from exact
+ * Looks at @count different @functions. The bounds take longer than telling estimates from exact
  * figures. If there are so many that finding all they reach would take seconds, the later ones get
- * a looser upper limit, which still holds.
+ * a looser upper bound, which still holds.
  */
 MpBounds *mp_bounds_new(const MpAnalysis *analysis, const MpFunctionId *functions, guint32 count,
-                        gboolean with_limits);
+                        gboolean with_values);
 void mp_bounds_free(MpBounds *bounds);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpBounds, mp_bounds_free)
 

@@ -8,5 +8,5 @@ typedef struct {
     gint64 functions;
 } MpCategory;
 
-/* Returns: (transfer full): MpCategory items, dearest first; none if no function has a category. */
+/* Returns: (transfer full): MpCategory items, hottest first; none if no function has a category. */
 GArray *mp_analysis_categories(const MpAnalysis *analysis);

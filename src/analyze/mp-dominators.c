@@ -70,12 +70,12 @@ static void search_from(Search *search, const MpArcs *arcs, MpFunctionId root, g
     }
 }
 
-/* The earliest semidominator among @vertex and those of its ancestors that are after @limit. */
-static guint32 best_above(Link *links, guint32 *stack, guint32 vertex, guint32 limit)
+/* The earliest semidominator among @vertex and those of its ancestors that are after @last. */
+static guint32 best_above(Link *links, guint32 *stack, guint32 vertex, guint32 last)
 {
     guint32 depth = 0;
 
-    for (guint32 at = vertex; links[at].ancestor > limit; at = links[at].ancestor)
+    for (guint32 at = vertex; links[at].ancestor > last; at = links[at].ancestor)
         stack[depth++] = at;
     while (depth > 0) {
         Link *link = &links[stack[--depth]];
@@ -111,11 +111,11 @@ static void turn_parents_into_dominators(Search *search)
 
     jumps[0] = depths[0] = 0;
     for (guint32 vertex = 1; vertex < search->count; vertex++) {
-        guint32 limit = search->earliest[vertex];
-        guint32 at = limit == 0 ? 0 : dominators[vertex];
+        guint32 last = search->earliest[vertex];
+        guint32 at = last == 0 ? 0 : dominators[vertex];
 
-        while (at > limit)
-            at = jumps[at] > limit ? jumps[at] : dominators[at];
+        while (at > last)
+            at = jumps[at] > last ? jumps[at] : dominators[at];
 
         guint32 far = jumps[at];
         dominators[vertex] = at;

@@ -90,9 +90,9 @@ void mp_warn_of_no_match(GPtrArray *warnings, const char *option, const char *pa
                           names->pdata[i] };
 
         /* Within a long name, something is always one edit away from a short pattern. */
-        gboolean telling =
+        gboolean meaningful =
             miss.distance == 0 || wanted->len >= 5 || strlen(miss.name) <= wanted->len + 3;
-        if (telling && miss.distance <= (wanted->len + 1) / 3)
+        if (meaningful && miss.distance <= (wanted->len + 1) / 3)
             g_array_append_val(misses, miss);
     }
     g_array_sort(misses, compare_near_misses);
@@ -140,7 +140,7 @@ guint8 *mp_match_functions(const MpProfile *profile, const char *option, const G
             if (!used[id])
                 continue;
 
-            /* "^parse$" should not stop matching because parse has a namesake. */
+            /* "^parse$" should not stop matching because there are two functions called parse. */
             const char *name = mp_names_get(names, id);
             mp_plain_name(function, demangle ? profile->mangling : MP_MANGLING_NONE,
                           g_string_truncate(plain, 0));

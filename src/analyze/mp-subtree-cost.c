@@ -19,22 +19,23 @@ MpSubtreeCost mp_subtree_cost_measure(const MpAnalysis *analysis, guint32 compon
 {
     const MpComponents *components = analysis->components;
     const MpFunctionId *members = components->members + components->first[component];
-    MpSubtreeCost under = { .whole = mp_analysis_component_cost(analysis, members[0]) };
+    MpSubtreeCost subtree = { .whole = mp_analysis_component_cost(analysis, members[0]) };
 
     for (guint32 m = 0; m < mp_component_size(components, component); m++) {
         if (!chosen[members[m]])
             continue;
 
         MpCost inclusive = mp_analysis_inclusive(analysis, members[m]);
-        under.own += own_cost(analysis, members[m]);
-        under.least = under.any ? MAX(under.least, inclusive) : inclusive;
-        under.most += mp_bounds_member_is_estimate(analysis, members[m]) ? under.whole : inclusive;
-        under.any = TRUE;
+        subtree.own += own_cost(analysis, members[m]);
+        subtree.least = subtree.any ? MAX(subtree.least, inclusive) : inclusive;
+        subtree.most +=
+            mp_bounds_member_is_estimate(analysis, members[m]) ? subtree.whole : inclusive;
+        subtree.any = TRUE;
     }
-    if (under.any) {
-        under.whole = MAX(under.whole, under.least);
-        under.least = CLAMP(under.own, under.least, under.whole);
-        under.most = CLAMP(under.most, under.least, under.whole);
+    if (subtree.any) {
+        subtree.whole = MAX(subtree.whole, subtree.least);
+        subtree.least = CLAMP(subtree.own, subtree.least, subtree.whole);
+        subtree.most = CLAMP(subtree.most, subtree.least, subtree.whole);
     }
-    return under;
+    return subtree;
 }

@@ -14,7 +14,9 @@ MpSubtreeCost mp_subtree_cost_measure(const MpAnalysis *analysis, guint32 compon
                                       const guint8 *chosen);
 
 /* The part of the other members' cost that is known to lie under the chosen ones. */
-static inline MpCost mp_subtree_cost_spill(MpSubtreeCost under)
+static inline MpCost mp_subtree_cost_spill(MpSubtreeCost subtree)
 {
-    return under.least > under.own ? (under.least - under.own) / (under.whole - under.own) : 0;
+    return subtree.least > subtree.own
+               ? (subtree.least - subtree.own) / (subtree.whole - subtree.own)
+               : 0;
 }

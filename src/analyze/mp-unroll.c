@@ -4,7 +4,7 @@
  * proportion. Each place then sends its share down the arcs that leave the component.
  *
  * Paths that are too light to earn a node each are pooled with their neighbours in the tree, and
- * one of them, drawn by weight, takes the weight of all. Always taking the dearest would pile the
+ * one of them, drawn by weight, takes the weight of all. Always taking the heaviest would pile the
  * cost of a wide graph under one caller. How light is too light is raised until the tree fits.
  */
 #include "analyze/mp-unroll.h"

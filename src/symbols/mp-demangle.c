@@ -13,14 +13,14 @@
 enum {
     MAX_NAME_BYTES = 64 << 10,
     MAX_RUST_SYMBOL_BYTES = 8 << 10,
-    MAX_SYMBOL_BYTES = DEMANGLE_RECURSION_LIMIT / 2, /* libiberty's own limit for C++ */
+    MAX_SYMBOL_BYTES = DEMANGLE_RECURSION_LIMIT / 2, /* libiberty's own maximum for C++ */
     MAX_D_REFERENCES = 24,
     FLAGS = DMGL_PARAMS | DMGL_ANSI,
 };
 
 typedef struct {
     GString *out;
-    gsize limit;
+    gsize max_len;
     jmp_buf too_long;
 } Sink;
 
@@ -31,7 +31,7 @@ static void collect(const char *piece, size_t len, void *data)
 {
     Sink *sink = data;
 
-    if (sink->out->len + len > sink->limit)
+    if (sink->out->len + len > sink->max_len)
         longjmp(sink->too_long, 1);
     g_string_append_len(sink->out, piece, (gssize)len);
 }
@@ -47,7 +47,7 @@ static gboolean try_demangler(Demangler demangler, const char *symbol, GString *
 {
     gsize start = out->len;
 
-    if (run_demangler(demangler, symbol, &(Sink){ .out = out, .limit = start + MAX_NAME_BYTES }))
+    if (run_demangler(demangler, symbol, &(Sink){ .out = out, .max_len = start + MAX_NAME_BYTES }))
         return TRUE;
     g_string_truncate(out, start);
     return FALSE;
@@ -60,19 +60,19 @@ static gboolean try_demangler(Demangler demangler, const char *symbol, GString *
  */
 static gboolean may_bind_many_lifetimes(const char *symbol)
 {
-    g_autofree char *trial = NULL;
+    g_autofree char *altered = NULL;
 
     for (const char *at = symbol; (at = strchr(at + 1, 'G')) != NULL;) {
         if ((at[-1] == 'F' || at[-1] == 'D') && g_ascii_isalnum(at[1]) && g_ascii_isalnum(at[2])) {
-            trial = trial != NULL ? trial : g_strdup(symbol);
-            trial[at - symbol] = 'H';
+            altered = altered != NULL ? altered : g_strdup(symbol);
+            altered[at - symbol] = 'H';
         }
     }
-    if (trial == NULL)
+    if (altered == NULL)
         return FALSE;
 
     g_autoptr(GString) name = g_string_new(NULL);
-    return !try_demangler(rust_demangle_callback, trial, name);
+    return !try_demangler(rust_demangle_callback, altered, name);
 }
 
 static gboolean try_rust(const char *symbol, GString *out)
@@ -117,7 +117,7 @@ static void list_parts(const Component *component, const Component *parts[2])
 }
 
 /* Whether @symbol parses, and with its references followed has few enough components to print. */
-static gboolean unfolds_within_limit(const char *symbol)
+static gboolean expands_within_maximum(const char *symbol)
 {
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     void *block = NULL;
@@ -150,7 +150,7 @@ static gboolean try_cplus(const char *symbol, GString *out)
     gboolean has_pack = strstr(symbol, "Dp") != NULL || strstr(symbol, "sp") != NULL ||
                         strstr(symbol, "sZ") != NULL;
 
-    return (!has_pack || mangled == NULL || unfolds_within_limit(mangled)) &&
+    return (!has_pack || mangled == NULL || expands_within_maximum(mangled)) &&
            try_demangler(cplus_demangle_v3_callback, symbol, out);
 }
 

@@ -1,8 +1,8 @@
 /*
  * Functions that come out with the same name form a group. Each distinction in turn (mode, file,
  * object and so on) is added to the names of a group if it differs within it, which splits the
- * group, until every name is its own. Mercury's namesakes share a module, so there only the
- * modules that are asked about need demangling.
+ * group, until every name is its own. Mercury procedures of one name share a module, so
+ * there only the modules that are asked about need demangling.
  */
 #include "symbols/mp-names.h"
 
@@ -28,9 +28,9 @@ struct MpNames {
     MpMangling mangling;
     MpStrings *strings;
     const char **names;      /* by function; NULL until it is asked for */
-    GHashTable *families;    /* a family's key to one more than its last function */
-    MpFunctionId *relatives; /* by function: one more than the one before it in its family */
-    const char **marks;      /* by function, while its group is being split */
+    GHashTable *scopes;      /* a scope's key to one more than its last function */
+    MpFunctionId *previous;  /* by function: one more than the one before it in its scope */
+    const char **qualifiers; /* by function, while its group is being split */
     GString *scratch;
 };
 
@@ -49,30 +49,30 @@ void mp_plain_name(const MpFunction *function, MpMangling mangling, GString *out
         g_string_append_printf(out, " (%s)", function->variant);
 }
 
-static gconstpointer family_key(const MpNames *names, MpFunctionId id)
+static gconstpointer scope_key(const MpNames *names, MpFunctionId id)
 {
     return names->profile->mangling == MP_MANGLING_MERCURY ? names->profile->functions[id].category
                                                            : NULL;
 }
 
-static void link_families(MpNames *names)
+static void link_scopes(MpNames *names)
 {
     guint32 count = names->profile->n_functions;
 
-    names->families = g_hash_table_new(NULL, NULL);
-    names->relatives = MP_NEW_ARRAY(MpFunctionId, count);
-    names->marks = MP_NEW_ARRAY(const char *, count);
+    names->scopes = g_hash_table_new(NULL, NULL);
+    names->previous = MP_NEW_ARRAY(MpFunctionId, count);
+    names->qualifiers = MP_NEW_ARRAY(const char *, count);
     for (MpFunctionId id = 0; id < count;) {
-        gconstpointer key = family_key(names, id);
-        guint32 last = GPOINTER_TO_UINT(g_hash_table_lookup(names->families, key));
+        gconstpointer key = scope_key(names, id);
+        guint32 last = GPOINTER_TO_UINT(g_hash_table_lookup(names->scopes, key));
 
-        for (; id < count && family_key(names, id) == key; id++) {
+        for (; id < count && scope_key(names, id) == key; id++) {
             if (names->listed == NULL || names->listed[id]) {
-                names->relatives[id] = last;
+                names->previous[id] = last;
                 last = id + 1;
             }
         }
-        g_hash_table_insert(names->families, (gpointer)key, GUINT_TO_POINTER(last));
+        g_hash_table_insert(names->scopes, (gpointer)key, GUINT_TO_POINTER(last));
     }
 }
 
@@ -91,11 +91,11 @@ MpNames *mp_names_new(const MpProfile *profile, const guint8 *listed, gboolean d
 
 void mp_names_free(MpNames *names)
 {
-    g_clear_pointer(&names->families, g_hash_table_unref);
+    g_clear_pointer(&names->scopes, g_hash_table_unref);
     mp_strings_free(names->strings);
     g_free(names->names);
-    g_free(names->relatives);
-    g_free(names->marks);
+    g_free(names->previous);
+    g_free(names->qualifiers);
     g_string_free(names->scratch, TRUE);
     g_free(names);
 }
@@ -121,7 +121,7 @@ static const char *plain_name(MpNames *names, MpFunctionId id)
     return keep_scratch(names);
 }
 
-static void append_mercury_mark(const MpFunction *function, Distinction by, GString *out)
+static void append_mercury_qualifier(const MpFunction *function, Distinction by, GString *out)
 {
     MpProcedure procedure;
 
@@ -138,7 +138,7 @@ static void append_mercury_mark(const MpFunction *function, Distinction by, GStr
 }
 
 /* Paths are cut to their last @depth components. Those and symbols get their brackets later. */
-static const char *mark(MpNames *names, MpFunctionId id, Distinction by, guint depth)
+static const char *qualifier(MpNames *names, MpFunctionId id, Distinction by, guint depth)
 {
     const MpFunction *function = &names->profile->functions[id];
     const char *path = by == BY_FILE ? function->file : function->object;
@@ -147,7 +147,7 @@ static const char *mark(MpNames *names, MpFunctionId id, Distinction by, guint d
         return function->symbol;
     if (by >= BY_FILE)
         return mp_path_tail(mp_pooled_text(path), depth).data;
-    append_mercury_mark(function, by, names->scratch);
+    append_mercury_qualifier(function, by, names->scratch);
     return keep_scratch(names);
 }
 
@@ -166,16 +166,16 @@ static guint32 end_of_run(const char **texts, const MpFunctionId *ids, guint32 s
     return end;
 }
 
-/* Marks and sorts @group. Returns how many different marks there are. */
-static guint32 mark_group(MpNames *names, MpFunctionId *group, guint32 count, Distinction by,
-                          guint depth)
+/* Sorts @group by its qualifiers. Returns how many different ones there are. */
+static guint32 qualify_group(MpNames *names, MpFunctionId *group, guint32 count, Distinction by,
+                             guint depth)
 {
     guint32 different = 0;
 
     for (guint32 i = 0; i < count; i++)
-        names->marks[group[i]] = mark(names, group[i], by, depth);
-    mp_sort(group, count, &(MpOrder){ .n_texts = 1, .text = text_of, .data = names->marks });
-    for (guint32 i = 0; i < count; i = end_of_run(names->marks, group, i, count))
+        names->qualifiers[group[i]] = qualifier(names, group[i], by, depth);
+    mp_sort(group, count, &(MpOrder){ .n_texts = 1, .text = text_of, .data = names->qualifiers });
+    for (guint32 i = 0; i < count; i = end_of_run(names->qualifiers, group, i, count))
         different++;
     return different;
 }
@@ -184,17 +184,17 @@ static guint32 mark_group(MpNames *names, MpFunctionId *group, guint32 count, Di
 static gboolean split_group(MpNames *names, MpFunctionId *group, guint32 count, Distinction by)
 {
     gboolean by_path = by == BY_FILE || by == BY_OBJECT;
-    guint32 most = mark_group(names, group, count, by, 1);
+    guint32 most = qualify_group(names, group, count, by, 1);
 
     if (by_path && most < count) {
-        most = mark_group(names, group, count, by, G_MAXUINT);
-        for (guint depth = 1; mark_group(names, group, count, by, depth) < most;)
+        most = qualify_group(names, group, count, by, G_MAXUINT);
+        for (guint depth = 1; qualify_group(names, group, count, by, depth) < most;)
             depth += 1 + depth / 4;
     }
     if (most == 1)
         return FALSE;
     for (guint32 i = 0; i < count; i++) {
-        MpText text = mp_text(names->marks[group[i]]);
+        MpText text = mp_text(names->qualifiers[group[i]]);
         gboolean bracketed = by >= BY_FILE && text.len > 0;
 
         mp_append_text(names->scratch, mp_pooled_text(names->names[group[i]]));
@@ -206,7 +206,7 @@ static gboolean split_group(MpNames *names, MpFunctionId *group, guint32 count, 
     return most == count;
 }
 
-static void tell_apart(MpNames *names, MpFunctionId *all, guint32 count)
+static void disambiguate(MpNames *names, MpFunctionId *all, guint32 count)
 {
     Distinction first = names->mangling == MP_MANGLING_MERCURY ? BY_PRED_OR_FUNC : BY_FILE;
     gboolean settled = FALSE;
@@ -222,17 +222,17 @@ static void tell_apart(MpNames *names, MpFunctionId *all, guint32 count)
     }
 }
 
-static void name_family(MpNames *names, guint32 last)
+static void name_scope(MpNames *names, guint32 last)
 {
     g_auto(MpIndex) index = { 0 };
     g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) namesakes = g_array_new(FALSE, FALSE, sizeof(MpFunctionId));
+    g_autoptr(GArray) duplicates = g_array_new(FALSE, FALSE, sizeof(MpFunctionId));
     gsize count = 0;
 
-    for (guint32 link = last; link != 0; link = names->relatives[link - 1])
+    for (guint32 link = last; link != 0; link = names->previous[link - 1])
         count++;
     mp_index_reserve(&index, count);
-    for (guint32 link = last; link != 0; link = names->relatives[link - 1]) {
+    for (guint32 link = last; link != 0; link = names->previous[link - 1]) {
         MpFunctionId id = link - 1;
         MpText name = mp_pooled_text(names->names[id] = plain_name(names, id));
         MpProbe probe = mp_index_probe(&index, mp_hash_text(name));
@@ -246,11 +246,11 @@ static void name_family(MpNames *names, guint32 last)
             continue;
         }
         if (g_hash_table_add(shared, (gpointer)names->names[other]))
-            g_array_append_val(namesakes, other);
-        g_array_append_val(namesakes, id);
+            g_array_append_val(duplicates, other);
+        g_array_append_val(duplicates, id);
     }
-    if (namesakes->len > 0)
-        tell_apart(names, &g_array_index(namesakes, MpFunctionId, 0), namesakes->len);
+    if (duplicates->len > 0)
+        disambiguate(names, &g_array_index(duplicates, MpFunctionId, 0), duplicates->len);
 }
 
 const char *mp_names_get(MpNames *names, MpFunctionId function)
@@ -260,10 +260,10 @@ const char *mp_names_get(MpNames *names, MpFunctionId function)
     if (names->listed != NULL && !names->listed[function])
         return names->names[function] = plain_name(names, function);
 
-    if (names->families == NULL)
-        link_families(names);
-    name_family(
-        names, GPOINTER_TO_UINT(g_hash_table_lookup(names->families, family_key(names, function))));
+    if (names->scopes == NULL)
+        link_scopes(names);
+    name_scope(names,
+               GPOINTER_TO_UINT(g_hash_table_lookup(names->scopes, scope_key(names, function))));
     return names->names[function];
 }
 

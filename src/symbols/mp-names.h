@@ -1,4 +1,5 @@
-/* The names that people see: demangled, and with just enough added to tell namesakes apart. */
+/* The names that people see: demangled, and with just enough added to tell functions of the same
+ * name apart. */
 #pragma once
 #include "model/mp-profile.h"
 
@@ -18,5 +19,5 @@ const char *mp_names_get(MpNames *names, MpFunctionId function);
 /* Starts fetching what mp_names_get will look at. */
 void mp_names_prefetch(const MpNames *names, MpFunctionId function);
 
-/* Appends the name that @function would have if it had no namesake. */
+/* Appends the name that @function would have if no other had the same one. */
 void mp_plain_name(const MpFunction *function, MpMangling mangling, GString *out);

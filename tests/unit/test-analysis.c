@@ -112,13 +112,13 @@ TEST(stacks_count_once_for_each_function)
     }
 }
 
-static MpBounds *bound_all(const MpAnalysis *analysis, guint repeats, gboolean with_limits)
+static MpBounds *bound_all(const MpAnalysis *analysis, guint repeats, gboolean with_values)
 {
     g_autofree MpFunctionId *all = g_new(MpFunctionId, repeats * analysis->n_functions);
 
     for (guint i = 0; i < repeats * analysis->n_functions; i++)
         all[i] = i % analysis->n_functions;
-    return mp_bounds_new(analysis, all, repeats * analysis->n_functions, with_limits);
+    return mp_bounds_new(analysis, all, repeats * analysis->n_functions, with_values);
 }
 
 TEST(the_truth_is_within_the_bounds)

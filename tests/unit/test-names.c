@@ -1,4 +1,4 @@
-/* Demangling, and telling namesakes apart. */
+/* Demangling, and telling duplicates apart. */
 #include "unit/support.h"
 
 #include "symbols/mp-demangle.h"
@@ -154,7 +154,7 @@ static void assert_names(const char *mangling, const char *functions, const char
     assert_string_equal(got->str, want);
 }
 
-TEST(only_what_tells_namesakes_apart_is_added)
+TEST(only_what_tells_duplicates_apart_is_added)
 {
     assert_names(
         "mercury",
@@ -179,7 +179,7 @@ int main(void)
         cmocka_unit_test(a_name_that_doubles_at_each_step_stays_a_symbol),
         cmocka_unit_test(a_d_name_that_triples_at_each_step_stays_a_symbol),
         cmocka_unit_test(a_rust_symbol_with_countless_lifetimes_stays_one),
-        cmocka_unit_test(only_what_tells_namesakes_apart_is_added),
+        cmocka_unit_test(only_what_tells_duplicates_apart_is_added),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

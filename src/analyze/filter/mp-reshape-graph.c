@@ -48,11 +48,11 @@ static double inherited_part(const MpAnalysis *analysis, const guint8 *matched, 
  * members did under them. Returns: (transfer full): by component, what must be added for that, as
  * a part of the others' cost that did not enter the cycle at a match. It may be negative.
  */
-static double *find_spills(const MpAnalysis *analysis, const Filter *filter)
+static double *find_corrections(const MpAnalysis *analysis, const Filter *filter)
 {
     const MpComponents *components = analysis->components;
     g_autofree double *at_matches = MP_NEW_ARRAY(double, components->count);
-    double *spills = MP_NEW_ARRAY(double, components->count);
+    double *corrections = MP_NEW_ARRAY(double, components->count);
 
     for (guint32 i = 0; i < analysis->arcs->count; i++) {
         MpFunctionId callee = analysis->arcs->items[i].callee;
@@ -62,20 +62,20 @@ static double *find_spills(const MpAnalysis *analysis, const Filter *filter)
     }
     for (guint32 c = 0; c < analysis->n_cycles; c++) {
         guint32 component = components->of[analysis->cycles[c].members[0]];
-        MpSubtreeCost under = mp_subtree_cost_measure(analysis, component, filter->matched);
+        MpSubtreeCost subtree = mp_subtree_cost_measure(analysis, component, filter->matched);
         MpSubtreeCost named = mp_subtree_cost_measure(analysis, component, filter->named);
-        double direct = under.whole > 0 ? at_matches[component] / (double)under.whole : 1;
-        double missed = (double)mp_subtree_cost_spill(under) - direct;
+        double direct = subtree.whole > 0 ? at_matches[component] / (double)subtree.whole : 1;
+        double missed = (double)mp_subtree_cost_spill(subtree) - direct;
 
-        if (direct < 1 && (missed > 0 || under.least == named.most))
-            spills[component] = missed / (1 - direct);
+        if (direct < 1 && (missed > 0 || subtree.least == named.most))
+            corrections[component] = missed / (1 - direct);
     }
-    return spills;
+    return corrections;
 }
 
 /* Returns: (transfer full): by function, the part of its cost that is at or under a match. */
 static double *find_parts_through(const MpAnalysis *analysis, const guint8 *matched,
-                                  const double *spills)
+                                  const double *corrections)
 {
     const MpComponents *components = analysis->components;
     const MpArcs *arcs = analysis->arcs;
@@ -88,7 +88,8 @@ static double *find_parts_through(const MpAnalysis *analysis, const guint8 *matc
         for (guint32 m = components->first[component]; m < components->first[component + 1]; m++) {
             MpFunctionId member = components->members[m];
 
-            through[member] = matched[member] ? 1 : inherited + (1 - inherited) * spills[component];
+            through[member] =
+                matched[member] ? 1 : inherited + (1 - inherited) * corrections[component];
             for (guint32 i = arcs->first[member]; i < arcs->first[member + 1]; i++) {
                 MpArc arc = arcs->items[i];
                 Inflow *inflow = &inflows[components->of[arc.callee]];
@@ -110,53 +111,54 @@ static double *find_parts_through(const MpAnalysis *analysis, const guint8 *matc
 typedef struct {
     double part;
     gboolean reaches;
-} Outlook;
+} Downstream;
 
-static Outlook outlook_of(const MpAnalysis *analysis, const guint8 *matched,
-                          const Outlook *outlooks, MpFunctionId callee)
+static Downstream downstream_of(const MpAnalysis *analysis, const guint8 *matched,
+                                const Downstream *downstream, MpFunctionId callee)
 {
-    return matched[callee] ? (Outlook){ 1, TRUE } : outlooks[analysis->components->of[callee]];
+    return matched[callee] ? (Downstream){ 1, TRUE } : downstream[analysis->components->of[callee]];
 }
 
-static Outlook *find_outlooks(const MpAnalysis *analysis, const guint8 *matched,
-                              const double *spills)
+static Downstream *find_downstream(const MpAnalysis *analysis, const guint8 *matched,
+                                   const double *corrections)
 {
     const MpComponents *components = analysis->components;
     const MpArcs *arcs = analysis->arcs;
-    Outlook *outlooks = MP_NEW_ARRAY(Outlook, components->count);
+    Downstream *downstream = MP_NEW_ARRAY(Downstream, components->count);
 
     for (guint32 component = 0; component < components->count; component++) {
         double cost = 0, cost_through = 0;
 
         for (guint32 m = components->first[component]; m < components->first[component + 1]; m++) {
             MpFunctionId member = components->members[m];
-            double part = matched[member] ? 1 : spills[component];
+            double part = matched[member] ? 1 : corrections[component];
 
-            outlooks[component].reaches |= matched[member];
+            downstream[component].reaches |= matched[member];
             cost += fabs((double)analysis->self[member]);
             cost_through += part * fabs((double)analysis->self[member]);
             for (guint32 i = arcs->first[member]; i < arcs->first[member + 1]; i++) {
-                Outlook ahead = outlook_of(analysis, matched, outlooks, arcs->items[i].callee);
+                Downstream ahead =
+                    downstream_of(analysis, matched, downstream, arcs->items[i].callee);
                 double carried = fabs((double)mp_analysis_arc_cost(analysis, i));
 
-                outlooks[component].reaches |= ahead.reaches;
+                downstream[component].reaches |= ahead.reaches;
                 cost += carried;
                 cost_through += carried * (part + (1 - part) * ahead.part);
             }
         }
-        outlooks[component].part = cost > 0 ? cost_through / cost : 0;
+        downstream[component].part = cost > 0 ? cost_through / cost : 0;
     }
-    return outlooks;
+    return downstream;
 }
 
 static void filter_arcs(MpGraphBuilder *builder, const MpAnalysis *analysis, const Filter *filter,
-                        const double *spills, const double *through)
+                        const double *corrections, const double *through)
 {
-    g_autofree Outlook *outlooks = find_outlooks(analysis, filter->matched, spills);
+    g_autofree Downstream *downstream = find_downstream(analysis, filter->matched, corrections);
 
     for (guint32 i = 0; i < analysis->arcs->count; i++) {
         MpArc arc = analysis->arcs->items[i];
-        Outlook ahead = outlook_of(analysis, filter->matched, outlooks, arc.callee);
+        Downstream ahead = downstream_of(analysis, filter->matched, downstream, arc.callee);
         double clear = 1 - through[arc.caller];
         double cost_part = filter->keep ? 1 - clear * (1 - ahead.part) : clear * (1 - ahead.part);
         double call_part = filter->keep ? (ahead.reaches ? 1 : 1 - clear)
@@ -171,9 +173,10 @@ static void filter_arcs(MpGraphBuilder *builder, const MpAnalysis *analysis, con
 static void filter_metric(MpGraphBuilder *builder, const MpAnalysis *analysis, gconstpointer data)
 {
     const Filter *filter = data;
-    g_autofree double *spills = analysis->components != NULL ? find_spills(analysis, filter) : NULL;
+    g_autofree double *corrections =
+        analysis->components != NULL ? find_corrections(analysis, filter) : NULL;
     g_autofree double *through =
-        spills != NULL ? find_parts_through(analysis, filter->matched, spills) : NULL;
+        corrections != NULL ? find_parts_through(analysis, filter->matched, corrections) : NULL;
 
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
         double part = through != NULL ? through[id] : filter->matched[id];
@@ -187,7 +190,7 @@ static void filter_metric(MpGraphBuilder *builder, const MpAnalysis *analysis, g
     if (!filter->keep)
         mp_draft_add_self(builder, MP_NONE, analysis->metric->unattributed);
     if (through != NULL)
-        filter_arcs(builder, analysis, filter, spills, through);
+        filter_arcs(builder, analysis, filter, corrections, through);
 }
 
 /*
@@ -195,7 +198,7 @@ static void filter_metric(MpGraphBuilder *builder, const MpAnalysis *analysis, g
  * to. Cycles further down go by their arcs: a thread's work hangs from a call that did not carry
  * it.
  */
-static guint8 *with_members_behind(const MpProfile *profile, const guint8 *matched)
+static guint8 *with_dominated_members(const MpProfile *profile, const guint8 *matched)
 {
     const MpArcs *arcs = &profile->arcs;
     guint32 count = profile->n_functions;
@@ -230,7 +233,7 @@ static guint8 *with_members_behind(const MpProfile *profile, const guint8 *match
 gboolean mp_reshape_graph_through(MpProfile *profile, const guint8 *matched, gboolean keep,
                                   guint8 *trimmed)
 {
-    g_autofree guint8 *behind = with_members_behind(profile, matched);
+    g_autofree guint8 *behind = with_dominated_members(profile, matched);
 
     return mp_graph_redraw(profile, filter_metric, &(Filter){ matched, behind, keep, trimmed });
 }

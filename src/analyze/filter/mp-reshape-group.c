@@ -6,29 +6,29 @@
 #include "base/mp-memory.h"
 
 typedef struct {
-    guint32 n_doors; /* members by which it is entered */
-    gint64 at_door;  /* the measured inclusive cost of the last of those */
-    gint64 dearest;  /* and the greatest of any member */
+    guint32 n_entry_points; /* members by which it is entered */
+    gint64 at_entry_point;  /* the measured inclusive cost of the last of those */
+    gint64 largest;         /* and the greatest of any member */
 } Group;
 
 /* Returns: (transfer full): by function, whether a run starts there or another group calls it. */
-static guint8 *find_doors(const MpAnalysis *analysis, const MpFunctionId *groups)
+static guint8 *find_entry_points(const MpAnalysis *analysis, const MpFunctionId *groups)
 {
-    guint8 *is_door = mp_find_roots(analysis->profile, analysis->arcs, analysis->components);
+    guint8 *is_entry_point = mp_find_roots(analysis->profile, analysis->arcs, analysis->components);
 
     for (guint32 i = 0; i < analysis->arcs->count; i++) {
         MpArc arc = analysis->arcs->items[i];
 
-        is_door[arc.callee] |= groups[arc.caller] != groups[arc.callee];
+        is_entry_point[arc.callee] |= groups[arc.caller] != groups[arc.callee];
     }
-    return is_door;
+    return is_entry_point;
 }
 
 /* A group with one way in, as a function that stays alone has, costs what that member does. */
 static void keep_measured(MpGraphBuilder *builder, const MpAnalysis *analysis,
                           const MpFunctionId *groups)
 {
-    g_autofree guint8 *is_door = find_doors(analysis, groups);
+    g_autofree guint8 *is_entry_point = find_entry_points(analysis, groups);
     g_autofree Group *all = MP_NEW_ARRAY(Group, analysis->n_functions);
 
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
@@ -37,15 +37,15 @@ static void keep_measured(MpGraphBuilder *builder, const MpAnalysis *analysis,
 
         gint64 measured = mp_metric_get(analysis->metric, MP_COLUMN_INCLUSIVE, id);
         Group *group = &all[groups[id]];
-        group->n_doors += is_door[id];
-        group->at_door = is_door[id] ? measured : group->at_door;
-        group->dearest = MAX(group->dearest, ABS(measured));
+        group->n_entry_points += is_entry_point[id];
+        group->at_entry_point = is_entry_point[id] ? measured : group->at_entry_point;
+        group->largest = MAX(group->largest, ABS(measured));
     }
 
-    /* A dearer member has another way in, such as the start of a thread. */
+    /* A more expensive member has another way in, such as the start of a thread. */
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
-        if (all[id].n_doors == 1 && ABS(all[id].at_door) == all[id].dearest)
-            mp_draft_add_inclusive(builder, id, all[id].at_door);
+        if (all[id].n_entry_points == 1 && ABS(all[id].at_entry_point) == all[id].largest)
+            mp_draft_add_inclusive(builder, id, all[id].at_entry_point);
     }
 }
 

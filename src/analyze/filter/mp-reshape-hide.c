@@ -26,10 +26,10 @@ typedef struct {
     const MpAnalysis *analysis;
     const guint8 *hidden;
     const MpCallers *callers;
-    const MpComponents *knots; /* the components of the arcs between hidden functions */
-    guint8 *has_visible;       /* by component of the whole graph */
-    GArray *owners;            /* Owner: each knot's together, the largest first */
-    guint32 *first_owner;      /* by knot */
+    const MpComponents *clusters; /* the components of the arcs between hidden functions */
+    guint8 *has_visible;          /* by component of the whole graph */
+    GArray *owners;               /* Owner: each cluster's together, the largest first */
+    guint32 *first_owner;         /* by cluster */
     guint32 *n_owners;
     guint32 *places; /* by function, and one more for MP_NONE: one more than its index in @owners */
     gsize steps;
@@ -37,11 +37,11 @@ typedef struct {
 
 static const Owner *owners_of(Hiding *hiding, MpFunctionId function, guint32 *out_count)
 {
-    guint32 knot = hiding->knots->of[function];
+    guint32 cluster = hiding->clusters->of[function];
 
-    *out_count = hiding->steps < MAX_STEPS ? hiding->n_owners[knot] : 1;
+    *out_count = hiding->steps < MAX_STEPS ? hiding->n_owners[cluster] : 1;
     hiding->steps += *out_count;
-    return &g_array_index(hiding->owners, Owner, hiding->first_owner[knot]);
+    return &g_array_index(hiding->owners, Owner, hiding->first_owner[cluster]);
 }
 
 static guint32 *place_of(const Hiding *hiding, MpFunctionId function)
@@ -72,7 +72,7 @@ static void add_caller(Hiding *hiding, MpFunctionId caller, double weight)
     owners_of(hiding, caller, &count);
     for (guint32 i = 0; i < count; i++) {
         Owner above = g_array_index(hiding->owners, Owner,
-                                    hiding->first_owner[hiding->knots->of[caller]] + i);
+                                    hiding->first_owner[hiding->clusters->of[caller]] + i);
 
         add_owner(hiding, (Owner){ above.function, weight * (count > 1 ? above.part : 1) });
     }
@@ -91,7 +91,7 @@ static void add_callers(Hiding *hiding, MpFunctionId function, gboolean by_cost,
         double weight = by_cost ? fabs((double)mp_analysis_arc_cost(analysis, index))
                                 : (double)arc.calls + 1e-9;
 
-        if (hiding->knots->of[arc.caller] != hiding->knots->of[function] &&
+        if (hiding->clusters->of[arc.caller] != hiding->clusters->of[function] &&
             inner == hiding->has_visible[component_of[function]]) {
             add_caller(hiding, arc.caller, weight);
             *carried += weight;
@@ -99,10 +99,10 @@ static void add_callers(Hiding *hiding, MpFunctionId function, gboolean by_cost,
     }
 }
 
-static void settle_owners(Hiding *hiding, guint32 knot)
+static void normalise_owners(Hiding *hiding, guint32 cluster)
 {
-    Owner *owners = &g_array_index(hiding->owners, Owner, hiding->first_owner[knot]);
-    guint32 count = hiding->n_owners[knot] = hiding->owners->len - hiding->first_owner[knot];
+    Owner *owners = &g_array_index(hiding->owners, Owner, hiding->first_owner[cluster]);
+    guint32 count = hiding->n_owners[cluster] = hiding->owners->len - hiding->first_owner[cluster];
     double sum = 0;
 
     for (guint32 i = 0; i < count; i++) {
@@ -119,22 +119,22 @@ static void settle_owners(Hiding *hiding, guint32 knot)
         owners[i].part /= sum;
 }
 
-static void find_owners(Hiding *hiding, guint32 knot)
+static void find_owners(Hiding *hiding, guint32 cluster)
 {
     const MpAnalysis *analysis = hiding->analysis;
-    const MpFunctionId *members = hiding->knots->members + hiding->knots->first[knot];
+    const MpFunctionId *members = hiding->clusters->members + hiding->clusters->first[cluster];
     double whole = fabs((double)mp_analysis_component_cost(analysis, members[0]));
     gboolean by_cost = whole > 0 && !hiding->has_visible[analysis->components->of[members[0]]];
     double carried = 0;
 
-    hiding->first_owner[knot] = hiding->owners->len;
-    for (guint32 m = 0; m < mp_component_size(hiding->knots, knot); m++)
+    hiding->first_owner[cluster] = hiding->owners->len;
+    for (guint32 m = 0; m < mp_component_size(hiding->clusters, cluster); m++)
         add_callers(hiding, members[m], by_cost, &carried);
-    if (hiding->owners->len == hiding->first_owner[knot])
+    if (hiding->owners->len == hiding->first_owner[cluster])
         add_owner(hiding, (Owner){ MP_NONE, 1 });
     else if (by_cost && whole - carried > MAX(whole * 1e-9, 1))
         add_owner(hiding, (Owner){ MP_NONE, whole - carried });
-    settle_owners(hiding, knot);
+    normalise_owners(hiding, cluster);
 }
 
 static void give_self(Hiding *hiding, MpFunctionId function)
@@ -184,7 +184,7 @@ static void give_arc(Hiding *hiding, guint32 index)
     }
 }
 
-static MpComponents *find_knots(const MpAnalysis *analysis, const guint8 *hidden)
+static MpComponents *find_clusters(const MpAnalysis *analysis, const guint8 *hidden)
 {
     g_auto(MpArcs) between = { 0 };
 
@@ -200,20 +200,20 @@ static void hide_in_graph(MpGraphBuilder *builder, const MpAnalysis *analysis, c
 {
     guint32 count = analysis->n_functions;
     g_autoptr(MpCallers) callers = mp_callers_new(analysis->arcs, count);
-    g_autoptr(MpComponents) knots = find_knots(analysis, hidden);
+    g_autoptr(MpComponents) clusters = find_clusters(analysis, hidden);
     g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(Owner));
     g_autofree guint8 *has_visible = MP_NEW_ARRAY(guint8, count);
     g_autofree guint32 *first_owner = MP_NEW_ARRAY(guint32, count);
     g_autofree guint32 *n_owners = MP_NEW_ARRAY(guint32, count);
     g_autofree guint32 *places = MP_NEW_ARRAY(guint32, (gsize)count + 1);
-    Hiding hiding = { builder, analysis,    hidden,   callers, knots, has_visible,
+    Hiding hiding = { builder, analysis,    hidden,   callers, clusters, has_visible,
                       owners,  first_owner, n_owners, places,  0 };
 
     for (MpFunctionId id = 0; id < count; id++)
         has_visible[analysis->components->of[id]] |= !hidden[id];
-    for (guint32 knot = knots->count; knot-- > 0;) {
-        if (hidden[knots->members[knots->first[knot]]])
-            find_owners(&hiding, knot);
+    for (guint32 cluster = clusters->count; cluster-- > 0;) {
+        if (hidden[clusters->members[clusters->first[cluster]]])
+            find_owners(&hiding, cluster);
     }
     for (MpFunctionId id = 0; id < count; id++) {
         if (hidden[id])

@@ -14,7 +14,7 @@ static gboolean is_kept(guint8 state)
     return (state & (IN_FOCUS | DROPPED)) == IN_FOCUS;
 }
 
-static guint8 *judge_nodes(const MpStacks *stacks, const MpStackReshaping *how)
+static guint8 *classify_nodes(const MpStacks *stacks, const MpStackReshaping *how)
 {
     guint8 *states = MP_NEW_ARRAY(guint8, stacks->count);
 
@@ -70,7 +70,7 @@ static MpNodeId copy_frame(MpProfile *profile, MpNodeId parent, MpFunctionId fun
 gboolean mp_reshape_stacks(MpProfile *profile, const MpStackReshaping *how)
 {
     guint n_metrics = profile->metrics->len;
-    g_autofree guint8 *states = judge_nodes(&profile->stacks, how);
+    g_autofree guint8 *states = classify_nodes(&profile->stacks, how);
     g_autofree MpNodeId *copies = MP_NEW_ARRAY(MpNodeId, profile->stacks.count);
     g_autofree MpColumn *old_costs = g_new(MpColumn, n_metrics);
     gboolean fits = TRUE;

@@ -216,38 +216,38 @@ static void weigh_arcs(const Weighing *weighing, const MpPropagation *propagatio
                             propagation->components[component_of[caller]].self;
 }
 
-MpGprofFigures *mp_gprof_figures_new(const MpGprofTally *tally, const MpGprofSymbols *symbols,
+MpGprofFigures *mp_gprof_figures_new(const MpGprofCounts *counts, const MpGprofSymbols *symbols,
                                      const MpGprofSelection *selection)
 {
     guint32 count = symbols->count;
-    g_autoptr(MpComponents) components = mp_components_find(&tally->arcs, count);
-    MpGprofFigures *figures = new_figures(&tally->arcs, count, count_cycles(components));
+    g_autoptr(MpComponents) components = mp_components_find(&counts->arcs, count);
+    MpGprofFigures *figures = new_figures(&counts->arcs, count, count_cycles(components));
     g_autofree MpFunctionId *by_address = sort_members(components, count);
     g_autofree double *weights = MP_NEW_ARRAY(double, (gsize)count + figures->n_cycles);
     Weighing weighing = { figures, selection, components, by_address, weights };
 
-    figures->flat_total = tally->total;
+    figures->flat_total = counts->total;
     for (guint32 id = 0; id < count; id++) {
         figures->rows[id] =
             (MpGprofRow){ .symbol = symbols->items[id].name,
-                          .flat.self = tally->samples[id],
+                          .flat.self = counts->samples[id],
                           .in_flat = (guint8)mp_gprof_selects(selection, MP_GPROF_FLAT, id) };
     }
     number_cycles(figures, components);
-    sort_callers_by_age(figures, tally->ages);
+    sort_callers_by_age(figures, counts->ages);
     count_calls(figures);
     for (guint32 component = components->count; component-- > 0;)
         weigh_component(&weighing, component);
 
     g_autoptr(MpPropagation) propagation =
-        mp_propagate(&(MpPropagationInput){ .arcs = &tally->arcs,
+        mp_propagate(&(MpPropagationInput){ .arcs = &counts->arcs,
                                             .components = components,
-                                            .self = tally->samples,
+                                            .self = counts->samples,
                                             .weights = weights,
                                             .summing_order = by_address });
     for (guint32 id = 0; id < count; id++) {
         weigh_arcs(&weighing, propagation, id);
-        figures->rows[id].in_index = tally->samples[id] != 0 || figures->rows[id].calls != 0;
+        figures->rows[id].in_index = counts->samples[id] != 0 || figures->rows[id].calls != 0;
     }
     return figures;
 }

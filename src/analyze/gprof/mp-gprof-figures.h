@@ -1,6 +1,6 @@
 /* Every figure of a listing in gprof's layout: by gprof's own rules, or from any analysis. */
 #pragma once
-#include "analyze/gprof/mp-gprof-tally.h"
+#include "analyze/gprof/mp-gprof-counts.h"
 #include "analyze/mp-analysis.h"
 
 typedef struct {
@@ -35,8 +35,8 @@ typedef struct {
     MpGprofTimes *arc_times;
 } MpGprofFigures;
 
-/* @tally and @symbols must outlive the figures, and likewise @analysis. */
-MpGprofFigures *mp_gprof_figures_new(const MpGprofTally *tally, const MpGprofSymbols *symbols,
+/* @counts and @symbols must outlive the figures, and likewise @analysis. */
+MpGprofFigures *mp_gprof_figures_new(const MpGprofCounts *counts, const MpGprofSymbols *symbols,
                                      const MpGprofSelection *selection);
 MpGprofFigures *mp_gprof_figures_from_analysis(const MpAnalysis *analysis);
 

@@ -9,10 +9,14 @@ typedef struct {
     double total;    /* with those in no symbol, and without those of symbols not selected */
     MpArcs arcs;     /* merged */
     guint32 *ages;   /* by arc: lower for a pair that came earlier in the input */
-} MpGprofTally;
+} MpGprofCounts;
 
 /* Also takes out of @gmon the arcs that are not selected. Fails if the calls overflow. */
-MpGprofTally *mp_gprof_tally_new(MpGmon *gmon, const MpGprofSymbols *symbols,
-                                 const MpGprofSelection *selection, GError **error);
-void mp_gprof_tally_free(MpGprofTally *tally);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpGprofTally, mp_gprof_tally_free)
+MpGprofCounts *mp_gprof_counts_new(MpGmon *gmon, const MpGprofSymbols *symbols,
+                                   const MpGprofSelection *selection, GError **error);
+void mp_gprof_counts_free(MpGprofCounts *counts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpGprofCounts, mp_gprof_counts_free)
+
+#define MpGprofTally MpGprofCounts
+#define mp_gprof_tally_new mp_gprof_counts_new
+#define mp_gprof_tally_free mp_gprof_counts_free

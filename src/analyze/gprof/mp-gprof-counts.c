@@ -1,4 +1,4 @@
-#include "analyze/gprof/mp-gprof-tally.h"
+#include "analyze/gprof/mp-gprof-counts.h"
 
 #include "base/mp-memory.h"
 
@@ -10,7 +10,7 @@ enum {
  * gprof counts in units of 2 bytes, and divides a symbol's overlap by the mean width of a bin in
  * place of that bin's own, which is why its percentages do not add up to 100.
  */
-static void charge_bin(MpGprofTally *tally, const MpGprofSymbols *symbols,
+static void charge_bin(MpGprofCounts *counts, const MpGprofSymbols *symbols,
                        const MpGprofSelection *selection, const MpGmonHistogram *histogram,
                        MpGmonBin bin)
 {
@@ -19,7 +19,7 @@ static void charge_bin(MpGprofTally *tally, const MpGprofSymbols *symbols,
     guint64 high = histogram->low / 2 + (guint64)(scale * ((double)bin.index + 1));
     guint32 below = mp_address_order_find(&symbols->order, 2 * low);
 
-    tally->total += (double)bin.samples;
+    counts->total += (double)bin.samples;
     for (guint32 i = below != MP_NONE ? below : 0;
          i + 1 < symbols->count && symbols->items[i].address / 2 < high; i++) {
         guint64 start = MAX(symbols->items[i].address / 2, low);
@@ -27,9 +27,9 @@ static void charge_bin(MpGprofTally *tally, const MpGprofSymbols *symbols,
         double credit = end > start ? (double)(end - start) * (double)bin.samples / scale : 0;
 
         if (mp_gprof_selects(selection, MP_GPROF_FLAT, i))
-            tally->samples[i] += credit;
+            counts->samples[i] += credit;
         else
-            tally->total -= credit;
+            counts->total -= credit;
     }
 }
 
@@ -70,7 +70,7 @@ static inline void prefetch_ends(const MpGprofSymbols *symbols, const guint32 *f
     mp_prefetch(&functions[mp_address_order_prefetch(&symbols->order, later.self, sooner.self)]);
 }
 
-static gboolean charge_arcs(MpGprofTally *tally, GArray *raw, const MpGprofSymbols *symbols,
+static gboolean charge_arcs(MpGprofCounts *counts, GArray *raw, const MpGprofSymbols *symbols,
                             const MpGprofSelection *selection)
 {
     g_autofree guint32 *functions = find_functions(symbols);
@@ -93,40 +93,40 @@ static gboolean charge_arcs(MpGprofTally *tally, GArray *raw, const MpGprofSymbo
             if (__builtin_add_overflow(calls, arc.calls, &calls))
                 return FALSE;
             unmerged[count++] = arc;
-            mp_arcs_append(&tally->arcs, arc);
+            mp_arcs_append(&counts->arcs, arc);
         }
         g_array_index(raw, MpGmonArc, kept++) = ends;
     }
     g_array_set_size(raw, kept);
-    mp_arcs_merge(&tally->arcs, symbols->count, NULL, 0);
-    tally->ages = find_ages(&tally->arcs, unmerged, count, symbols->count);
+    mp_arcs_merge(&counts->arcs, symbols->count, NULL, 0);
+    counts->ages = find_ages(&counts->arcs, unmerged, count, symbols->count);
     return TRUE;
 }
 
-MpGprofTally *mp_gprof_tally_new(MpGmon *gmon, const MpGprofSymbols *symbols,
-                                 const MpGprofSelection *selection, GError **error)
+MpGprofCounts *mp_gprof_counts_new(MpGmon *gmon, const MpGprofSymbols *symbols,
+                                   const MpGprofSelection *selection, GError **error)
 {
-    MpGprofTally *tally = g_new0(MpGprofTally, 1);
+    MpGprofCounts *counts = g_new0(MpGprofCounts, 1);
 
-    tally->samples = MP_NEW_ARRAY(double, symbols->count);
+    counts->samples = MP_NEW_ARRAY(double, symbols->count);
     for (guint h = 0; h < gmon->histograms->len; h++) {
         const MpGmonHistogram *histogram = &g_array_index(gmon->histograms, MpGmonHistogram, h);
 
         for (guint i = 0; i < histogram->hits->len; i++)
-            charge_bin(tally, symbols, selection, histogram,
+            charge_bin(counts, symbols, selection, histogram,
                        g_array_index(histogram->hits, MpGmonBin, i));
     }
-    if (charge_arcs(tally, gmon->arcs, symbols, selection))
-        return tally;
-    mp_gprof_tally_free(tally);
+    if (charge_arcs(counts, gmon->arcs, symbols, selection))
+        return counts;
+    mp_gprof_counts_free(counts);
     mp_fail(error, MP_ERROR_TOO_LARGE, "the calls add up past 2^63-1");
     return NULL;
 }
 
-void mp_gprof_tally_free(MpGprofTally *tally)
+void mp_gprof_counts_free(MpGprofCounts *counts)
 {
-    mp_arcs_clear(&tally->arcs);
-    g_free(tally->samples);
-    g_free(tally->ages);
-    g_free(tally);
+    mp_arcs_clear(&counts->arcs);
+    g_free(counts->samples);
+    g_free(counts->ages);
+    g_free(counts);
 }
