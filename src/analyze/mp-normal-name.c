@@ -131,9 +131,9 @@ static gboolean names_a_file(const MpFunction *function, MpText symbol)
            mp_text_find(symbol, ".so") != NULL;
 }
 
-static void append_name(GString *key, MpText symbol, MpNormalName *stem)
+static void append_name(GString *key, MpText symbol, MpNormalName *normal)
 {
-    const char *tick = stem->object.len == 0 ? mp_text_find(symbol, "`") : NULL;
+    const char *tick = normal->object.len == 0 ? mp_text_find(symbol, "`") : NULL;
 
     /* DTrace's "libc.so.1`malloc". */
     if (tick != NULL && memchr(symbol.data, ' ', (gsize)(tick - symbol.data)) == NULL &&
@@ -143,7 +143,7 @@ static void append_name(GString *key, MpText symbol, MpNormalName *stem)
     }
 
     MpText name = without_clone_suffixes(symbol);
-    stem->is_clone = name.len < symbol.len;
+    normal->is_clone = name.len < symbol.len;
     if (is_mangled_rust(name)) {
         mp_demangle(name, key); /* which leaves out the hashes */
     } else {
@@ -155,21 +155,21 @@ static void append_name(GString *key, MpText symbol, MpNormalName *stem)
 MpNormalName mp_normal_name_find(const MpFunction *function, GString *key)
 {
     MpText symbol = mp_pooled_text(function->symbol);
-    MpNormalName stem = { mp_pooled_text(function->file), mp_pooled_text(function->object) };
+    MpNormalName normal = { mp_pooled_text(function->file), mp_pooled_text(function->object) };
     MpText name;
 
     g_string_truncate(key, 0);
     if (names_a_file(function, symbol)) {
-        stem.object = stem.object.len > 0 ? stem.object : symbol;
+        normal.object = normal.object.len > 0 ? normal.object : symbol;
         mp_append_unversioned(key, mp_path_tail(symbol, 1));
-    } else if (split_frame(symbol, &name, &stem.file)) {
+    } else if (split_frame(symbol, &name, &normal.file)) {
         mp_append_text(key, name);
     } else {
-        append_name(key, symbol, &stem);
+        append_name(key, symbol, &normal);
     }
     if (function->variant != NULL)
         g_string_append(g_string_append_c(key, '\n'), function->variant);
-    return stem;
+    return normal;
 }
 
 void mp_normal_name_symbol(const MpFunction *function, GString *symbol)

@@ -30,7 +30,7 @@ static const char DIFF_USAGE[] =
     "       mprofc diff [OPTION...] BASE... --vs NEW...\n"
     "\n"
     "Show how the total and each function changed, how much of that may be noise,\n"
-    "and the cause. Figures are means per run. With three or more runs a side,\n"
+    "and the cause. Figures are means per run. With three or more runs of each build,\n"
     "drift from run to run is measured.\n";
 
 static const char CHECK_USAGE[] =

@@ -21,13 +21,13 @@ stacks() {
 
 for seed in 1 2 3 4 5 6; do stacks "$seed" >"$seed.folded"; done
 
-work "One run a side, $(megabytes {1,2}.folded) of folded stacks"
+work "One run of each build, $(megabytes {1,2}.folded) of folded stacks"
 row 'mprofc --flat --top 10, of both' mprofc --flat --top 10 {1,2}.folded
 row 'mprofc diff' mprofc diff {1,2}.folded
 row 'mprofc check, functions too' mprofc check --max-function-increase 500% {1,2}.folded
 floor {1,2}.folded
 
-work "Three runs a side, $(megabytes ./*.folded)"
+work "Three runs of each build, $(megabytes ./*.folded)"
 row 'mprofc --flat --top 10, of all' mprofc --flat --top 10 ./*.folded
 row 'mprofc check, functions too' \
     mprofc check --max-function-increase 500% {1,2,3}.folded --vs {4,5,6}.folded

@@ -117,9 +117,9 @@ try_callgrind() {
     echo same.out slow.out | tally 'one function doubled'
 }
 
-simulate '1 run a side, drift 5.5%' 1 5.5 0 600 -1
-simulate '5 runs a side, drift 3%, functions too' 5 3 0 25 5
-simulate '5 runs a side, drift 3% and 3% more in each function' 5 3 3 25 5
+simulate '1 run of each build, drift 5.5%' 1 5.5 0 600 -1
+simulate '5 runs of each build, drift 3%, functions too' 5 3 0 25 5
+simulate '5 runs of each build, drift 3% and 3% more in each function' 5 3 3 25 5
 build same
 build slow -DCHECKSUM_PASSES=4
 try_perf

@@ -96,10 +96,10 @@ static void try_once(const Simulation *simulation, guint *failed, guint *named)
     if (gate->verdict != MP_VERDICT_REGRESSED)
         return;
 
-    g_autoptr(GArray) culprits = mp_find_culprits(comparison, TRUE);
+    g_autoptr(GArray) causes = mp_find_causes(comparison, TRUE);
     (*failed)++;
-    if (strcmp(mp_row_name(comparison, comparison->rows), "f0") == 0 && culprits->len > 0 &&
-        g_array_index(culprits, guint32, 0) == 0 && !mp_moved_together(comparison))
+    if (strcmp(mp_row_name(comparison, comparison->rows), "f0") == 0 && causes->len > 0 &&
+        g_array_index(causes, guint32, 0) == 0 && !mp_moved_together(comparison))
         (*named)++;
 }
 

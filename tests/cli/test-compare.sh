@@ -36,14 +36,14 @@ STRICT=(--max-function-increase 5%)
 test_diff_splits_a_change_and_names_the_caller() {
     graph base 5 500
     graph more 14 1400
-    graph dearer 5 1400
+    graph slower_calls 5 1400
     graph both 15 3500
     same "$(query '[.total.base, .total.new, .verdict, .functions[0].name]' diff base more)" \
         '[10000,10900,null,"parse"]'
     same "$(query 'fn("parse") | [.base, .new]' diff base more)" \
         '[{"self":1000,"inclusive":1000,"calls":10},{"self":1900,"inclusive":1900,"calls":19}]'
     same "$(query 'fn("parse").cause | [.[]]' diff base more)" '[900,0,"load"]'
-    same "$(query 'fn("parse").cause | [.[]]' diff base dearer)" '[0,900,"load"]'
+    same "$(query 'fn("parse").cause | [.[]]' diff base slower_calls)" '[0,900,"load"]'
     same "$(query 'fn("parse").cause | [.[]]' diff base both)" '[1000,2000,"load"]'
     exits 0 mprofc diff more base
     has out 'Cause: parse, -900, called less (19 to 10 calls); all of it through load.'
@@ -231,7 +231,7 @@ test_drift_on_one_side_is_told_as_it_is() {
     has out 'give 3 or more runs of the base to'
     mprofc 99 100 101 -o sum.prof
     exits 0 mprofc diff sum.prof 100
-    has out 'give 3 or more runs a side, not saved as one sum, to'
+    has out 'give 3 or more runs of each build, not saved as one sum, to'
 }
 
 test_a_metric_that_summing_dropped_is_explained() {
@@ -244,7 +244,7 @@ test_a_metric_that_summing_dropped_is_explained() {
     lacks err 'every input'
 }
 
-# ln(1.2 / 1.05) = 0.134, and one run a side has an error of 0.142. Four fall short of
+# ln(1.2 / 1.05) = 0.134, and one run of each build has an error of 0.142. Four fall short of
 # t(6) = 1.94, and five reach t(8) = 1.86.
 test_inconclusive_says_what_would_settle_it() {
     local steps
@@ -350,7 +350,7 @@ test_lean_items_may_cross_the_threshold() {
     done
 }
 
-test_doubtful_sides_are_inconclusive() {
+test_different_workloads_are_inconclusive() {
     folded base 'main 1000'
     folded half 'main 500'
     folded crashed 'main 499'
@@ -467,12 +467,12 @@ test_a_renamed_helper_excuses_no_caller() {
     done
 }
 
-test_call_counts_do_not_say_whose_calls_became_dearer() {
-    local calls=(counts-calls 'function|1|cheap' 'function|2|dear' 'function|3|work' 'arc|2|3|1')
+test_call_counts_do_not_say_whose_calls_became_slower() {
+    local calls=(counts-calls 'function|1|cheap' 'function|2|slow' 'function|3|work' 'arc|2|3|1')
     prof base exact estimated "${calls[@]}" 'arc|1|3|9' 'self|3|1000'
-    prof dearer exact estimated "${calls[@]}" 'arc|1|3|9' 'self|3|2000'
+    prof slower_calls exact estimated "${calls[@]}" 'arc|1|3|9' 'self|3|2000'
     prof more exact estimated "${calls[@]}" 'arc|1|3|19' 'self|3|2000'
-    same "$(query 'fn("work").cause.caller' diff base dearer)" null
+    same "$(query 'fn("work").cause.caller' diff base slower_calls)" null
     same "$(query 'fn("work").cause.caller' diff base more)" cheap
 }
 

@@ -1,14 +1,14 @@
 #include "unit/random-profiles.h"
 
-#include "analyze/compare/mp-coverage.h"
 #include "analyze/compare/mp-gate.h"
 #include "analyze/compare/mp-noise.h"
+#include "analyze/compare/mp-set-cost.h"
 
 /* Against published tables of t, to their three decimals. */
 TEST(test_critical_values)
 {
     static const struct {
-        double chance, freedom, want;
+        double alpha, df, want;
     } cases[] = {
         { 0.05, 1, 6.314 },     { 0.05, 2, 2.920 },        { 0.05, 8.9, 1.860 },
         { 0.025, 3, 3.182 },    { 0.025, 30, 2.042 },      { 0.001, 5, 5.893 },
@@ -16,7 +16,7 @@ TEST(test_critical_values)
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        double got = mp_critical_value(&(MpCritical){ cases[i].chance }, cases[i].freedom);
+        double got = mp_critical_value(&(MpCritical){ cases[i].alpha }, cases[i].df);
         assert_close(round(got * 1000) / 1000, cases[i].want);
     }
 }
@@ -163,7 +163,7 @@ TEST(test_bad_budgets_name_the_line)
 }
 
 /* Takes @profile. */
-static MpCoverage cover(MpProfile *profile, guint set)
+static MpSetCost cover(MpProfile *profile, guint set)
 {
     MpSide *side = mp_side_new("side");
     guint8 members[MAX_FUNCTIONS];
@@ -174,9 +174,9 @@ static MpCoverage cover(MpProfile *profile, guint set)
                 mp_side_seal(side, NULL));
     side->analysis = mp_analysis_new(side->profile, side->metric);
 
-    MpCoverage coverage = mp_coverage_measure(side, members, MP_QUANTITY_INCLUSIVE);
+    MpSetCost set_cost = mp_set_cost_measure(side, members, MP_QUANTITY_INCLUSIVE);
     mp_side_free(side);
-    return coverage;
+    return set_cost;
 }
 
 TEST(test_a_sets_true_cost_is_within_its_bounds)
@@ -190,8 +190,8 @@ TEST(test_a_sets_true_cost_is_within_its_bounds)
             set |= 1U << random_below(random, run.count);
 
         MpCost truth = (MpCost)true_cost_under(run.stacks, set);
-        MpCoverage all[] = { cover(measured_graph(&run, TRUE), set),
-                             cover(measured_graph(&run, FALSE), set), cover(run.graph, set) };
+        MpSetCost all[] = { cover(measured_graph(&run, TRUE), set),
+                            cover(measured_graph(&run, FALSE), set), cover(run.graph, set) };
         for (gsize i = 0; i < G_N_ELEMENTS(all); i++) {
             assert_true(all[i].least <= all[i].sum && all[i].sum <= all[i].most);
             if (all[i].least > truth || truth > all[i].most)

@@ -5,16 +5,16 @@
 #include <math.h>
 
 enum {
-    MIN_WITNESSES = 3,
-    MAX_CULPRITS = 3,
+    MIN_FUNCTIONS = 3,
+    MAX_CAUSES = 3,
 };
 
-/* A culprit accounts for this part of the total's change, and of the worst one's. */
+/* A cause accounts for this part of the total's change, and of the worst one's. */
 static const double MIN_PART_OF_TOTAL = 0.04;
 static const double MIN_PART_OF_WORST = 0.2;
 
 static const double MIN_COMMON_CHANGE = 0.03;
-static const double WITNESS_SHARE = 0.01;
+static const double NOTABLE_SHARE = 0.01;
 static const double SAMPLING_ERRORS = 3;
 
 /* No machine is this many times slower from one run to the next. */
@@ -53,7 +53,7 @@ static gboolean is_estimated(const MpComparison *comparison)
 
 /*
  * Arcs within a cycle carry no cost, so there the calls have to tell. Estimated arcs say who called
- * more, but not whose calls became dearer.
+ * more, but not whose calls became more expensive.
  */
 static void find_caller(const MpComparison *comparison, const MpRow *row, MpCause *cause)
 {
@@ -109,102 +109,103 @@ MpCause mp_cause_find(const MpComparison *comparison, const MpRow *row)
 
 typedef struct {
     guint32 row;
-    MpCost blame;
-} Suspect;
+    MpCost growth;
+} Candidate;
 
 typedef struct {
     const MpComparison *comparison;
     MpSideId gainer; /* the side that has more of the cost in question */
     gboolean total_moved;
-    GArray *suspects;
-} Inquiry;
+    GArray *candidates;
+} Search;
 
-static MpCost gain(const Inquiry *inquiry, MpCost change)
+static MpCost gain(const Search *search, MpCost change)
 {
-    return inquiry->gainer == MP_NEW ? change : -change;
+    return search->gainer == MP_NEW ? change : -change;
 }
 
 /*
  * @net is the most that is not explained by moves. Among many functions some pass their noise by
  * chance, so it takes more to be named where nothing else says that there was a change.
  */
-static void suspect(Inquiry *inquiry, guint32 index, MpCost net, gboolean failed)
+static void add_candidate(Search *search, guint32 index, MpCost net, gboolean failed)
 {
-    const MpComparison *comparison = inquiry->comparison;
+    const MpComparison *comparison = search->comparison;
     const MpCost *total = comparison->total;
 
     if (index == MP_NONE)
         return;
 
     const MpRow *row = &comparison->rows[index];
-    MpCost blame = MIN(net, gain(inquiry, mp_row_change(comparison, row)));
-    MpCost least = MAX(2 * row->noise, fabsl(total[MP_BASE]) * WITNESS_SHARE);
+    MpCost growth = MIN(net, gain(search, mp_row_change(comparison, row)));
+    MpCost least = MAX(2 * row->noise, fabsl(total[MP_BASE]) * NOTABLE_SHARE);
     if (failed)
         least = 0;
-    else if (inquiry->total_moved)
+    else if (search->total_moved)
         least = MAX(row->noise, fabsl(total[MP_NEW] - total[MP_BASE]) * MIN_PART_OF_TOTAL);
-    if (blame > least)
-        g_array_append_val(inquiry->suspects, ((Suspect){ index, blame }));
+    if (growth > least)
+        g_array_append_val(search->candidates, ((Candidate){ index, growth }));
 }
 
-static void examine(Inquiry *inquiry, const MpAccount *account, guint32 row)
+static void examine(Search *search, const MpNetCost *net_cost, guint32 row)
 {
-    MpSide *const *sides = inquiry->comparison->sides;
-    MpCost net = gain(inquiry, mp_side_mean(sides[MP_NEW], account->sum[MP_NEW]) -
-                                   mp_side_mean(sides[MP_BASE], account->sum[MP_BASE]));
+    MpSide *const *sides = search->comparison->sides;
+    MpCost net = gain(search, mp_side_mean(sides[MP_NEW], net_cost->sum[MP_NEW]) -
+                                  mp_side_mean(sides[MP_BASE], net_cost->sum[MP_BASE]));
     gboolean failed =
-        row != MP_NONE && inquiry->comparison->rows[row].verdict == MP_VERDICT_REGRESSED;
+        row != MP_NONE && search->comparison->rows[row].verdict == MP_VERDICT_REGRESSED;
 
-    suspect(inquiry, row, net, failed);
-    suspect(inquiry, account->dearest[inquiry->gainer], net, failed);
+    add_candidate(search, row, net, failed);
+    add_candidate(search, net_cost->hottest[search->gainer], net, failed);
 }
 
-static int compare_suspects(gconstpointer first, gconstpointer second)
+static int compare_candidates(gconstpointer first, gconstpointer second)
 {
-    const Suspect *a = first;
-    const Suspect *b = second;
+    const Candidate *a = first;
+    const Candidate *b = second;
 
-    if (a->blame != b->blame)
-        return a->blame > b->blame ? -1 : 1;
+    if (a->growth != b->growth)
+        return a->growth > b->growth ? -1 : 1;
     return (a->row > b->row) - (a->row < b->row);
 }
 
-static GArray *choose_culprits(GArray *suspects)
+static GArray *choose_causes(GArray *candidates)
 {
-    GArray *culprits = g_array_new(FALSE, FALSE, sizeof(guint32));
+    GArray *causes = g_array_new(FALSE, FALSE, sizeof(guint32));
 
-    g_array_sort(suspects, compare_suspects);
-    for (guint i = 0; i < suspects->len && culprits->len < MAX_CULPRITS; i++) {
-        const Suspect *next = &g_array_index(suspects, Suspect, i);
+    g_array_sort(candidates, compare_candidates);
+    for (guint i = 0; i < candidates->len && causes->len < MAX_CAUSES; i++) {
+        const Candidate *next = &g_array_index(candidates, Candidate, i);
         gboolean named = FALSE;
 
-        for (guint c = 0; c < culprits->len; c++)
-            named |= g_array_index(culprits, guint32, c) == next->row;
-        if (!named && next->blame >= g_array_index(suspects, Suspect, 0).blame * MIN_PART_OF_WORST)
-            g_array_append_val(culprits, next->row);
+        for (guint c = 0; c < causes->len; c++)
+            named |= g_array_index(causes, guint32, c) == next->row;
+        if (!named &&
+            next->growth >= g_array_index(candidates, Candidate, 0).growth * MIN_PART_OF_WORST)
+            g_array_append_val(causes, next->row);
     }
-    return culprits;
+    return causes;
 }
 
-GArray *mp_find_culprits(const MpComparison *comparison, gboolean rises_only)
+GArray *mp_find_causes(const MpComparison *comparison, gboolean rises_only)
 {
     MpCost change = comparison->total[MP_NEW] - comparison->total[MP_BASE];
     gboolean moved = fabsl(change) > comparison->total_noise;
-    g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(Suspect));
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
     g_autoptr(MpMoves) moves = mp_moves_new(comparison);
     const GArray *categories = mp_moves_categories(moves);
-    Inquiry inquiry = { comparison, moved && change < 0 && !rises_only ? MP_BASE : MP_NEW, moved,
-                        suspects };
+    Search search = { comparison, moved && change < 0 && !rises_only ? MP_BASE : MP_NEW, moved,
+                      candidates };
 
     for (guint32 row = 0; row < comparison->n_rows; row++) {
         if (mp_row_is_on_both(&comparison->rows[row])) {
-            MpAccount account = mp_moves_account(moves, row);
-            examine(&inquiry, &account, row);
+            MpNetCost net_cost = mp_moves_net_cost(moves, row);
+            examine(&search, &net_cost, row);
         }
     }
     for (guint i = 0; i < categories->len; i++)
-        examine(&inquiry, &g_array_index(categories, MpCategoryChange, i).account, MP_NONE);
-    return choose_culprits(suspects);
+        examine(&search, &g_array_index(categories, MpCategoryChange, i).net_cost, MP_NONE);
+    return choose_causes(candidates);
 }
 
 gboolean mp_unattributed_is_cause(const MpComparison *comparison, gboolean rises_only)
@@ -233,7 +234,7 @@ gboolean mp_moved_together(const MpComparison *comparison)
     const MpCost *total = comparison->total;
     MpCost change = total[MP_NEW] - total[MP_BASE];
     MpCost strayed = 0;
-    guint witnesses = 0;
+    guint in_proportion = 0;
 
     if (comparison->noise->is_exact || total[MP_BASE] <= 0 ||
         MAX(total[MP_BASE], total[MP_NEW]) >
@@ -256,8 +257,8 @@ gboolean mp_moved_together(const MpComparison *comparison)
             strayed += miss;
         else if (by_calls * expected > expected * expected / 2)
             strayed += fabsl(expected);
-        else if (before.self >= total[MP_BASE] * WITNESS_SHARE)
-            witnesses++;
+        else if (before.self >= total[MP_BASE] * NOTABLE_SHARE)
+            in_proportion++;
     }
-    return witnesses >= MIN_WITNESSES && strayed < fabsl(change) / 4;
+    return in_proportion >= MIN_FUNCTIONS && strayed < fabsl(change) / 4;
 }

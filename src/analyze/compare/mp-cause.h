@@ -18,7 +18,7 @@ MpCause mp_cause_find(const MpComparison *comparison, const MpRow *row);
  * Returns: (transfer full): the rows, as guint32, that are most to blame for the change, the worst
  * first; none if chance or a move of cost explains each. With @rises_only a fall is never named.
  */
-GArray *mp_find_culprits(const MpComparison *comparison, gboolean rises_only);
+GArray *mp_find_causes(const MpComparison *comparison, gboolean rises_only);
 
 /* Whether most of the total's change, beyond noise, is in the cost that belongs to no function. */
 gboolean mp_unattributed_is_cause(const MpComparison *comparison, gboolean rises_only);

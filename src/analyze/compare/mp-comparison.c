@@ -1,7 +1,7 @@
 #include "analyze/compare/mp-comparison.h"
 
+#include "analyze/compare/mp-matching.h"
 #include "analyze/compare/mp-noise.h"
-#include "analyze/compare/mp-pairing.h"
 #include "analyze/mp-normal-name.h"
 #include "base/mp-error.h"
 #include "base/mp-memory.h"
@@ -286,7 +286,7 @@ static gboolean make_rows(MpComparison *comparison, GError **error)
 {
     MpSideId first = mp_comparison_has_base(comparison) ? MP_BASE : MP_NEW;
 
-    comparison->n_rows = mp_pair_functions(comparison->sides);
+    comparison->n_rows = mp_match_builds(comparison->sides);
     comparison->rows = MP_NEW_ARRAY(MpRow, comparison->n_rows);
     for (guint32 i = 0; i < comparison->n_rows; i++)
         comparison->rows[i] = (MpRow){ .function = { MP_NONE, MP_NONE }, .label = MP_NONE };
@@ -306,22 +306,22 @@ static void weigh_changes(MpComparison *comparison)
     MpNoise *noise = comparison->noise;
 
     comparison->total_noise = mp_noise_of_change(
-        noise, &(MpClaim){ .mean = { comparison->total[MP_BASE], comparison->total[MP_NEW] },
-                           .factor = 1,
-                           .is_total = TRUE });
-    comparison->unattributed_noise = mp_noise_of_change(
-        noise,
-        &(MpClaim){ .mean = { comparison->unattributed[MP_BASE], comparison->unattributed[MP_NEW] },
-                    .factor = 1 });
+        noise, &(MpHypothesis){ .mean = { comparison->total[MP_BASE], comparison->total[MP_NEW] },
+                                .factor = 1,
+                                .is_total = TRUE });
+    comparison->unattributed_noise =
+        mp_noise_of_change(noise, &(MpHypothesis){ .mean = { comparison->unattributed[MP_BASE],
+                                                             comparison->unattributed[MP_NEW] },
+                                                   .factor = 1 });
     for (guint32 i = 0; i < comparison->n_rows && !noise->is_exact; i++) {
         MpRow *row = &comparison->rows[i];
-        MpClaim claim = { .factor = 1 };
+        MpHypothesis hypothesis = { .factor = 1 };
 
         for (MpSideId id = 0; id < MP_N_SIDES; id++) {
-            claim.mean[id] = mp_row_figures(comparison, row, id).self;
-            claim.spread[id] = mp_spread_at(noise->sides[id].spreads, row->function[id]);
+            hypothesis.mean[id] = mp_row_figures(comparison, row, id).self;
+            hypothesis.spread[id] = mp_variance_at(noise->sides[id].spreads, row->function[id]);
         }
-        row->noise = mp_noise_of_change(noise, &claim);
+        row->noise = mp_noise_of_change(noise, &hypothesis);
     }
 }
 
@@ -402,10 +402,10 @@ double mp_row_inclusive_noise(const MpComparison *comparison, const MpRow *row)
     if (!mp_comparison_has_base(comparison) || comparison->noise->is_exact)
         return 0;
 
-    MpClaim claim = { .mean = { mp_row_figures(comparison, row, MP_BASE).inclusive,
-                                mp_row_figures(comparison, row, MP_NEW).inclusive },
-                      .factor = 1 };
-    return fmax(mp_noise_of_change(comparison->noise, &claim), row->noise);
+    MpHypothesis hypothesis = { .mean = { mp_row_figures(comparison, row, MP_BASE).inclusive,
+                                          mp_row_figures(comparison, row, MP_NEW).inclusive },
+                                .factor = 1 };
+    return fmax(mp_noise_of_change(comparison->noise, &hypothesis), row->noise);
 }
 
 static int compare_call_sites(gconstpointer first, gconstpointer second)

@@ -11,41 +11,41 @@ static const double NOTABLE_MOVE = 0.01;
 
 static const MpAmount DEFAULT_MAX_INCREASE = { .value = 5, .is_share = TRUE };
 
-static MpTest *add_trial(MpCheckList *docket, MpJudgement judgement, const MpAccount *account)
+static MpTest *add_test(MpCheckList *checks, MpJudgement judgement, const MpNetCost *net_cost)
 {
-    MpTest trial = mp_test_new(docket->comparison, judgement, account, 0);
+    MpTest test = mp_test_new(checks->comparison, judgement, net_cost, 0);
 
-    g_array_append_val(docket->trials, trial);
-    return &g_array_index(docket->trials, MpTest, docket->trials->len - 1);
+    g_array_append_val(checks->tests, test);
+    return &g_array_index(checks->tests, MpTest, checks->tests->len - 1);
 }
 
-static void try_total(MpCheckList *docket, const MpLimits *limits)
+static void check_total(MpCheckList *checks, const MpLimits *limits)
 {
     MpAmount given = limits->max_increase;
-    MpAccount account = mp_account_of_total(docket->comparison);
+    MpNetCost net_cost = mp_net_cost_of_total(checks->comparison);
     MpJudgement judgement = { .subject = MP_SUBJECT_TOTAL,
                               .row = MP_NONE,
                               .quantity = MP_QUANTITY_INCLUSIVE,
                               .allowance = given.is_share ? given : DEFAULT_MAX_INCREASE };
 
-    if (given.is_share || !docket->total_has_own_limit)
-        add_trial(docket, judgement, &account)->claim.is_total = TRUE;
+    if (given.is_share || !checks->total_has_own_limit)
+        add_test(checks, judgement, &net_cost)->hypothesis.is_total = TRUE;
 }
 
-static gboolean is_large_enough(const MpCheckList *docket, const MpLimits *limits, MpSideId id,
+static gboolean is_large_enough(const MpCheckList *checks, const MpLimits *limits, MpSideId id,
                                 MpCost mean)
 {
     return mean > 0 &&
            mean * 100 * MP_PERCENT_PARTS >=
-               docket->comparison->total[id] * roundl(limits->min_share * MP_PERCENT_PARTS);
+               checks->comparison->total[id] * roundl(limits->min_share * MP_PERCENT_PARTS);
 }
 
-static void try_function(MpCheckList *docket, const MpLimits *limits, const MpMoves *moves,
-                         guint32 index)
+static void check_function(MpCheckList *checks, const MpLimits *limits, const MpMoves *moves,
+                           guint32 index)
 {
-    const MpComparison *comparison = docket->comparison;
+    const MpComparison *comparison = checks->comparison;
     const MpRow *row = &comparison->rows[index];
-    MpAccount account = mp_moves_account(moves, index);
+    MpNetCost net_cost = mp_moves_net_cost(moves, index);
     MpJudgement judgement = { .subject = MP_SUBJECT_FUNCTION,
                               .row = index,
                               .allowance = limits->max_function_increase };
@@ -54,26 +54,26 @@ static void try_function(MpCheckList *docket, const MpLimits *limits, const MpMo
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
         const MpSide *side = comparison->sides[id];
 
-        large |= is_large_enough(docket, limits, id, mp_side_mean(side, account.sum[id]));
+        large |= is_large_enough(checks, limits, id, mp_side_mean(side, net_cost.sum[id]));
         judgement.has_moved_cost |=
-            fabsl(account.sum[id] - (MpCost)side->analysis->self[row->function[id]]) >
-            fabsl(account.sum[id]) * NOTABLE_MOVE;
+            fabsl(net_cost.sum[id] - (MpCost)side->analysis->self[row->function[id]]) >
+            fabsl(net_cost.sum[id]) * NOTABLE_MOVE;
     }
     if (large) {
         judgement.name = mp_row_name(comparison, row);
-        add_trial(docket, judgement, &account);
+        add_test(checks, judgement, &net_cost);
     }
 }
 
-static void try_functions(MpCheckList *docket, const MpLimits *limits)
+static void check_functions(MpCheckList *checks, const MpLimits *limits)
 {
-    const MpComparison *comparison = docket->comparison;
+    const MpComparison *comparison = checks->comparison;
     g_autoptr(MpMoves) moves = mp_moves_new(comparison);
     const GArray *categories = mp_moves_categories(moves);
 
     for (guint32 i = 0; i < comparison->n_rows; i++) {
-        if (mp_row_is_on_both(&comparison->rows[i]) && !docket->has_own_limit[i])
-            try_function(docket, limits, moves, i);
+        if (mp_row_is_on_both(&comparison->rows[i]) && !checks->has_own_limit[i])
+            check_function(checks, limits, moves, i);
     }
     for (guint i = 0; i < categories->len; i++) {
         const MpCategoryChange *category = &g_array_index(categories, MpCategoryChange, i);
@@ -84,9 +84,9 @@ static void try_functions(MpCheckList *docket, const MpLimits *limits)
                                   .has_moved_cost = TRUE };
 
         /* A category that is new as a whole may be a renamed one, so the total answers for it. */
-        if (is_large_enough(docket, limits, MP_NEW, category->appeared) &&
-            category->account.sum[MP_BASE] > 0)
-            add_trial(docket, judgement, &category->account);
+        if (is_large_enough(checks, limits, MP_NEW, category->appeared) &&
+            category->net_cost.sum[MP_BASE] > 0)
+            add_test(checks, judgement, &category->net_cost);
     }
 }
 
@@ -109,64 +109,64 @@ static void raise_verdict(MpVerdict *verdict, MpVerdict to)
     *verdict = MAX(*verdict, to);
 }
 
-static MpGate *conclude(const MpCheckList *docket)
+static MpGate *conclude(const MpCheckList *checks)
 {
-    MpComparison *comparison = docket->comparison;
+    MpComparison *comparison = checks->comparison;
     MpGate *gate = g_new(MpGate, 1);
 
     *gate = (MpGate){ .verdict = MP_VERDICT_PASS,
                       .judgements = g_array_new(FALSE, FALSE, sizeof(MpJudgement)),
-                      .doubts = mp_warnings_new() };
+                      .workload_warnings = mp_warnings_new() };
 
-    gboolean differ =
-        mp_comparison_has_base(comparison) && mp_check_workloads(comparison, gate->doubts);
-    for (guint i = 0; i < docket->trials->len; i++) {
-        const MpTest *trial = &g_array_index(docket->trials, MpTest, i);
-        MpJudgement judgement = trial->judgement;
+    gboolean differ = mp_comparison_has_base(comparison) &&
+                      mp_check_workloads(comparison, gate->workload_warnings);
+    for (guint i = 0; i < checks->tests->len; i++) {
+        const MpTest *test = &g_array_index(checks->tests, MpTest, i);
+        MpJudgement judgement = test->judgement;
 
-        if (!judgement.is_cap && gate->doubts->len > 0 &&
-            (trial->claim.is_total || (differ && trial->is_over))) {
+        if (!judgement.is_cap && gate->workload_warnings->len > 0 &&
+            (test->hypothesis.is_total || (differ && test->is_over))) {
             judgement.verdict = MP_VERDICT_INCONCLUSIVE;
             judgement.runs_needed = judgement.samples_needed = MP_UNKNOWN;
         }
         raise_verdict(&gate->verdict, judgement.verdict);
-        if (trial->claim.is_total)
+        if (test->hypothesis.is_total)
             raise_verdict(&gate->total_verdict, judgement.verdict);
         if (judgement.row != MP_NONE)
             raise_verdict(&comparison->rows[judgement.row].verdict, judgement.verdict);
         g_array_append_val(gate->judgements, judgement);
     }
     g_array_sort(gate->judgements, compare_judgements);
-    mp_warnings_extend(comparison->warnings, gate->doubts);
+    mp_warnings_extend(comparison->warnings, gate->workload_warnings);
     return gate;
 }
 
 MpGate *mp_gate_new(MpComparison *comparison, const MpLimits *limits, GError **error)
 {
-    g_autoptr(GArray) trials = g_array_new(FALSE, FALSE, sizeof(MpTest));
+    g_autoptr(GArray) tests = g_array_new(FALSE, FALSE, sizeof(MpTest));
     g_autofree guint8 *has_own_limit = MP_NEW_ARRAY(guint8, comparison->n_rows);
-    MpCheckList docket = { comparison, trials, has_own_limit };
+    MpCheckList checks = { comparison, tests, has_own_limit };
 
     for (guint i = 0; limits->budget != NULL && i < limits->budget->rules->len; i++) {
-        if (!mp_rule_try(&docket, limits->budget->rules->pdata[i], error))
+        if (!mp_rule_add_tests(&checks, limits->budget->rules->pdata[i], error))
             return NULL;
     }
     if (mp_comparison_has_base(comparison)) {
-        try_total(&docket, limits);
+        check_total(&checks, limits);
         if (limits->max_function_increase.is_share)
-            try_functions(&docket, limits);
+            check_functions(&checks, limits);
     } else if (limits->max_increase.is_share || limits->max_function_increase.is_share) {
         mp_fail(error, MP_ERROR_USAGE, "%s needs a baseline",
                 limits->max_increase.is_share ? "--max-increase" : "--max-function-increase");
         return NULL;
     }
-    mp_tests_decide(comparison, trials);
-    return conclude(&docket);
+    mp_tests_decide(comparison, tests);
+    return conclude(&checks);
 }
 
 void mp_gate_free(MpGate *gate)
 {
     g_array_unref(gate->judgements);
-    g_ptr_array_unref(gate->doubts);
+    g_ptr_array_unref(gate->workload_warnings);
     g_free(gate);
 }

@@ -13,8 +13,8 @@ typedef struct {
 typedef struct {
     MpVerdict verdict;
     MpVerdict total_verdict;
-    GArray *judgements; /* MpJudgement: the worst verdict first */
-    GPtrArray *doubts;  /* MpWarning: why the sides may not have done the same work */
+    GArray *judgements;           /* MpJudgement: the worst verdict first */
+    GPtrArray *workload_warnings; /* MpWarning: why the sides may not have done the same work */
 } MpGate;
 
 /*

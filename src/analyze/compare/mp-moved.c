@@ -8,10 +8,10 @@
 /* One side's figures. Its slots are its functions, and then the categories. */
 typedef struct {
     MpCost *sums;
-    MpSpread *spreads;
-    guint32 *dearest;  /* the function that gave each slot most, or MP_NONE */
+    MpVariance *spreads;
+    guint32 *hottest;  /* the function that gave each slot most, or MP_NONE */
     GArray *transfers; /* MpTransfer */
-} Ledger;
+} SideCosts;
 
 struct MpMoves {
     const MpComparison *comparison;
@@ -19,7 +19,7 @@ struct MpMoves {
     GArray *categories;   /* MpCategoryChange */
     guint32 *category_of; /* by row */
     MpCost *credits;      /* by row: mean cost that may have come to it from other rows */
-    Ledger ledgers[MP_N_SIDES];
+    SideCosts sides[MP_N_SIDES];
 };
 
 /* Works out the transfers of one side. */
@@ -100,7 +100,7 @@ static void find_depths(Routing *routing)
 }
 
 /* Callees first, and in a cycle the deepest first: cost is passed on after all of it has come. */
-static int compare_turns(const void *first, const void *second, void *data)
+static int compare_order(const void *first, const void *second, void *data)
 {
     const Routing *routing = data;
     const MpComponents *components = routing->side->analysis->components;
@@ -114,7 +114,7 @@ static int compare_turns(const void *first, const void *second, void *data)
     return (a > b) - (a < b);
 }
 
-/* How much of its callee's cost the arc at @index has a claim to. Arcs in a cycle carry none. */
+/* How much of its callee's cost the arc at @index accounts for. Arcs in a cycle carry none. */
 static MpCost arc_weight(const Routing *routing, guint32 index)
 {
     const MpAnalysis *analysis = routing->side->analysis;
@@ -152,22 +152,22 @@ static void route_by_arcs(Routing *routing)
 {
     guint32 count = routing->side->profile->n_functions;
     g_autofree guint32 *depths = MP_NEW_ARRAY(guint32, count);
-    g_autofree MpFunctionId *turns = MP_NEW_ARRAY(MpFunctionId, count);
-    guint32 n_turns = 0;
+    g_autofree MpFunctionId *order = MP_NEW_ARRAY(MpFunctionId, count);
+    guint32 n_ordered = 0;
 
     routing->depths = depths;
     find_depths(routing);
     for (MpFunctionId id = 0; id < count; id++) {
         if (is_alone(routing, id))
-            turns[n_turns++] = id;
+            order[n_ordered++] = id;
     }
-    qsort_r(turns, n_turns, sizeof *turns, compare_turns, routing);
-    for (guint32 i = 0; i < n_turns; i++)
-        route_to_callers(routing, turns[i]);
+    qsort_r(order, n_ordered, sizeof *order, compare_order, routing);
+    for (guint32 i = 0; i < n_ordered; i++)
+        route_to_callers(routing, order[i]);
     routing->depths = NULL;
 }
 
-static void keep_ledger(MpMoves *moves, MpSideId id)
+static void route_side(MpMoves *moves, MpSideId id)
 {
     const MpSide *side = moves->comparison->sides[id];
     const gint64 *self = side->analysis->self;
@@ -175,28 +175,29 @@ static void keep_ledger(MpMoves *moves, MpSideId id)
     GArray *transfers = g_array_new(FALSE, FALSE, sizeof(MpTransfer));
     g_autofree MpCost *most = MP_NEW_ARRAY(MpCost, n_slots);
     Routing routing = { moves, side, moves->comparison->callers[id], transfers };
-    Ledger *ledger = &moves->ledgers[id];
+    SideCosts *costs = &moves->sides[id];
 
     if (side->metric->evidence == MP_EVIDENCE_STACKS)
         route_by_stacks(&routing);
     else
         route_by_arcs(&routing);
 
-    *ledger = (Ledger){ MP_NEW_ARRAY(MpCost, n_slots), mp_side_spreads(side, transfers, n_slots),
-                        MP_NEW_ARRAY(guint32, n_slots), transfers };
+    *costs =
+        (SideCosts){ MP_NEW_ARRAY(MpCost, n_slots), mp_side_variances(side, transfers, n_slots),
+                     MP_NEW_ARRAY(guint32, n_slots), transfers };
     for (guint32 slot = 0; slot < n_slots; slot++) {
-        ledger->sums[slot] = slot < side->profile->n_functions ? (MpCost)self[slot] : 0;
-        ledger->dearest[slot] = MP_NONE;
+        costs->sums[slot] = slot < side->profile->n_functions ? (MpCost)self[slot] : 0;
+        costs->hottest[slot] = MP_NONE;
     }
     for (guint i = 0; i < transfers->len; i++) {
         MpTransfer step = g_array_index(transfers, MpTransfer, i);
-        MpCost cost = step.fraction * ledger->sums[step.from];
+        MpCost cost = step.fraction * costs->sums[step.from];
 
-        ledger->sums[step.to] += cost;
+        costs->sums[step.to] += cost;
         if (cost > most[step.to]) {
             most[step.to] = cost;
-            ledger->dearest[step.to] =
-                most[step.from] > (MpCost)self[step.from] ? ledger->dearest[step.from] : step.from;
+            costs->hottest[step.to] =
+                most[step.from] > (MpCost)self[step.from] ? costs->hottest[step.from] : step.from;
         }
     }
 }
@@ -232,7 +233,7 @@ static void find_categories(MpMoves *moves)
 
 static MpCost mean_at(const MpMoves *moves, MpSideId id, guint32 slot)
 {
-    return mp_side_mean(moves->comparison->sides[id], moves->ledgers[id].sums[slot]);
+    return mp_side_mean(moves->comparison->sides[id], moves->sides[id].sums[slot]);
 }
 
 static MpCost decrease_of(const MpMoves *moves, const MpRow *row)
@@ -282,22 +283,24 @@ static const MpRow *recipient_of(const MpMoves *moves, MpSideId id, MpTransfer s
 
 /*
  * The mean cost by which @step may be out. Measured arcs leave only the cost of the callees that
- * both sides have in doubt; and a caller that gets such a share on both sides gets it by one rule.
+ * both sides have uncertain; and a caller that gets such a share on both sides gets it by one rule.
  */
-static MpCost doubt_of(const MpMoves *moves, MpSideId id, MpTransfer step, const MpRow *caller)
+static MpCost uncertainty_of(const MpMoves *moves, MpSideId id, MpTransfer step,
+                             const MpRow *caller)
 {
     const MpSide *side = moves->comparison->sides[id];
     MpSideId other = id == MP_BASE ? MP_NEW : MP_BASE;
-    MpCost moved = moves->ledgers[id].sums[step.from];
-    MpCost doubt = moved * (id == MP_BASE ? 1 - step.fraction : step.fraction);
+    MpCost moved = moves->sides[id].sums[step.from];
+    MpCost uncertainty = moved * (id == MP_BASE ? 1 - step.fraction : step.fraction);
 
     if (side->metric->evidence == MP_EVIDENCE_ARCS && side->analysis->cycle_of[step.from] == 0)
-        doubt = MIN(doubt, mp_analysis_inclusive(side->analysis, step.from) - moved);
+        uncertainty = MIN(uncertainty, mp_analysis_inclusive(side->analysis, step.from) - moved);
 
     MpFunctionId there = caller->function[other];
-    MpCost given_there = moves->ledgers[other].sums[there] -
+    MpCost given_there = moves->sides[other].sums[there] -
                          (MpCost)moves->comparison->sides[other]->analysis->self[there];
-    return mp_side_mean(side, doubt) - mp_side_mean(moves->comparison->sides[other], given_there);
+    return mp_side_mean(side, uncertainty) -
+           mp_side_mean(moves->comparison->sides[other], given_there);
 }
 
 /*
@@ -307,7 +310,7 @@ static MpCost doubt_of(const MpMoves *moves, MpSideId id, MpTransfer step, const
 static void credit_guessed_shares(MpMoves *moves, MpSideId id)
 {
     const MpSide *side = moves->comparison->sides[id];
-    const GArray *transfers = moves->ledgers[id].transfers;
+    const GArray *transfers = moves->sides[id].transfers;
     g_autofree MpCost *lost = MP_NEW_ARRAY(MpCost, side->profile->n_functions);
 
     for (guint i = 0; i < transfers->len; i++) {
@@ -321,37 +324,38 @@ static void credit_guessed_shares(MpMoves *moves, MpSideId id)
         const MpRow *caller = recipient_of(moves, id, step);
 
         if (caller != NULL)
-            moves->credits[side->row_of[step.to]] += CLAMP(
-                doubt_of(moves, id, step, caller), 0, lost[step.from] - decrease_of(moves, caller));
+            moves->credits[side->row_of[step.to]] +=
+                CLAMP(uncertainty_of(moves, id, step, caller), 0,
+                      lost[step.from] - decrease_of(moves, caller));
     }
 }
 
-static MpAccount open_account(const MpMoves *moves, const guint32 slots[MP_N_SIDES])
+static MpNetCost begin_net_cost(const MpMoves *moves, const guint32 slots[MP_N_SIDES])
 {
-    MpAccount account;
+    MpNetCost net_cost;
 
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
-        MpFunctionId dearest = moves->ledgers[id].dearest[slots[id]];
+        MpFunctionId hottest = moves->sides[id].hottest[slots[id]];
 
-        account.dearest[id] =
-            dearest != MP_NONE ? moves->comparison->sides[id]->row_of[dearest] : MP_NONE;
-        account.sum[id] = moves->ledgers[id].sums[slots[id]];
-        account.spread[id] = mp_spread_at(moves->ledgers[id].spreads, slots[id]);
+        net_cost.hottest[id] =
+            hottest != MP_NONE ? moves->comparison->sides[id]->row_of[hottest] : MP_NONE;
+        net_cost.sum[id] = moves->sides[id].sums[slots[id]];
+        net_cost.spread[id] = mp_variance_at(moves->sides[id].spreads, slots[id]);
     }
-    return account;
+    return net_cost;
 }
 
 /* Costs are whole numbers, so rounding undoes the error of the fractions. */
-static void close_account(const MpMoves *moves, MpAccount *account, MpCost base, MpCost new_side)
+static void finish_net_cost(const MpMoves *moves, MpNetCost *net_cost, MpCost base, MpCost new_side)
 {
     const MpCost means[MP_N_SIDES] = { base, new_side };
 
     for (MpSideId id = 0; id < MP_N_SIDES; id++)
-        account->sum[id] =
-            roundl(account->sum[id] + means[id] * (MpCost)moves->comparison->sides[id]->divisor);
+        net_cost->sum[id] =
+            roundl(net_cost->sum[id] + means[id] * (MpCost)moves->comparison->sides[id]->divisor);
 }
 
-/* What older functions gained is left out of a category's account: they answer for that. */
+/* What older functions gained is left out of a category's net cost: they answer for that. */
 static void settle_categories(MpMoves *moves)
 {
     const MpComparison *comparison = moves->comparison;
@@ -373,9 +377,9 @@ static void settle_categories(MpMoves *moves)
 
         category->vanished = mean_at(moves, MP_BASE, slots[MP_BASE]);
         category->appeared = mean_at(moves, MP_NEW, slots[MP_NEW]);
-        category->account = open_account(moves, slots);
-        close_account(moves, &category->account, category->old_cost,
-                      category->old_cost - category->decreases);
+        category->net_cost = begin_net_cost(moves, slots);
+        finish_net_cost(moves, &category->net_cost, category->old_cost,
+                        category->old_cost - category->decreases);
     }
 }
 
@@ -392,7 +396,7 @@ MpMoves *mp_moves_new(const MpComparison *comparison)
                         .credits = MP_NEW_ARRAY(MpCost, comparison->n_rows) };
     find_categories(moves);
     for (MpSideId id = 0; id < MP_N_SIDES; id++)
-        keep_ledger(moves, id);
+        route_side(moves, id);
     credit_changed_arcs(moves);
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
         if (comparison->sides[id]->metric->evidence != MP_EVIDENCE_STACKS)
@@ -405,10 +409,10 @@ MpMoves *mp_moves_new(const MpComparison *comparison)
 void mp_moves_free(MpMoves *moves)
 {
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
-        g_free(moves->ledgers[id].sums);
-        g_free(moves->ledgers[id].spreads);
-        g_free(moves->ledgers[id].dearest);
-        g_array_unref(moves->ledgers[id].transfers);
+        g_free(moves->sides[id].sums);
+        g_free(moves->sides[id].spreads);
+        g_free(moves->sides[id].hottest);
+        g_array_unref(moves->sides[id].transfers);
     }
     g_array_unref(moves->categories);
     g_free(moves->category_of);
@@ -431,16 +435,16 @@ static MpCost category_credit(const MpMoves *moves, guint32 row)
     return MAX(category->vanished - MAX(unexplained, 0), 0);
 }
 
-MpAccount mp_moves_account(const MpMoves *moves, guint32 row)
+MpNetCost mp_moves_net_cost(const MpMoves *moves, guint32 row)
 {
     const MpRow *subject = &moves->comparison->rows[row];
-    MpAccount account = open_account(moves, subject->function);
+    MpNetCost net_cost = begin_net_cost(moves, subject->function);
     MpCost increase = mean_at(moves, MP_NEW, subject->function[MP_NEW]) -
                       mean_at(moves, MP_BASE, subject->function[MP_BASE]);
 
-    close_account(moves, &account,
-                  MIN(moves->credits[row] + category_credit(moves, row), MAX(increase, 0)), 0);
-    return account;
+    finish_net_cost(moves, &net_cost,
+                    MIN(moves->credits[row] + category_credit(moves, row), MAX(increase, 0)), 0);
+    return net_cost;
 }
 
 const GArray *mp_moves_categories(const MpMoves *moves)

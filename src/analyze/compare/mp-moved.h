@@ -10,13 +10,13 @@
 /* What one function or category is judged on. A row that there is not is MP_NONE. */
 typedef struct {
     MpCost sum[MP_N_SIDES]; /* over each side's runs */
-    MpSpread spread[MP_N_SIDES];
-    guint32 dearest[MP_N_SIDES]; /* the row that adds most, of those on that side alone */
-} MpAccount;
+    MpVariance spread[MP_N_SIDES];
+    guint32 hottest[MP_N_SIDES]; /* the row that adds most, of those on that side alone */
+} MpNetCost;
 
 typedef struct {
     const char *name; /* or NULL */
-    MpAccount account;
+    MpNetCost net_cost;
     MpCost appeared; /* the mean cost of its new functions that have no caller to go to */
 
     /* Private; means. */
@@ -30,8 +30,8 @@ MpMoves *mp_moves_new(const MpComparison *comparison);
 void mp_moves_free(MpMoves *moves);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpMoves, mp_moves_free)
 
-/* The account of a row that is on both sides. */
-MpAccount mp_moves_account(const MpMoves *moves, guint32 row);
+/* The net cost of a row that is on both sides. */
+MpNetCost mp_moves_net_cost(const MpMoves *moves, guint32 row);
 
 /* Returns: (transfer none): every MpCategoryChange. */
 const GArray *mp_moves_categories(const MpMoves *moves);

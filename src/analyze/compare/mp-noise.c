@@ -11,7 +11,7 @@
 #include <math.h>
 
 enum {
-    MAX_BORROWED_FREEDOM = 4
+    MAX_BORROWED_DF = 4
 };
 
 static const double PEER_SHARE = 0.01;
@@ -68,7 +68,7 @@ static void derive_figures(const MpObservation *observation, const GArray *trans
     }
 }
 
-MpSpread *mp_side_spreads(const MpSide *side, const GArray *transfers, guint32 n_slots)
+MpVariance *mp_side_variances(const MpSide *side, const GArray *transfers, guint32 n_slots)
 {
     if (side->observations->len < 2)
         return NULL;
@@ -76,7 +76,7 @@ MpSpread *mp_side_spreads(const MpSide *side, const GArray *transfers, guint32 n
     g_autofree double *figures = MP_NEW_ARRAY(double, n_slots);
     g_autofree Moments *raw = MP_NEW_ARRAY(Moments, n_slots);
     g_autofree Moments *own = MP_NEW_ARRAY(Moments, n_slots);
-    MpSpread *spreads = MP_NEW_ARRAY(MpSpread, n_slots);
+    MpVariance *spreads = MP_NEW_ARRAY(MpVariance, n_slots);
     double total = (double)mp_side_mean(side, (MpCost)side->metric->total);
 
     for (guint o = 0; o < side->observations->len; o++) {
@@ -92,7 +92,7 @@ MpSpread *mp_side_spreads(const MpSide *side, const GArray *transfers, guint32 n
         }
     }
     for (guint32 slot = 0; slot < n_slots; slot++)
-        spreads[slot] = (MpSpread){ variance(side, raw[slot]), variance(side, own[slot]) };
+        spreads[slot] = (MpVariance){ variance(side, raw[slot]), variance(side, own[slot]) };
     return spreads;
 }
 
@@ -117,15 +117,15 @@ static MpSideNoise describe_side(const MpSide *side, MpCost total)
         .runs = 1 / concentration,
         .sample_cost = side->samples > 0 ? fabs((double)total) / side->samples : 0,
         .speed = side->observations->len > 1 ? relative(variance(side, totals), total) : 0,
-        .spreads = mp_side_spreads(side, NULL, side->profile->n_functions),
+        .spreads = mp_side_variances(side, NULL, side->profile->n_functions),
     };
 }
 
-/* The sides that a claim rests on: both, or for a cap the new one. */
+/* The sides that a hypothesis rests on: both, or for a cap the new one. */
 typedef struct {
     const MpNoise *noise;
     MpSideId first;
-    double freedom;
+    double df;
     double reciprocal_runs; /* summed */
     gboolean is_measured;
 } Basis;
@@ -135,7 +135,7 @@ static Basis basis_from(const MpNoise *noise, MpSideId first)
     Basis basis = { .noise = noise, .first = first, .is_measured = TRUE };
 
     for (MpSideId id = first; id < MP_N_SIDES; id++) {
-        basis.freedom += noise->sides[id].inputs - 1;
+        basis.df += noise->sides[id].inputs - 1;
         basis.reciprocal_runs += 1 / noise->sides[id].runs;
         basis.is_measured &= noise->sides[id].inputs >= MP_RUNS_TO_MEASURE;
     }
@@ -152,8 +152,8 @@ static double combine(const Basis *basis, double base, double new_side)
     double pooled = 0;
     double apart = 0;
 
-    for (MpSideId id = basis->first; id < MP_N_SIDES && basis->freedom > 0; id++) {
-        pooled += variances[id] * (basis->noise->sides[id].inputs - 1) / basis->freedom;
+    for (MpSideId id = basis->first; id < MP_N_SIDES && basis->df > 0; id++) {
+        pooled += variances[id] * (basis->noise->sides[id].inputs - 1) / basis->df;
         apart += variances[id] / basis->noise->sides[id].runs;
     }
     return fmax(pooled * basis->reciprocal_runs, apart);
@@ -183,14 +183,14 @@ static double speed_variance(const Basis *basis)
     return fmax(beyond_sampling(basis, speeds, noise->total), 0);
 }
 
-static double own_variance(const Basis *basis, const MpClaim *claim)
+static double own_variance(const Basis *basis, const MpHypothesis *hypothesis)
 {
     double variances[MP_N_SIDES];
     double means[MP_N_SIDES];
 
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
-        means[id] = (double)claim->mean[id];
-        variances[id] = relative(claim->spread[id].own, claim->mean[id]);
+        means[id] = (double)hypothesis->mean[id];
+        variances[id] = relative(hypothesis->spread[id].own, hypothesis->mean[id]);
     }
     return fmax(beyond_sampling(basis, variances, means), 0);
 }
@@ -209,16 +209,16 @@ static void find_own_drift(MpNoise *noise, const MpComparison *comparison, const
     g_autoptr(GArray) variances = g_array_new(FALSE, FALSE, sizeof(double));
 
     for (const MpRow *row = comparison->rows; row < comparison->rows + comparison->n_rows; row++) {
-        MpClaim claim = { 0 };
+        MpHypothesis hypothesis = { 0 };
         gboolean is_peer = TRUE;
 
         for (MpSideId id = basis->first; id < MP_N_SIDES; id++) {
-            claim.mean[id] = mp_row_figures(comparison, row, id).self;
-            claim.spread[id] = mp_spread_at(noise->sides[id].spreads, row->function[id]);
-            is_peer &= claim.mean[id] > PEER_SHARE * fabs(noise->total[id]);
+            hypothesis.mean[id] = mp_row_figures(comparison, row, id).self;
+            hypothesis.spread[id] = mp_variance_at(noise->sides[id].spreads, row->function[id]);
+            is_peer &= hypothesis.mean[id] > PEER_SHARE * fabs(noise->total[id]);
         }
         if (is_peer) {
-            double own = own_variance(basis, &claim) / basis->reciprocal_runs;
+            double own = own_variance(basis, &hypothesis) / basis->reciprocal_runs;
             g_array_append_val(variances, own);
         }
     }
@@ -235,7 +235,7 @@ MpNoise *mp_noise_new(const MpComparison *comparison, double assumed_drift)
 
     noise->is_exact = comparison->metric.kind == MP_KIND_EXACT;
     noise->assumed = assumed_drift;
-    noise->two_sided.chance = 0.025;
+    noise->two_sided.alpha = 0.025;
     for (MpSideId id = first; id < MP_N_SIDES; id++) {
         noise->total[id] = (double)comparison->total[id];
         noise->sides[id] = describe_side(comparison->sides[id], comparison->total[id]);
@@ -258,22 +258,22 @@ void mp_noise_free(MpNoise *noise)
     g_free(noise);
 }
 
-/* Counts are Poisson. The variance is of those seen, or of those that the claim allows. */
-static double sampling_variance(const MpNoise *noise, const MpClaim *claim)
+/* Counts are Poisson. The variance is of those seen, or of those that the hypothesis allows. */
+static double sampling_variance(const MpNoise *noise, const MpHypothesis *hypothesis)
 {
     double new_cost = noise->sides[MP_NEW].sample_cost;
-    double base_cost = noise->sides[MP_BASE].sample_cost * (double)claim->factor;
-    double found = fabs((double)claim->mean[MP_NEW]);
-    double allowed = fabs((double)mp_claim_limit(claim));
+    double base_cost = noise->sides[MP_BASE].sample_cost * (double)hypothesis->factor;
+    double found = fabs((double)hypothesis->mean[MP_NEW]);
+    double allowed = fabs((double)mp_hypothesis_limit(hypothesis));
 
     return fmax(new_cost * found + base_cost * allowed, new_cost * allowed + base_cost * found);
 }
 
 /* Drift multiplies. A difference over the logarithmic mean is the logarithm of the ratio. */
-static double drifting_cost(const MpClaim *claim)
+static double drifting_cost(const MpHypothesis *hypothesis)
 {
-    double found = (double)claim->mean[MP_NEW];
-    double allowed = (double)mp_claim_limit(claim);
+    double found = (double)hypothesis->mean[MP_NEW];
+    double allowed = (double)mp_hypothesis_limit(hypothesis);
 
     if (found <= 0 || allowed <= 0 || fabs(found - allowed) < found * 1e-6)
         return (fabs(found) + fabs(allowed)) / 2;
@@ -281,73 +281,73 @@ static double drifting_cost(const MpClaim *claim)
 }
 
 /* What a plain Welch test would use. It covers a cost that comes in bursts. */
-static double raw_variance(const Basis *basis, const MpClaim *claim)
+static double raw_variance(const Basis *basis, const MpHypothesis *hypothesis)
 {
     double sum = 0;
 
-    for (MpSideId id = basis->first; id < MP_N_SIDES && claim->share == 0; id++) {
-        sum += (id == MP_BASE ? square((double)claim->factor) : 1) * claim->spread[id].raw /
-               basis->noise->sides[id].runs;
+    for (MpSideId id = basis->first; id < MP_N_SIDES && hypothesis->share == 0; id++) {
+        sum += (id == MP_BASE ? square((double)hypothesis->factor) : 1) *
+               hypothesis->spread[id].raw / basis->noise->sides[id].runs;
     }
     return sum;
 }
 
 /* Satterthwaite's rule, for the sum of the two estimates. */
-static double joint_freedom(const Basis *basis, double speed, double own)
+static double joint_df(const Basis *basis, double speed, double own)
 {
-    guint borrowed = MIN(MAX(basis->noise->peers, 1) - 1, MAX_BORROWED_FREEDOM);
+    guint borrowed = MIN(MAX(basis->noise->peers, 1) - 1, MAX_BORROWED_DF);
 
     if (speed + own == 0)
-        return basis->freedom;
-    return square(speed + own) /
-           (square(speed) / basis->freedom + square(own) / (basis->freedom + borrowed));
+        return basis->df;
+    return square(speed + own) / (square(speed) / basis->df + square(own) / (basis->df + borrowed));
 }
 
 /*
  * For one run, and relative. The luck of caches and predictors averages out over a whole program,
  * but not over a small part of it, so a part's own variance goes inversely with its share.
  */
-static double assumed_variance(const MpNoise *noise, const MpClaim *claim)
+static double assumed_variance(const MpNoise *noise, const MpHypothesis *hypothesis)
 {
     double share = 0;
 
-    for (MpSideId id = claim->factor != 0 ? MP_BASE : MP_NEW; id < MP_N_SIDES; id++)
-        share = fmax(share, noise->total[id] > 0 ? (double)claim->mean[id] / noise->total[id] : 1);
+    for (MpSideId id = hypothesis->factor != 0 ? MP_BASE : MP_NEW; id < MP_N_SIDES; id++)
+        share =
+            fmax(share, noise->total[id] > 0 ? (double)hypothesis->mean[id] / noise->total[id] : 1);
 
     double own = share > 0 ? fmax(TYPICAL_SHARE * (1 - share) / share, 0) : INFINITY;
     return square(noise->assumed) *
-           (square(1 - claim->share) + fmin(own, square(MAX_OWN_TO_ASSUMED)));
+           (square(1 - hypothesis->share) + fmin(own, square(MAX_OWN_TO_ASSUMED)));
 }
 
-MpUncertainty mp_noise_weigh(const MpNoise *noise, const MpClaim *claim)
+MpUncertainty mp_noise_weigh(const MpNoise *noise, const MpHypothesis *hypothesis)
 {
     if (noise->is_exact)
-        return (MpUncertainty){ .freedom = INFINITY };
+        return (MpUncertainty){ .df = INFINITY };
 
-    Basis basis = basis_from(noise, claim->factor != 0 ? MP_BASE : MP_NEW);
-    double scale = square(drifting_cost(claim));
-    double sampling = sampling_variance(noise, claim);
-    double speed = claim->share == 0 ? scale * speed_variance(&basis) : 0;
+    Basis basis = basis_from(noise, hypothesis->factor != 0 ? MP_BASE : MP_NEW);
+    double scale = square(drifting_cost(hypothesis));
+    double sampling = sampling_variance(noise, hypothesis);
+    double speed = hypothesis->share == 0 ? scale * speed_variance(&basis) : 0;
     double own =
-        scale * fmax(own_variance(&basis, claim), noise->own_drift * basis.reciprocal_runs);
+        scale * fmax(own_variance(&basis, hypothesis), noise->own_drift * basis.reciprocal_runs);
 
-    if (claim->is_total)
+    if (hypothesis->is_total)
         own = 0;
 
-    double drift = fmax(speed + own, raw_variance(&basis, claim) - sampling);
+    double drift = fmax(speed + own, raw_variance(&basis, hypothesis) - sampling);
     if (!basis.is_measured) {
-        double assumed = assumed_variance(noise, claim) * basis.reciprocal_runs;
+        double assumed = assumed_variance(noise, hypothesis) * basis.reciprocal_runs;
         return (MpUncertainty){ sampling, fmax(drift, scale * assumed), INFINITY };
     }
     return (MpUncertainty){ sampling, drift,
-                            claim->is_total ? basis.freedom
-                                            : joint_freedom(&basis, speed, own + sampling) };
+                            hypothesis->is_total ? basis.df
+                                                 : joint_df(&basis, speed, own + sampling) };
 }
 
-double mp_noise_of_change(MpNoise *noise, const MpClaim *claim)
+double mp_noise_of_change(MpNoise *noise, const MpHypothesis *hypothesis)
 {
-    MpUncertainty uncertainty = mp_noise_weigh(noise, claim);
+    MpUncertainty uncertainty = mp_noise_weigh(noise, hypothesis);
 
-    return mp_critical_value(&noise->two_sided, uncertainty.freedom) *
+    return mp_critical_value(&noise->two_sided, uncertainty.df) *
            sqrt(uncertainty.sampling + uncertainty.drift);
 }

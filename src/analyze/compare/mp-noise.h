@@ -10,7 +10,7 @@
 typedef struct {
     double raw;
     double own; /* once each run's speed is divided out */
-} MpSpread;
+} MpVariance;
 
 /* A step in deriving figures from self costs. Slots begin as the functions; more may follow. */
 typedef struct {
@@ -18,29 +18,29 @@ typedef struct {
     MpCost fraction; /* of @from's figure, which is added to @to's */
 } MpTransfer;
 
-/* The claim that a new figure is at most @factor times the old one, plus @offset. */
+/* The hypothesis that a new figure is at most @factor times the old one, plus @offset. */
 typedef struct {
     MpCost mean[MP_N_SIDES];
-    MpSpread spread[MP_N_SIDES];
+    MpVariance spread[MP_N_SIDES];
     MpCost factor; /* 0 for a cap */
     MpCost offset;
     gboolean is_total;
     double share; /* of the total, if the cap is one: a run's speed cancels from it. Else 0 */
-} MpClaim;
+} MpHypothesis;
 
-/* Variances of the amount by which a claim is exceeded. */
+/* Variances of the amount by which a hypothesis is exceeded. */
 typedef struct {
     double sampling;
     double drift;
-    double freedom; /* INFINITY where nothing was estimated */
+    double df; /* INFINITY where nothing was estimated */
 } MpUncertainty;
 
 typedef struct {
     guint inputs;
-    double runs;        /* fewer than there were, if they weigh unequally */
-    double sample_cost; /* what one sample adds to a mean */
-    double speed;       /* variance of a run's total, over the square of its mean */
-    MpSpread *spreads;  /* of self cost, by function; NULL with one input */
+    double runs;         /* fewer than there were, if they weigh unequally */
+    double sample_cost;  /* what one sample adds to a mean */
+    double speed;        /* variance of a run's total, over the square of its mean */
+    MpVariance *spreads; /* of self cost, by function; NULL with one input */
 } MpSideNoise;
 
 struct MpNoise {
@@ -69,19 +69,19 @@ void mp_noise_free(MpNoise *noise);
  * Returns: (transfer full) (nullable): the spread of each of @n_slots figures, which @transfers,
  * MpTransfer in order or NULL, derive in each run; NULL if the side has one input.
  */
-MpSpread *mp_side_spreads(const MpSide *side, const GArray *transfers, guint32 n_slots);
+MpVariance *mp_side_variances(const MpSide *side, const GArray *transfers, guint32 n_slots);
 
-static inline MpSpread mp_spread_at(const MpSpread *spreads, guint32 slot)
+static inline MpVariance mp_variance_at(const MpVariance *spreads, guint32 slot)
 {
-    return spreads != NULL && slot != MP_NONE ? spreads[slot] : (MpSpread){ 0 };
+    return spreads != NULL && slot != MP_NONE ? spreads[slot] : (MpVariance){ 0 };
 }
 
-static inline MpCost mp_claim_limit(const MpClaim *claim)
+static inline MpCost mp_hypothesis_limit(const MpHypothesis *hypothesis)
 {
-    return claim->factor * claim->mean[MP_BASE] + claim->offset;
+    return hypothesis->factor * hypothesis->mean[MP_BASE] + hypothesis->offset;
 }
 
-MpUncertainty mp_noise_weigh(const MpNoise *noise, const MpClaim *claim);
+MpUncertainty mp_noise_weigh(const MpNoise *noise, const MpHypothesis *hypothesis);
 
-/* The change, either way, that chance exceeds one time in twenty. @claim's factor is 1. */
-double mp_noise_of_change(MpNoise *noise, const MpClaim *claim);
+/* The change, either way, that chance exceeds one time in twenty. @hypothesis's factor is 1. */
+double mp_noise_of_change(MpNoise *noise, const MpHypothesis *hypothesis);

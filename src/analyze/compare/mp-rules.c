@@ -1,6 +1,6 @@
 #include "analyze/compare/mp-rules.h"
 
-#include "analyze/compare/mp-coverage.h"
+#include "analyze/compare/mp-set-cost.h"
 #include "analyze/mp-match.h"
 #include "base/mp-memory.h"
 
@@ -43,29 +43,29 @@ static void find_scope(const MpComparison *comparison, const guint8 *matched, Sc
 }
 
 /* A cap is held to an estimate's bounds. An increase has only the estimates to go by. */
-static void allow_for_estimate(MpCheckList *docket, MpTest *trial, MpCoverage coverage)
+static void allow_for_estimate(MpCheckList *checks, MpTest *test, MpSetCost set_cost)
 {
-    const MpJudgement *judgement = &trial->judgement;
+    const MpJudgement *judgement = &test->judgement;
 
     if (judgement->is_cap) {
-        mp_test_set_bounds(docket->comparison, trial, coverage.least, coverage.most);
+        mp_test_set_bounds(checks->comparison, test, set_cost.least, set_cost.most);
         return;
     }
-    mp_warn(docket->comparison->warnings, "estimate-judged",
+    mp_warn(checks->comparison->warnings, "estimate-judged",
             "rule %s: %s is judged on costs that are only estimates; a profile with "
             "stacks would measure them",
             judgement->name, judgement->key);
 }
 
-static gboolean try_limit(MpCheckList *docket, const MpRule *rule, const MpRuleLimit *limit,
-                          const Scope *scope, GError **error)
+static gboolean check_limit(MpCheckList *checks, const MpRule *rule, const MpRuleLimit *limit,
+                            const Scope *scope, GError **error)
 {
-    const MpComparison *comparison = docket->comparison;
+    const MpComparison *comparison = checks->comparison;
     gboolean of_calls = limit->quantity == MP_QUANTITY_CALLS;
     gboolean of_total = rule->match == NULL && !of_calls;
-    MpAccount account = mp_account_of_total(comparison);
+    MpNetCost net_cost = mp_net_cost_of_total(comparison);
     g_autoptr(GError) failure = NULL;
-    MpCoverage coverage = mp_coverage_of_total(comparison->sides[MP_NEW]);
+    MpSetCost set_cost = mp_set_cost_of_total(comparison->sides[MP_NEW]);
     MpCost amount;
 
     if (!limit->is_cap && !mp_comparison_has_base(comparison))
@@ -77,13 +77,13 @@ static gboolean try_limit(MpCheckList *docket, const MpRule *rule, const MpRuleL
         if (comparison->sides[id] == NULL)
             continue;
 
-        coverage = mp_coverage_measure(comparison->sides[id], scope->members[id], limit->quantity);
-        if (isnan(coverage.sum) && (id == MP_NEW || !limit->is_cap)) {
+        set_cost = mp_set_cost_measure(comparison->sides[id], scope->members[id], limit->quantity);
+        if (isnan(set_cost.sum) && (id == MP_NEW || !limit->is_cap)) {
             return mp_fail_at(error, MP_ERROR_USAGE, limit->at, "%s: %s does not count calls",
                               limit->key, comparison->sides[id]->title);
         }
-        account.sum[id] = isnan(coverage.sum) ? 0 : coverage.sum;
-        account.spread[id] = coverage.spread;
+        net_cost.sum[id] = isnan(set_cost.sum) ? 0 : set_cost.sum;
+        net_cost.spread[id] = set_cost.spread;
     }
 
     MpJudgement judgement = { .subject = MP_SUBJECT_RULE,
@@ -93,20 +93,20 @@ static gboolean try_limit(MpCheckList *docket, const MpRule *rule, const MpRuleL
                               .quantity = limit->quantity,
                               .allowance = limit->amount,
                               .is_cap = limit->is_cap };
-    MpTest trial = mp_test_new(comparison, judgement, &account, amount);
-    trial.claim.is_total = of_total;
-    if (coverage.least != coverage.most)
-        allow_for_estimate(docket, &trial, coverage);
-    trial.judgement.lacks_base = !limit->is_cap && limit->amount.is_share && !scope->any[MP_BASE];
-    g_array_append_val(docket->trials, trial);
-    docket->total_has_own_limit |= of_total && !limit->is_cap;
+    MpTest test = mp_test_new(comparison, judgement, &net_cost, amount);
+    test.hypothesis.is_total = of_total;
+    if (set_cost.least != set_cost.most)
+        allow_for_estimate(checks, &test, set_cost);
+    test.judgement.lacks_base = !limit->is_cap && limit->amount.is_share && !scope->any[MP_BASE];
+    g_array_append_val(checks->tests, test);
+    checks->total_has_own_limit |= of_total && !limit->is_cap;
     return TRUE;
 }
 
-static void exempt_rows(MpCheckList *docket, const guint8 *matched)
+static void exempt_rows(MpCheckList *checks, const guint8 *matched)
 {
-    for (guint32 i = 0; i < docket->comparison->n_rows; i++)
-        docket->has_own_limit[i] |= matched[docket->comparison->rows[i].label];
+    for (guint32 i = 0; i < checks->comparison->n_rows; i++)
+        checks->has_own_limit[i] |= matched[checks->comparison->rows[i].label];
 }
 
 static gboolean fail_to_match(const MpRule *rule, const GPtrArray *misses, GError **error)
@@ -122,7 +122,7 @@ static gboolean fail_to_match(const MpRule *rule, const GPtrArray *misses, GErro
                       g_regex_get_pattern(rule->match), hint);
 }
 
-gboolean mp_rule_try(MpCheckList *docket, const MpRule *rule, GError **error)
+gboolean mp_rule_add_tests(MpCheckList *checks, const MpRule *rule, GError **error)
 {
     g_autoptr(GPtrArray) misses = mp_warnings_new();
     g_autofree guint8 *matched = NULL;
@@ -133,20 +133,20 @@ gboolean mp_rule_try(MpCheckList *docket, const MpRule *rule, GError **error)
 
         g_ptr_array_add(patterns, (gpointer)g_regex_get_pattern(rule->match));
         matched =
-            mp_match_functions(docket->comparison->labels, "match", patterns, TRUE, misses, error);
+            mp_match_functions(checks->comparison->labels, "match", patterns, TRUE, misses, error);
         if (matched == NULL)
             return FALSE;
     }
-    find_scope(docket->comparison, matched, &scope);
+    find_scope(checks->comparison, matched, &scope);
     if (matched != NULL && !scope.any[MP_NEW] && !rule->optional)
         return fail_to_match(rule, misses, error);
     for (guint i = 0; i < rule->limits->len; i++) {
         const MpRuleLimit *limit = &g_array_index(rule->limits, MpRuleLimit, i);
 
-        if (!try_limit(docket, rule, limit, &scope, error))
+        if (!check_limit(checks, rule, limit, &scope, error))
             return FALSE;
         if (matched != NULL && !limit->is_cap && limit->quantity != MP_QUANTITY_CALLS)
-            exempt_rows(docket, matched);
+            exempt_rows(checks, matched);
     }
     return TRUE;
 }

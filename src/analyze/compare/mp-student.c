@@ -8,18 +8,18 @@ enum {
 };
 
 /* The chance of more than @t. For whole degrees of freedom it is a finite series in the angle. */
-static double upper_tail(double t, guint freedom)
+static double upper_tail(double t, guint df)
 {
-    if (freedom == NORMAL)
+    if (df == NORMAL)
         return erfc(t / G_SQRT2) / 2;
 
-    double angle = atan(t / sqrt(freedom));
+    double angle = atan(t / sqrt(df));
     double cosine = cos(angle);
-    gboolean odd = freedom % 2 == 1;
+    gboolean odd = df % 2 == 1;
     double term = odd ? cosine : 1;
     double sum = 0;
 
-    for (guint power = freedom % 2; power + 2 <= freedom; power += 2) {
+    for (guint power = df % 2; power + 2 <= df; power += 2) {
         sum += term;
         term *= cosine * cosine * (power + 1) / (power + 2);
     }
@@ -27,7 +27,7 @@ static double upper_tail(double t, guint freedom)
 }
 
 /* Bisects the angle whose tangent is t, since t itself has no bound. */
-static double invert(double chance, guint freedom)
+static double invert(double alpha, guint df)
 {
     double low = 0;
     double high = G_PI_2;
@@ -35,16 +35,16 @@ static double invert(double chance, guint freedom)
     for (guint i = 0; i < BISECTIONS; i++) {
         double middle = (low + high) / 2;
 
-        *(upper_tail(tan(middle), freedom) > chance ? &low : &high) = middle;
+        *(upper_tail(tan(middle), df) > alpha ? &low : &high) = middle;
     }
     return tan(high);
 }
 
-double mp_critical_value(MpCritical *critical, double freedom)
+double mp_critical_value(MpCritical *critical, double df)
 {
-    guint whole = isinf(freedom) ? NORMAL : (guint)fmin(fmax(freedom + 1e-9, 1), MP_MAX_FREEDOM);
+    guint whole = isinf(df) ? NORMAL : (guint)fmin(fmax(df + 1e-9, 1), MP_MAX_DF);
 
     if (critical->known[whole] == 0)
-        critical->known[whole] = invert(critical->chance, whole);
+        critical->known[whole] = invert(critical->alpha, whole);
     return critical->known[whole];
 }

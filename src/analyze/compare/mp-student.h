@@ -3,18 +3,18 @@
 #include <glib.h>
 
 /* More degrees of freedom than this count as this many, which errs towards caution by under 1%. */
-#define MP_MAX_FREEDOM 400
+#define MP_MAX_DF 400
 
-/* Set @chance, and leave the rest zero. */
+/* Set @alpha, and leave the rest zero. */
 typedef struct {
-    double chance; /* above 0 and below a half */
+    double alpha; /* above 0 and below a half */
 
     /* Private. */
-    double known[MP_MAX_FREEDOM + 1];
+    double known[MP_MAX_DF + 1];
 } MpCritical;
 
 /*
- * The value that t exceeds with the given chance. @freedom is rounded down, to no less than 1;
+ * The value that t exceeds with the given chance. @df is rounded down, to no less than 1;
  * INFINITY gives the normal distribution.
  */
-double mp_critical_value(MpCritical *critical, double freedom);
+double mp_critical_value(MpCritical *critical, double df);

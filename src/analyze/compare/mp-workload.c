@@ -16,24 +16,24 @@ static const char *find_extra_module(const MpSide *side, const MpSide *other)
     return first;
 }
 
-gboolean mp_check_workloads(const MpComparison *comparison, GPtrArray *doubts)
+gboolean mp_check_workloads(const MpComparison *comparison, GPtrArray *workload_warnings)
 {
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
         const MpSide *side = comparison->sides[id];
         const char *module = find_extra_module(side, comparison->sides[MP_NEW - id]);
 
         if (module != NULL)
-            mp_warn(doubts, "modules-differ", "the builds are of different modules: only %s has %s",
-                    side->title, module);
+            mp_warn(workload_warnings, "modules-differ",
+                    "the builds are of different modules: only %s has %s", side->title, module);
     }
 
     if (mp_warnings_contain(comparison->sides[MP_NEW]->profile->warnings, "all-replayed"))
-        mp_warn(doubts, "nothing-built",
+        mp_warn(workload_warnings, "nothing-built",
                 "the new side built nothing, so it measured nothing; clear Lake's cache");
 
-    gboolean differ = doubts->len > 0;
+    gboolean differ = workload_warnings->len > 0;
     if (comparison->total[MP_NEW] * 2 < comparison->total[MP_BASE])
-        mp_warn(doubts, "total-halved",
+        mp_warn(workload_warnings, "total-halved",
                 "the total fell by more than half, as it does when a benchmark crashes; if the "
                 "gain is real, renew the baseline");
     return differ;

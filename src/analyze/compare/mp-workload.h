@@ -3,7 +3,7 @@
 #include "analyze/compare/mp-comparison.h"
 
 /*
- * Adds an MpWarning to @doubts, which is empty, for each sign. Returns whether they are so sure
- * that no increase means anything. @comparison has a base.
+ * Adds an MpWarning to @workload_warnings, which is empty, for each sign. Returns whether they are
+ * so sure that no increase means anything. @comparison has a base.
  */
-gboolean mp_check_workloads(const MpComparison *comparison, GPtrArray *doubts);
+gboolean mp_check_workloads(const MpComparison *comparison, GPtrArray *workload_warnings);

@@ -1,5 +1,5 @@
 /* A comparison for programs. data/comparison.schema.json describes it. */
-#include "write/compare/mp-comparison-words.h"
+#include "write/compare/mp-comparison-summary.h"
 
 #include "analyze/compare/mp-cause.h"
 #include "analyze/compare/mp-noise.h"
@@ -187,7 +187,7 @@ static void put_judgement(const Writing *writing, const MpJudgement *judgement)
     mp_json_cost(json, "new", judgement->value[MP_NEW], decimals);
     mp_json_cost(json, "limit", judgement->limit, decimals);
     mp_json_cost(json, "noise", judgement->noise, decimals);
-    put_row_name(writing, "new_function", judgement->newcomer);
+    put_row_name(writing, "new_function", judgement->new_function);
     mp_json_string(json, "verdict", mp_verdict_name(judgement->verdict));
     mp_json_integer(json, "runs_needed", judgement->runs_needed);
     mp_json_integer(json, "samples_needed", judgement->samples_needed);
@@ -195,8 +195,8 @@ static void put_judgement(const Writing *writing, const MpJudgement *judgement)
     mp_json_end_object(json);
 }
 
-static gboolean write_json(const MpComparisonReport *report, MpOutput *out,
-                           GError **error G_GNUC_UNUSED)
+gboolean mp_write_comparison_json(const MpComparisonReport *report, MpOutput *out,
+                                  GError **error G_GNUC_UNUSED)
 {
     MpJson *json = &(MpJson){ .out = out };
     const MpGate *gate = report->gate;
@@ -230,5 +230,5 @@ static gboolean write_json(const MpComparisonReport *report, MpOutput *out,
 
 const MpComparisonWriter mp_json_comparison_writer = {
     .traits = { .name = "json", .extensions = ".json" },
-    .write = write_json,
+    .write = mp_write_comparison_json,
 };

@@ -1,5 +1,5 @@
 /* A verdict as a JUnit report: a test case for each limit. What is inconclusive is skipped. */
-#include "write/compare/mp-comparison-words.h"
+#include "write/compare/mp-comparison-summary.h"
 
 static void put_attribute(MpOutput *out, const char *name, const char *value)
 {
@@ -50,8 +50,8 @@ static void put_sentences(MpOutput *out, const GArray *sentences)
     }
 }
 
-static gboolean write_junit(const MpComparisonReport *report, MpOutput *out,
-                            GError **error G_GNUC_UNUSED)
+gboolean mp_write_comparison_junit(const MpComparisonReport *report, MpOutput *out,
+                                   GError **error G_GNUC_UNUSED)
 {
     const MpComparison *comparison = report->comparison;
     const GArray *judgements = report->gate->judgements;
@@ -80,5 +80,5 @@ static gboolean write_junit(const MpComparisonReport *report, MpOutput *out,
 const MpComparisonWriter mp_junit_comparison_writer = {
     .traits = { .name = "junit", .extensions = ".xml" },
     .needs_gate = TRUE,
-    .write = write_junit,
+    .write = mp_write_comparison_junit,
 };

@@ -1,5 +1,5 @@
 /* A comparison as text, Markdown or CSV. */
-#include "write/compare/mp-comparison-words.h"
+#include "write/compare/mp-comparison-summary.h"
 
 #include "analyze/compare/mp-cause.h"
 #include "analyze/compare/mp-noise.h"
@@ -339,35 +339,35 @@ static gboolean write_listing(const MpComparisonReport *report, MpOutput *out, M
     return TRUE;
 }
 
-static gboolean write_text(const MpComparisonReport *report, MpOutput *out,
-                           GError **error G_GNUC_UNUSED)
+gboolean mp_write_comparison_text(const MpComparisonReport *report, MpOutput *out,
+                                  GError **error G_GNUC_UNUSED)
 {
     return write_listing(report, out, MP_STYLE_TEXT);
 }
 
-static gboolean write_markdown(const MpComparisonReport *report, MpOutput *out,
-                               GError **error G_GNUC_UNUSED)
+gboolean mp_write_comparison_markdown(const MpComparisonReport *report, MpOutput *out,
+                                      GError **error G_GNUC_UNUSED)
 {
     return write_listing(report, out, MP_STYLE_MARKDOWN);
 }
 
-static gboolean write_csv(const MpComparisonReport *report, MpOutput *out,
-                          GError **error G_GNUC_UNUSED)
+gboolean mp_write_comparison_csv(const MpComparisonReport *report, MpOutput *out,
+                                 GError **error G_GNUC_UNUSED)
 {
     return write_listing(report, out, MP_STYLE_CSV);
 }
 
 const MpComparisonWriter mp_text_comparison_writer = {
     .traits = { .name = "text", .extensions = ".txt", .for_people = TRUE, .shows_warnings = TRUE },
-    .write = write_text,
+    .write = mp_write_comparison_text,
 };
 
 const MpComparisonWriter mp_markdown_comparison_writer = {
     .traits = { .name = "markdown", .extensions = ".md .markdown", .shows_warnings = TRUE },
-    .write = write_markdown,
+    .write = mp_write_comparison_markdown,
 };
 
 const MpComparisonWriter mp_csv_comparison_writer = {
     .traits = { .name = "csv", .extensions = ".csv" },
-    .write = write_csv,
+    .write = mp_write_comparison_csv,
 };

@@ -75,9 +75,9 @@ static guint32 count_over_threshold(const MpComparisonReport *report)
     return count;
 }
 
-guint32 mp_comparison_report_rows(const MpComparisonReport *report, guint32 usual)
+guint32 mp_comparison_report_rows(const MpComparisonReport *report, guint32 default_count)
 {
-    gint64 top = report->top > 0 ? report->top : usual;
+    gint64 top = report->top > 0 ? report->top : default_count;
     guint32 count = count_over_threshold(report);
 
     return top > 0 && top < count ? (guint32)top : count;
@@ -109,16 +109,16 @@ static MpBounds *bound_rows(const MpComparison *comparison, const GArray *rows, 
                      : NULL;
 }
 
-MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 usual)
+MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 default_count)
 {
     const MpComparison *comparison = report->comparison;
     MpRowSelection selection = { .rows = g_array_new(FALSE, FALSE, sizeof(guint32)) };
     g_autofree guint8 *shown = MP_NEW_ARRAY(guint8, comparison->n_rows);
-    guint32 most = mp_comparison_report_rows(report, usual);
-    gboolean spares_idle = report->top == 0 && usual > 0;
+    guint32 most = mp_comparison_report_rows(report, default_count);
+    gboolean omits_idle = report->top == 0 && default_count > 0;
 
     for (guint32 i = 0, count = count_over_threshold(report); i < count; i++) {
-        if (!spares_idle || !is_idle(comparison, &comparison->rows[i]))
+        if (!omits_idle || !is_idle(comparison, &comparison->rows[i]))
             g_array_append_val(selection.rows, i);
     }
     if (report->sort > MP_SORT_SELF)

@@ -5,13 +5,20 @@
 #include "write/mp-writers.h"
 
 /* What every such writer is given. */
-typedef struct {
+typedef struct MpComparisonReport {
     const MpComparison *comparison;
     const MpGate *gate; /* NULL for diff */
     gint64 top;         /* 0 for as many rows as suit the format */
     MpCost threshold;   /* the least change of self cost that gets a row */
     MpSortKey sort;     /* by the change of that figure */
 } MpComparisonReport;
+
+gboolean mp_write_comparison_text(const MpComparisonReport *report, MpOutput *out, GError **error);
+gboolean mp_write_comparison_markdown(const MpComparisonReport *report, MpOutput *out,
+                                      GError **error);
+gboolean mp_write_comparison_csv(const MpComparisonReport *report, MpOutput *out, GError **error);
+gboolean mp_write_comparison_json(const MpComparisonReport *report, MpOutput *out, GError **error);
+gboolean mp_write_comparison_junit(const MpComparisonReport *report, MpOutput *out, GError **error);
 
 typedef struct {
     MpWriter traits; /* all but its function */
@@ -31,8 +38,9 @@ extern const MpComparisonWriter mp_html_comparison_writer;
 const MpComparisonWriter *mp_comparison_writer_choose(const char *format, const char *path,
                                                       gboolean has_gate, GError **error);
 
-/* How many of the first rows pass --threshold and --top, or without that @usual; 0 is all. */
-guint32 mp_comparison_report_rows(const MpComparisonReport *report, guint32 usual);
+/* How many of the first rows pass --threshold and --top, or without that @default_count; 0 is all.
+ */
+guint32 mp_comparison_report_rows(const MpComparisonReport *report, guint32 default_count);
 
 /* The rows that a listing shows, and what --top and --threshold left out. */
 typedef struct {
@@ -45,10 +53,10 @@ typedef struct {
 } MpRowSelection;
 
 /*
- * As mp_comparison_report_rows, in the order of --sort. Where @usual is what limits them, none is
- * spent on a function that has no cost and did not change.
+ * As mp_comparison_report_rows, in the order of --sort. Where @default_count is what limits them,
+ * none is spent on a function that has no cost and did not change.
  */
-MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 usual);
+MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 default_count);
 void mp_row_selection_clear(MpRowSelection *selection);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpRowSelection, mp_row_selection_clear)
 

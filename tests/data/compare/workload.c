@@ -1,6 +1,6 @@
 /*
  * workload ROUNDS: a mix of arithmetic, memory traffic and library calls, to be recorded.
- * -DCHECKSUM_PASSES=N makes checksum dearer per call; -DLOOKUPS=N has query call lookup more.
+ * -DCHECKSUM_PASSES=N makes checksum more expensive per call; -DLOOKUPS=N has query call lookup more.
  */
 #include <stdio.h>
 #include <stdlib.h>

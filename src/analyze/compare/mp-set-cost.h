@@ -5,12 +5,12 @@
 
 typedef struct {
     MpCost sum; /* over the side's runs; NaN for calls that are not known */
-    MpSpread spread;
+    MpVariance spread;
     MpCost least, most; /* what the sum can be; both are the sum unless that is an estimate */
-} MpCoverage;
+} MpSetCost;
 
 /* @members is by function. */
-MpCoverage mp_coverage_measure(const MpSide *side, const guint8 *members, MpQuantity quantity);
+MpSetCost mp_set_cost_measure(const MpSide *side, const guint8 *members, MpQuantity quantity);
 
 /* The total, with no spread. */
-MpCoverage mp_coverage_of_total(const MpSide *side);
+MpSetCost mp_set_cost_of_total(const MpSide *side);

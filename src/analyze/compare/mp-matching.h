@@ -7,4 +7,4 @@
  * lines of one Python function, share a row at this stage. The base may be NULL.
  * Returns the number of rows.
  */
-guint32 mp_pair_functions(MpSide *const sides[MP_N_SIDES]);
+guint32 mp_match_builds(MpSide *const sides[MP_N_SIDES]);

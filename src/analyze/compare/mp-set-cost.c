@@ -1,4 +1,4 @@
-#include "analyze/compare/mp-coverage.h"
+#include "analyze/compare/mp-set-cost.h"
 
 #include "analyze/mp-bounds.h"
 #include "analyze/mp-subtree-cost.h"
@@ -75,7 +75,7 @@ static Flow cover_component(const MpAnalysis *analysis, guint32 component, const
                    MIN(under.most, under.whole - in.least) };
 }
 
-/* Callers first. The limits hold only if the arcs were measured. */
+/* Callers first. The bounds hold only if the arcs were measured. */
 static Flow cover_graph(const MpSide *side, const guint8 *members, MpCost *covered)
 {
     guint32 count = side->analysis->components->count;
@@ -117,7 +117,7 @@ static MpCost count_calls(const MpAnalysis *analysis, const guint8 *members)
 }
 
 /* Each run is taken to cover the same part of each function's cost as their sum does. */
-static MpSpread spread_of(const MpSide *side, const MpCost *covered)
+static MpVariance variance_of(const MpSide *side, const MpCost *covered)
 {
     guint32 count = side->profile->n_functions;
     g_autoptr(GArray) transfers = g_array_new(FALSE, FALSE, sizeof(MpTransfer));
@@ -129,12 +129,12 @@ static MpSpread spread_of(const MpSide *side, const MpCost *covered)
             g_array_append_val(transfers, ((MpTransfer){ id, count, covered[id] / self }));
     }
 
-    g_autofree MpSpread *spreads = mp_side_spreads(side, transfers, count + 1);
-    return mp_spread_at(spreads, count);
+    g_autofree MpVariance *spreads = mp_side_variances(side, transfers, count + 1);
+    return mp_variance_at(spreads, count);
 }
 
 /* A set costs at least what any member does, and at most what they all do. */
-static void widen_to_bounds(const MpSide *side, const guint8 *members, MpCoverage *coverage)
+static void widen_to_bounds(const MpSide *side, const guint8 *members, MpSetCost *set_cost)
 {
     g_autofree MpFunctionId *listed = MP_NEW_ARRAY(MpFunctionId, side->profile->n_functions);
     guint32 count = 0;
@@ -153,8 +153,8 @@ static void widen_to_bounds(const MpSide *side, const guint8 *members, MpCoverag
         most += (MpCost)bounds->most[listed[i]];
     }
     if (any_estimate) {
-        coverage->least = least;
-        coverage->most = MAX(MIN(most, (MpCost)side->metric->total), MAX(least, coverage->sum));
+        set_cost->least = least;
+        set_cost->most = MAX(MIN(most, (MpCost)side->metric->total), MAX(least, set_cost->sum));
     }
 }
 
@@ -163,27 +163,27 @@ static MpCost within_total(const MpSide *side, MpCost cost)
     return MIN(roundl(cost), (MpCost)side->metric->total);
 }
 
-static MpCoverage exactly(MpCost sum)
+static MpSetCost exactly(MpCost sum)
 {
-    return (MpCoverage){ .sum = sum, .least = sum, .most = sum };
+    return (MpSetCost){ .sum = sum, .least = sum, .most = sum };
 }
 
-static MpCoverage bound_graph(const MpSide *side, const guint8 *members, Flow flow)
+static MpSetCost bound_graph(const MpSide *side, const guint8 *members, Flow flow)
 {
-    MpCoverage coverage = exactly(within_total(side, flow.likely));
+    MpSetCost set_cost = exactly(within_total(side, flow.likely));
 
     if (side->metric->evidence != MP_EVIDENCE_ARCS || mp_profile_is_narrowed(side->profile)) {
-        widen_to_bounds(side, members, &coverage);
+        widen_to_bounds(side, members, &set_cost);
     } else {
-        coverage.least = within_total(side, flow.least);
-        coverage.most = MAX(within_total(side, flow.most), coverage.least);
+        set_cost.least = within_total(side, flow.least);
+        set_cost.most = MAX(within_total(side, flow.most), set_cost.least);
     }
-    coverage.sum = CLAMP(coverage.sum, coverage.least, coverage.most);
-    return coverage;
+    set_cost.sum = CLAMP(set_cost.sum, set_cost.least, set_cost.most);
+    return set_cost;
 }
 
 /* Filters share a graph's self costs out in proportion, so any of what they took may belong. */
-static MpCoverage bound_self(const MpSide *side, MpCost sum)
+static MpSetCost bound_self(const MpSide *side, MpCost sum)
 {
     if (!mp_side_is_filtered_graph(side))
         return exactly(sum);
@@ -192,31 +192,31 @@ static MpCoverage bound_self(const MpSide *side, MpCost sum)
     MpCost most = mp_profile_has_filter(side->profile, "--hide")
                       ? whole
                       : sum + (MpCost)MAX(side->metric->filtered_out, 0);
-    return (MpCoverage){ .sum = sum, .least = MIN(sum, 0), .most = MAX(most, sum) };
+    return (MpSetCost){ .sum = sum, .least = MIN(sum, 0), .most = MAX(most, sum) };
 }
 
-MpCoverage mp_coverage_of_total(const MpSide *side)
+MpSetCost mp_set_cost_of_total(const MpSide *side)
 {
     MpCost total = (MpCost)side->metric->total;
 
     return side->metric->filtered_out > 0 ? bound_self(side, total) : exactly(total);
 }
 
-MpCoverage mp_coverage_measure(const MpSide *side, const guint8 *members, MpQuantity quantity)
+MpSetCost mp_set_cost_measure(const MpSide *side, const guint8 *members, MpQuantity quantity)
 {
     if (quantity == MP_QUANTITY_CALLS)
-        return (MpCoverage){ .sum = count_calls(side->analysis, members) };
+        return (MpSetCost){ .sum = count_calls(side->analysis, members) };
 
     g_autofree MpCost *covered = MP_NEW_ARRAY(MpCost, side->profile->n_functions);
-    MpCoverage coverage;
+    MpSetCost set_cost;
     if (quantity == MP_QUANTITY_SELF)
-        coverage = bound_self(side, cover_members(side, members, quantity, covered));
+        set_cost = bound_self(side, cover_members(side, members, quantity, covered));
     else if (side->metric->evidence == MP_EVIDENCE_NONE)
-        coverage = exactly(within_total(side, cover_members(side, members, quantity, covered)));
+        set_cost = exactly(within_total(side, cover_members(side, members, quantity, covered)));
     else if (side->metric->evidence == MP_EVIDENCE_STACKS)
-        coverage = exactly(within_total(side, cover_stacks(side, members, covered)));
+        set_cost = exactly(within_total(side, cover_stacks(side, members, covered)));
     else
-        coverage = bound_graph(side, members, cover_graph(side, members, covered));
-    coverage.spread = spread_of(side, covered);
-    return coverage;
+        set_cost = bound_graph(side, members, cover_graph(side, members, covered));
+    set_cost.spread = variance_of(side, covered);
+    return set_cost;
 }

@@ -1,4 +1,4 @@
-#include "write/compare/mp-comparison-words.h"
+#include "write/compare/mp-comparison-summary.h"
 
 #include "analyze/compare/mp-cause.h"
 #include "analyze/compare/mp-noise.h"
@@ -142,14 +142,14 @@ static void append_limit(GString *out, const MpJudgement *judgement, MpUnit unit
         append_cost(g_string_append(out, " of the total, "), judgement->limit, unit);
 }
 
-static void append_remedy(GString *out, const MpJudgement *judgement, MpUnit unit)
+static void append_advice(GString *out, const MpJudgement *judgement, MpUnit unit)
 {
     append_cost(g_string_append(out, " but within noise of "), judgement->noise, unit);
     mp_append_count(out, "; about ", judgement->runs_needed, "run");
-    g_string_append(out, judgement->is_cap ? "" : " a side");
+    g_string_append(out, judgement->is_cap ? "" : " of each build");
     if (judgement->samples_needed != MP_UNKNOWN) {
         mp_append_count(out, ", or ", judgement->samples_needed, "sample");
-        g_string_append(out, " a run,");
+        g_string_append(out, " in each run,");
     }
     g_string_append(out, " would settle it");
 }
@@ -162,9 +162,9 @@ char *mp_judgement_describe(const MpComparison *comparison, const MpJudgement *j
 
     if (judgement->subject != MP_SUBJECT_FUNCTION)
         out->str[0] = g_ascii_toupper(out->str[0]);
-    if (judgement->newcomer != MP_NONE) {
+    if (judgement->new_function != MP_NONE) {
         append_name(g_string_append(out, ", with the new function "), comparison,
-                    judgement->newcomer);
+                    judgement->new_function);
         g_string_append_c(out, ',');
     } else if (judgement->has_moved_cost) {
         g_string_append(out, ", with cost that moved,");
@@ -174,14 +174,14 @@ char *mp_judgement_describe(const MpComparison *comparison, const MpJudgement *j
     else
         append_move(g_string_append(out, " went "), judgement->value, unit);
     append_limit(out, judgement, unit);
-    if (judgement->is_unsure) {
+    if (judgement->is_within_bounds) {
         append_cost(g_string_append(out, ", but that is an estimate, and the truth may be from "),
                     judgement->least, unit);
         append_cost(g_string_append(out, " to "), judgement->most, unit);
     } else if (judgement->lacks_base && judgement->verdict == MP_VERDICT_INCONCLUSIVE) {
         g_string_append(out, ", but the baseline has nothing that matches");
     } else if (judgement->runs_needed != MP_UNKNOWN) {
-        append_remedy(out, judgement, unit);
+        append_advice(out, judgement, unit);
     }
     return g_string_free(g_string_append_c(out, '.'), FALSE);
 }
@@ -193,7 +193,7 @@ static char *describe_verdict(const MpGate *gate)
 
     if (gate->verdict == MP_VERDICT_PASS)
         return g_strdup("Verdict: pass. Nothing is over its limit.");
-    if (gate->verdict == MP_VERDICT_INCONCLUSIVE && gate->doubts->len > 0)
+    if (gate->verdict == MP_VERDICT_INCONCLUSIVE && gate->workload_warnings->len > 0)
         return g_strdup("Verdict: inconclusive. The two sides may not have done the same work.");
     for (guint i = 1; i < gate->judgements->len; i++)
         others += worst[i].verdict == worst->verdict ? 1 : 0;
@@ -262,7 +262,7 @@ static void append_split(GString *out, const MpCause *cause, MpUnit unit)
     }
     if (cause->from_per_call != 0) {
         g_string_append_printf(out, "%s %s per call", cause->from_calls != 0 ? " and" : ",",
-                               cause->from_per_call > 0 ? "dearer" : "cheaper");
+                               cause->from_per_call > 0 ? "more expensive" : "cheaper");
         if (cause->from_calls != 0) {
             append_change(g_string_append(out, " ("), cause->from_per_call, unit);
             g_string_append_c(out, ')');
@@ -317,13 +317,13 @@ static void say_causes(const MpComparisonReport *report, GArray *sentences)
         return;
     }
 
-    g_autoptr(GArray) culprits = mp_find_culprits(comparison, regressed);
+    g_autoptr(GArray) causes = mp_find_causes(comparison, regressed);
     gboolean is_outside = mp_unattributed_is_cause(comparison, regressed);
     if (is_outside)
         say(sentences, MP_TONE_PLAIN, describe_unattributed(comparison));
-    for (guint i = 0; i < culprits->len; i++)
+    for (guint i = 0; i < causes->len; i++)
         say(sentences, MP_TONE_PLAIN,
-            describe_cause(comparison, g_array_index(culprits, guint32, i), i == 0 && !is_outside));
+            describe_cause(comparison, g_array_index(causes, guint32, i), i == 0 && !is_outside));
 }
 
 GArray *mp_comparison_findings(const MpComparisonReport *report)
@@ -386,7 +386,7 @@ static void append_runs_wanted(GString *out, const MpComparison *comparison)
     }
     g_string_append_printf(out, "; give %d or more runs", MP_RUNS_TO_MEASURE);
     if (is_short[MP_BASE])
-        g_string_append(out, is_short[MP_NEW] ? " a side" : " of the base");
+        g_string_append(out, is_short[MP_NEW] ? " of each build" : " of the base");
     else if (mp_comparison_has_base(comparison))
         g_string_append(out, " of the new side");
     g_string_append(out, is_summed ? ", not saved as one sum, to measure it" : " to measure it");
