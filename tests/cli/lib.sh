@@ -66,7 +66,7 @@ refuses() {
 query() {
     local filter=$1
     shift
-    mprofc "$@" --format json >query.json 2>err || [[ $? == 1 ]] || fail "$(cat err)"
+    mprofc "$@" --format json >query.json 2>err || [[ $? == [13] ]] || fail "$(cat err)"
     jq -cr "def fn(\$n): .functions[] | select(.name == \$n or .symbol == \$n); $filter" query.json
 }
 
