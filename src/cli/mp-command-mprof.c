@@ -160,7 +160,7 @@ static gboolean list_snapshots(Options *options, GError **error)
         return mp_fail(error, MP_ERROR_USAGE,
                        "--format: snapshots are listed only in mprof's layout");
 
-    g_autofree char *usual = mp_mercury_path(".", "Prof.Snapshots");
+    g_autofree char *usual = mp_path_in_folder(".", "Prof.Snapshots");
     const char *path = options->snapshots_path != NULL ? options->snapshots_path : usual;
     if (options->verbose)
         mp_print_message("reading %s", path);
@@ -175,11 +175,11 @@ static gboolean list_snapshots(Options *options, GError **error)
                                &(SnapshotJob){ snapshots, &options->snapshot_writing }, error);
 }
 
-static MpProfile *read_profile(const Options *options, GError **error)
+static gboolean read_profile(const Options *options, MpProfile *profile, GError **error)
 {
     const char *metric = options->counts.metric;
     g_autofree char *usual =
-        metric != NULL ? mp_mercury_path(".", mp_mercury_count_file(metric)) : NULL;
+        metric != NULL ? mp_path_in_folder(".", mp_mercury_count_file(metric)) : NULL;
     MpMercuryFiles files = options->files;
 
     files.counts = metric != NULL ? usual : options->counts.path;
@@ -187,7 +187,8 @@ static MpProfile *read_profile(const Options *options, GError **error)
         files.static_graphs = NULL;
     if (options->verbose)
         mp_print_message("reading declarations, call pairs and %s", files.counts);
-    return mp_mercury_read(&files, &(MpReadOptions){ .metric = metric }, error);
+    return mp_mercury_read(&files, &(MpReadOptions){ .metric = metric }, profile, error) &&
+           mp_profile_seal(profile, error);
 }
 
 static gboolean list_profile(Options *options, GError **error)
@@ -199,8 +200,8 @@ static gboolean list_profile(Options *options, GError **error)
     if (writer == NULL || (writer == &mp_text_writer && destination->format == NULL))
         writer = &mp_mprof_writer;
 
-    g_autoptr(MpProfile) profile = read_profile(options, error);
-    if (profile == NULL)
+    g_autoptr(MpProfile) profile = mp_profile_new();
+    if (!read_profile(options, profile, error))
         return FALSE;
     if (options->verbose)
         mp_print_message("analysing %u procedures and %u arcs", profile->n_functions,

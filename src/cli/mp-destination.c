@@ -1,7 +1,6 @@
 #include "cli/mp-destination.h"
 
 #include "base/mp-error.h"
-#include "read/mercury/mp-mercury.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -91,32 +90,22 @@ static gboolean outputs_are_one(void)
            out.st_dev == err.st_dev && out.st_ino == err.st_ino;
 }
 
-static gboolean is_mercury_input(const char *path, const MpRun *run)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    const char *metric;
-
-    for (guint i = 0; i < run->static_graphs->len; i++) {
-        if (mp_same_file(path, run->static_graphs->pdata[i]))
-            return TRUE;
-    }
-    return mp_mercury_is_run_file(path, &metric) && mp_same_file(folder, run->mercury_folder);
-}
-
 /* With @saves_profile, a profile that was named may be replaced, as a running sum is. */
 static gboolean is_an_input(const char *path, const GPtrArray *runs, gboolean saves_profile)
 {
     for (guint r = 0; r < runs->len; r++) {
         const MpRun *run = runs->pdata[r];
 
-        if (run->mercury_folder != NULL && is_mercury_input(path, run))
-            return TRUE;
         for (guint i = 0; i < run->files->len; i++) {
-            const MpRunFile *file = &g_array_index(run->files, MpRunFile, i);
+            const MpRunFile *file = mp_run_file(run, i);
 
             if (mp_same_file(path, file->executable) ||
                 (!saves_profile && !run->is_folder && mp_same_file(path, file->path)))
                 return TRUE;
+            for (guint c = 0; c < file->companions->len; c++) {
+                if (mp_same_file(path, file->companions->pdata[c]))
+                    return TRUE;
+            }
         }
     }
     return FALSE;

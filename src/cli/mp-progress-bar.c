@@ -1,7 +1,5 @@
 #include "cli/mp-progress-bar.h"
 
-#include "read/mercury/mp-mercury.h"
-
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,11 +40,13 @@ static gint64 total_size(const GPtrArray *runs)
     for (guint r = 0; r < runs->len; r++) {
         const MpRun *run = runs->pdata[r];
 
-        if (run->mercury_folder != NULL)
-            total += mp_mercury_run_bytes(run->mercury_folder);
         for (guint i = 0; i < run->files->len; i++) {
-            if (!add_size(g_array_index(run->files, MpRunFile, i).path, &total))
+            const MpRunFile *file = mp_run_file(run, i);
+
+            if (!file->is_folder && !add_size(file->path, &total))
                 return 0;
+            for (guint c = 0; c < file->companions->len; c++)
+                add_size(file->companions->pdata[c], &total);
         }
     }
     return total;

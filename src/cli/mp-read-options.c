@@ -38,7 +38,7 @@ gboolean mp_check_metric_option(const MpProfile *profile, const char *name, GErr
 
     return mp_profile_choose_metric(profile, name, &failure) != NULL ||
            mp_fail(error, MP_ERROR_USAGE, "%s%s", failure->message,
-                   mp_warnings_contain(profile->warnings, "metric-dropped")
+                   (profile->facts & MP_FACT_METRIC_DROPPED) != 0
                        ? "; a sum keeps only the metrics that every input has, in the same unit"
                        : "");
 }

@@ -24,7 +24,7 @@ gboolean mp_operands_are_one_run(const GPtrArray *operands, const MpReadOptions 
         return FALSE;
     if (run->files->len > 1)
         return !needs_base && !run->is_folder;
-    return g_array_index(run->files, MpRunFile, 0).executable != NULL;
+    return mp_run_file(run, 0)->executable != NULL;
 }
 
 static gboolean is_named(const GPtrArray *operands, const char *path)
@@ -32,44 +32,23 @@ static gboolean is_named(const GPtrArray *operands, const char *path)
     return g_ptr_array_find_with_equal_func((GPtrArray *)operands, path, g_str_equal, NULL);
 }
 
-/* Where a run's figures come from, unless it is a folder of files. */
-static const char *source_of(const MpRun *run)
-{
-    if (run->mercury_folder != NULL)
-        return run->mercury_folder;
-    return run->is_folder ? NULL : g_array_index(run->files, MpRunFile, 0).path;
-}
-
-/* An executable, or a static call graph, stands for files that nobody named. */
-static gboolean was_inferred(const MpRun *run, const GPtrArray *operands)
-{
-    if (run->mercury_folder != NULL)
-        return run->static_graphs->len > 0 && strcmp(run->name, run->static_graphs->pdata[0]) == 0;
-    return !run->is_folder && run->files->len == 1 &&
-           g_array_index(run->files, MpRunFile, 0).executable != NULL &&
-           !is_named(operands, source_of(run));
-}
-
-static gboolean check_unshared(const GPtrArray *runs, const GPtrArray *operands,
-                               const GPtrArray *others, GError **error)
+/* Two executables in one folder stand for the same gmon.out, which would be compared with itself.
+ */
+static gboolean check_unshared(const GPtrArray *runs, const GPtrArray *others, GError **error)
 {
     for (guint i = 0; i < runs->len; i++) {
         const MpRun *run = runs->pdata[i];
+        const MpRunFile *file = run->is_folder ? NULL : mp_run_file(run, 0);
 
-        for (guint j = 0; was_inferred(run, operands) && j < others->len; j++) {
+        for (guint j = 0; file != NULL && file->is_implied && j < others->len; j++) {
             const MpRun *other = others->pdata[j];
 
-            if (source_of(other) == NULL || !mp_same_file(source_of(run), source_of(other)))
-                continue;
-            if (run->mercury_folder != NULL)
-                return mp_fail(error, MP_ERROR_USAGE,
-                               "both sides would read the Prof.* files in %s; keep each run in a "
-                               "folder of its own",
-                               run->mercury_folder);
-            return mp_fail(error, MP_ERROR_USAGE,
-                           "both sides would read %s; name each one's own, as in "
-                           "\"old old.gmon --vs new new.gmon\"",
-                           source_of(run));
+            if (!other->is_folder && mp_same_file(file->path, mp_run_file(other, 0)->path))
+                return mp_fail(
+                    error, MP_ERROR_USAGE,
+                    "both sides would read %s; name each one's own profile, or keep each "
+                    "run in a folder of its own",
+                    file->is_folder ? (char *)file->companions->pdata[0] : file->path);
         }
     }
     return TRUE;
@@ -87,8 +66,7 @@ static gboolean check_distinct(const MpSidesRequest *request, const GPtrArray *b
     if (operands[MP_BASE]->len == 1 && is_named(operands[MP_NEW], operands[MP_BASE]->pdata[0]) &&
         operands[MP_NEW]->len == 1)
         return TRUE;
-    return check_unshared(base, operands[MP_BASE], new_side, error) &&
-           check_unshared(new_side, operands[MP_NEW], base, error);
+    return check_unshared(base, new_side, error) && check_unshared(new_side, base, error);
 }
 
 /* Of the runs that were read, those that were summed from the fewest and the most profiles. */

@@ -1,15 +1,14 @@
 #include "read/mp-load.h"
 
 #include "model/mp-sum.h"
-#include "read/mercury/mp-mercury.h"
 #include "read/mp-declare.h"
 #include "read/mp-readers.h"
 
-/* One file of a run, or all of a Mercury run. */
+/* The reading of one file of a run. */
 typedef struct {
     MpRun *run;
-    const MpRunFile *file; /* NULL for Mercury */
-    gboolean continues, ends_run;
+    const MpRunFile *file;
+    gboolean ends_run;
     MpProfile *profile;
     GError *error;
     gboolean done;
@@ -29,35 +28,6 @@ typedef struct {
     GError *first_empty;
 } Loading;
 
-/* The metric of a file that was named, such as Prof.MemoryWords, becomes the default. */
-static MpProfile *read_mercury(const MpRun *run, const MpReadOptions *options, GError **error)
-{
-    MpMercuryFiles files = { .folder = run->mercury_folder, .static_graphs = run->static_graphs };
-    MpReadOptions own = *options;
-    guint index;
-
-    own.metric = own.metric != NULL ? own.metric : run->metric;
-
-    MpProfile *profile = mp_mercury_read(&files, &own, error);
-    if (profile != NULL && run->metric != NULL &&
-        g_ptr_array_find(profile->metrics, mp_profile_find_metric(profile, run->metric), &index))
-        profile->default_metric = index;
-    return profile;
-}
-
-static MpProfile *read_task(const Task *task, const MpReadOptions *options, GError **error)
-{
-    if (task->file == NULL)
-        return read_mercury(task->run, options, error);
-
-    const char *path = task->file->path;
-    g_autoptr(MpInput) input = mp_open_for_reading(path, options, error);
-    gboolean reopens = strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    if (input == NULL)
-        return NULL;
-    return mp_read_input(input, reopens ? path : NULL, task->file->executable, options, error);
-}
-
 static void run_task(gpointer item, gpointer data)
 {
     Task *task = item;
@@ -66,7 +36,7 @@ static void run_task(gpointer item, gpointer data)
 
     /* Where files are read side by side, the cores are busy enough. */
     options.jobs = loading->pool != NULL ? 1 : options.jobs;
-    task->profile = read_task(task, &options, &task->error);
+    task->profile = mp_read_file(task->file, &options, &task->error);
     if (task->profile != NULL && !mp_declare(task->profile, loading->options, &task->error))
         g_clear_pointer(&task->profile, mp_profile_free);
 
@@ -114,28 +84,22 @@ static GArray *list_tasks(const GPtrArray *runs, GError **error)
     g_array_set_clear_func(tasks, clear_task);
     for (guint r = 0; r < runs->len; r++) {
         MpRun *run = runs->pdata[r];
-        guint count = run->mercury_folder != NULL ? 1 : run->files->len;
+        guint count = run->files->len;
 
         if (count == 0) {
             fail_no_profile(run, error);
             return NULL;
         }
-        for (guint i = 0; i < count; i++) {
-            Task task = { .run = run, .ends_run = i + 1 == count };
-
-            if (run->mercury_folder == NULL) {
-                task.file = &g_array_index(run->files, MpRunFile, i);
-                task.continues = task.file->continues;
-            }
-            g_array_append_val(tasks, task);
-        }
+        for (guint i = 0; i < count; i++)
+            g_array_append_val(tasks, ((Task){ run, mp_run_file(run, i), i + 1 == count }));
     }
     return g_steal_pointer(&tasks);
 }
 
 static gboolean take_failure(Loading *loading, Task *task, GError **error)
 {
-    gboolean empty = g_error_matches(task->error, MP_ERROR, MP_ERROR_EMPTY) && task->file != NULL;
+    gboolean empty =
+        g_error_matches(task->error, MP_ERROR, MP_ERROR_EMPTY) && !task->file->is_folder;
     gboolean foreign = g_error_matches(task->error, MP_ERROR, MP_ERROR_UNRECOGNISED);
 
     if (empty) {
@@ -156,7 +120,7 @@ static gboolean take_result(Loading *loading, Task *task, GError **error)
 
     if (profile == NULL)
         return take_failure(loading, task, error);
-    task->run->n_read += !task->continues;
+    task->run->n_read += !task->file->continues;
     if (loading->of_run == NULL) {
         loading->of_run = g_steal_pointer(&profile);
         return TRUE;

@@ -19,6 +19,7 @@ gboolean mp_reading_skip(MpReading *reading, GError *damage, GError **error)
         g_propagate_error(error, damage);
         return FALSE;
     }
+    reading->profile->facts |= MP_FACT_DAMAGED;
     if (reading->damaged++ < MAX_DAMAGE_SHOWN)
         mp_warn(reading->profile->warnings, "damaged", "%s; skipped", damage->message);
     g_error_free(damage);
@@ -52,6 +53,7 @@ gboolean mp_reading_finish(MpReading *reading, GError *failure, GError **error)
             g_propagate_error(error, early_end);
             return FALSE;
         }
+        reading->profile->facts |= MP_FACT_CUT;
         if (!mp_reading_skip(reading, early_end, error))
             return FALSE;
     }

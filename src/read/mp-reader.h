@@ -2,6 +2,27 @@
 #pragma once
 #include "base/mp-input.h"
 #include "model/mp-profile.h"
+#include "read/mp-run.h"
+
+typedef enum {
+    MP_INLINE_DEFAULT,
+    MP_INLINE_SHOW, /* inlined functions are frames of their own */
+    MP_INLINE_FOLD, /* their cost goes to the function that they were inlined into */
+} MpInlineMode;
+
+/* Nanoseconds from the first sample. @end is left out, and is G_MAXINT64 if the range is open. */
+typedef struct {
+    const char *text; /* as it was typed; NULL if there is no range */
+    gint64 start, end;
+} MpTimeRange;
+
+/* The options that only some readers can apply. It is an error to give one to any other. */
+typedef enum {
+    MP_SUPPORTS_TIME = 1 << 0,
+    MP_SUPPORTS_INLINE = 1 << 1,
+    MP_SUPPORTS_NO_INLINE = 1 << 2,
+    MP_SUPPORTS_SYMFS = 1 << 3,
+} MpSupport;
 
 /* All zero is the default. Strings may be NULL. */
 typedef struct {
@@ -11,6 +32,9 @@ typedef struct {
     const char *symbols;  /* nm's output, in place of a gmon.out's executable */
     gboolean no_verify;   /* take a gmon.out that seems to be from another build */
     gboolean needs_lines; /* costs by line will be used, so they are worth extra work */
+    MpTimeRange time;
+    MpInlineMode inlining;
+    const char *symfs; /* a folder that stands for "/" when objects are looked for */
 
     /* What an input does not say of itself. mp-declare.c applies these, and readers need not. */
     const char *unit;
@@ -24,16 +48,16 @@ typedef struct {
 /* One file being read. Readers may run side by side, so they keep no unguarded global state. */
 typedef struct {
     const MpReadOptions *options;
-    MpInput *input;
-    const char *path;       /* as it was named; NULL if the input cannot be opened again */
-    const char *executable; /* the ELF file named before it, or NULL */
-    MpProfile *profile;     /* empty at first; sealed by the caller */
+    MpInput *input;        /* NULL for a folder */
+    const char *path;      /* as it was named; NULL if the input cannot be opened again */
+    const MpRunFile *file; /* its companions and its executable */
+    MpProfile *profile;    /* empty at first; sealed by the caller */
 
     /* Private. */
     gsize damaged;
 } MpReading;
 
-typedef struct {
+struct MpReader {
     const char *name; /* for --input-format */
 
     /* Whether @head, from mp_input_head, is this format, damaged or not. */
@@ -44,7 +68,22 @@ typedef struct {
      * ended early, that is reported in place of the damage that it caused.
      */
     gboolean (*read)(MpReading *reading, GError **error);
-} MpReader;
+
+    /*
+     * Optional. Sees each file and folder that is named, and each file in a plain folder, before
+     * any is read. @head is empty for a folder or a pipe. Returns TRUE for one of its own, after
+     * setting the keys or companions of @file. A folder that it takes is read as a whole.
+     */
+    gboolean (*inspect)(MpRunFile *file, MpText head, const MpReadOptions *options);
+
+    /*
+     * Optional. Sees all @runs (MpRun) once the keys have grouped their files, and may add, remove
+     * or join runs, files and companions. At least one run must be left.
+     */
+    gboolean (*group)(GPtrArray *runs, GError **error);
+
+    MpSupport supports;
+};
 
 /* Opens @path to be read with @options. */
 MpInput *mp_open_for_reading(const char *path, const MpReadOptions *options, GError **error);

@@ -2,25 +2,21 @@
 
 /* In the order of trying: those with a magic number first, and the log scanner last. */
 static const MpReader *const READERS[] = {
-    &mp_prof_reader,    &mp_perf_data_reader, &mp_pprof_reader,   &mp_gmon_reader,
-    &mp_foreign_reader, &mp_callgrind_reader, &mp_firefox_reader, &mp_perf_reader,
-    &mp_folded_reader,  &mp_log_reader,       &mp_lean_reader,    &mp_polyml_reader,
-    &mp_jittor_reader,  &mp_cbqn_reader,
+    &mp_mercury_reader, &mp_prof_reader,    &mp_perf_data_reader, &mp_pprof_reader,
+    &mp_gmon_reader,    &mp_foreign_reader, &mp_callgrind_reader, &mp_firefox_reader,
+    &mp_perf_reader,    &mp_folded_reader,  &mp_log_reader,       &mp_lean_reader,
+    &mp_polyml_reader,  &mp_jittor_reader,  &mp_cbqn_reader,
 };
 
-static const MpReader *find_by_name(const char *name)
-{
-    for (gsize i = 0; i < G_N_ELEMENTS(READERS); i++) {
-        if (g_strcmp0(READERS[i]->name, name) == 0)
-            return READERS[i];
-    }
-    return NULL;
-}
+/* With no operand, the first of these that exists is read. */
+static const char *const DEFAULT_FILES[] = { "prog.prof", "gmon.out", "perf.data" };
 
-static const MpReader *find_by_content(MpText head)
+/* The reader called @name, or if that is NULL the one that recognises @head. */
+static const MpReader *find_reader(const char *name, MpText head)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(READERS); i++) {
-        if (READERS[i]->recognise != NULL && READERS[i]->recognise(head))
+        if (name != NULL ? g_strcmp0(READERS[i]->name, name) == 0
+                         : READERS[i]->recognise != NULL && READERS[i]->recognise(head))
             return READERS[i];
     }
     return NULL;
@@ -28,21 +24,67 @@ static const MpReader *find_by_content(MpText head)
 
 gboolean mp_readers_check_name(const char *name, GError **error)
 {
-    if (strcmp(name, MP_MERCURY_FORMAT) == 0 || find_by_name(name) != NULL)
+    if (find_reader(name, mp_text(NULL)) != NULL)
         return TRUE;
 
-    g_autoptr(GString) names = g_string_new(MP_MERCURY_FORMAT);
+    g_autoptr(GString) names = g_string_new(NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(READERS); i++) {
         if (READERS[i]->name != NULL)
-            g_string_append_printf(names, ", %s", READERS[i]->name);
+            g_string_append_printf(names, "%s%s", i > 0 ? ", " : "", READERS[i]->name);
     }
     return mp_fail(error, MP_ERROR_USAGE, "expected one of %s; found \"%s\"", names->str, name);
+}
+
+/* A pipe can be read only once, so it is not looked into. */
+static gboolean can_reopen(const char *path)
+{
+    return strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+MpRunFile *mp_readers_inspect(const char *path, const MpReadOptions *options)
+{
+    MpRunFile *file = mp_run_file_new(path, NULL);
+    g_autoptr(MpInput) input = can_reopen(path) ? mp_input_open(path, NULL, NULL) : NULL;
+    MpText head = input != NULL ? mp_input_head(input) : mp_text(NULL);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(READERS) && file->reader == NULL; i++) {
+        if (READERS[i]->inspect != NULL && READERS[i]->inspect(file, head, options))
+            file->reader = READERS[i];
+    }
+    if (file->reader == NULL && head.len > 0)
+        file->reader = find_reader(options->format, head);
+    return file;
+}
+
+gboolean mp_readers_group(GPtrArray *runs, GError **error)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(READERS); i++) {
+        if (READERS[i]->group != NULL && !READERS[i]->group(runs, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+const char *mp_readers_default_path(const MpReadOptions *options, GError **error)
+{
+    g_autoptr(MpRunFile) folder = mp_readers_inspect(".", options);
+
+    if (folder->reader != NULL)
+        return ".";
+    for (gsize i = 0; i < G_N_ELEMENTS(DEFAULT_FILES); i++) {
+        if (g_file_test(DEFAULT_FILES[i], G_FILE_TEST_EXISTS))
+            return DEFAULT_FILES[i];
+    }
+    mp_fail(error, MP_ERROR_USAGE,
+            "no profile was named, and the working folder has no Prof.*, prog.prof, gmon.out or "
+            "perf.data");
+    return NULL;
 }
 
 static const MpReader *choose_reader(MpInput *input, const char *format, GError **error)
 {
     MpText head = mp_input_head(input);
-    const MpReader *reader = format != NULL ? find_by_name(format) : find_by_content(head);
+    const MpReader *reader = find_reader(format, head);
 
     if (head.len > 0 && reader != NULL)
         return reader;
@@ -57,32 +99,50 @@ static const MpReader *choose_reader(MpInput *input, const char *format, GError 
     return NULL;
 }
 
-MpProfile *mp_read_input(MpInput *input, const char *path, const char *executable,
-                         const MpReadOptions *options, GError **error)
+/* @input is NULL for a folder. */
+static MpProfile *read_profile(MpInput *input, const char *path, const MpRunFile *file,
+                               const MpReadOptions *options, GError **error)
 {
-    const MpReader *reader = choose_reader(input, options->format, error);
+    const MpReader *reader =
+        input != NULL ? choose_reader(input, options->format, error) : file->reader;
     if (reader == NULL)
         return NULL;
 
     g_autoptr(MpProfile) profile = mp_profile_new();
-    MpReading reading = { .options = options,
-                          .input = input,
-                          .path = path,
-                          .executable = executable,
-                          .profile = profile };
+    MpReading reading = { options, input, path, file, profile };
     GError *failure = NULL;
+    gboolean done = reader->read(&reading, input != NULL ? &failure : error);
 
-    reader->read(&reading, &failure);
-    if (!mp_reading_finish(&reading, failure, error))
+    if (input != NULL ? !mp_reading_finish(&reading, failure, error) : !done)
         return NULL;
-    if (profile->metrics->len == 0) {
+    if (input != NULL && profile->metrics->len == 0) {
         mp_fail_at(error, MP_ERROR_MALFORMED, mp_input_position(input),
                    "expected something that was measured, found nothing intact");
         return NULL;
     }
     if (!mp_profile_seal(profile, error)) {
-        g_prefix_error(error, "%s: ", input->path);
+        g_prefix_error(error, "%s: ", input != NULL ? input->path : path);
         return NULL;
     }
     return g_steal_pointer(&profile);
+}
+
+MpProfile *mp_read_file(const MpRunFile *file, const MpReadOptions *options, GError **error)
+{
+    if (file->is_folder)
+        return read_profile(NULL, file->path, file, options, error);
+
+    g_autoptr(MpInput) input = mp_open_for_reading(file->path, options, error);
+    if (input == NULL)
+        return NULL;
+    return read_profile(input, can_reopen(file->path) ? file->path : NULL, file, options, error);
+}
+
+MpProfile *mp_read_input(MpInput *input, const char *path, const char *executable,
+                         const MpReadOptions *options, GError **error)
+{
+    g_autoptr(MpRunFile) file = mp_run_file_new(input->path, NULL);
+
+    file->executable = g_strdup(executable);
+    return read_profile(input, path, file, options, error);
 }

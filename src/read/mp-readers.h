@@ -2,9 +2,7 @@
 #pragma once
 #include "read/mp-reader.h"
 
-/* The format that is a folder of files, and so has no row in the table. */
-#define MP_MERCURY_FORMAT "mercury"
-
+extern const MpReader mp_mercury_reader;
 extern const MpReader mp_prof_reader;
 extern const MpReader mp_gmon_reader;
 extern const MpReader mp_perf_data_reader;
@@ -23,9 +21,21 @@ extern const MpReader mp_cbqn_reader;
 /* Fails, listing the names there are, unless @name is a format that is read. */
 gboolean mp_readers_check_name(const char *name, GError **error);
 
+/* Returns: (transfer full): @path, with its reader if that can be known before reading. */
+MpRunFile *mp_readers_inspect(const char *path, const MpReadOptions *options);
+
+/* Calls each reader's MpReader.group. */
+gboolean mp_readers_group(GPtrArray *runs, GError **error);
+
+/* What to read in the working folder if nothing is named. */
+const char *mp_readers_default_path(const MpReadOptions *options, GError **error);
+
 /*
- * Reads @input, as options->format or else as its content suggests. @path and @executable are as
- * in MpReading. Returns: (transfer full): a sealed profile.
+ * Reads @file, as options->format or else as its content suggests.
+ * Returns: (transfer full): a sealed profile.
  */
+MpProfile *mp_read_file(const MpRunFile *file, const MpReadOptions *options, GError **error);
+
+/* As mp_read_file, for an open @input. @path is as in MpReading; @executable may be NULL. */
 MpProfile *mp_read_input(MpInput *input, const char *path, const char *executable,
                          const MpReadOptions *options, GError **error);

@@ -24,7 +24,7 @@ test_an_executable_brings_no_stale_profile_along() {
     : >empty
     refuses 'only a gmon.out needs, and run.folded is not one' mprofc workload run.folded
     refuses 'only a gmon.out needs, and run.folded is not one' mprofc run.folded workload
-    refuses 'a Mercury profile is not one' mprofc workload "$CALC"
+    refuses 'calc is not one' mprofc workload "$CALC"
     refuses 'empty: ' mprofc workload empty
     mprofc workload -o saved.prof
     mkdir folder

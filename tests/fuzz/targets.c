@@ -3,7 +3,6 @@
 #include "analyze/compare/mp-budget.h"
 #include "analyze/filter/mp-transform.h"
 #include "cli/mp-commands.h"
-#include "read/mercury/mp-mercury.h"
 #include "read/mercury/mp-read-snapshots.h"
 #include "read/mp-readers.h"
 #include "symbols/mp-demangle.h"
@@ -152,14 +151,13 @@ static void read_by_content(MpText bytes, const char *name G_GNUC_UNUSED)
 static void read_mercury(MpText bytes, const char *name G_GNUC_UNUSED)
 {
     static const char *const FILES[] = { "Prof.Decl", "Prof.CallPair", "Prof.Counts", "static" };
-    g_autoptr(GPtrArray) static_graphs = g_ptr_array_new();
+    g_autoptr(MpRunFile) folder = mp_run_file_new(".", &mp_mercury_reader);
     MpReadOptions options = read_options(NULL);
 
     for (gsize i = 0; i < G_N_ELEMENTS(FILES); i++)
         write_file(FILES[i], take_part(&bytes));
-    g_ptr_array_add(static_graphs, "static");
-    exercise(mp_mercury_read(&(MpMercuryFiles){ .folder = ".", .static_graphs = static_graphs },
-                             &options, NULL));
+    g_ptr_array_add(folder->companions, g_strdup("static"));
+    exercise(mp_read_file(folder, &options, NULL));
 }
 
 static void read_snapshots(MpText bytes, const char *name G_GNUC_UNUSED)

@@ -1,6 +1,5 @@
 /* The body of a Callgrind file: cost lines, and the "key=value" lines that say whose they are. */
 #include "model/mp-callgrind-format.h"
-#include "read/callgrind/mp-callgrind-fields.h"
 #include "read/callgrind/mp-callgrind-parser.h"
 
 enum {
@@ -66,16 +65,6 @@ static inline Key take_key(const char **at)
     return KEY_NONE;
 }
 
-/* From @at to the end of the line, without the line end. */
-static MpText rest_of_line(const char *at)
-{
-    MpText rest = mp_text_between(at, rawmemchr(at, '\n'));
-
-    while (rest.len > 0 && rest.data[rest.len - 1] == '\r')
-        rest.len--;
-    return rest;
-}
-
 /*
  * Functions that read part of a line return where they stopped, or NULL with an error, as these
  * do. Those that read the rest of a line return its LF.
@@ -103,28 +92,6 @@ static inline const char *read_positions(const MpCallgrindParser *parser, const 
             return expected(parser, "a line number or an address", mp_field_at(at), error);
     }
     return at;
-}
-
-static inline const char *read_costs(MpCallgrindParser *parser, const char *at, guint *out_count,
-                                     GError **error)
-{
-    guint n_columns = parser->graph.events.n_columns;
-    guint count = 0;
-
-    for (; *at != '\n'; count++) {
-        if (count == n_columns)
-            return expected(parser, "no more costs than there are events", rest_of_line(at), error);
-        if (!mp_field_take_cost(&at, &parser->costs[count]))
-            return expected(parser, "a cost, a whole number below 2^63", mp_field_at(at), error);
-    }
-    *out_count = count;
-    return at;
-}
-
-gboolean mp_callgrind_read_costs(MpCallgrindParser *parser, const char *at, guint *out_count,
-                                 GError **error)
-{
-    return read_costs(parser, mp_skip_blanks(at), out_count, error) != NULL;
 }
 
 /* The index of the source line that the last cost line was about, if that is known and wanted. */
@@ -165,7 +132,7 @@ static const char *add_other_costs(MpCallgrindParser *parser, const char *line, 
 
     parser->next = MP_NEXT_SELF;
     if (!parser->in_block && !parser->lost_block)
-        return expected(parser, "\"fn=\" before any cost", rest_of_line(line), error);
+        return expected(parser, "\"fn=\" before any cost", mp_rest_of_line(line), error);
     if (parser->in_block && kind == MP_NEXT_CALL &&
         !mp_callgrind_graph_call(&parser->graph, &parser->callee, parser->calls,
                                  source_line(parser), parser->costs, count))
@@ -179,7 +146,7 @@ static inline const char *read_cost_line(MpCallgrindParser *parser, const char *
     guint count = 0;
 
     if (G_UNLIKELY(parser->graph.events.n_columns == 0))
-        return expected(parser, "\"events:\" before any cost", rest_of_line(line), error);
+        return expected(parser, "\"events:\" before any cost", mp_rest_of_line(line), error);
 
     const char *at = parser->needs_lines ? NULL
                                          : mp_line_take_costs(line, parser->n_positions,
@@ -187,7 +154,7 @@ static inline const char *read_cost_line(MpCallgrindParser *parser, const char *
                                                               parser->costs, &count);
     if (at == NULL) {
         at = read_positions(parser, line, parser->positions, error);
-        if (at == NULL || (at = read_costs(parser, at, &count, error)) == NULL)
+        if (at == NULL || (at = mp_callgrind_read_costs(parser, at, &count, error)) == NULL)
             return NULL;
     }
     if (parser->next != MP_NEXT_SELF || !parser->in_block)
@@ -222,7 +189,7 @@ static const char *read_calls(MpCallgrindParser *parser, const char *line, const
     if (!mp_field_take_cost(&at, &parser->calls) || !mp_is_digit(*count))
         return expected(parser, "a number of calls", mp_field_at(count), error);
     if (parser->callee.name == NULL && !parser->lost_callee)
-        return expected(parser, "\"cfn=\" before a call", rest_of_line(line), error);
+        return expected(parser, "\"cfn=\" before a call", mp_rest_of_line(line), error);
     if ((at = read_target(parser, at, error)) == NULL)
         return NULL;
 
@@ -259,18 +226,19 @@ static const char *read_any_name(MpCallgrindParser *parser, MpIdTable *ids, cons
     if (has_id) {
         at = mp_scan_decimal(start + 1, &id);
         if (*at != ')' || at - start > 1 + MAX_ID_DIGITS)
-            return expected(parser, "an id such as \"(12)\"", rest_of_line(start), error);
+            return expected(parser, "an id such as \"(12)\"", mp_rest_of_line(start), error);
         at = mp_skip_blanks(at + 1);
     }
     parser->last_id = (guint32)id;
     if (has_id && *at == '\n') {
         *out_name = mp_id_table_get(ids, (gint64)id);
         if (*out_name == NULL)
-            return expected(parser, "an id that has been given a name", rest_of_line(start), error);
+            return expected(parser, "an id that has been given a name", mp_rest_of_line(start),
+                            error);
         return at;
     }
 
-    MpText name = mp_text_trim(rest_of_line(at));
+    MpText name = mp_text_trim(mp_rest_of_line(at));
     if (memchr(name.data, '\0', name.len) != NULL)
         return expected(parser, "a name with no NUL in it", name, error);
     *out_name = mp_strings_intern(ids == &parser->function_ids ? parser->names
@@ -308,12 +276,6 @@ static inline const char *read_place(MpCallgrindParser *parser, MpIdTable *ids, 
     return end;
 }
 
-gboolean mp_callgrind_close_block(MpCallgrindParser *parser, GError **error)
-{
-    parser->in_block = parser->lost_block = FALSE;
-    return mp_callgrind_graph_close(&parser->graph) || overflowed(parser, error) != NULL;
-}
-
 static const char *read_function(MpCallgrindParser *parser, const char *at, GError **error)
 {
     /* lsprof writes no "fl=", but "fi=" before "fn=". */
@@ -337,7 +299,7 @@ static const char *read_function(MpCallgrindParser *parser, const char *at, GErr
 /* A line of no known kind might have begun a block, so the costs after it are in doubt. */
 static const char *read_other_line(MpCallgrindParser *parser, const char *line, GError **error)
 {
-    MpText text = rest_of_line(line);
+    MpText text = mp_rest_of_line(line);
 
     if (mp_callgrind_read_header(parser, mp_text_trim(text), error))
         return rawmemchr(line, '\n');
@@ -429,7 +391,7 @@ static gboolean read_block(MpCallgrindParser *parser, MpText block, GError **err
                 parser->next = MP_NEXT_SELF;
         } else if (*(end = mp_skip_blanks(line)) != '\n') {
             if (parser->next != MP_NEXT_SELF && *line != '#' &&
-                !drop_unfinished_call(parser, rest_of_line(line), error))
+                !drop_unfinished_call(parser, mp_rest_of_line(line), error))
                 return FALSE;
             end = read_keyed_line(parser, line, &damage);
         }

@@ -33,6 +33,16 @@ static inline const char *mp_scan_decimal(const char *at, guint64 *out_value)
     return at;
 }
 
+/* From @at to the end of the line, without the line end. */
+static inline MpText mp_rest_of_line(const char *at)
+{
+    MpText rest = mp_text_between(at, rawmemchr(at, '\n'));
+
+    while (rest.len > 0 && rest.data[rest.len - 1] == '\r')
+        rest.len--;
+    return rest;
+}
+
 /* The field at @at, up to a blank or the end of the line. */
 MpText mp_field_at(const char *at);
 

@@ -1,5 +1,6 @@
-/* The state that the two halves of the Callgrind reader share: the header's, and the body's. */
+/* The state of the Callgrind reader, which its header lines and its body lines both change. */
 #pragma once
+#include "read/callgrind/mp-callgrind-fields.h"
 #include "read/callgrind/mp-callgrind-graph.h"
 #include "read/callgrind/mp-callgrind-names.h"
 #include "read/mp-reader.h"
@@ -57,14 +58,36 @@ static inline MpPosition mp_callgrind_position(const MpCallgrindParser *parser)
     return mp_input_position(parser->reading->input);
 }
 
-/* Reads the input to its end, and hands each line that is not of the body to the header's half. */
-gboolean mp_callgrind_read_lines(MpCallgrindParser *parser, GError **error);
+/* Reads the costs at @at into parser->costs. Returns the line's LF, or NULL with an error. */
+static inline const char *mp_callgrind_read_costs(MpCallgrindParser *parser, const char *at,
+                                                  guint *out_count, GError **error)
+{
+    guint n_columns = parser->graph.events.n_columns;
+    guint count = 0;
 
-/* Reads the costs from @at to the next LF into parser->costs. */
-gboolean mp_callgrind_read_costs(MpCallgrindParser *parser, const char *at, guint *out_count,
-                                 GError **error);
+    for (; *at != '\n'; count++) {
+        if (count < n_columns && mp_field_take_cost(&at, &parser->costs[count]))
+            continue;
+        mp_fail_expected(error, mp_callgrind_position(parser),
+                         count < n_columns ? "a cost, a whole number below 2^63"
+                                           : "no more costs than there are events",
+                         count < n_columns ? mp_field_at(at) : mp_rest_of_line(at));
+        return NULL;
+    }
+    *out_count = count;
+    return at;
+}
 
-gboolean mp_callgrind_close_block(MpCallgrindParser *parser, GError **error);
+static inline gboolean mp_callgrind_close_block(MpCallgrindParser *parser, GError **error)
+{
+    parser->in_block = parser->lost_block = FALSE;
+    return mp_callgrind_graph_close(&parser->graph) ||
+           mp_fail_overflow(error, mp_callgrind_position(parser));
+}
 
-/* Reads a header line or a comment. @line is followed by its line end. */
+/* In mp-callgrind-header.c. @line is a header line or a comment, followed by its line end. */
 gboolean mp_callgrind_read_header(MpCallgrindParser *parser, MpText line, GError **error);
+gboolean mp_callgrind_recognise(MpText head);
+
+/* In mp-callgrind-body.c. Reads the input to its end. */
+gboolean mp_callgrind_read_lines(MpCallgrindParser *parser, GError **error);

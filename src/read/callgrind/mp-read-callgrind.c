@@ -1,240 +1,7 @@
-/*
- * Callgrind's text format, as valgrind, Xdebug, pyprof2calltree, pprof and others write it. This
- * half reads the header lines, which may come again between parts, and ends the reading.
- */
+/* Callgrind's text format, as valgrind, Xdebug, pyprof2calltree, pprof and others write it. */
 #include "model/mp-callgrind-format.h"
 #include "read/callgrind/mp-callgrind-parser.h"
 #include "read/mp-readers.h"
-
-/* Xdebug starts each run with this when it appends to a file. */
-#define NEW_RUN "==== NEW PROFILING FILE"
-
-typedef gboolean (*HeaderFunc)(MpCallgrindParser *parser, MpText value, GError **error);
-
-static gboolean read_version(MpCallgrindParser *parser, MpText value, GError **error)
-{
-    MpText rest = value;
-    gint64 major;
-
-    if (!mp_text_to_count(mp_text_take_field(&rest, '.'), &major) || major > 1) {
-        return mp_fail_expected(error, mp_callgrind_position(parser),
-                                "version 1 of the Callgrind format", value);
-    }
-    if (mp_text_is(value, "0.9.6") && parser->graph.producer == MP_PRODUCER_UNNAMED)
-        parser->graph.producer = MP_PRODUCER_XDEBUG;
-    return TRUE;
-}
-
-static MpProducer producer_of(MpText creator)
-{
-    if (mp_text_has_prefix(creator, "callgrind"))
-        return MP_PRODUCER_CALLGRIND;
-    return mp_text_has_prefix(creator, "xdebug") ? MP_PRODUCER_XDEBUG : MP_PRODUCER_OTHER;
-}
-
-static gboolean read_creator(MpCallgrindParser *parser, MpText value, GError **error)
-{
-    if (!mp_callgrind_close_block(parser, error))
-        return FALSE;
-    parser->graph.producer = producer_of(value);
-    return TRUE;
-}
-
-/* Valgrind writes the arguments as they are, line ends and all. */
-static gboolean read_command(MpCallgrindParser *parser, MpText value G_GNUC_UNUSED,
-                             GError **error G_GNUC_UNUSED)
-{
-    parser->in_command =
-        parser->graph.events.n_columns == 0 &&
-        (parser->graph.producer == MP_PRODUCER_CALLGRIND || parser->simulates_cache);
-    return TRUE;
-}
-
-static gboolean read_description(MpCallgrindParser *parser, MpText value, GError **error)
-{
-    parser->simulates_cache |= mp_text_has_prefix(value, "I1 cache:");
-    if (parser->graph.producer != MP_PRODUCER_CALLGRIND || !mp_text_has_prefix(value, "Trigger:"))
-        return TRUE;
-    if (parser->awaits_totals) {
-        return mp_fail_at(error, MP_ERROR_MALFORMED, mp_callgrind_position(parser),
-                          "expected \"totals:\" to end the part before, found another part");
-    }
-    parser->awaits_totals = TRUE;
-    return TRUE;
-}
-
-static gboolean read_position_names(MpCallgrindParser *parser, MpText value, GError **error)
-{
-    guint count = 0;
-    guint line_position = MP_MAX_POSITIONS;
-    MpText rest = value;
-
-    do {
-        MpText name = mp_text_take_word(&rest);
-
-        if (mp_text_is(name, "line"))
-            line_position = count;
-        if (count++ == MP_MAX_POSITIONS || !(mp_text_is(name, "line") || mp_text_is(name, "bb") ||
-                                             mp_text_is(name, "instr") || mp_text_is(name, "addr")))
-            return mp_fail_expected(error, mp_callgrind_position(parser),
-                                    "\"line\", \"instr\" or \"instr line\"", value);
-    } while (rest.len > 0);
-    parser->n_positions = count;
-    parser->line_position = line_position;
-    return TRUE;
-}
-
-static gboolean read_event(MpCallgrindParser *parser, MpText value, GError **error)
-{
-    return mp_events_define(&parser->graph.events, value, mp_callgrind_position(parser), error);
-}
-
-static gboolean read_events(MpCallgrindParser *parser, MpText value, GError **error)
-{
-    if (!mp_callgrind_close_block(parser, error))
-        return FALSE;
-    memset(parser->graph.part_totals, 0, sizeof parser->graph.part_totals);
-    parser->awaits_summary = TRUE;
-    return mp_events_set_columns(&parser->graph.events, value, mp_callgrind_position(parser),
-                                 error);
-}
-
-/* Its figures are often off, so only its being there counts. */
-static gboolean read_summary(MpCallgrindParser *parser, MpText value G_GNUC_UNUSED,
-                             GError **error G_GNUC_UNUSED)
-{
-    parser->awaits_summary = FALSE;
-    return TRUE;
-}
-
-static void compare_totals(MpCallgrindParser *parser, guint count)
-{
-    const MpCallgrindGraph *graph = &parser->graph;
-
-    for (guint i = 0; i < graph->events.n_columns; i++) {
-        gint64 stated = i < count ? parser->costs[i] : 0;
-
-        if (stated != graph->part_totals[i]) {
-            mp_warn(parser->reading->profile->warnings, "totals-differ",
-                    "%s:%zu: the file gives a total of %" G_GINT64_FORMAT " for %s, but its costs "
-                    "add up to %" G_GINT64_FORMAT ", so it may be damaged",
-                    parser->reading->input->path, parser->reading->input->line, stated,
-                    graph->events.columns[i]->name, graph->part_totals[i]);
-            parser->totals_differ = TRUE;
-            return;
-        }
-    }
-}
-
-/* Some producers put it in the header, where there is nothing to compare it with yet. */
-static gboolean read_totals(MpCallgrindParser *parser, MpText value, GError **error)
-{
-    gboolean ends_part = parser->in_block || parser->awaits_totals;
-    guint count;
-
-    parser->awaits_totals = FALSE;
-    if (!ends_part)
-        return TRUE;
-    if (!mp_callgrind_close_block(parser, error) ||
-        !mp_callgrind_read_costs(parser, value.data, &count, error))
-        return FALSE;
-    if (!parser->totals_differ)
-        compare_totals(parser, count);
-    memset(parser->graph.part_totals, 0, sizeof parser->graph.part_totals);
-    parser->totals_line = parser->reading->input->line;
-    return TRUE;
-}
-
-static gboolean read_metric_note(MpCallgrindParser *parser, MpText value, GError **error)
-{
-    return mp_events_declare(&parser->graph.events, value, mp_callgrind_position(parser), error);
-}
-
-static gboolean read_inclusive_note(MpCallgrindParser *parser, MpText value, GError **error)
-{
-    guint count;
-
-    if (!parser->in_block || parser->function == MP_NONE)
-        return TRUE;
-    return mp_callgrind_read_costs(parser, value.data, &count, error) &&
-           (mp_callgrind_graph_add(&parser->graph, MP_COLUMN_INCLUSIVE, parser->function,
-                                   parser->costs, count) ||
-            mp_fail_overflow(error, mp_callgrind_position(parser)));
-}
-
-static const struct {
-    const char *start;
-    HeaderFunc read; /* NULL for a line that says nothing of use */
-} HEADERS[] = {
-    { "version:", read_version },
-    { "creator:", read_creator },
-    { "cmd:", read_command },
-    { "pid:", NULL },
-    { "thread:", NULL },
-    { "part:", NULL },
-    { "desc:", read_description },
-    { "positions:", read_position_names },
-    { "event:", read_event },
-    { "events:", read_events },
-    { "summary:", read_summary },
-    { "totals:", read_totals },
-    { NEW_RUN, NULL },
-    { MP_CALLGRIND_METRIC, read_metric_note },
-    { MP_CALLGRIND_INCLUSIVE, read_inclusive_note },
-};
-
-/* The index in HEADERS of @line's kind, or -1. Leaves the value in @line. */
-static int take_header(MpText *line)
-{
-    for (int i = 0; i < (int)G_N_ELEMENTS(HEADERS); i++) {
-        if (mp_text_take_prefix(line, HEADERS[i].start)) {
-            *line = mp_text_trim_start(*line);
-            return i;
-        }
-    }
-    return -1;
-}
-
-/* Whether @line starts with a word in lower case and then @mark. */
-static gboolean has_key(MpText line, char mark)
-{
-    gsize len = 0;
-
-    while (len < line.len && g_ascii_islower(line.data[len]))
-        len++;
-    return len > 0 && len < line.len && line.data[len] == mark;
-}
-
-static void read_comment(MpCallgrindParser *parser, MpText line)
-{
-    if (mp_text_is(line, MP_CALLGRIND_UNCOUNTED)) {
-        parser->counts_are_placeholders = TRUE;
-    } else if (mp_text_is(line, MP_CALLGRIND_COUNTED)) {
-        parser->counts_are_placeholders = FALSE;
-    } else if (mp_text_is(line, MP_CALLGRIND_OUTSIDE) && parser->in_block) {
-        mp_callgrind_graph_set_outside(&parser->graph);
-        parser->function = MP_NONE;
-    }
-}
-
-gboolean mp_callgrind_read_header(MpCallgrindParser *parser, MpText line, GError **error)
-{
-    int kind = take_header(&line);
-
-    if (kind >= 0) {
-        parser->in_command = FALSE;
-        if (mp_text_has_nul(line))
-            return mp_fail_expected(error, mp_callgrind_position(parser),
-                                    "a header with no NUL in it", line);
-        return HEADERS[kind].read == NULL || HEADERS[kind].read(parser, line, error);
-    }
-    if (mp_text_has_prefix(line, "#"))
-        read_comment(parser, line);
-    else if (!parser->in_command && (parser->in_block || !has_key(line, ':')))
-        return mp_fail_expected(error, mp_callgrind_position(parser),
-                                "costs, \"key=value\" or \"key: value\"", line);
-    return TRUE;
-}
 
 static gboolean is_cachegrind(const MpCallgrindParser *parser)
 {
@@ -256,12 +23,14 @@ static gboolean check_ending(MpCallgrindParser *parser, GError **error)
     else if (parser->awaits_summary && is_cachegrind(parser))
         missing = "summary:";
     if (missing != NULL) {
+        reading->profile->facts |= MP_FACT_CUT;
         mp_fail_at(&damage, MP_ERROR_MALFORMED, mp_callgrind_position(parser),
                    "expected a line with \"%s\", found the end of the file", missing);
         return mp_reading_skip(reading, damage, error);
     }
 
     if (parser->awaits_summary && parser->graph.producer == MP_PRODUCER_XDEBUG) {
+        reading->profile->facts |= MP_FACT_CUT;
         mp_warn(reading->profile->warnings, "cut-short",
                 "%s: there is no \"summary:\" line, so the script had not finished or the file "
                 "was cut short",
@@ -336,48 +105,53 @@ static gboolean read_callgrind(MpReading *reading, GError **error)
     return done;
 }
 
-static gboolean looks_like_costs(MpText line)
+/* What a line of the header has after @key; empty if there is none. */
+static MpText find_value(MpText head, const char *key)
 {
-    for (gsize i = 0; i < line.len; i++) {
-        if (!g_ascii_isxdigit(line.data[i]) && strchr(" \t+-*.x", line.data[i]) == NULL)
-            return FALSE;
+    while (head.len > 0) {
+        MpText line = mp_text_take_line(&head);
+
+        if (mp_text_has_prefix(line, "events:"))
+            break;
+        if (mp_text_take_prefix(&line, key))
+            return mp_text_trim(line);
     }
-    return !g_ascii_isalpha(line.data[0]);
+    return mp_text("");
+}
+
+static gint64 find_number(MpText head, const char *key)
+{
+    gint64 number;
+
+    return mp_text_to_count(find_value(head, key), &number) ? number : -1;
 }
 
 /*
- * There is no magic that all producers write. A file is taken on a line that only this format has,
- * or on the names of events, provided that every line before could be of this format.
+ * Valgrind writes a file for each dump and thread of a process: NAME[.PART][-THREAD]. The name is
+ * part of the key, since containers give every run the same process id.
  */
-static gboolean recognise_callgrind(MpText head)
+static gboolean inspect(MpRunFile *file, MpText head, const MpReadOptions *options G_GNUC_UNUSED)
 {
-    gboolean in_block = FALSE;
+    gboolean is_callgrind =
+        mp_text_has_prefix(head, MP_CALLGRIND_MAGIC) || mp_text_has_prefix(head, "version: 1");
+    gint64 pid = is_callgrind ? find_number(head, "pid:") : -1;
+    if (pid < 0)
+        return FALSE;
 
-    while (head.len > 0) {
-        MpText line = mp_text_trim(mp_text_take_line(&head));
+    g_autofree char *thread = g_strdup_printf("-%02" G_GINT64_FORMAT, find_number(head, "thread:"));
+    g_autofree char *part = g_strdup_printf(".%" G_GINT64_FORMAT, find_number(head, "part:"));
+    g_autofree char *whole_path = g_canonicalize_filename(file->path, NULL);
+    MpText name = mp_text(whole_path);
 
-        if (mp_text_is(line, MP_CALLGRIND_MAGIC) || mp_text_has_prefix(line, NEW_RUN) ||
-            mp_text_has_prefix(line, "desc: I1 cache:"))
-            return TRUE;
-        if (line.len == 0 || line.data[0] == '#')
-            continue;
-        if (mp_text_take_prefix(&line, "creator:")) {
-            if (producer_of(mp_text_trim(line)) != MP_PRODUCER_OTHER)
-                return TRUE;
-        } else if (mp_text_take_prefix(&line, "events:")) {
-            line = mp_text_trim(line);
-            if (line.len > 0 && !mp_is_digit(line.data[0]))
-                return TRUE;
-        } else if (looks_like_costs(line)) {
-            if (in_block)
-                return TRUE;
-        } else if (has_key(line, '=')) {
-            in_block |= mp_text_has_prefix(line, "fn=");
-        } else if (!has_key(line, ':')) {
-            return FALSE;
-        }
-    }
-    return FALSE;
+    /* The last dump has no number in its name, so one that is there is the user's. */
+    mp_text_take_suffix(&name, ".gz");
+    mp_text_take_suffix(&name, thread);
+    if (!mp_text_is(find_value(head, "desc: Trigger:"), "Program termination"))
+        mp_text_take_suffix(&name, part);
+    file->run_key = g_strdup_printf("%" G_GINT64_FORMAT " %.*s", pid, (int)name.len, name.data);
+    file->part_key = g_strconcat(part, thread, NULL);
+    return TRUE;
 }
 
-const MpReader mp_callgrind_reader = { "callgrind", recognise_callgrind, read_callgrind };
+const MpReader mp_callgrind_reader = { "callgrind", mp_callgrind_recognise, read_callgrind,
+                                       inspect };

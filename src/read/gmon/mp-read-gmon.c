@@ -4,6 +4,7 @@
 #include "base/mp-memory.h"
 #include "read/gmon/mp-gmon-attribute.h"
 #include "read/gmon/mp-gmon-parse.h"
+#include "read/gmon/mp-gmon-runs.h"
 #include "read/gmon/mp-gmon-verify.h"
 
 #include <sys/stat.h>
@@ -12,41 +13,12 @@ enum {
     COPYING_SECONDS = 2 /* by which two files that were copied together may differ in age */
 };
 
-MpFunctionId mp_gmon_function(MpGmonAttribution *attribution, guint32 index)
-{
-    if (attribution->functions[index] != 0)
-        return attribution->functions[index] - 1;
-
-    MpProgram *program = attribution->program;
-    MpProfile *profile = attribution->reading->profile;
-    const MpExtent *extent = &program->extents[index];
-    const char *file = mp_program_file(program, index);
-    MpFunctionKey key = { .symbol = mp_text(extent->symbol->name),
-                          .file = mp_text(file != NULL ? file : extent->symbol->unit) };
-    MpNumberText room;
-
-    /* With debug information, namesakes in one file are copies of one function from a header. */
-    if (file == NULL && extent->namesakes > 0)
-        key.variant = mp_format_integer(&room, (gint64)extent->namesakes + 1);
-
-    MpFunctionId function = mp_profile_intern(profile, &key);
-    for (guint32 i = 0; extent->n_names > 1 && i < extent->n_names; i++) {
-        const MpSymbol *symbol =
-            &g_array_index(program->image->symbols, MpSymbol, extent->first_name + i);
-
-        if (mp_program_is_alias(program, extent, symbol))
-            mp_profile_add_alias(profile, function, mp_text(symbol->name));
-    }
-    attribution->functions[index] = function + 1;
-    return function;
-}
-
 static MpProgram *open_program(const MpReading *reading, GError **error)
 {
     if (reading->options->symbols != NULL)
         return mp_program_open(reading->options->symbols, TRUE, error);
-    if (reading->executable != NULL)
-        return mp_program_open(reading->executable, FALSE, error);
+    if (reading->file->executable != NULL)
+        return mp_program_open(reading->file->executable, FALSE, error);
 
     g_autofree char *folder = g_path_get_dirname(reading->path != NULL ? reading->path : ".");
     g_autofree char *beside = g_build_filename(folder, "a.out", NULL);
@@ -140,13 +112,13 @@ static void warn_if_stale(MpReading *reading)
 {
     struct stat profile, executable;
 
-    if (reading->path != NULL && reading->executable != NULL &&
+    if (reading->path != NULL && reading->file->executable != NULL &&
         g_str_has_suffix(reading->path, "gmon.out") && stat(reading->path, &profile) == 0 &&
-        stat(reading->executable, &executable) == 0 &&
+        stat(reading->file->executable, &executable) == 0 &&
         executable.st_mtime - profile.st_mtime > COPYING_SECONDS)
         mp_warn(reading->profile->warnings, "stale-profile",
                 "%s is older than %s, so it may be from a run of an earlier build", reading->path,
-                reading->executable);
+                reading->file->executable);
 }
 
 static gboolean read_gmon(MpReading *reading, GError **error)
@@ -180,6 +152,5 @@ static gboolean read_gmon(MpReading *reading, GError **error)
            mp_gmon_attribute_calls(&attribution, error);
 }
 
-const MpReader mp_gmon_reader = { .name = "gmon",
-                                  .recognise = mp_gmon_recognise,
-                                  .read = read_gmon };
+const MpReader mp_gmon_reader = { "gmon", mp_gmon_recognise, read_gmon, mp_gmon_inspect,
+                                  mp_gmon_group };

@@ -166,9 +166,8 @@ static gboolean read_any_row(const MpMercuryRun *run, MpRecords *records, guint 
 }
 
 /* Returns how many rows were read: 0 at the end, and -1 on an error. */
-G_ALWAYS_INLINE static inline int read_rows(const MpMercuryRun *run, MpReading *reading,
-                                            MpRecords *records, guint width, Row *rows,
-                                            GError **error)
+static inline int read_rows(const MpMercuryRun *run, MpReading *reading, MpRecords *records,
+                            guint width, Row *rows, GError **error)
 {
     int count = 0;
 

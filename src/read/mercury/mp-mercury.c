@@ -51,7 +51,7 @@ static gboolean read_count_files(MpMercuryRun *run, const char *folder, GError *
     g_autoptr(GError) empty = NULL;
 
     for (gsize i = 0; i < G_N_ELEMENTS(metrics); i++) {
-        g_autofree char *path = mp_mercury_path(folder, mp_mercury_count_file(metrics[i]));
+        g_autofree char *path = mp_path_in_folder(folder, mp_mercury_count_file(metrics[i]));
         g_autoptr(GError) failure = NULL;
 
         if (!g_file_test(path, G_FILE_TEST_EXISTS) ||
@@ -117,8 +117,8 @@ static void describe(const MpMercuryRun *run, const MpMercuryFiles *files)
 
 static gboolean read_run(MpMercuryRun *run, const MpMercuryFiles *files, GError **error)
 {
-    g_autofree char *usual_declarations = mp_mercury_path(files->folder, "Prof.Decl");
-    g_autofree char *usual_call_pairs = mp_mercury_path(files->folder, "Prof.CallPair");
+    g_autofree char *usual_declarations = mp_path_in_folder(files->folder, "Prof.Decl");
+    g_autofree char *usual_call_pairs = mp_path_in_folder(files->folder, "Prof.CallPair");
     const char *declarations = files->declarations ? files->declarations : usual_declarations;
     const char *call_pairs = files->call_pairs ? files->call_pairs : usual_call_pairs;
     struct stat status;
@@ -135,14 +135,12 @@ static gboolean read_run(MpMercuryRun *run, const MpMercuryFiles *files, GError 
         return FALSE;
     mp_address_map_clear(&run->addresses);
     describe(run, files);
-    return read_static_graphs(run, files->static_graphs, error) &&
-           mp_profile_seal(run->profile, error);
+    return read_static_graphs(run, files->static_graphs, error);
 }
 
-MpProfile *mp_mercury_read(const MpMercuryFiles *files, const MpReadOptions *options,
-                           GError **error)
+gboolean mp_mercury_read(const MpMercuryFiles *files, const MpReadOptions *options,
+                         MpProfile *profile, GError **error)
 {
-    g_autoptr(MpProfile) profile = mp_profile_new();
     g_autoptr(GHashTable) aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) last_module = g_string_new(NULL);
     MpMercuryRun run = {
@@ -152,5 +150,5 @@ MpProfile *mp_mercury_read(const MpMercuryFiles *files, const MpReadOptions *opt
 
     mp_address_map_clear(&run.addresses);
     g_free(run.ran);
-    return done ? g_steal_pointer(&profile) : NULL;
+    return done;
 }
