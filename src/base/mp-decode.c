@@ -5,8 +5,8 @@
 
 enum {
     GZIP_WINDOW_BITS = 16 + MAX_WBITS,
-    MAX_GZIP_LAYERS = 2, /* pprof's files are gzip already, and get packed again as artifacts */
-    MAX_STAMP_BYTES = 48,
+    MAX_GZIP_LAYERS = 2, /* pprof's files are gzip already, and CI may compress them again */
+    MAX_TIMESTAMP_BYTES = 48,
     STREAM_BYTES = 3,
 };
 
@@ -20,8 +20,8 @@ typedef struct {
 
 static gssize fail_gzip(const MpSource *source, const char *found, GError **error)
 {
-    const MpSource *packed = source->upstream;
-    MpPosition at = { source->name, 0, packed->pulled - mp_source_buffered(packed).len };
+    const MpSource *compressed = source->upstream;
+    MpPosition at = { source->name, 0, compressed->pulled - mp_source_buffered(compressed).len };
 
     mp_fail_at(error, MP_ERROR_MALFORMED, at, "expected more gzip data, found %s", found);
     return -1;
@@ -36,22 +36,22 @@ static gssize pull_gunzip(MpSource *source, char *out, gsize size, GError **erro
     stream->next_out = (Bytef *)out;
     stream->avail_out = room;
     while (stream->avail_out == room) {
-        MpText packed = mp_source_peek(source->upstream, strlen(GZIP_MAGIC));
+        MpText compressed = mp_source_peek(source->upstream, strlen(GZIP_MAGIC));
 
         /* Files may hold several members, and tape blocking may leave zeros after the last. */
-        if (!gunzip->in_member && packed.len > 0 && packed.data[0] == '\0') {
+        if (!gunzip->in_member && compressed.len > 0 && compressed.data[0] == '\0') {
             mp_source_consume(source->upstream, 1);
             continue;
         }
-        if (packed.len == 0 && (!gunzip->in_member || source->upstream->error != NULL))
+        if (compressed.len == 0 && (!gunzip->in_member || source->upstream->error != NULL))
             return mp_source_end(source->upstream, error);
-        if (!gunzip->in_member && !mp_text_has_prefix(packed, GZIP_MAGIC))
+        if (!gunzip->in_member && !mp_text_has_prefix(compressed, GZIP_MAGIC))
             return fail_gzip(source, "other bytes after its end", error);
 
-        stream->next_in = (const Bytef *)packed.data;
-        stream->avail_in = (uInt)packed.len;
+        stream->next_in = (const Bytef *)compressed.data;
+        stream->avail_in = (uInt)compressed.len;
         int status = inflate(stream, Z_NO_FLUSH);
-        mp_source_consume(source->upstream, packed.len - stream->avail_in);
+        mp_source_consume(source->upstream, compressed.len - stream->avail_in);
         gunzip->in_member = status != Z_STREAM_END;
 
         /* What came out before a fault is handed on; inflate reports the fault again next time. */
@@ -71,13 +71,13 @@ static void free_gunzip(gpointer state)
     g_free(state);
 }
 
-static MpSource *gunzip_source(MpSource *packed)
+static MpSource *gunzip_source(MpSource *compressed)
 {
     Gunzip *gunzip = g_new0(Gunzip, 1);
 
     if (inflateInit2(&gunzip->stream, GZIP_WINDOW_BITS) != Z_OK)
         g_error("cannot allocate a gzip decoder");
-    return mp_source_new(packed->name, pull_gunzip, gunzip, free_gunzip, packed);
+    return mp_source_new(compressed->name, pull_gunzip, gunzip, free_gunzip, compressed);
 }
 
 static gunichar utf16_unit(const char *bytes, gboolean big_endian)
@@ -144,9 +144,9 @@ static void take_stream(MpText *rest)
 }
 
 /* The length of "2026-01-31T12:00:00.1234567Z " at the start of @line, or 0. Jenkins adds [ ]. */
-static gsize stamp_length(MpText line)
+static gsize timestamp_length(MpText line)
 {
-    MpText rest = { line.data, MIN(line.len, MAX_STAMP_BYTES) };
+    MpText rest = { line.data, MIN(line.len, MAX_TIMESTAMP_BYTES) };
 
     mp_text_take_prefix(&rest, UTF8_BOM); /* logs that were joined keep each part's */
 
@@ -174,14 +174,15 @@ static gsize stamp_length(MpText line)
 
 typedef struct {
     gboolean in_line;
-    gboolean owes_newline;     /* held back, in case the next line is the rest of this one */
+    gboolean newline_pending;  /* held back, in case the next line is the rest of this one */
     char stream[STREAM_BYTES]; /* GitLab's, of the last line */
-} Unstamping;
+} TimestampFilter;
 
-/* Takes the stamp that @in starts with. Returns whether the line is the rest of the one before. */
-static gboolean take_stamp(MpSource *source, Unstamping *state, MpText in)
+/* Takes the timestamp that @in starts with. Returns whether the line is the rest of the one before.
+ */
+static gboolean take_timestamp(MpSource *source, TimestampFilter *state, MpText in)
 {
-    gsize length = stamp_length(in);
+    gsize length = timestamp_length(in);
     const char *stream = length > 0 ? in.data + length - STREAM_BYTES - 1 : "   ";
     gboolean is_rest =
         stream[STREAM_BYTES] == '+' && memcmp(stream, state->stream, STREAM_BYTES) == 0;
@@ -191,16 +192,16 @@ static gboolean take_stamp(MpSource *source, Unstamping *state, MpText in)
     return is_rest;
 }
 
-static gssize pull_unstamped(MpSource *source, char *out, gsize size, GError **error)
+static gssize pull_without_timestamps(MpSource *source, char *out, gsize size, GError **error)
 {
-    Unstamping *state = source->state;
+    TimestampFilter *state = source->state;
     gsize written = 0;
 
     while (written < size) {
-        MpText in = mp_source_peek(source->upstream, MAX_STAMP_BYTES + 1);
+        MpText in = mp_source_peek(source->upstream, MAX_TIMESTAMP_BYTES + 1);
 
         if (!state->in_line) {
-            if ((in.len == 0 || !take_stamp(source, state, in)) && state->owes_newline)
+            if ((in.len == 0 || !take_timestamp(source, state, in)) && state->newline_pending)
                 out[written++] = '\n';
             state->in_line = TRUE;
             continue;
@@ -216,17 +217,17 @@ static gssize pull_unstamped(MpSource *source, char *out, gsize size, GError **e
         mp_source_consume(source->upstream, count + (newline != NULL ? 1 : 0));
         written += count;
         state->in_line = newline == NULL;
-        state->owes_newline = newline != NULL;
+        state->newline_pending = newline != NULL;
     }
     return (gssize)written;
 }
 
-static gboolean is_stamped_text(MpText head)
+static gboolean has_timestamps(MpText head)
 {
     if (memchr(head.data, '\0', MIN(head.len, 1024)) != NULL)
         return FALSE;
     for (guint lines = 0; head.len > 0 && lines < 100; lines++) {
-        if (stamp_length(mp_text_take_line(&head)) > 0)
+        if (timestamp_length(mp_text_take_line(&head)) > 0)
             return TRUE;
     }
     return FALSE;
@@ -289,7 +290,8 @@ MpSource *mp_decode(MpSource *source)
 
     if (has_bare_returns(mp_source_peek(source, MP_HEAD_BYTES)))
         source = mp_source_new(source->name, pull_line_feeds, g_new0(gboolean, 1), g_free, source);
-    if (is_stamped_text(mp_source_peek(source, MP_HEAD_BYTES)))
-        source = mp_source_new(source->name, pull_unstamped, g_new0(Unstamping, 1), g_free, source);
+    if (has_timestamps(mp_source_peek(source, MP_HEAD_BYTES)))
+        source = mp_source_new(source->name, pull_without_timestamps, g_new0(TimestampFilter, 1),
+                               g_free, source);
     return source;
 }

@@ -6,7 +6,7 @@
 #define MP_HEAD_BYTES (64 << 10)
 
 /*
- * Takes @source and returns one that gives its content: unpacked from gzip, recoded from UTF-16,
+ * Takes @source and returns one that gives its content: decompressed, recoded from UTF-16,
  * without a byte-order mark, with LF where all lines end in CR alone, and without the time that a
  * CI service puts before each line.
  */

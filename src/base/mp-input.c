@@ -66,12 +66,12 @@ static const char *buffer_line(MpInput *input)
     gsize searched = 0;
 
     for (;;) {
-        gsize limit = MIN(text.len, MP_MAX_LINE_BYTES + 1);
-        const char *newline = memchr(text.data + searched, '\n', limit - searched);
+        gsize end = MIN(text.len, MP_MAX_LINE_BYTES + 1);
+        const char *newline = memchr(text.data + searched, '\n', end - searched);
 
-        if (newline != NULL || input->source->ended || limit > MP_MAX_LINE_BYTES)
+        if (newline != NULL || input->source->ended || end > MP_MAX_LINE_BYTES)
             return newline;
-        searched = limit;
+        searched = end;
         text = mp_source_peek(input->source, searched + 1);
     }
 }

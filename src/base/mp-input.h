@@ -29,7 +29,7 @@ MpInput *mp_input_new_fd(const char *name, int fd, const MpProgress *progress);
 /* @bytes must outlive the input. */
 MpInput *mp_input_new_bytes(const char *name, MpText bytes);
 
-/* Has a regular file that is packed or recoded decoded on another thread. Call it first. */
+/* Decodes on another thread, if the input is a regular file that needs it. Call it first. */
 void mp_input_read_ahead(MpInput *input);
 
 void mp_input_free(MpInput *input);

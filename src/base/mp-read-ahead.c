@@ -3,7 +3,7 @@
 enum {
     BLOCKS = 4,
     BLOCK_BYTES = 256 << 10,
-    BYTES_WORTH_A_THREAD = 1 << 20,
+    MIN_BYTES_FOR_THREAD = 1 << 20,
 };
 
 /* One that is not full is the last. */
@@ -19,7 +19,7 @@ typedef struct {
     Block *blocks;
     Block *current;
     gint stopping;
-} Ahead;
+} ReadAhead;
 
 static gsize copy_from(MpSource *upstream, char *out, gsize size)
 {
@@ -33,7 +33,7 @@ static gsize copy_from(MpSource *upstream, char *out, gsize size)
 
 static gpointer fill_blocks(gpointer data)
 {
-    Ahead *ahead = data;
+    ReadAhead *ahead = data;
 
     for (gsize count = 1; count > 0;) {
         Block *block = g_async_queue_pop(ahead->empty);
@@ -48,19 +48,19 @@ static gpointer fill_blocks(gpointer data)
     return NULL;
 }
 
-static void start(Ahead *ahead)
+static void start(ReadAhead *ahead)
 {
     ahead->empty = g_async_queue_new();
     ahead->filled = g_async_queue_new();
     ahead->blocks = g_new(Block, BLOCKS);
     for (int i = 0; i < BLOCKS; i++)
         g_async_queue_push(ahead->empty, &ahead->blocks[i]);
-    ahead->thread = g_thread_try_new("unpack", fill_blocks, ahead, NULL);
+    ahead->thread = g_thread_try_new("decode", fill_blocks, ahead, NULL);
     if (ahead->thread != NULL)
         ahead->current = g_async_queue_pop(ahead->filled);
 }
 
-static gsize take_from_blocks(Ahead *ahead, char *out, gsize size)
+static gsize take_from_blocks(ReadAhead *ahead, char *out, gsize size)
 {
     if (ahead->current->taken == BLOCK_BYTES) {
         g_async_queue_push(ahead->empty, ahead->current);
@@ -76,9 +76,9 @@ static gsize take_from_blocks(Ahead *ahead, char *out, gsize size)
 
 static gssize pull_ahead(MpSource *source, char *out, gsize size, GError **error)
 {
-    Ahead *ahead = source->state;
+    ReadAhead *ahead = source->state;
 
-    if (ahead->blocks == NULL && source->pulled >= BYTES_WORTH_A_THREAD)
+    if (ahead->blocks == NULL && source->pulled >= MIN_BYTES_FOR_THREAD)
         start(ahead);
 
     gsize count = ahead->thread != NULL ? take_from_blocks(ahead, out, size)
@@ -88,7 +88,7 @@ static gssize pull_ahead(MpSource *source, char *out, gsize size, GError **error
 
 static void stop(gpointer state)
 {
-    Ahead *ahead = state;
+    ReadAhead *ahead = state;
 
     if (ahead->thread != NULL) {
         g_atomic_int_set(&ahead->stopping, TRUE);
@@ -103,7 +103,7 @@ static void stop(gpointer state)
 
 MpSource *mp_read_ahead(MpSource *source)
 {
-    Ahead *ahead = g_new0(Ahead, 1);
+    ReadAhead *ahead = g_new0(ReadAhead, 1);
 
     ahead->upstream = source;
     return mp_source_new(source->name, pull_ahead, ahead, stop, source);

@@ -1,4 +1,4 @@
-/* Lets a thread of its own unpack an input while its reader parses. */
+/* Decompresses an input on another thread while its reader parses, which can halve the time. */
 #pragma once
 #include "base/mp-source.h"
 

@@ -1,4 +1,4 @@
-/* A stream of bytes with look-ahead. Decoders are sources that draw on another source. */
+/* A stream of bytes with look-ahead. Decoders are sources that read from another source. */
 #pragma once
 #include "base/mp-error.h"
 
@@ -23,7 +23,7 @@ struct MpSource {
     GError *error; /* why it ended early */
 };
 
-/* Told of each @count bytes that are read from a file, on whichever thread reads them. */
+/* Called after each read of @count bytes from a file, on the thread that read them. */
 typedef struct {
     void (*advance)(gsize count, gpointer data);
     gpointer data;

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Unpacking and decoding files, and reading them side by side.
+# Decompressing and decoding files, and reading them side by side.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 

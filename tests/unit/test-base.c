@@ -157,14 +157,14 @@ TEST(decoding_does_not_depend_on_where_buffers_end)
     enum {
         LINES = 60000
     };
-    static const char *const stamps[] = { "2026-01-31T12:00:00.1234567Z ",
-                                          "2026-01-31T12:00:00+01:00 ",
-                                          "[2026-01-31T12:00:00.123Z] ",
-                                          "2026-01-31T12:00:00.123456Z 01O ", "" };
+    static const char *const timestamps[] = { "2026-01-31T12:00:00.1234567Z ",
+                                              "2026-01-31T12:00:00+01:00 ",
+                                              "[2026-01-31T12:00:00.123Z] ",
+                                              "2026-01-31T12:00:00.123456Z 01O ", "" };
     g_autoptr(GString) text = g_string_new("\xef\xbb\xbf");
 
     for (int i = 0; i < LINES; i++)
-        g_string_append_printf(text, "%s é𝕩⍉%s", stamps[i % 5], i % 7 == 0 ? "\r\n" : "\n");
+        g_string_append_printf(text, "%s é𝕩⍉%s", timestamps[i % 5], i % 7 == 0 ? "\r\n" : "\n");
     g_string_truncate(text, text->len - 1);
     assert_lines((MpText){ text->str, text->len }, " é𝕩⍉", LINES);
 

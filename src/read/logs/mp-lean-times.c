@@ -1,13 +1,13 @@
 /*
- * An item's time is already within its category's row of the block. So items wait for the end of
- * their run, and then divide the rows: what they leave of one is a function of its own, and where
- * they exceed it they are scaled down. Either way a category comes to what its row says.
+ * An item's time is already part of its category's row in the cumulative block. So items are kept
+ * until their run ends. The part of a row that its items do not explain becomes a function of its
+ * own, and items that exceed their row are scaled down. A category always equals its row.
  */
 #include "read/logs/mp-lean-times.h"
 
 #include "base/mp-escape.h"
 
-/* The set is open: a block adds to it. These count even in a log that has no block. */
+/* Categories that count even in a log with no block. A block may add others. */
 static const char KNOWN_CATEGORIES[] =
     ".olean serialization|C code generation|LLVM code generation|aesop|attribute application|"
     "blocked|blocked (unaccounted)|build module discriminator tree|compilation|compilation (IR)|"
@@ -21,7 +21,7 @@ static const char KNOWN_CATEGORIES[] =
     "tactic execution|type checking|typeclass inference";
 
 enum {
-    /* Of look-alikes, such as "job 1234 took 5ms". A real item past this stays within its row. */
+    /* For lines like "job 1234 took 5ms". After this many, a real item is left in its row. */
     MAX_UNKNOWN_LABELS = 4096
 };
 
@@ -36,7 +36,7 @@ typedef struct {
     gboolean known;
     gint64 row;       /* or MP_UNKNOWN */
     gint64 all_items; /* the time of all its items */
-    gint64 settled;   /* how much of that has been added to the profile */
+    gint64 added;     /* how much of that has been added to the profile */
 } Label;
 
 struct MpLeanTimes {
@@ -55,7 +55,7 @@ struct MpLeanTimes {
     gsize last_count; /* that line's MpLog.count */
     gboolean damaged;
 
-    gsize bare_line; /* where the first items without a block were, or 0 */
+    gsize no_block_line; /* where the first items without a block were, or 0 */
 };
 
 static Label *label_at(const MpLeanTimes *times, guint32 id)
@@ -171,7 +171,7 @@ void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time)
     Label *item = label_at(times, id);
     Label *category = label_at(times, item->category);
     if (time > G_MAXINT64 - category->all_items) {
-        mp_log_check_sum(times->log, !category->known);
+        mp_log_check_overflow(times->log, !category->known);
         return;
     }
     if (times->first_item_line == 0 && category->known)
@@ -196,7 +196,7 @@ void mp_lean_times_open_block(MpLeanTimes *times)
 }
 
 /* Whether @category would come after all the rows so far, which are in byte order. */
-static gboolean is_past_rows(const MpLeanTimes *times, MpText category)
+static gboolean sorts_after_rows(const MpLeanTimes *times, MpText category)
 {
     if (times->rows->len == 0)
         return TRUE;
@@ -229,19 +229,19 @@ static gboolean is_broken_row(const MpLeanTimes *times, MpText line)
 
 gboolean mp_lean_times_take_row(MpLeanTimes *times, MpText line)
 {
-    gboolean adjoins = times->log->count == times->last_count + 1;
+    gboolean is_adjacent = times->log->count == times->last_count + 1;
     MpText category = mp_text_trim_start(line);
     gint64 time;
 
     if (!take_time(&category, &time) || category.len == 0) {
-        return adjoins && is_broken_row(times, line) &&
+        return is_adjacent && is_broken_row(times, line) &&
                reject_row(times, "a category and a time such as 1.5ms", line);
     }
 
-    /* Another process may write into the block. Past its line, only a sure row goes on with it. */
-    gboolean in_order = is_past_rows(times, category);
-    if (!adjoins || !in_order) {
-        if (!is_known_category(times, category) || (!adjoins && !in_order))
+    /* Another process may write into the block. After that, only known rows continue it. */
+    gboolean in_order = sorts_after_rows(times, category);
+    if (!is_adjacent || !in_order) {
+        if (!is_known_category(times, category) || (!is_adjacent && !in_order))
             return FALSE;
         if (!in_order)
             return reject_row(times, "each category once, in order", line);
@@ -266,16 +266,16 @@ static void add_time(MpLeanTimes *times, const MpFunctionKey *key, MpText catego
     if (time > 0) {
         MpFunctionId id = mp_log_function(log, key, category);
 
-        mp_log_check_sum(log, mp_metric_add(times->metric, MP_COLUMN_SELF, id, time));
+        mp_log_check_overflow(log, mp_metric_add(times->metric, MP_COLUMN_SELF, id, time));
     }
 }
 
 /* The block has no end mark, so only its items can show that it stops too soon. */
 static void note_missing_row(MpLeanTimes *times, const Label *category)
 {
-    if (times->block_line == 0 || !is_past_rows(times, category->text)) {
-        if (times->bare_line == 0)
-            times->bare_line = MAX(times->first_item_line, 1);
+    if (times->block_line == 0 || !sorts_after_rows(times, category->text)) {
+        if (times->no_block_line == 0)
+            times->no_block_line = MAX(times->first_item_line, 1);
     } else if (!times->damaged) {
         g_autoptr(GString) name = g_string_new(NULL);
 
@@ -288,7 +288,7 @@ static void note_missing_row(MpLeanTimes *times, const Label *category)
     }
 }
 
-static void settle_item(MpLeanTimes *times, const Label *item, MpText file)
+static void add_item_time(MpLeanTimes *times, const Label *item, MpText file)
 {
     Label *category = label_at(times, item->category);
     gint64 time = item->time;
@@ -298,14 +298,14 @@ static void settle_item(MpLeanTimes *times, const Label *item, MpText file)
     if (category->row == MP_UNKNOWN) {
         note_missing_row(times, category);
     } else if (category->all_items > category->row) {
-        time = mp_log_share(category->row, category->settled + time, category->all_items) -
-               mp_log_share(category->row, category->settled, category->all_items);
+        time = mp_log_share(category->row, category->added + time, category->all_items) -
+               mp_log_share(category->row, category->added, category->all_items);
     }
-    category->settled += item->time;
+    category->added += item->time;
     add_time(times, &(MpFunctionKey){ .symbol = item->text, .file = file }, category->text, time);
 }
 
-static void settle_row(MpLeanTimes *times, const Label *category, MpText file)
+static void add_row_remainder(MpLeanTimes *times, const Label *category, MpText file)
 {
     MpFunctionKey key = { .symbol = category->text, .file = file };
 
@@ -324,11 +324,11 @@ void mp_lean_times_end_run(MpLeanTimes *times, MpText file)
         times->damaged = TRUE;
     }
     for (guint i = 0; i < times->items->len; i++)
-        settle_item(times, label_at(times, g_array_index(times->items, guint32, i)), file);
+        add_item_time(times, label_at(times, g_array_index(times->items, guint32, i)), file);
     for (guint i = 0; i < times->rows->len; i++) {
         Label *category = label_at(times, g_array_index(times->rows, guint32, i));
 
-        settle_row(times, category, file);
+        add_row_remainder(times, category, file);
         category->row = MP_UNKNOWN;
     }
     for (guint i = 0; i < times->items->len; i++) {
@@ -336,7 +336,7 @@ void mp_lean_times_end_run(MpLeanTimes *times, MpText file)
         Label *category = label_at(times, item->category);
 
         item->listed = FALSE;
-        item->time = category->all_items = category->settled = 0;
+        item->time = category->all_items = category->added = 0;
     }
     g_array_set_size(times->items, 0);
     g_array_set_size(times->rows, 0);
@@ -351,7 +351,7 @@ void mp_lean_times_finish(MpLeanTimes *times, MpText file)
     gboolean ends_log = times->block_line != 0 && times->last_count == log->count;
 
     /* Any run that gets past its imports has a row for parsing, or one that sorts later. */
-    if (ends_log && is_past_rows(times, mp_text("parsing"))) {
+    if (ends_log && sorts_after_rows(times, mp_text("parsing"))) {
         mp_warn(log->profile->warnings, "cut-short",
                 "%s:%zu: the cumulative block lacks its usual last rows, so the file may have "
                 "been cut short",
@@ -360,10 +360,10 @@ void mp_lean_times_finish(MpLeanTimes *times, MpText file)
         mp_reading_warn_if_cut(log->reading);
     }
     mp_lean_times_end_run(times, file);
-    if (times->bare_line != 0) {
+    if (times->no_block_line != 0) {
         mp_warn(log->profile->warnings, "no-block",
                 "%s:%zu: items without a cumulative block give only a lower bound; Lean prints "
                 "the block on standard error, so save both streams in one log (2>&1)",
-                path, times->bare_line);
+                path, times->no_block_line);
     }
 }

@@ -18,8 +18,8 @@ enum {
 typedef struct {
     gsize indent;
     gsize line;
-    gsize cost;     /* an index into MpLeanTrace.tree */
-    gint64 printed; /* what its printed value leaves for more children, allowing for rounding */
+    gsize cost;       /* an index into MpLeanTrace.tree */
+    gint64 remaining; /* what its printed value leaves for more children, allowing for rounding */
     gboolean is_task;
 } OpenNode;
 
@@ -92,7 +92,7 @@ static gboolean take_value(MpText *rest, MpLeanNode *node)
 
     if (!take_bracketed(&after, &figure))
         return FALSE;
-    node->says_seconds = mp_text_take_suffix(&figure, "s");
+    node->has_unit = mp_text_take_suffix(&figure, "s");
     if (figure.len <= DECIMALS + 1 || figure.data[figure.len - DECIMALS - 1] != '.' ||
         !mp_log_parse_decimal(figure, DECIMALS, &node->value))
         return FALSE;
@@ -221,7 +221,7 @@ void mp_lean_trace_end_tree(MpLeanTrace *trace)
             whole += cost.self / MILLION;
         }
     }
-    mp_log_check_sum(trace->log, fits);
+    mp_log_check_overflow(trace->log, fits);
     trace->largest_whole = MAX(trace->largest_whole, whole);
     trace->has_seconds |= trace->tree_in_seconds;
     trace->tree_in_seconds = FALSE;
@@ -248,10 +248,10 @@ static OpenNode *find_parent(MpLeanTrace *trace, gsize indent)
 }
 
 /*
- * Deep in a tree Lean may print a node under a later sibling, which it then exceeds. A root that
- * is a whole command or task has no such excuse. Returns whether to keep the child.
+ * Deep in a tree Lean may print a node under a later sibling, which it then exceeds. Under a root
+ * that is a whole command or task, an excess is damage. Returns whether to keep the child.
  */
-static gboolean excuse_excess(MpLeanTrace *trace, const OpenNode *parent)
+static gboolean allow_excess(MpLeanTrace *trace, const OpenNode *parent)
 {
     MpLog *log = trace->log;
 
@@ -265,7 +265,7 @@ static gboolean excuse_excess(MpLeanTrace *trace, const OpenNode *parent)
     if (!trace->has_excess) {
         mp_warn(log->profile->warnings, "trace-excess",
                 "%s:%zu: this node's children come to more than its value; wherever that happens "
-                "they are cut down to fit",
+                "they are reduced to fit",
                 log->reading->input->path, parent->line);
     }
     trace->has_excess = TRUE;
@@ -277,9 +277,9 @@ static gboolean take_from_parent(MpLeanTrace *trace, OpenNode *parent, NodeCost 
 {
     NodeCost *own = &g_array_index(trace->tree, NodeCost, parent->cost);
 
-    if (child->self - 1 > parent->printed && !excuse_excess(trace, parent))
+    if (child->self - 1 > parent->remaining && !allow_excess(trace, parent))
         return FALSE;
-    parent->printed = MAX(parent->printed - child->self + 1, 0);
+    parent->remaining = MAX(parent->remaining - child->self + 1, 0);
     child->self = MIN(child->self, own->self);
     child->node = own->node;
     own->self -= child->self;
@@ -312,7 +312,7 @@ void mp_lean_trace_add(MpLeanTrace *trace, const MpLeanNode *node, MpText file)
     cost.node = mp_stacks_child(stacks, cost.node, function_of(trace, node, file));
     g_array_append_val(trace->path, open);
     g_array_append_val(trace->tree, cost);
-    trace->tree_in_seconds |= node->says_seconds || node->value % MILLION != 0;
+    trace->tree_in_seconds |= node->has_unit || node->value % MILLION != 0;
 }
 
 static void add_metric(MpLeanTrace *trace, gboolean in_heartbeats, MpColumn *costs)
@@ -336,7 +336,8 @@ void mp_lean_trace_finish(MpLeanTrace *trace)
 
     gboolean has_heartbeats = trace->largest_whole >= (trace->has_seconds ? MIN_HEARTBEATS : 1);
     for (MpNodeId id = 0; !has_heartbeats && id < log->profile->stacks.count; id++) {
-        mp_log_check_sum(log, add_scaled(&trace->nanoseconds, id, mp_column_get(&trace->whole, id),
+        mp_log_check_overflow(log,
+                              add_scaled(&trace->nanoseconds, id, mp_column_get(&trace->whole, id),
                                          (gint64)MILLION * NANOSECONDS_PER_MILLIONTH));
     }
     if (trace->has_seconds || !has_heartbeats)

@@ -17,7 +17,7 @@ typedef struct {
     gsize indent;
     MpText trace_class;
     gint64 value; /* in millionths, or MP_UNKNOWN if the node is not timed */
-    gboolean says_seconds;
+    gboolean has_unit;
     MpText message; /* its first line */
 } MpLeanNode;
 
@@ -30,5 +30,5 @@ void mp_lean_trace_add(MpLeanTrace *trace, const MpLeanNode *node, MpText file);
 /* No later node belongs to the current tree. */
 void mp_lean_trace_end_tree(MpLeanTrace *trace);
 
-/* Settles the unit, which only the whole log can tell, and adds the costs to the profile. */
+/* Decides the unit, which only the whole log can tell, and adds the costs to the profile. */
 void mp_lean_trace_finish(MpLeanTrace *trace);

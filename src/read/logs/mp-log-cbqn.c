@@ -26,11 +26,11 @@ typedef struct {
     gint64 calls;
     gint64 time;
     gboolean wrapped;
-} Half;
+} Counter;
 
 typedef struct {
     gboolean present;
-    Half halves[N_VALENCES];
+    Counter counters[N_VALENCES];
 } Row;
 
 typedef struct {
@@ -39,8 +39,8 @@ typedef struct {
     Row rows[N_GLYPHS];                           /* of the current table */
     int last_glyph;                               /* of its last row, or -1 */
     gsize last_line;
-    gsize last_count; /* that line's MpLog.count */
-    gboolean is_sure; /* it has two successive rows that adjoin, or three that need not */
+    gsize last_count;      /* that line's MpLog.count */
+    gboolean is_confirmed; /* two successive rows on adjacent lines, or three anywhere */
 } Cbqn;
 
 static gpointer start(MpLog *log)
@@ -53,19 +53,19 @@ static gpointer start(MpLog *log)
 }
 
 /* Takes " KEY=7 0.006ms" from the end of @rest. Calls are a 32-bit counter, printed signed. */
-static gboolean take_half(MpText *rest, const char *key, Half *out_half)
+static gboolean take_counter(MpText *rest, const char *key, Counter *out_counter)
 {
     MpText time = mp_log_take_last_word(rest);
     MpText calls = mp_log_take_last_word(rest);
     gint64 microseconds;
 
-    if (!mp_text_take_prefix(&calls, key) || !mp_text_to_integer(calls, &out_half->calls) ||
-        out_half->calls < G_MININT32 || !mp_text_take_suffix(&time, "ms") ||
+    if (!mp_text_take_prefix(&calls, key) || !mp_text_to_integer(calls, &out_counter->calls) ||
+        out_counter->calls < G_MININT32 || !mp_text_take_suffix(&time, "ms") ||
         !mp_log_parse_decimal(time, 3, &microseconds))
         return FALSE;
-    out_half->wrapped = out_half->calls < 0 || microseconds > WRAPPED_TIME;
-    out_half->calls += out_half->calls < 0 ? (gint64)1 << 32 : 0;
-    out_half->time = microseconds > WRAPPED_TIME ? 0 : microseconds * 1000;
+    out_counter->wrapped = out_counter->calls < 0 || microseconds > WRAPPED_TIME;
+    out_counter->calls += out_counter->calls < 0 ? (gint64)1 << 32 : 0;
+    out_counter->time = microseconds > WRAPPED_TIME ? 0 : microseconds * 1000;
     return TRUE;
 }
 
@@ -85,12 +85,12 @@ static int find_glyph(MpText label, int likely)
     return mp_text_has_suffix(label, "'!'") || mp_text_has_suffix(label, "!") ? 0 : -1;
 }
 
-static void add_half(Cbqn *cbqn, MpMetric *metric, int glyph, int valence)
+static void add_counter(Cbqn *cbqn, MpMetric *metric, int glyph, int valence)
 {
     MpLog *log = cbqn->log;
-    Half half = cbqn->rows[glyph].halves[valence];
+    Counter counter = cbqn->rows[glyph].counters[valence];
 
-    if (half.calls == 0 && half.time == 0)
+    if (counter.calls == 0 && counter.time == 0)
         return;
     if (cbqn->functions[glyph][valence] == 0) {
         MpFunctionKey key = { .symbol = mp_text(GLYPHS[glyph]),
@@ -103,9 +103,9 @@ static void add_half(Cbqn *cbqn, MpMetric *metric, int glyph, int valence)
     }
 
     MpFunctionId id = cbqn->functions[glyph][valence] - 1;
-    mp_log_check_sum(log, mp_metric_add(metric, MP_COLUMN_SELF, id, half.time) &&
-                              mp_profile_add_entries(log->profile, id, half.calls));
-    if (half.wrapped) {
+    mp_log_check_overflow(log, mp_metric_add(metric, MP_COLUMN_SELF, id, counter.time) &&
+                                   mp_profile_add_entries(log->profile, id, counter.calls));
+    if (counter.wrapped) {
         mp_warn(log->profile->warnings, "wrapped-counter",
                 "a counter of %s has wrapped: negative calls are read as unsigned, which is a "
                 "lower bound, and a time below zero as zero",
@@ -115,15 +115,15 @@ static void add_half(Cbqn *cbqn, MpMetric *metric, int glyph, int valence)
 
 static void end_table(Cbqn *cbqn)
 {
-    if (cbqn->is_sure) {
+    if (cbqn->is_confirmed) {
         MpMetric *metric = mp_log_time_metric(cbqn->log, "CBQN");
 
         for (int glyph = 0; glyph < N_GLYPHS; glyph++) {
             for (int valence = 0; valence < N_VALENCES && cbqn->rows[glyph].present; valence++)
-                add_half(cbqn, metric, glyph, valence);
+                add_counter(cbqn, metric, glyph, valence);
         }
     }
-    for (int glyph = 0; glyph < N_GLYPHS && cbqn->is_sure; glyph++) {
+    for (int glyph = 0; glyph < N_GLYPHS && cbqn->is_confirmed; glyph++) {
         if (!cbqn->rows[glyph].present && glyph != PAIR) {
             mp_log_damage(cbqn->log, cbqn->last_line,
                           "expected a row for every primitive in the table that ends here, found "
@@ -134,7 +134,7 @@ static void end_table(Cbqn *cbqn)
     }
     memset(cbqn->rows, 0, sizeof cbqn->rows);
     cbqn->last_glyph = -1;
-    cbqn->is_sure = FALSE;
+    cbqn->is_confirmed = FALSE;
 }
 
 static gboolean take(gpointer state, MpText line)
@@ -142,8 +142,8 @@ static gboolean take(gpointer state, MpText line)
     Cbqn *cbqn = state;
     Row row = { .present = TRUE };
 
-    if (!mp_text_has_suffix(line, "ms") || !take_half(&line, "d=", &row.halves[1]) ||
-        !mp_text_take_suffix(&line, " |") || !take_half(&line, "m=", &row.halves[0]) ||
+    if (!mp_text_has_suffix(line, "ms") || !take_counter(&line, "d=", &row.counters[1]) ||
+        !mp_text_take_suffix(&line, " |") || !take_counter(&line, "m=", &row.counters[0]) ||
         !mp_text_take_suffix(&line, ":"))
         return FALSE;
 
@@ -153,8 +153,8 @@ static gboolean take(gpointer state, MpText line)
     if (glyph <= cbqn->last_glyph)
         end_table(cbqn);
     if (glyph > 0 && glyph == cbqn->last_glyph + 1) {
-        cbqn->is_sure |= cbqn->log->count == cbqn->last_count + 1 ||
-                         (glyph > 1 && cbqn->rows[glyph - 2].present);
+        cbqn->is_confirmed |= cbqn->log->count == cbqn->last_count + 1 ||
+                              (glyph > 1 && cbqn->rows[glyph - 2].present);
     }
     cbqn->rows[glyph] = row;
     cbqn->last_glyph = glyph;

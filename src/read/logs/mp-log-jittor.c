@@ -1,7 +1,7 @@
 /*
  * Jittor's SimpleProfiler: for each timed scope a header and five rows of seven buckets. A scope
  * may be printed many times. A block that can be a running total of the one before replaces it,
- * and any other starts a new period, which is added.
+ * and any other starts a new interval, which is added.
  */
 #include "read/logs/mp-log.h"
 
@@ -56,13 +56,13 @@ typedef struct {
     MpMetric *metric;
     GArray *scopes;
     GHashTable *scope_of; /* MpFunctionId to 1 + the index of its scope */
-    gboolean recurs;
+    gboolean has_repeats;
 
     /* The block being read. */
     GString *name;
     Block block;
     RowId next_row;
-    gboolean is_sure; /* it has more than a header, which a program might quote */
+    gboolean is_confirmed; /* it has more than a header, which a program might quote */
     gsize last_line;
 } Jittor;
 
@@ -235,15 +235,15 @@ static gboolean continues(const Block *earlier, const Block *later)
         gint64 time = earlier->bucket_times[i];
         gboolean last_fits = more_calls > 0 ? later->last_calls[i] > earlier->calls
                                             : later->last_calls[i] == earlier->last_calls[i];
-        gint64 slack = time / ROUNDING_PARTS + later->time / WHOLE_SHARE + 2;
+        gint64 tolerance = time / ROUNDING_PARTS + later->time / WHOLE_SHARE + 2;
 
-        if (more_calls < 0 || !last_fits || later->bucket_times[i] < time - slack)
+        if (more_calls < 0 || !last_fits || later->bucket_times[i] < time - tolerance)
             return FALSE;
     }
     return TRUE;
 }
 
-static void add_period(Jittor *jittor, const Scope *scope)
+static void add_interval(Jittor *jittor, const Scope *scope)
 {
     MpProfile *profile = jittor->log->profile;
     MpFunction *function = &profile->functions[scope->function];
@@ -264,7 +264,7 @@ static void add_period(Jittor *jittor, const Scope *scope)
 
         fits = mp_histogram_add(mp_function_details(function)->latency, bucket);
     }
-    mp_log_check_sum(jittor->log, fits);
+    mp_log_check_overflow(jittor->log, fits);
 }
 
 static void end_block(Jittor *jittor)
@@ -285,14 +285,14 @@ static void end_block(Jittor *jittor)
 
     Scope *known = &g_array_index(jittor->scopes, Scope, number - 1);
     if (!continues(&known->latest, &scope.latest))
-        add_period(jittor, known);
+        add_interval(jittor, known);
     known->latest = scope.latest;
-    jittor->recurs = TRUE;
+    jittor->has_repeats = TRUE;
 }
 
 static void drop_open_block(Jittor *jittor)
 {
-    if (jittor->next_row != N_ROWS && jittor->is_sure) {
+    if (jittor->next_row != N_ROWS && jittor->is_confirmed) {
         mp_log_damage(jittor->log, jittor->last_line,
                       "expected %s after this line, found the SimpleProfiler block cut short",
                       ROWS[jittor->next_row].expected);
@@ -317,7 +317,7 @@ static gboolean take_header(Jittor *jittor, MpText line, MpText rest)
     g_string_append_len(g_string_truncate(jittor->name, 0), name.data, (gssize)name.len);
     jittor->block = block;
     jittor->next_row = ROW_BOUNDS;
-    jittor->is_sure = has_rule;
+    jittor->is_confirmed = has_rule;
     jittor->last_line = mp_log_line(jittor->log);
     return TRUE;
 }
@@ -339,7 +339,7 @@ static gboolean take(gpointer state, MpText line)
         jittor->next_row = N_ROWS;
         return TRUE;
     }
-    jittor->is_sure = TRUE;
+    jittor->is_confirmed = TRUE;
     jittor->last_line = mp_log_line(jittor->log);
     if (++jittor->next_row == N_ROWS)
         end_block(jittor);
@@ -356,7 +356,7 @@ static void finish(gpointer state)
     for (guint i = 0; i < jittor->scopes->len; i++) {
         const Scope *scope = &g_array_index(jittor->scopes, Scope, i);
 
-        add_period(jittor, scope);
+        add_interval(jittor, scope);
         used += profile->functions[scope->function].entries > 0 ? 1 : 0;
     }
     if (used > 1) {
@@ -364,7 +364,7 @@ static void finish(gpointer state)
                 "a scope's time includes any scope inside it, and the log does not show which "
                 "nest, so the total may exceed the run");
     }
-    if (jittor->recurs) {
+    if (jittor->has_repeats) {
         mp_warn(profile->warnings, "repeated-scopes",
                 "a scope is printed more than once: a block that can be a running total replaces "
                 "the one before, and any other is added");

@@ -15,18 +15,18 @@ typedef struct {
     MpLog *log;
     MpLeanTimes *times;
     MpLeanTrace *trace;
-    GHashTable *counted; /* the names of the modules that have had figures */
+    GHashTable *counted; /* the names of the modules that have had costs */
 
     /* The current run. */
     GString *file;      /* the module or file, if the log has named it */
     gboolean is_module; /* it is from Lake's heading */
     gboolean replayed;
     gboolean repeated; /* replayed, and already counted from this log */
-    gboolean has_figures;
+    gboolean has_costs;
     gboolean in_block;
 
-    GString *torn;   /* the start of a line that standard error broke into; see take_intruder */
-    gsize torn_line; /* the last line that standard error wrote there */
+    GString *partial;   /* the start of a line that standard error interrupted */
+    gsize partial_line; /* the last line that standard error wrote there */
 
     gsize n_built;
     gsize n_replayed;
@@ -42,7 +42,7 @@ static gpointer start(MpLog *log)
     lean->trace = mp_lean_trace_new(log);
     lean->counted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     lean->file = g_string_new(NULL);
-    lean->torn = g_string_new(NULL);
+    lean->partial = g_string_new(NULL);
     return lean;
 }
 
@@ -54,7 +54,7 @@ static void free_lean(gpointer state)
     mp_lean_trace_free(lean->trace);
     g_hash_table_unref(lean->counted);
     g_string_free(lean->file, TRUE);
-    g_string_free(lean->torn, TRUE);
+    g_string_free(lean->partial, TRUE);
     g_free(lean);
 }
 
@@ -63,10 +63,10 @@ static MpText current_file(const Lean *lean)
     return (MpText){ lean->file->str, lean->file->len };
 }
 
-/* Notes that the run has a figure. Returns whether to count it. */
-static gboolean count_figure(Lean *lean)
+/* Notes that the run has a cost. Returns whether to count it. */
+static gboolean note_cost(Lean *lean)
 {
-    if (!lean->has_figures && lean->is_module) {
+    if (!lean->has_costs && lean->is_module) {
         gboolean is_new = g_hash_table_add(lean->counted, g_strdup(lean->file->str));
 
         lean->repeated = lean->replayed && !is_new;
@@ -74,7 +74,7 @@ static gboolean count_figure(Lean *lean)
         lean->n_replayed += lean->replayed && is_new ? 1 : 0;
         lean->n_built += lean->replayed ? 0 : 1;
     }
-    lean->has_figures = TRUE;
+    lean->has_costs = TRUE;
     return !lean->repeated;
 }
 
@@ -84,7 +84,7 @@ static void end_run(Lean *lean)
     mp_lean_trace_end_tree(lean->trace);
     g_string_truncate(lean->file, 0);
     lean->is_module = lean->replayed = lean->repeated = FALSE;
-    lean->has_figures = lean->in_block = FALSE;
+    lean->has_costs = lean->in_block = FALSE;
 }
 
 /* A message has said which file it is about. Lines before the first such one are of that run. */
@@ -171,7 +171,7 @@ static gboolean take_node(Lean *lean, MpText line)
         return FALSE;
     if (node.value != MP_UNKNOWN && lean->in_block)
         end_run(lean);
-    if (node.value == MP_UNKNOWN || count_figure(lean))
+    if (node.value == MP_UNKNOWN || note_cost(lean))
         mp_lean_trace_add(lean->trace, &node, current_file(lean));
     return node.value != MP_UNKNOWN;
 }
@@ -183,7 +183,7 @@ static gboolean take_item(Lean *lean, MpText line)
 
     if (!mp_lean_parse_item(line, &label, &time))
         return FALSE;
-    if (lean->in_block || !lean->has_figures) {
+    if (lean->in_block || !lean->has_costs) {
         gboolean known = mp_lean_times_knows(lean->times, label);
 
         if (lean->in_block && !known)
@@ -191,7 +191,7 @@ static gboolean take_item(Lean *lean, MpText line)
         if (lean->in_block)
             end_run(lean);
         if (known)
-            count_figure(lean);
+            note_cost(lean);
     }
     if (!lean->repeated)
         mp_lean_times_add_item(lean->times, label, time);
@@ -219,24 +219,24 @@ static MpText string_member(const json_t *object, const char *key)
 /* A line of `lean --json`. Only those that may hold figures are worth parsing. */
 static gboolean take_json(Lean *lean, MpText line)
 {
-    gboolean is_sure = mp_text_has_prefix(line, "{\"caption\":");
-    gboolean is_cut = is_sure && !mp_text_has_suffix(line, "}");
+    gboolean is_lean = mp_text_has_prefix(line, "{\"caption\":");
+    gboolean is_cut = is_lean && !mp_text_has_suffix(line, "}");
 
     if (!is_cut && mp_text_find(line, " took ") == NULL && mp_text_find(line, "] [") == NULL)
-        return is_sure;
-    if (!is_sure && mp_text_find(line, "\"fileName\"") == NULL)
+        return is_lean;
+    if (!is_lean && mp_text_find(line, "\"fileName\"") == NULL)
         return FALSE;
 
     json_t *message = json_loadb(line.data, line.len, JSON_ALLOW_NUL, NULL);
     MpText data = string_member(message, "data");
-    if (message == NULL && is_sure)
+    if (message == NULL && is_lean)
         mp_log_expected(lean->log, "a whole message of lean --json", line);
     if (data.len > 0)
         enter_file(lean, string_member(message, "fileName"));
     while (data.len > 0)
         take_message_line(lean, mp_text_take_line(&data));
     json_decref(message);
-    return is_sure;
+    return is_lean;
 }
 
 static void open_block(Lean *lean)
@@ -244,7 +244,7 @@ static void open_block(Lean *lean)
     if (lean->in_block)
         end_run(lean);
     lean->in_block = TRUE;
-    if (count_figure(lean))
+    if (note_cost(lean))
         mp_lean_times_open_block(lean->times);
 }
 
@@ -275,9 +275,9 @@ static gboolean take_whole_line(Lean *lean, MpText line)
 
 /*
  * Lean writes a long message in pieces, and its interpreter's items come from other threads, on
- * standard error. In a merged log they land within a line, which goes on after the last of them.
+ * standard error. In a merged log they appear inside a line, which continues after them.
  */
-static gboolean take_intruder(Lean *lean, MpText line)
+static gboolean take_interleaved_item(Lean *lean, MpText line)
 {
     MpText label;
     gint64 time;
@@ -288,34 +288,34 @@ static gboolean take_intruder(Lean *lean, MpText line)
     const char *item = mp_text_find(label, "interpretation of ");
     if (item == NULL)
         return FALSE;
-    g_string_append_len(lean->torn, line.data, item - line.data);
-    lean->torn_line = mp_log_line(lean->log);
+    g_string_append_len(lean->partial, line.data, item - line.data);
+    lean->partial_line = mp_log_line(lean->log);
     take_item(lean, mp_text_between(item, mp_text_end(line)));
     return TRUE;
 }
 
-static void mend_torn_line(Lean *lean, MpText rest)
+static void complete_partial_line(Lean *lean, MpText rest)
 {
-    g_string_append_len(lean->torn, rest.data, (gssize)rest.len);
-    take_whole_line(lean, (MpText){ lean->torn->str, lean->torn->len });
-    g_string_truncate(lean->torn, 0);
+    g_string_append_len(lean->partial, rest.data, (gssize)rest.len);
+    take_whole_line(lean, (MpText){ lean->partial->str, lean->partial->len });
+    g_string_truncate(lean->partial, 0);
 }
 
 static gboolean take(gpointer state, MpText line)
 {
     Lean *lean = state;
 
-    if (lean->torn->len > 0 && mp_log_line(lean->log) != lean->torn_line + 1)
-        mend_torn_line(lean, mp_text("")); /* the rest of it was blank */
-    if (lean->torn->len > 0) {
-        if (!take_intruder(lean, line))
-            mend_torn_line(lean, line);
+    if (lean->partial->len > 0 && mp_log_line(lean->log) != lean->partial_line + 1)
+        complete_partial_line(lean, mp_text("")); /* the rest of it was blank */
+    if (lean->partial->len > 0) {
+        if (!take_interleaved_item(lean, line))
+            complete_partial_line(lean, line);
         return TRUE;
     }
 
-    gboolean may_be_torn = line.data[0] == ' ' || line.data[0] == '[' || line.data[0] == '{';
-    if (may_be_torn && line.data[line.len - 1] == 's' && !lean->in_block &&
-        take_intruder(lean, line))
+    gboolean may_be_interleaved = line.data[0] == ' ' || line.data[0] == '[' || line.data[0] == '{';
+    if (may_be_interleaved && line.data[line.len - 1] == 's' && !lean->in_block &&
+        take_interleaved_item(lean, line))
         return TRUE;
     return take_whole_line(lean, line);
 }
@@ -325,8 +325,8 @@ static void finish(gpointer state)
     Lean *lean = state;
     GPtrArray *warnings = lean->log->profile->warnings;
 
-    if (lean->torn->len > 0)
-        mend_torn_line(lean, mp_text(""));
+    if (lean->partial->len > 0)
+        complete_partial_line(lean, mp_text(""));
     mp_lean_times_finish(lean->times, current_file(lean));
     mp_lean_trace_finish(lean->trace);
     if (lean->n_replayed > 0) {

@@ -1,7 +1,7 @@
 /*
  * Poly/ML's tables of "%10d NAME", and Isabelle's titled layouts of them. A plain table has no
- * heading, so lines that look like rows are held until a total comes. The table is then as many of
- * them, from the last upwards, as add up to it.
+ * heading, so lines that look like rows are buffered until a total comes. The table is then
+ * the last rows that add up to that total.
  */
 #include "read/logs/mp-log.h"
 
@@ -54,7 +54,7 @@ typedef struct {
     gsize last_count;      /* that line's MpLog.count */
     GArray *table;         /* the Row items that add up, which point into @lines */
     gsize n_untitled;      /* tables so far */
-    gsize lost_line;       /* of the last row of a function that no table took; or 0 */
+    gsize unused_line;     /* of the last row of a function that no table took; or 0 */
 } Poly;
 
 static gpointer start(MpLog *log)
@@ -128,8 +128,8 @@ static const MpMetric *parse_title(MpText line)
     return NULL;
 }
 
-/* Notes whether one of the first @count held rows is a function's, and so no stray output. */
-static void note_lost_rows(Poly *poly, gsize count)
+/* Notes whether one of the first @count buffered rows is a function's, and so no stray output. */
+static void note_unused_rows(Poly *poly, gsize count)
 {
     MpText rest = { poly->lines->str, poly->lines->len };
 
@@ -138,15 +138,15 @@ static void note_lost_rows(Poly *poly, gsize count)
         MpText line = mp_text_take_line(&rest);
 
         if (mp_text_has_suffix(line, ")") && mp_is_digit(line.data[line.len - 2]))
-            poly->lost_line = poly->last_line - (poly->n_rows - 1 - i);
+            poly->unused_line = poly->last_line - (poly->n_rows - 1 - i);
     }
 }
 
-/* Gives up on the rows that are held, which no total has followed. */
+/* Discards the rows that are buffered, which no total has followed. */
 static void drop_rows(Poly *poly)
 {
     if (poly->title == NULL)
-        note_lost_rows(poly, poly->n_rows);
+        note_unused_rows(poly, poly->n_rows);
     if (poly->title != NULL && poly->n_rows > 0) {
         mp_log_damage(poly->log, poly->last_line,
                       "expected a total after this row, found the titled table cut short");
@@ -154,8 +154,8 @@ static void drop_rows(Poly *poly)
     poly->n_rows = 0;
 }
 
-/* Makes the held lines those that are right above the current one. */
-static void hold_lines_above(Poly *poly)
+/* Empties the buffer unless its rows are directly above the current line. */
+static void start_or_continue_rows(Poly *poly)
 {
     MpText previous = poly->log->previous;
 
@@ -167,7 +167,7 @@ static void hold_lines_above(Poly *poly)
     poly->title = parse_title(previous);
 }
 
-static void hold_row(Poly *poly, MpText line)
+static void buffer_row(Poly *poly, MpText line)
 {
     g_string_append_len(g_string_append_c(poly->lines, '\n'), line.data, (gssize)line.len);
     poly->n_rows++;
@@ -176,8 +176,8 @@ static void hold_row(Poly *poly, MpText line)
 }
 
 /*
- * Fills the table from the last held line upwards, until the rows reach @total. A titled table has
- * them all. Returns what they leave of the total, or -1 if they pass it.
+ * Fills the table from the last buffered line upwards, until the rows reach @total. A titled table
+ * has them all. Returns what they leave of the total, or -1 if they pass it.
  */
 static gint64 collect_rows(Poly *poly, gint64 total, gboolean counts_subtotal)
 {
@@ -221,7 +221,7 @@ static void add_count(Poly *poly, MpMetric *metric, MpText name, MpText category
     if (count > 0) {
         MpFunctionId id = mp_log_function(poly->log, &(MpFunctionKey){ .symbol = name }, category);
 
-        mp_log_check_sum(poly->log, mp_metric_add(metric, MP_COLUMN_SELF, id, count));
+        mp_log_check_overflow(poly->log, mp_metric_add(metric, MP_COLUMN_SELF, id, count));
     }
 }
 
@@ -266,7 +266,7 @@ static gboolean end_table(Poly *poly, TotalKind kind, gint64 total, gint64 uncou
                       total, left < 0 ? "more" : "less");
     }
     if (!is_table || adds_up)
-        note_lost_rows(poly, poly->n_rows - (is_table ? MIN(poly->table->len, poly->n_rows) : 0));
+        note_unused_rows(poly, poly->n_rows - (is_table ? MIN(poly->table->len, poly->n_rows) : 0));
     if (is_table)
         mp_reading_warn_if_cut(poly->log->reading);
     poly->n_rows = 0;
@@ -295,7 +295,7 @@ static gboolean take_total(Poly *poly, MpText line)
                : (!needs_title && !mp_text_take_prefix(&line, "Total ")) ||
                      !mp_text_to_count(line, &total))
         return FALSE;
-    hold_lines_above(poly);
+    start_or_continue_rows(poly);
     return (poly->title != NULL || !needs_title) &&
            end_table(poly, is_old ? TOTAL_COUNTED : TOTAL_PLAIN, total, uncounted);
 }
@@ -310,10 +310,10 @@ static gboolean take(gpointer state, MpText line)
         return take_total(poly, line);
     if (!parse_row(line, &row))
         return FALSE;
-    hold_lines_above(poly);
+    start_or_continue_rows(poly);
     if (poly->title != NULL && mp_text_is(row.name, "TOTAL"))
         return end_table(poly, row.has_share ? TOTAL_TRUE : TOTAL_PLAIN, row.count, 0);
-    hold_row(poly, line);
+    buffer_row(poly, line);
     return FALSE; /* only a total makes it a row */
 }
 
@@ -325,17 +325,17 @@ static void finish(gpointer state)
 
     if (poly->title == NULL && poly->n_rows > 1 &&
         lines_after <= (log->reading->input->lacked_newline ? 1 : 0)) {
-        mp_log_near_miss(log, poly->last_line,
-                         "expected a Total after these rows of a Poly/ML profile, found the end "
-                         "of the file");
-        poly->lost_line = poly->last_line;
+        mp_log_set_hint(log, poly->last_line,
+                        "expected a Total after these rows of a Poly/ML profile, found the end "
+                        "of the file");
+        poly->unused_line = poly->last_line;
     }
     drop_rows(poly);
-    if (poly->lost_line > 0 && poly->n_untitled > 0) {
+    if (poly->unused_line > 0 && poly->n_untitled > 0) {
         mp_warn(log->profile->warnings, "cut-short",
                 "%s:%zu: rows that end here are in no Total, and are left out; their table may "
                 "have been cut short, or broken by other output",
-                log->reading->input->path, poly->lost_line);
+                log->reading->input->path, poly->unused_line);
     }
     if (poly->n_untitled > 1 && log->reading->options->unit == NULL) {
         mp_warn(log->profile->warnings, "untitled-tables",

@@ -70,16 +70,16 @@ void mp_log_expected(MpLog *log, const char *expected, MpText found)
     report(log, damage);
 }
 
-void mp_log_check_sum(MpLog *log, gboolean fits)
+void mp_log_check_overflow(MpLog *log, gboolean fits)
 {
     if (!fits && log->error == NULL)
         mp_fail_overflow(&log->error, mp_input_position(log->reading->input));
 }
 
-void mp_log_near_miss(MpLog *log, gsize line, const char *message)
+void mp_log_set_hint(MpLog *log, gsize line, const char *message)
 {
-    log->near_miss_at = mp_log_position(log, line);
-    log->near_miss = message;
+    log->hint_at = mp_log_position(log, line);
+    log->hint = message;
 }
 
 /* Appends the digits that @rest starts with to @value. Returns how many; 0 if they do not fit. */

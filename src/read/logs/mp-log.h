@@ -13,18 +13,18 @@ typedef struct {
     /* Private. */
     GPtrArray *producers;
     gboolean damaged;
-    MpPosition near_miss_at;
-    const char *near_miss;
+    MpPosition hint_at;
+    const char *hint;
 } MpLog;
 
 typedef struct {
-    const char *sought; /* what its profiles look like, to follow "expected" */
+    const char *expected; /* what its profiles look like, to follow "expected" */
     gpointer (*start)(MpLog *log);
 
     /*
      * Looks at a line that no grammar before it took, and returns whether it takes it. The line is
      * not empty, and has no colour codes and no white space at its end. Nearly all lines are
-     * someone else's, so they must be turned down within a few bytes.
+     * other programs' output, so they must be rejected within a few bytes.
      */
     gboolean (*take)(gpointer state, MpText line);
 
@@ -63,14 +63,14 @@ MpFunctionId mp_log_function(MpLog *log, const MpFunctionKey *key, MpText catego
 /* Reports damage at @line. Under --keep-going the scan goes on, so the grammar must recover. */
 void mp_log_damage(MpLog *log, gsize line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* mp_log_damage at the current line, as mp_fail_expected words it. */
+/* mp_log_damage at the current line, with the message of mp_fail_expected. */
 void mp_log_expected(MpLog *log, const char *expected, MpText found);
 
 /* Stops the scan with an overflow unless @fits, the result of an addition. */
-void mp_log_check_sum(MpLog *log, gboolean fits);
+void mp_log_check_overflow(MpLog *log, gboolean fits);
 
-/* Notes what is most like a profile, in case there is none. @message is a static string. */
-void mp_log_near_miss(MpLog *log, gsize line, const char *message);
+/* Sets the error to give if the log has no profile. @message is a static string. */
+void mp_log_set_hint(MpLog *log, gsize line, const char *message);
 
 /*
  * Parses "12", "0.0905" or "1e+03" times 10^@scale, rounded. Whole numbers keep the printed digits

@@ -1,6 +1,6 @@
 /*
- * The log scanner: one pass over any text, which offers each line to each grammar in turn. It
- * takes out what a terminal would not show, and passes over the lines that no grammar wants.
+ * The log scanner: one pass over any text, which gives each line to each grammar in turn. It
+ * removes terminal escape sequences, and ignores the lines that no grammar accepts.
  */
 #include "read/logs/mp-log.h"
 #include "read/mp-readers.h"
@@ -72,7 +72,7 @@ static MpText without_escapes(MpText block, GString *plain)
     return mp_text_between(plain->str, mempcpy(out, at, (gsize)(end - at)));
 }
 
-static void offer(Scanner *scanner, MpText line)
+static void dispatch_line(Scanner *scanner, MpText line)
 {
     while (line.len > 0 && mp_is_space(line.data[line.len - 1]))
         line.len--;
@@ -98,11 +98,11 @@ static void scan_block(Scanner *scanner, MpText block)
 
         log->reading->input->line++;
         if (!has_returns)
-            offer(scanner, line);
+            dispatch_line(scanner, line);
 
         /* What follows a CR is drawn over a progress bar, and so starts a line. */
         while (has_returns && line.len > 0)
-            offer(scanner, mp_text_take_field(&line, '\r'));
+            dispatch_line(scanner, mp_text_take_field(&line, '\r'));
     }
     if (log->previous.data != scanner->previous->str) {
         g_string_append_len(g_string_truncate(scanner->previous, 0), log->previous.data,
@@ -116,15 +116,15 @@ static void fail_unrecognised(Scanner *scanner)
     MpLog *log = &scanner->log;
     gsize lines = mp_log_line(log);
 
-    if (log->near_miss != NULL) {
-        mp_fail_at(&log->error, MP_ERROR_UNRECOGNISED, log->near_miss_at, "%s", log->near_miss);
+    if (log->hint != NULL) {
+        mp_fail_at(&log->error, MP_ERROR_UNRECOGNISED, log->hint_at, "%s", log->hint);
         return;
     }
     mp_fail_at(&log->error, MP_ERROR_UNRECOGNISED, mp_log_position(log, 1),
                "expected %s, found none in %zu line%s of text; if this is a program's output, "
                "save standard error with it (2>&1)",
                scanner->n_grammars == 1
-                   ? scanner->grammars[0]->sought
+                   ? scanner->grammars[0]->expected
                    : "a profile, or a log that holds one by Lean, Poly/ML, Jittor or CBQN",
                lines, mp_plural((gint64)lines));
 }
