@@ -80,19 +80,11 @@ static MpSource *gunzip_source(MpSource *compressed)
     return mp_source_new(compressed->name, pull_gunzip, gunzip, free_gunzip, compressed);
 }
 
-static gunichar utf16_unit(const char *bytes, gboolean big_endian)
-{
-    return (gunichar)((guchar)bytes[big_endian ? 0 : 1] << 8 | (guchar)bytes[big_endian ? 1 : 0]);
-}
-
-/* Not iconv: that stops at a lone surrogate, which a log may well hold outside its profile. */
 static gssize pull_utf16(MpSource *source, char *out, gsize size, GError **error)
 {
-    gboolean big_endian = GPOINTER_TO_INT(source->state);
     MpText in = mp_source_peek(source->upstream, 4);
-    gsize ahead = source->upstream->ended ? 2 : 4;
-    gsize used = 0;
-    gsize written = 0;
+    char *from = (char *)in.data, *to = out;
+    gsize left = in.len;
 
     if (in.len == 1 && source->upstream->error == NULL) {
         MpPosition at = { source->name, 0, source->upstream->pulled - 1 };
@@ -101,22 +93,18 @@ static gssize pull_utf16(MpSource *source, char *out, gsize size, GError **error
     }
     if (in.len < 2)
         return mp_source_end(source->upstream, error);
-
-    while (used + ahead <= in.len && written + 4 <= size) {
-        gunichar c = utf16_unit(in.data + used, big_endian);
-        gunichar next = used + 4 <= in.len ? utf16_unit(in.data + used + 2, big_endian) : 0;
-
-        used += 2;
-        if ((c & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
-            c = 0x10000 + ((c & 0x3ff) << 10 | (next & 0x3ff));
-            used += 2;
-        } else if ((c & 0xf800) == 0xd800) {
-            c = 0xfffd;
-        }
-        written += (gsize)g_unichar_to_utf8(c, out + written);
+    g_iconv(source->state, &from, &left, &to, &size);
+    if (to == out) { /* a lone surrogate, which a log may well hold outside its profile */
+        to = g_stpcpy(out, "\uFFFD");
+        left -= 2;
     }
-    mp_source_consume(source->upstream, used);
-    return (gssize)written;
+    mp_source_consume(source->upstream, in.len - left);
+    return to - out;
+}
+
+static void close_converter(gpointer converter)
+{
+    g_iconv_close(converter);
 }
 
 static gboolean take_pattern(MpText *text, const char *pattern)
@@ -282,8 +270,13 @@ MpSource *mp_decode(MpSource *source)
 
     MpText start = mp_source_peek(source, 2);
     gboolean big_endian = mp_text_has_prefix(start, "\xfe\xff");
-    if (big_endian || mp_text_has_prefix(start, "\xff\xfe"))
-        source = mp_source_new(source->name, pull_utf16, GINT_TO_POINTER(big_endian), NULL, source);
+    if (big_endian || mp_text_has_prefix(start, "\xff\xfe")) {
+        GIConv converter = g_iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+
+        if ((gintptr)converter == -1)
+            g_error("cannot load the converter from UTF-16");
+        source = mp_source_new(source->name, pull_utf16, converter, close_converter, source);
+    }
 
     if (mp_text_has_prefix(mp_source_peek(source, strlen(UTF8_BOM)), UTF8_BOM))
         mp_source_consume(source, strlen(UTF8_BOM));

@@ -7,22 +7,23 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-MpInput *mp_input_new_fd(const char *name, int fd, const MpProgress *progress)
+static MpInput *new_input(MpSource *source)
 {
     MpInput *input = g_new0(MpInput, 1);
 
-    input->path = g_strdup(name);
-    input->source = mp_decode(mp_source_new_fd(input->path, fd, progress));
+    source->name = input->path = g_strdup(source->name);
+    input->source = mp_decode(source);
     return input;
+}
+
+MpInput *mp_input_new_fd(const char *name, int fd, const MpProgress *progress)
+{
+    return new_input(mp_source_new_fd(name, fd, progress));
 }
 
 MpInput *mp_input_new_bytes(const char *name, MpText bytes)
 {
-    MpInput *input = g_new0(MpInput, 1);
-
-    input->path = g_strdup(name);
-    input->source = mp_decode(mp_source_new_bytes(input->path, bytes));
-    return input;
+    return new_input(mp_source_new_bytes(name, bytes));
 }
 
 MpInput *mp_input_open(const char *path, const MpProgress *progress, GError **error)
@@ -87,12 +88,15 @@ MpText mp_input_head(MpInput *input)
     return head;
 }
 
-/* Ends what is left after the last LF with one, in the padding, if it is a line at all. */
-static const char *close_last_line(MpInput *input)
+/* As buffer_line, but adds an LF to a last line that has none. */
+static const char *next_newline(MpInput *input)
 {
+    const char *newline = buffer_line(input);
     MpSource *source = input->source;
     gsize len = mp_source_buffered(source).len;
 
+    if (newline != NULL)
+        return newline;
     if (len > MP_MAX_LINE_BYTES && input->error == NULL) {
         mp_fail_at(&input->error, MP_ERROR_TOO_LARGE,
                    (MpPosition){ input->path, input->line + 1, 0 },
@@ -107,13 +111,6 @@ static const char *close_last_line(MpInput *input)
     memset(source->buffer + source->end, 0, MP_SOURCE_PADDING);
     input->lacked_newline = TRUE;
     return source->buffer + source->end - 1;
-}
-
-static const char *next_newline(MpInput *input)
-{
-    const char *newline = buffer_line(input);
-
-    return newline != NULL ? newline : close_last_line(input);
 }
 
 gboolean mp_input_next_line(MpInput *input, MpText *out_line)

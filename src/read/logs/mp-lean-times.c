@@ -6,6 +6,7 @@
 #include "read/logs/mp-lean-times.h"
 
 #include "base/mp-escape.h"
+#include "read/mp-memo.h"
 
 /* Categories that count even in a log with no block. A block may add others. */
 static const char KNOWN_CATEGORIES[] =
@@ -27,7 +28,6 @@ enum {
 
 /* An item's label, a category, or both. The figures are of the current run. */
 typedef struct {
-    MpText text;
     guint32 category; /* an index into the labels: its own, unless it has " of " */
     gboolean listed;  /* in MpLeanTimes.items */
     gint64 time;      /* of the items with this label */
@@ -42,9 +42,8 @@ typedef struct {
 struct MpLeanTimes {
     MpLog *log;
     MpMetric *metric; /* NULL until there is something to add */
-    MpStrings *strings;
-    GArray *labels;
-    MpIndex index;
+    MpMemo texts;
+    GArray *labels; /* Label, numbered as their texts are */
     guint unknown_labels;
 
     GArray *items; /* the labels that the current run has items for */
@@ -63,32 +62,22 @@ static Label *label_at(const MpLeanTimes *times, guint32 id)
     return &g_array_index(times->labels, Label, id);
 }
 
-static guint32 find_label(const MpLeanTimes *times, MpText text)
+static MpText text_of(const MpLeanTimes *times, const Label *label)
 {
-    MpProbe probe = mp_index_probe(&times->index, mp_hash_text(text));
-    guint32 id;
-
-    while (mp_index_next(&times->index, &probe, &id)) {
-        if (mp_text_equal(label_at(times, id)->text, text))
-            return id;
-    }
-    return MP_NONE;
+    return mp_memo_text(&times->texts, (guint32)(label - label_at(times, 0)));
 }
 
 /* With MP_NONE for @category, the label is one itself. */
 static guint32 intern_label(MpLeanTimes *times, MpText text, guint32 category)
 {
-    guint32 id = find_label(times, text);
+    guint32 id = mp_memo_find(&times->texts, text);
 
     if (id != MP_NONE)
         return id;
-    id = times->labels->len;
+    id = mp_memo_add(&times->texts, text);
 
-    Label label = { .text = mp_pooled_text(mp_strings_copy(times->strings, text)),
-                    .category = category != MP_NONE ? category : id,
-                    .row = MP_UNKNOWN };
+    Label label = { .category = category != MP_NONE ? category : id, .row = MP_UNKNOWN };
     g_array_append_val(times->labels, label);
-    mp_index_insert(&times->index, mp_hash_text(text), id);
     return id;
 }
 
@@ -97,7 +86,6 @@ MpLeanTimes *mp_lean_times_new(MpLog *log)
     MpLeanTimes *times = g_new0(MpLeanTimes, 1);
 
     times->log = log;
-    times->strings = mp_strings_new();
     times->labels = g_array_new(FALSE, FALSE, sizeof(Label));
     times->items = g_array_new(FALSE, FALSE, sizeof(guint32));
     times->rows = g_array_new(FALSE, FALSE, sizeof(guint32));
@@ -108,9 +96,8 @@ MpLeanTimes *mp_lean_times_new(MpLog *log)
 
 void mp_lean_times_free(MpLeanTimes *times)
 {
-    mp_strings_free(times->strings);
     g_array_unref(times->labels);
-    mp_index_clear(&times->index);
+    mp_memo_clear(&times->texts);
     g_array_unref(times->items);
     g_array_unref(times->rows);
     g_free(times);
@@ -145,7 +132,7 @@ static MpText category_of(MpText label)
 
 static gboolean is_known_category(const MpLeanTimes *times, MpText text)
 {
-    guint32 id = find_label(times, text);
+    guint32 id = mp_memo_find(&times->texts, text);
 
     return id != MP_NONE && label_at(times, id)->known;
 }
@@ -157,7 +144,7 @@ gboolean mp_lean_times_knows(MpLeanTimes *times, MpText label)
 
 void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time)
 {
-    guint32 id = find_label(times, label);
+    guint32 id = mp_memo_find(&times->texts, label);
 
     if (id == MP_NONE) {
         if (!mp_lean_times_knows(times, label)) {
@@ -201,7 +188,8 @@ static gboolean sorts_after_rows(const MpLeanTimes *times, MpText category)
     if (times->rows->len == 0)
         return TRUE;
 
-    MpText last = label_at(times, g_array_index(times->rows, guint32, times->rows->len - 1))->text;
+    MpText last =
+        mp_memo_text(&times->texts, g_array_index(times->rows, guint32, times->rows->len - 1));
     int order = memcmp(category.data, last.data, MIN(category.len, last.len));
     return order > 0 || (order == 0 && category.len > last.len);
 }
@@ -273,13 +261,13 @@ static void add_time(MpLeanTimes *times, const MpFunctionKey *key, MpText catego
 /* The block has no end mark, so only its items can show that it stops too soon. */
 static void note_missing_row(MpLeanTimes *times, const Label *category)
 {
-    if (times->block_line == 0 || !sorts_after_rows(times, category->text)) {
+    if (times->block_line == 0 || !sorts_after_rows(times, text_of(times, category))) {
         if (times->no_block_line == 0)
             times->no_block_line = MAX(times->first_item_line, 1);
     } else if (!times->damaged) {
         g_autoptr(GString) name = g_string_new(NULL);
 
-        mp_escape(name, category->text, MP_ESCAPE_TERMINAL);
+        mp_escape(name, text_of(times, category), MP_ESCAPE_TERMINAL);
         mp_log_damage(times->log, times->last_line,
                       "expected a row for \"%s\", which has items, found the cumulative block "
                       "cut short",
@@ -302,18 +290,19 @@ static void add_item_time(MpLeanTimes *times, const Label *item, MpText file)
                mp_log_share(category->row, category->added, category->all_items);
     }
     category->added += item->time;
-    add_time(times, &(MpFunctionKey){ .symbol = item->text, .file = file }, category->text, time);
+    add_time(times, &(MpFunctionKey){ .symbol = text_of(times, item), .file = file },
+             text_of(times, category), time);
 }
 
 static void add_row_remainder(MpLeanTimes *times, const Label *category, MpText file)
 {
-    MpFunctionKey key = { .symbol = category->text, .file = file };
+    MpFunctionKey key = { .symbol = text_of(times, category), .file = file };
 
     /* These two have no items at any threshold. */
     if (!mp_text_is(key.symbol, "initialization") &&
         !mp_text_is(key.symbol, "blocked (unaccounted)"))
         key.variant = mp_text("below threshold");
-    add_time(times, &key, category->text, MAX(category->row - category->all_items, 0));
+    add_time(times, &key, text_of(times, category), MAX(category->row - category->all_items, 0));
 }
 
 void mp_lean_times_end_run(MpLeanTimes *times, MpText file)

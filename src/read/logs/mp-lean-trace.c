@@ -5,6 +5,8 @@
  */
 #include "read/logs/mp-lean-trace.h"
 
+#include "read/mp-sample.h"
+
 enum {
     LEVEL = 2, /* spaces; the further lines of a message are two levels or more past its node */
     DECIMALS = 6,
@@ -30,6 +32,7 @@ typedef struct {
 
 struct MpLeanTrace {
     MpLog *log;
+    MpSampleBuilder builder;
     GString *symbol;
     MpNodeId root;
 
@@ -38,8 +41,9 @@ struct MpLeanTrace {
     gboolean tree_in_seconds;
     gsize max_indent; /* at which a line is a node, and not part of a message */
 
-    MpColumn nanoseconds; /* by node */
-    MpColumn whole;       /* by node: of the trees with whole values only */
+    /* Costs wait here until the end of the log shows which metrics there are. */
+    MpMetric *nanoseconds;
+    MpMetric *whole; /* of the trees with whole values only */
     gboolean has_seconds;
     gboolean has_excess;
     gint64 largest_whole;
@@ -58,6 +62,9 @@ MpLeanTrace *mp_lean_trace_new(MpLog *log)
     MpLeanTrace *trace = g_new0(MpLeanTrace, 1);
 
     trace->log = log;
+    trace->builder = mp_sample_builder(log->reading);
+    trace->nanoseconds = g_new0(MpMetric, 1);
+    trace->whole = g_new0(MpMetric, 1);
     trace->symbol = g_string_new(NULL);
     trace->root = MP_NONE;
     trace->path = g_array_new(FALSE, FALSE, sizeof(OpenNode));
@@ -71,8 +78,9 @@ void mp_lean_trace_free(MpLeanTrace *trace)
     g_string_free(trace->symbol, TRUE);
     g_array_unref(trace->path);
     g_array_unref(trace->tree);
-    mp_column_clear(&trace->nanoseconds);
-    mp_column_clear(&trace->whole);
+    mp_sample_builder_clear(&trace->builder);
+    mp_metric_free(trace->nanoseconds);
+    mp_metric_free(trace->whole);
     g_free(trace);
 }
 
@@ -192,36 +200,34 @@ static MpFunctionId function_of(MpLeanTrace *trace, const MpLeanNode *node, MpTe
     MpText declared = declared_by(node);
 
     if (declared.len > 0) {
-        GString *symbol = g_string_truncate(trace->symbol, 0);
-
-        g_string_append_len(symbol, key.symbol.data, (gssize)key.symbol.len);
-        g_string_append_len(g_string_append(symbol, ": "), declared.data, (gssize)declared.len);
-        key.symbol = (MpText){ symbol->str, symbol->len };
+        mp_log_copy(trace->symbol, key.symbol);
+        key.symbol = mp_log_text(mp_append_text(g_string_append(trace->symbol, ": "), declared));
     }
     return mp_log_function(trace->log, &key, node->trace_class);
 }
 
-static gboolean add_scaled(MpColumn *column, MpNodeId node, gint64 cost, gint64 factor)
+static void add_cost(MpLeanTrace *trace, MpMetric *metric, MpNodeId node, gint64 cost,
+                     gint64 factor)
 {
-    return !__builtin_mul_overflow(cost, factor, &cost) && mp_column_add(column, node, cost);
+    mp_sample_place_at(&trace->builder, node);
+    mp_log_check_overflow(trace->log, !__builtin_mul_overflow(cost, factor, &cost) &&
+                                          mp_sample_add_cost(&trace->builder, metric, cost));
 }
 
 void mp_lean_trace_end_tree(MpLeanTrace *trace)
 {
-    gboolean fits = TRUE;
     gint64 whole = 0;
 
-    for (guint i = 0; i < trace->tree->len && fits; i++) {
+    for (guint i = 0; i < trace->tree->len; i++) {
         NodeCost cost = g_array_index(trace->tree, NodeCost, i);
 
         if (trace->tree_in_seconds) {
-            fits = add_scaled(&trace->nanoseconds, cost.node, cost.self, NANOSECONDS_PER_MILLIONTH);
+            add_cost(trace, trace->nanoseconds, cost.node, cost.self, NANOSECONDS_PER_MILLIONTH);
         } else {
-            fits = mp_column_add(&trace->whole, cost.node, cost.self / MILLION);
+            add_cost(trace, trace->whole, cost.node, cost.self / MILLION, 1);
             whole += cost.self / MILLION;
         }
     }
-    mp_log_check_overflow(trace->log, fits);
     trace->largest_whole = MAX(trace->largest_whole, whole);
     trace->has_seconds |= trace->tree_in_seconds;
     trace->tree_in_seconds = FALSE;
@@ -291,13 +297,12 @@ void mp_lean_trace_add(MpLeanTrace *trace, const MpLeanNode *node, MpText file)
     if (node->indent > trace->max_indent)
         return;
 
-    MpStacks *stacks = &trace->log->profile->stacks;
     OpenNode *parent = find_parent(trace, node->indent);
     trace->max_indent = node->indent + LEVEL;
     if (node->value == MP_UNKNOWN)
         return;
     if (trace->root == MP_NONE)
-        trace->root = mp_stacks_root(stacks, NULL, 0);
+        trace->root = mp_sample_root(&trace->builder, NULL, 0);
 
     NodeCost cost = { trace->root, node->value };
     if (parent != NULL && !take_from_parent(trace, parent, &cost)) {
@@ -309,18 +314,23 @@ void mp_lean_trace_add(MpLeanTrace *trace, const MpLeanNode *node, MpText file)
                                              mp_text_is(node->trace_class, "Elab.async"));
     OpenNode open = { node->indent, mp_log_line(trace->log), trace->tree->len, node->value,
                       is_task };
-    cost.node = mp_stacks_child(stacks, cost.node, function_of(trace, node, file));
+    cost.node = mp_sample_child(&trace->builder, cost.node, function_of(trace, node, file));
+    if (cost.node == MP_NONE) {
+        mp_fail_too_deep(trace->log->error == NULL ? &trace->log->error : NULL,
+                         mp_log_position(trace->log, open.line));
+        return;
+    }
     g_array_append_val(trace->path, open);
     g_array_append_val(trace->tree, cost);
     trace->tree_in_seconds |= node->has_unit || node->value % MILLION != 0;
 }
 
-static void add_metric(MpLeanTrace *trace, gboolean in_heartbeats, MpColumn *costs)
+static void add_metric(MpLeanTrace *trace, gboolean in_heartbeats, MpMetric *costs)
 {
     MpMetric like = mp_lean_trace_metric(in_heartbeats);
 
-    mp_log_metric(trace->log, "Lean", &like)->columns[MP_COLUMN_NODE] = *costs;
-    *costs = (MpColumn){ 0 };
+    memcpy(mp_log_metric(trace->log, "Lean", &like)->columns, costs->columns, sizeof like.columns);
+    *costs = (MpMetric){ 0 };
 }
 
 void mp_lean_trace_finish(MpLeanTrace *trace)
@@ -336,12 +346,11 @@ void mp_lean_trace_finish(MpLeanTrace *trace)
 
     gboolean has_heartbeats = trace->largest_whole >= (trace->has_seconds ? MIN_HEARTBEATS : 1);
     for (MpNodeId id = 0; !has_heartbeats && id < log->profile->stacks.count; id++) {
-        mp_log_check_overflow(log,
-                              add_scaled(&trace->nanoseconds, id, mp_column_get(&trace->whole, id),
-                                         (gint64)MILLION * NANOSECONDS_PER_MILLIONTH));
+        add_cost(trace, trace->nanoseconds, id, mp_metric_get(trace->whole, MP_COLUMN_NODE, id),
+                 (gint64)MILLION * NANOSECONDS_PER_MILLIONTH);
     }
     if (trace->has_seconds || !has_heartbeats)
-        add_metric(trace, FALSE, &trace->nanoseconds);
+        add_metric(trace, FALSE, trace->nanoseconds);
     if (has_heartbeats)
-        add_metric(trace, TRUE, &trace->whole);
+        add_metric(trace, TRUE, trace->whole);
 }

@@ -113,15 +113,14 @@ static void add_counter(Cbqn *cbqn, MpMetric *metric, int glyph, int valence)
     }
 }
 
-static void end_table(Cbqn *cbqn)
+static void end_table(gpointer state)
 {
-    if (cbqn->is_confirmed) {
-        MpMetric *metric = mp_log_time_metric(cbqn->log, "CBQN");
+    Cbqn *cbqn = state;
+    MpMetric *metric = cbqn->is_confirmed ? mp_log_time_metric(cbqn->log, "CBQN") : NULL;
 
-        for (int glyph = 0; glyph < N_GLYPHS; glyph++) {
-            for (int valence = 0; valence < N_VALENCES && cbqn->rows[glyph].present; valence++)
-                add_counter(cbqn, metric, glyph, valence);
-        }
+    for (int glyph = 0; glyph < N_GLYPHS && metric != NULL; glyph++) {
+        for (int valence = 0; valence < N_VALENCES; valence++)
+            add_counter(cbqn, metric, glyph, valence);
     }
     for (int glyph = 0; glyph < N_GLYPHS && cbqn->is_confirmed; glyph++) {
         if (!cbqn->rows[glyph].present && glyph != PAIR) {
@@ -165,10 +164,6 @@ static gboolean take(gpointer state, MpText line)
     return TRUE;
 }
 
-static void finish(gpointer state)
-{
-    end_table(state);
-}
-
-const MpLogGrammar mp_cbqn_grammar = { "the table of a CBQN that was built with RT_PERF", start,
-                                       take, finish, g_free };
+const MpLogGrammar mp_cbqn_grammar = { "cbqn",    "the table of a CBQN that was built with RT_PERF",
+                                       start,     take,
+                                       end_table, g_free };

@@ -47,15 +47,9 @@ typedef struct {
 } Block;
 
 typedef struct {
-    MpFunctionId function;
-    Block latest; /* not yet in the profile */
-} Scope;
-
-typedef struct {
     MpLog *log;
     MpMetric *metric;
-    GArray *scopes;
-    GHashTable *scope_of; /* MpFunctionId to 1 + the index of its scope */
+    GHashTable *latest; /* by MpFunctionId: its last Block, which is not in the profile yet */
     gboolean has_repeats;
 
     /* The block being read. */
@@ -71,8 +65,7 @@ static gpointer start(MpLog *log)
     Jittor *jittor = g_new0(Jittor, 1);
 
     jittor->log = log;
-    jittor->scopes = g_array_new(FALSE, FALSE, sizeof(Scope));
-    jittor->scope_of = g_hash_table_new(NULL, NULL);
+    jittor->latest = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     jittor->name = g_string_new(NULL);
     jittor->next_row = N_ROWS;
     return jittor;
@@ -82,8 +75,7 @@ static void free_jittor(gpointer state)
 {
     Jittor *jittor = state;
 
-    g_array_unref(jittor->scopes);
-    g_hash_table_unref(jittor->scope_of);
+    g_hash_table_unref(jittor->latest);
     g_string_free(jittor->name, TRUE);
     g_free(jittor);
 }
@@ -243,15 +235,13 @@ static gboolean continues(const Block *earlier, const Block *later)
     return TRUE;
 }
 
-static void add_interval(Jittor *jittor, const Scope *scope)
+static void add_interval(Jittor *jittor, MpFunctionId id, const Block *block)
 {
     MpProfile *profile = jittor->log->profile;
-    MpFunction *function = &profile->functions[scope->function];
-    const Block *block = &scope->latest;
-    gboolean fits = mp_metric_add(jittor->metric, MP_COLUMN_SELF, scope->function, block->time) &&
-                    mp_profile_add_entries(profile, scope->function, block->calls) &&
-                    (block->work < 0 ||
-                     mp_profile_add_work(profile, scope->function, block->work, mp_text("")));
+    MpFunction *function = &profile->functions[id];
+    gboolean fits = mp_metric_add(jittor->metric, MP_COLUMN_SELF, id, block->time) &&
+                    mp_profile_add_entries(profile, id, block->calls) &&
+                    (block->work < 0 || mp_profile_add_work(profile, id, block->work, mp_text("")));
 
     for (int i = 0; i < N_BUCKETS && block->calls > 0 && fits; i++) {
         MpBucket bucket = {
@@ -271,23 +261,15 @@ static void end_block(Jittor *jittor)
 {
     MpText name = { jittor->name->str, jittor->name->len };
     MpFunctionKey key = { .symbol = name.len > 0 ? name : mp_text("(unnamed)") };
-    Scope scope = { mp_profile_intern(jittor->log->profile, &key), jittor->block };
-    gpointer id = GUINT_TO_POINTER(scope.function);
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(jittor->scope_of, id));
+    MpFunctionId id = mp_profile_intern(jittor->log->profile, &key);
+    const Block *earlier = g_hash_table_lookup(jittor->latest, GUINT_TO_POINTER(id));
 
-    if (jittor->metric == NULL)
-        jittor->metric = mp_log_time_metric(jittor->log, "Jittor");
-    if (number == 0) {
-        g_array_append_val(jittor->scopes, scope);
-        g_hash_table_insert(jittor->scope_of, id, GUINT_TO_POINTER(jittor->scopes->len));
-        return;
-    }
-
-    Scope *known = &g_array_index(jittor->scopes, Scope, number - 1);
-    if (!continues(&known->latest, &scope.latest))
-        add_interval(jittor, known);
-    known->latest = scope.latest;
-    jittor->has_repeats = TRUE;
+    jittor->metric = mp_log_time_metric(jittor->log, "Jittor");
+    jittor->has_repeats |= earlier != NULL;
+    if (earlier != NULL && !continues(earlier, &jittor->block))
+        add_interval(jittor, id, earlier);
+    g_hash_table_insert(jittor->latest, GUINT_TO_POINTER(id),
+                        g_memdup2(&jittor->block, sizeof(Block)));
 }
 
 static void drop_open_block(Jittor *jittor)
@@ -314,7 +296,7 @@ static gboolean take_header(Jittor *jittor, MpText line, MpText rest)
         return has_rule;
     }
     drop_open_block(jittor);
-    g_string_append_len(g_string_truncate(jittor->name, 0), name.data, (gssize)name.len);
+    mp_log_copy(jittor->name, name);
     jittor->block = block;
     jittor->next_row = ROW_BOUNDS;
     jittor->is_confirmed = has_rule;
@@ -353,11 +335,13 @@ static void finish(gpointer state)
     guint used = 0;
 
     drop_open_block(jittor);
-    for (guint i = 0; i < jittor->scopes->len; i++) {
-        const Scope *scope = &g_array_index(jittor->scopes, Scope, i);
+    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
+        const Block *block = g_hash_table_lookup(jittor->latest, GUINT_TO_POINTER(id));
 
-        add_interval(jittor, scope);
-        used += profile->functions[scope->function].entries > 0 ? 1 : 0;
+        if (block != NULL) {
+            add_interval(jittor, id, block);
+            used += profile->functions[id].entries > 0 ? 1 : 0;
+        }
     }
     if (used > 1) {
         mp_warn(profile->warnings, "nested-scopes",
@@ -371,5 +355,6 @@ static void finish(gpointer state)
     }
 }
 
-const MpLogGrammar mp_jittor_grammar = { "a block of Jittor's SimpleProfiler", start, take, finish,
-                                         free_jittor };
+const MpLogGrammar mp_jittor_grammar = { "jittor", "a block of Jittor's SimpleProfiler",
+                                         start,    take,
+                                         finish,   free_jittor };

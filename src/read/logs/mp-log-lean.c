@@ -5,7 +5,7 @@
 #include "read/logs/mp-lean-times.h"
 #include "read/logs/mp-lean-trace.h"
 
-#include <jansson.h>
+#include <yajl/yajl_tree.h>
 
 enum {
     MAX_ICON_BYTES = 8
@@ -58,11 +58,6 @@ static void free_lean(gpointer state)
     g_free(lean);
 }
 
-static MpText current_file(const Lean *lean)
-{
-    return (MpText){ lean->file->str, lean->file->len };
-}
-
 /* Notes that the run has a cost. Returns whether to count it. */
 static gboolean note_cost(Lean *lean)
 {
@@ -80,7 +75,7 @@ static gboolean note_cost(Lean *lean)
 
 static void end_run(Lean *lean)
 {
-    mp_lean_times_end_run(lean->times, current_file(lean));
+    mp_lean_times_end_run(lean->times, mp_log_text(lean->file));
     mp_lean_trace_end_tree(lean->trace);
     g_string_truncate(lean->file, 0);
     lean->is_module = lean->replayed = lean->repeated = FALSE;
@@ -91,10 +86,10 @@ static void end_run(Lean *lean)
 static void enter_file(Lean *lean, MpText file)
 {
     if (lean->in_block ||
-        (!lean->is_module && lean->file->len > 0 && !mp_text_equal(file, current_file(lean))))
+        (!lean->is_module && lean->file->len > 0 && !mp_text_equal(file, mp_log_text(lean->file))))
         end_run(lean);
     if (lean->file->len == 0)
-        g_string_append_len(lean->file, file.data, (gssize)file.len);
+        mp_append_text(lean->file, file);
 }
 
 /* Passes over digits and the @separator after them. */
@@ -125,7 +120,7 @@ static gboolean take_heading(Lean *lean, MpText line)
         return FALSE;
 
     end_run(lean);
-    g_string_append_len(lean->file, module.data, (gssize)module.len);
+    mp_append_text(lean->file, module);
     lean->is_module = TRUE;
     lean->replayed = replayed;
     return TRUE;
@@ -150,29 +145,17 @@ static void take_location(Lean *lean, MpText *message)
     *message = rest;
 }
 
-static gsize count_indent(MpText line)
-{
-    static const char SPACES[] = "        ";
-    gsize indent = 0;
-
-    while (mp_text_has_prefix(mp_text_skip(line, indent), SPACES))
-        indent += strlen(SPACES);
-    while (indent < line.len && line.data[indent] == ' ')
-        indent++;
-    return indent;
-}
-
 static gboolean take_node(Lean *lean, MpText line)
 {
-    gsize indent = count_indent(line);
+    gsize indent = strspn(line.data, " ");
     MpLeanNode node;
 
-    if (!mp_lean_parse_node(mp_text_skip(line, indent), indent, &node))
+    if (indent >= line.len || !mp_lean_parse_node(mp_text_skip(line, indent), indent, &node))
         return FALSE;
     if (node.value != MP_UNKNOWN && lean->in_block)
         end_run(lean);
     if (node.value == MP_UNKNOWN || note_cost(lean))
-        mp_lean_trace_add(lean->trace, &node, current_file(lean));
+        mp_lean_trace_add(lean->trace, &node, mp_log_text(lean->file));
     return node.value != MP_UNKNOWN;
 }
 
@@ -208,12 +191,11 @@ static gboolean take_message_line(Lean *lean, MpText line)
     return line.data[line.len - 1] == 's' && take_item(lean, line);
 }
 
-static MpText string_member(const json_t *object, const char *key)
+static MpText string_member(yajl_val object, const char *key)
 {
-    const json_t *value = json_object_get(object, key);
+    yajl_val value = yajl_tree_get(object, (const char *[]){ key, NULL }, yajl_t_string);
 
-    return json_is_string(value) ? (MpText){ json_string_value(value), json_string_length(value) }
-                                 : mp_text("");
+    return mp_text(YAJL_GET_STRING(value));
 }
 
 /* A line of `lean --json`. Only those that may hold figures are worth parsing. */
@@ -227,7 +209,8 @@ static gboolean take_json(Lean *lean, MpText line)
     if (!is_lean && mp_text_find(line, "\"fileName\"") == NULL)
         return FALSE;
 
-    json_t *message = json_loadb(line.data, line.len, JSON_ALLOW_NUL, NULL);
+    g_autofree char *json = mp_text_dup(line);
+    yajl_val message = yajl_tree_parse(json, NULL, 0);
     MpText data = string_member(message, "data");
     if (message == NULL && is_lean)
         mp_log_expected(lean->log, "a whole message of lean --json", line);
@@ -235,7 +218,7 @@ static gboolean take_json(Lean *lean, MpText line)
         enter_file(lean, string_member(message, "fileName"));
     while (data.len > 0)
         take_message_line(lean, mp_text_take_line(&data));
-    json_decref(message);
+    yajl_tree_free(message);
     return is_lean;
 }
 
@@ -296,8 +279,8 @@ static gboolean take_interleaved_item(Lean *lean, MpText line)
 
 static void complete_partial_line(Lean *lean, MpText rest)
 {
-    g_string_append_len(lean->partial, rest.data, (gssize)rest.len);
-    take_whole_line(lean, (MpText){ lean->partial->str, lean->partial->len });
+    mp_append_text(lean->partial, rest);
+    take_whole_line(lean, mp_log_text(lean->partial));
     g_string_truncate(lean->partial, 0);
 }
 
@@ -327,7 +310,7 @@ static void finish(gpointer state)
 
     if (lean->partial->len > 0)
         complete_partial_line(lean, mp_text(""));
-    mp_lean_times_finish(lean->times, current_file(lean));
+    mp_lean_times_finish(lean->times, mp_log_text(lean->file));
     mp_lean_trace_finish(lean->trace);
     if (lean->n_replayed > 0) {
         mp_warn(warnings, "replayed",
@@ -345,5 +328,6 @@ static void finish(gpointer state)
     }
 }
 
-const MpLogGrammar mp_lean_grammar = { "the output of Lean's profiler or trace.profiler", start,
-                                       take, finish, free_lean };
+const MpLogGrammar mp_lean_grammar = { "lean", "the output of Lean's profiler or trace.profiler",
+                                       start,  take,
+                                       finish, free_lean };

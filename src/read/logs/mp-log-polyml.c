@@ -14,15 +14,10 @@ enum {
     MAX_TABLE_BYTES = 64 << 20
 };
 
-static const MpMetric UNTITLED = {
-    .name = MP_COUNT, .unit = { MP_COUNT, 0 }, .kind = MP_KIND_SAMPLED, .period = 1
-};
-static const MpMetric TIME = {
-    .name = "time", .unit = { MP_COUNT, 0 }, .kind = MP_KIND_SAMPLED, .period = 1
-};
-static const MpMetric THREAD_TIME = {
-    .name = "time-thread", .unit = { MP_COUNT, 0 }, .kind = MP_KIND_SAMPLED, .period = 1
-};
+#define TICKS .unit = { MP_COUNT, 0 }, .kind = MP_KIND_SAMPLED, .period = 1
+static const MpMetric UNTITLED = { .name = MP_COUNT, TICKS };
+static const MpMetric TIME = { .name = "time", TICKS };
+static const MpMetric THREAD_TIME = { .name = "time-thread", TICKS };
 static const MpMetric ALLOCATIONS = { .name = "memory-words",
                                       .unit = { "words", 0 },
                                       .kind = MP_KIND_EXACT };
@@ -163,13 +158,13 @@ static void start_or_continue_rows(Poly *poly)
         poly->lines->len < MAX_TABLE_BYTES)
         return;
     drop_rows(poly);
-    g_string_append_len(g_string_truncate(poly->lines, 0), previous.data, (gssize)previous.len);
+    mp_log_copy(poly->lines, previous);
     poly->title = parse_title(previous);
 }
 
 static void buffer_row(Poly *poly, MpText line)
 {
-    g_string_append_len(g_string_append_c(poly->lines, '\n'), line.data, (gssize)line.len);
+    mp_append_text(g_string_append_c(poly->lines, '\n'), line);
     poly->n_rows++;
     poly->last_line = mp_log_line(poly->log);
     poly->last_count = poly->log->count;
@@ -325,10 +320,9 @@ static void finish(gpointer state)
 
     if (poly->title == NULL && poly->n_rows > 1 &&
         lines_after <= (log->reading->input->lacked_newline ? 1 : 0)) {
-        mp_log_set_hint(log, poly->last_line,
-                        "expected a Total after these rows of a Poly/ML profile, found the end "
-                        "of the file");
-        poly->unused_line = poly->last_line;
+        log->hint =
+            "expected a Total after these rows of a Poly/ML profile, found the end of the file";
+        log->hint_line = poly->unused_line = poly->last_line;
     }
     drop_rows(poly);
     if (poly->unused_line > 0 && poly->n_untitled > 0) {
@@ -344,5 +338,6 @@ static void finish(gpointer state)
     }
 }
 
-const MpLogGrammar mp_polyml_grammar = { "a Poly/ML profile: rows of counts and their Total", start,
-                                         take, finish, free_poly };
+const MpLogGrammar mp_polyml_grammar = {
+    "polyml", "a Poly/ML profile: rows of counts and their Total", start, take, finish, free_poly
+};

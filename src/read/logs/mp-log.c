@@ -76,12 +76,6 @@ void mp_log_check_overflow(MpLog *log, gboolean fits)
         mp_fail_overflow(&log->error, mp_input_position(log->reading->input));
 }
 
-void mp_log_set_hint(MpLog *log, gsize line, const char *message)
-{
-    log->hint_at = mp_log_position(log, line);
-    log->hint = message;
-}
-
 /* Appends the digits that @rest starts with to @value. Returns how many; 0 if they do not fit. */
 static int take_digits(MpText *rest, gint64 *value)
 {
@@ -95,22 +89,9 @@ static int take_digits(MpText *rest, gint64 *value)
     return count;
 }
 
-static gboolean take_exponent(MpText *rest, int *scale)
-{
-    gboolean negative = mp_text_take_prefix(rest, "e-");
-    gint64 exponent = 0;
-
-    if (!negative && !mp_text_take_prefix(rest, "e+"))
-        return FALSE;
-    if (take_digits(rest, &exponent) == 0 || exponent > DBL_MAX_10_EXP)
-        return FALSE;
-    *scale += (int)(negative ? -exponent : exponent);
-    return TRUE;
-}
-
 gboolean mp_log_parse_decimal(MpText text, int scale, gint64 *out_value)
 {
-    gint64 digits = 0;
+    gint64 digits = 0, exponent;
 
     if (take_digits(&text, &digits) == 0)
         return FALSE;
@@ -121,8 +102,12 @@ gboolean mp_log_parse_decimal(MpText text, int scale, gint64 *out_value)
             return FALSE;
         scale -= decimals;
     }
-    if (text.len > 0 && (!take_exponent(&text, &scale) || text.len > 0))
-        return FALSE;
+    if (text.len > 0) {
+        if (!(mp_text_take_prefix(&text, "e+") || mp_text_take_prefix(&text, "e")) ||
+            !mp_text_to_integer(text, &exponent) || ABS(exponent) > DBL_MAX_10_EXP)
+            return FALSE;
+        scale += (int)exponent;
+    }
     if (scale >= 0) {
         return scale <= MAX_DIGITS &&
                !__builtin_mul_overflow(digits, mp_power_of_ten((guint)scale), out_value);

@@ -10,14 +10,17 @@ typedef struct {
     MpText previous; /* the last such line before the current one */
     GError *error;   /* once set, the scan stops */
 
+    /* A static message, for the error if the log turns out to have no profile. */
+    const char *hint;
+    gsize hint_line;
+
     /* Private. */
     GPtrArray *producers;
     gboolean damaged;
-    MpPosition hint_at;
-    const char *hint;
 } MpLog;
 
 typedef struct {
+    const char *name;     /* for --input-format */
     const char *expected; /* what its profiles look like, to follow "expected" */
     gpointer (*start)(MpLog *log);
 
@@ -48,6 +51,17 @@ static inline MpPosition mp_log_position(const MpLog *log, gsize line)
     return (MpPosition){ .path = log->reading->input->path, .line = line };
 }
 
+static inline MpText mp_log_text(const GString *string)
+{
+    return (MpText){ string->str, string->len };
+}
+
+/* Replaces what @buffer holds with @text, and returns the copy. */
+static inline MpText mp_log_copy(GString *buffer, MpText text)
+{
+    return mp_log_text(mp_append_text(g_string_truncate(buffer, 0), text));
+}
+
 /*
  * Finds or adds the metric that @like describes, and notes that the log holds a profile by
  * @producer, a static string. If another unit has taken the name, the unit is added to it.
@@ -68,9 +82,6 @@ void mp_log_expected(MpLog *log, const char *expected, MpText found);
 
 /* Stops the scan with an overflow unless @fits, the result of an addition. */
 void mp_log_check_overflow(MpLog *log, gboolean fits);
-
-/* Sets the error to give if the log has no profile. @message is a static string. */
-void mp_log_set_hint(MpLog *log, gsize line, const char *message);
 
 /*
  * Parses "12", "0.0905" or "1e+03" times 10^@scale, rounded. Whole numbers keep the printed digits

@@ -104,11 +104,8 @@ static void scan_block(Scanner *scanner, MpText block)
         while (has_returns && line.len > 0)
             dispatch_line(scanner, mp_text_take_field(&line, '\r'));
     }
-    if (log->previous.data != scanner->previous->str) {
-        g_string_append_len(g_string_truncate(scanner->previous, 0), log->previous.data,
-                            (gssize)log->previous.len);
-        log->previous.data = scanner->previous->str;
-    }
+    if (log->previous.data != scanner->previous->str)
+        log->previous = mp_log_copy(scanner->previous, log->previous);
 }
 
 static void fail_unrecognised(Scanner *scanner)
@@ -117,7 +114,8 @@ static void fail_unrecognised(Scanner *scanner)
     gsize lines = mp_log_line(log);
 
     if (log->hint != NULL) {
-        mp_fail_at(&log->error, MP_ERROR_UNRECOGNISED, log->hint_at, "%s", log->hint);
+        mp_fail_at(&log->error, MP_ERROR_UNRECOGNISED, mp_log_position(log, log->hint_line), "%s",
+                   log->hint);
         return;
     }
     mp_fail_at(&log->error, MP_ERROR_UNRECOGNISED, mp_log_position(log, 1),
@@ -151,8 +149,8 @@ static void describe_profile(MpLog *log)
     profile->mangling = MP_MANGLING_NONE;
 }
 
-static gboolean scan(MpReading *reading, const MpLogGrammar *const *grammars, gsize count,
-                     GError **error)
+/* Scans for the one grammar that --input-format names, or else for all. */
+static gboolean read_log(MpReading *reading, GError **error)
 {
     g_autoptr(GPtrArray) producers = g_ptr_array_new();
     g_autoptr(GString) plain = g_string_new(NULL);
@@ -161,21 +159,27 @@ static gboolean scan(MpReading *reading, const MpLogGrammar *const *grammars, gs
                                  .profile = reading->profile,
                                  .previous = mp_text(previous->str),
                                  .producers = producers },
-                        .grammars = grammars,
-                        .n_grammars = count,
+                        .grammars = GRAMMARS,
+                        .n_grammars = MAX_GRAMMARS,
                         .plain = plain,
                         .previous = previous };
     MpLog *log = &scanner.log;
     MpText block;
 
-    for (gsize i = 0; i < count; i++)
-        scanner.states[i] = grammars[i]->start(log);
+    for (gsize i = 0; i < MAX_GRAMMARS; i++) {
+        if (g_strcmp0(reading->options->format, GRAMMARS[i]->name) == 0) {
+            scanner.grammars = &GRAMMARS[i];
+            scanner.n_grammars = 1;
+        }
+    }
+    for (gsize i = 0; i < scanner.n_grammars; i++)
+        scanner.states[i] = scanner.grammars[i]->start(log);
     while (log->error == NULL && mp_input_next_block(reading->input, &block))
         scan_block(&scanner, block);
-    for (gsize i = 0; i < count; i++) {
+    for (gsize i = 0; i < scanner.n_grammars; i++) {
         if (log->error == NULL)
-            grammars[i]->finish(scanner.states[i]);
-        grammars[i]->free(scanner.states[i]);
+            scanner.grammars[i]->finish(scanner.states[i]);
+        scanner.grammars[i]->free(scanner.states[i]);
     }
 
     if (log->error == NULL && producers->len > 0)
@@ -188,38 +192,8 @@ static gboolean scan(MpReading *reading, const MpLogGrammar *const *grammars, gs
     return FALSE;
 }
 
-static gboolean scan_for(MpReading *reading, const MpLogGrammar *grammar, GError **error)
-{
-    return scan(reading, &grammar, 1, error);
-}
-
-static gboolean read_any(MpReading *reading, GError **error)
-{
-    return scan(reading, GRAMMARS, G_N_ELEMENTS(GRAMMARS), error);
-}
-
-static gboolean read_lean(MpReading *reading, GError **error)
-{
-    return scan_for(reading, &mp_lean_grammar, error);
-}
-
-static gboolean read_polyml(MpReading *reading, GError **error)
-{
-    return scan_for(reading, &mp_polyml_grammar, error);
-}
-
-static gboolean read_jittor(MpReading *reading, GError **error)
-{
-    return scan_for(reading, &mp_jittor_grammar, error);
-}
-
-static gboolean read_cbqn(MpReading *reading, GError **error)
-{
-    return scan_for(reading, &mp_cbqn_grammar, error);
-}
-
-const MpReader mp_log_reader = { "log", recognise, read_any };
-const MpReader mp_lean_reader = { "lean", NULL, read_lean };
-const MpReader mp_polyml_reader = { "polyml", NULL, read_polyml };
-const MpReader mp_jittor_reader = { "jittor", NULL, read_jittor };
-const MpReader mp_cbqn_reader = { "cbqn", NULL, read_cbqn };
+const MpReader mp_log_reader = { .name = "log", .recognise = recognise, .read = read_log };
+const MpReader mp_lean_reader = { .name = "lean", .read = read_log };
+const MpReader mp_polyml_reader = { .name = "polyml", .read = read_log };
+const MpReader mp_jittor_reader = { .name = "jittor", .read = read_log };
+const MpReader mp_cbqn_reader = { .name = "cbqn", .read = read_log };
