@@ -24,6 +24,38 @@ MpProfile *mp_profile_new(void)
     return profile;
 }
 
+static const char *copy_string(MpProfile *profile, const char *string)
+{
+    return mp_profile_string(profile, mp_text(string));
+}
+
+MpProfile *mp_profile_new_like(const MpProfile *like)
+{
+    MpProfile *profile = mp_profile_new();
+    MpOrigin *origin = &profile->origin;
+
+    profile->source = copy_string(profile, like->source);
+    profile->mangling = like->mangling;
+    profile->runs = like->runs;
+    profile->iterations = like->iterations;
+    profile->counts_calls = like->counts_calls;
+    profile->facts = like->facts;
+    profile->filter_kinds = like->filter_kinds;
+    profile->default_metric = like->default_metric;
+    *origin = like->origin;
+    origin->run_id = copy_string(profile, origin->run_id);
+    origin->command = copy_string(profile, origin->command);
+    origin->commit = copy_string(profile, origin->commit);
+    origin->machine = copy_string(profile, origin->machine);
+    for (guint i = 0; i < like->filters->len; i++)
+        g_ptr_array_add(profile->filters, (gpointer)copy_string(profile, like->filters->pdata[i]));
+    for (guint i = 0; i < like->metrics->len; i++)
+        mp_profile_add_metric(profile, mp_profile_metric(like, i));
+    mp_warnings_extend(profile->warnings, like->warnings);
+    mp_profile_copy_label_units(profile, like);
+    return profile;
+}
+
 void mp_profile_free(MpProfile *profile)
 {
     for (MpFunctionId id = 0; id < profile->n_functions; id++)
@@ -183,6 +215,17 @@ guint32 mp_profile_line(MpProfile *profile, MpFunctionId function, const char *f
     mp_index_insert(&profile->line_index, hash, profile->lines->len);
     g_array_append_val(profile->lines, line);
     return profile->lines->len - 1;
+}
+
+MpNodeId mp_profile_copy_root(MpProfile *profile, const GArray *labels)
+{
+    g_autofree MpLabel *copies = g_new(MpLabel, labels->len + 1);
+
+    for (guint i = 0; i < labels->len; i++) {
+        copies[i].key = copy_string(profile, g_array_index(labels, MpLabel, i).key);
+        copies[i].value = copy_string(profile, g_array_index(labels, MpLabel, i).value);
+    }
+    return mp_stacks_root(&profile->stacks, copies, labels->len);
 }
 
 static gboolean count_calls(MpProfile *profile, gint64 calls)
@@ -365,6 +408,15 @@ void mp_profile_set_label_unit(MpProfile *profile, MpText key, MpText unit)
 
     if (mp_profile_label_unit(profile, key) == NULL)
         g_array_append_val(profile->label_units, label);
+}
+
+void mp_profile_copy_label_units(MpProfile *profile, const MpProfile *from)
+{
+    for (guint i = 0; i < from->label_units->len; i++) {
+        MpLabel label = g_array_index(from->label_units, MpLabel, i);
+
+        mp_profile_set_label_unit(profile, mp_text(label.key), mp_text(label.value));
+    }
 }
 
 const MpLabel *mp_profile_label_unit(const MpProfile *profile, MpText key)

@@ -57,6 +57,10 @@ typedef struct {
 
 /* Returns: (transfer full): an empty profile of one run. */
 MpProfile *mp_profile_new(void);
+
+/* Returns: (transfer full): a profile described as @like is, with its metrics but no functions. */
+MpProfile *mp_profile_new_like(const MpProfile *like);
+
 void mp_profile_free(MpProfile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpProfile, mp_profile_free)
 
@@ -100,6 +104,9 @@ void mp_profile_add_alias(MpProfile *profile, MpFunctionId function, MpText alia
 /* Finds or adds a line. @file is interned or NULL. Returns its index for the line columns. */
 guint32 mp_profile_line(MpProfile *profile, MpFunctionId function, const char *file,
                         guint32 number);
+
+/* Finds or adds the root for @labels, an array of MpLabel that may belong to another profile. */
+MpNodeId mp_profile_copy_root(MpProfile *profile, const GArray *labels);
 
 /*
  * These return FALSE if the profile's calls, or the work, would add up past 2^63-1.
@@ -147,6 +154,7 @@ char *mp_filter_text(MpFilterKind kind, const char *value);
 
 /* Says that the values of the label @key are numbers, in @unit if that is not empty. */
 void mp_profile_set_label_unit(MpProfile *profile, MpText key, MpText unit);
+void mp_profile_copy_label_units(MpProfile *profile, const MpProfile *from);
 
 /* Returns: (transfer none) (nullable): the item of label_units for @key. */
 const MpLabel *mp_profile_label_unit(const MpProfile *profile, MpText key);

@@ -294,17 +294,6 @@ static gboolean sum_arcs(const Summing *summing)
     return TRUE;
 }
 
-static MpNodeId copy_root(MpProfile *sum, const GArray *labels)
-{
-    g_autofree MpLabel *copies = g_new(MpLabel, labels->len + 1);
-
-    for (guint i = 0; i < labels->len; i++) {
-        copies[i].key = mp_profile_string(sum, mp_text(g_array_index(labels, MpLabel, i).key));
-        copies[i].value = mp_profile_string(sum, mp_text(g_array_index(labels, MpLabel, i).value));
-    }
-    return mp_stacks_root(&sum->stacks, copies, labels->len);
-}
-
 static gboolean sum_stacks(const Summing *summing)
 {
     const MpStacks *stacks = &summing->part->stacks;
@@ -314,7 +303,7 @@ static gboolean sum_stacks(const Summing *summing)
         MpNode node = stacks->nodes[i];
 
         nodes[i] = mp_node_is_root(node)
-                       ? copy_root(summing->sum, mp_stacks_labels(stacks, i))
+                       ? mp_profile_copy_root(summing->sum, mp_stacks_labels(stacks, i))
                        : mp_stacks_child(&summing->sum->stacks, nodes[node.parent],
                                          summing->functions[node.item]);
         if (!add_costs(summing, MP_COLUMN_NODE, nodes[i], i) ||
@@ -327,11 +316,7 @@ static gboolean sum_stacks(const Summing *summing)
         for (MpNodeId i = 0; i < MIN(stacks->count, match->n_squares); i++)
             mp_metric_add_squares(mp_profile_metric(summing->sum, m), nodes[i], match->squares[i]);
     }
-    for (guint i = 0; i < summing->part->label_units->len; i++) {
-        MpLabel label = g_array_index(summing->part->label_units, MpLabel, i);
-
-        mp_profile_set_label_unit(summing->sum, mp_text(label.key), mp_text(label.value));
-    }
+    mp_profile_copy_label_units(summing->sum, summing->part);
     return TRUE;
 }
 
