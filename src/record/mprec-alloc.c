@@ -1,6 +1,6 @@
 /*
- * libmprofc-record-alloc: stands in for malloc and its kin, counts each call that succeeds, and
- * passes it to the allocator that the program would have had. free needs no stand-in.
+ * libmprofc-record-alloc: wraps the allocation functions, counts each call that succeeds, and
+ * passes it to the allocator that the program would have had. free needs no wrapper.
  */
 #include "mprec-alloc.h"
 

@@ -16,13 +16,13 @@ enum {
 typedef struct {
     uint64_t cycles;
     uint64_t nanoseconds;
-} Moment;
+} ClockPair;
 
-/* Of several tries, the quickest is the one that was not interrupted. */
-static Moment read_both_clocks(void)
+/* Of several tries, the fastest is the one that was not interrupted. */
+static ClockPair read_both_clocks(void)
 {
     uint64_t least = UINT64_MAX;
-    Moment moment = { 0 };
+    ClockPair pair = { 0 };
 
     for (int i = 0; i < TRIES; i++) {
         uint64_t before = __builtin_ia32_rdtsc();
@@ -31,10 +31,10 @@ static Moment read_both_clocks(void)
 
         if (taken < least) {
             least = taken;
-            moment = (Moment){ before + taken / 2, nanoseconds };
+            pair = (ClockPair){ before + taken / 2, nanoseconds };
         }
     }
-    return moment;
+    return pair;
 }
 
 void mprec_clock_init(void)
@@ -45,9 +45,9 @@ void mprec_clock_init(void)
         return;
 
     const struct timespec pause = { .tv_nsec = TIMING_NANOSECONDS };
-    Moment first = read_both_clocks();
+    ClockPair first = read_both_clocks();
     nanosleep(&pause, NULL);
-    Moment last = read_both_clocks();
+    ClockPair last = read_both_clocks();
     uint64_t nanoseconds = mprec_clock_span(first.nanoseconds, last.nanoseconds);
 
     if (nanoseconds >= TIMING_NANOSECONDS && last.cycles > first.cycles)

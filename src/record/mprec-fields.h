@@ -1,4 +1,4 @@
-/* The fields of a record, as mprofc-profile(5) spells them. Each puts a tab before itself. */
+/* The fields of a record, as mprofc-profile(5) defines them. Each puts a tab before itself. */
 #pragma once
 #include "mprec-memory.h"
 

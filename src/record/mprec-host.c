@@ -7,29 +7,29 @@
 #include <string.h>
 #include <unistd.h>
 
-void mprec_shield_raise(Shield *shield)
+void mprec_guard_enter(Guard *guard)
 {
     sigset_t all;
 
-    shield->error_number = errno;
+    guard->error_number = errno;
     sigfillset(&all);
     /* A fault that is blocked kills, where the host's handler might have dealt with it. */
     sigdelset(&all, SIGSEGV);
     sigdelset(&all, SIGBUS);
     sigdelset(&all, SIGSYS);
-    pthread_sigmask(SIG_SETMASK, &all, &shield->signals);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shield->cancel_state);
+    pthread_sigmask(SIG_SETMASK, &all, &guard->signals);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancel_state);
 }
 
-void mprec_shield_lower(const Shield *shield)
+void mprec_guard_leave(const Guard *guard)
 {
-    pthread_setcancelstate(shield->cancel_state, NULL);
-    pthread_sigmask(SIG_SETMASK, &shield->signals, NULL);
-    errno = shield->error_number;
+    pthread_setcancelstate(guard->cancel_state, NULL);
+    pthread_sigmask(SIG_SETMASK, &guard->signals, NULL);
+    errno = guard->error_number;
 }
 
-/* Takes back the blocked signal that a failed write raised, unless the host had one waiting. */
-static void retract_signal(int number, const sigset_t *pending_before)
+/* Discards the blocked signal that a failed write raised, unless the host had one waiting. */
+static void discard_signal(int number, const sigset_t *pending_before)
 {
     const struct timespec no_wait = { 0 };
     sigset_t one;
@@ -61,19 +61,19 @@ int mprec_write_all(int fd, const char *data, size_t size)
         }
     }
     if (error == EPIPE || error == EFBIG)
-        retract_signal(error == EPIPE ? SIGPIPE : SIGXFSZ, &pending);
+        discard_signal(error == EPIPE ? SIGPIPE : SIGXFSZ, &pending);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
 }
 
-void mprec_complain(const char *format, ...)
+void mprec_print_error(const char *format, ...)
 {
-    static atomic_flag complained = ATOMIC_FLAG_INIT;
+    static atomic_flag has_printed = ATOMIC_FLAG_INIT;
     char line[512] = "mprofc-record: ";
     size_t length = strlen(line);
     va_list arguments;
 
-    if (atomic_flag_test_and_set(&complained))
+    if (atomic_flag_test_and_set(&has_printed))
         return;
     va_start(arguments, format);
     (void)vsnprintf(line + length, sizeof line - length, format, arguments);

@@ -68,7 +68,7 @@ void mprec_identities_add(Identities *identities, Function *function)
         function->identity = identity;
         return;
     }
-    identity = mprec_arena_take(&identities->arena, sizeof *identity);
+    identity = mprec_arena_alloc(&identities->arena, sizeof *identity);
     if (identity == NULL ||
         !mprec_table_add(&identities->table, &identity->link,
                          named ? function->link.hash : mprec_hash_word(0, offset))) {
@@ -93,12 +93,12 @@ static size_t plain_length(const char *name)
 static const char *copy_plain_name(Arena *arena, const char *name)
 {
     size_t length = plain_length(name);
-    char *copy = mprec_arena_take(arena, length + 1);
+    char *copy = mprec_arena_alloc(arena, length + 1);
 
     return copy != NULL ? memcpy(copy, name, length) : NULL;
 }
 
-static void offer_symbol(const Symbol *symbol, void *data)
+static void consider_symbol(const Symbol *symbol, void *data)
 {
     const Search *search = data;
     Identities *identities = search->identities;
@@ -116,7 +116,7 @@ static void offer_symbol(const Symbol *symbol, void *data)
     identities->failed = identity->symbol == NULL || identity->file == NULL;
 }
 
-/* A clone is no namesake, but link-time optimisation renames those that are. */
+/* False for a clone such as f.part.0. Link-time optimisation only renames whole functions. */
 static bool is_whole_function(const char *suffix)
 {
     static const char RENAMED[] = ".lto_priv.";
@@ -126,7 +126,7 @@ static bool is_whole_function(const char *suffix)
 }
 
 /* Those that were never called count too, so that a function's number is the same in every run. */
-static void count_namesake(const Symbol *symbol, void *data)
+static void count_same_name(const Symbol *symbol, void *data)
 {
     const Search *search = data;
     size_t length = plain_length(symbol->name);
@@ -138,16 +138,16 @@ static void count_namesake(const Symbol *symbol, void *data)
          link != NULL; link = link->next) {
         Identity *identity = ((Named *)link)->identity;
 
-        identity->namesakes += symbol->value < mprec_function_offset(identity->function) &&
-                               strncmp(identity->symbol, symbol->name, length) == 0 &&
-                               identity->symbol[length] == '\0' &&
-                               strcmp(identity->file, base_name(symbol->file)) == 0;
+        identity->n_same_name += symbol->value < mprec_function_offset(identity->function) &&
+                                 strncmp(identity->symbol, symbol->name, length) == 0 &&
+                                 identity->symbol[length] == '\0' &&
+                                 strcmp(identity->file, base_name(symbol->file)) == 0;
     }
 }
 
 static bool index_by_name(Search *search, Identity *identity)
 {
-    Named *named = mprec_arena_take(&search->identities->arena, sizeof *named);
+    Named *named = mprec_arena_alloc(&search->identities->arena, sizeof *named);
 
     if (named == NULL)
         return false;
@@ -161,7 +161,7 @@ static void look_up_object(Identities *identities, Identity *first)
 {
     Search search = { .identities = identities, .object = first->function->object };
 
-    mprec_object_walk(search.object, offer_symbol, &search);
+    mprec_object_walk(search.object, consider_symbol, &search);
     for (Identity *identity = first; identity != NULL; identity = identity->next) {
         if (!mprec_object_same_file(identity->function->object, search.object))
             continue;
@@ -170,7 +170,7 @@ static void look_up_object(Identities *identities, Identity *first)
             identities->failed = !index_by_name(&search, identity);
     }
     if (search.by_name.count > 0 && !identities->failed)
-        mprec_object_walk(search.object, count_namesake, &search);
+        mprec_object_walk(search.object, count_same_name, &search);
     mprec_table_clear(&search.by_name);
 }
 

@@ -8,7 +8,7 @@ typedef struct Identity {
     const Function *function; /* the first that has this identity */
     const char *symbol;       /* NULL for an instrumented function that no symbol names */
     const char *file;
-    unsigned namesakes; /* before it in its object, with the same symbol and file */
+    unsigned n_same_name; /* before it in its object, with the same symbol and file */
     int rank;
     bool was_looked_up;
     bool is_in_many_trees;

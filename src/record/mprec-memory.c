@@ -55,7 +55,7 @@ static bool add_chunk(Arena *arena, size_t room)
     return true;
 }
 
-void *mprec_arena_take(Arena *arena, size_t size)
+void *mprec_arena_alloc(Arena *arena, size_t size)
 {
     size = (size + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
     if ((arena->chunk == NULL || arena->chunk->size - arena->used < size) &&
@@ -68,7 +68,7 @@ void *mprec_arena_take(Arena *arena, size_t size)
 const char *mprec_arena_copy(Arena *arena, const char *text)
 {
     size_t size = strlen(text) + 1;
-    char *copy = mprec_arena_take(arena, size);
+    char *copy = mprec_arena_alloc(arena, size);
 
     return copy != NULL ? memcpy(copy, text, size) : NULL;
 }

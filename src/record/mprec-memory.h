@@ -16,7 +16,7 @@ typedef struct {
 } Arena;
 
 /* Returns zeroed memory, or NULL. */
-void *mprec_arena_take(Arena *arena, size_t size);
+void *mprec_arena_alloc(Arena *arena, size_t size);
 const char *mprec_arena_copy(Arena *arena, const char *text);
 void mprec_arena_clear(Arena *arena);
 

@@ -38,7 +38,7 @@ __attribute__((no_sanitize("address", "thread"))) static uint64_t fingerprint(co
 }
 
 /* Gives the loader's record of the object at @address, and where its first byte is mapped. */
-static const struct link_map *ask_loader(const void *address, const void **out_start)
+static const struct link_map *find_link_map(const void *address, const void **out_start)
 {
 #ifdef DLFO_EH_SEGMENT_TYPE
     /* This takes no lock, so it is safe in a signal handler. It came with glibc 2.35. */
@@ -66,7 +66,7 @@ static const char *copy_path(Arena *arena, const char *path)
         return mprec_arena_copy(arena, path);
 
     size_t size = PATH_MAX + strlen(path) + 1;
-    char *whole = mprec_arena_take(arena, size);
+    char *whole = mprec_arena_alloc(arena, size);
     if (whole == NULL || getcwd(whole, PATH_MAX) == NULL)
         return mprec_arena_copy(arena, path);
 
@@ -78,7 +78,7 @@ static const char *copy_path(Arena *arena, const char *path)
 const Object *mprec_object_find(Object **known, Arena *arena, const void *address)
 {
     const void *start;
-    const struct link_map *map = ask_loader(address, &start);
+    const struct link_map *map = find_link_map(address, &start);
 
     if (map == NULL)
         return NULL;
@@ -91,7 +91,7 @@ const Object *mprec_object_find(Object **known, Arena *arena, const void *addres
             return object;
     }
 
-    Object *object = mprec_arena_take(arena, sizeof *object);
+    Object *object = mprec_arena_alloc(arena, sizeof *object);
     found.path = copy_path(arena, map->l_name);
     if (object == NULL || found.path == NULL)
         return NULL;

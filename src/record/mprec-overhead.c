@@ -31,14 +31,15 @@ __attribute__((noinline)) static void open_by_name(void)
     mprofc_end(mprofc_begin("empty", NULL, NULL));
 }
 
-__attribute__((noinline)) static void run_round(Way way)
+__attribute__((noinline)) static void run_round(ScopeKind kind)
 {
-    static void (*const openers[N_WAYS])(void) = { open_by_hook, open_by_macro, open_by_name };
+    static void (*const probes[N_SCOPE_KINDS])(void) = { open_by_hook, open_by_macro,
+                                                         open_by_name };
     static char function;
 
     __cyg_profile_func_enter(&function, __builtin_return_address(0));
     for (int i = 0; i < CALLS_PER_ROUND; i++)
-        openers[way]();
+        probes[kind]();
     __cyg_profile_func_exit(&function, __builtin_return_address(0));
 }
 
@@ -46,30 +47,30 @@ __attribute__((noinline)) static void run_round(Way way)
 static void take_round(Node *node, uint64_t sorted[N_CLOCKS][ROUNDS], int round)
 {
     for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++) {
-        uint64_t cost = mprec_tally_get(&node->times[clock]) * 1000 / CALLS_PER_ROUND;
+        uint64_t cost = mprec_counter_get(&node->times[clock]) * 1000 / CALLS_PER_ROUND;
         int i = round;
 
         for (; i > 0 && sorted[clock][i - 1] > cost; i--)
             sorted[clock][i] = sorted[clock][i - 1];
         sorted[clock][i] = cost;
-        mprec_tally_set(&node->times[clock], 0);
+        mprec_counter_set(&node->times[clock], 0);
     }
 }
 
 /* The median round is one that was neither cold nor interrupted. */
-static Overhead measure_on(Thread *thread, Way way)
+static Overhead measure_on(Thread *thread, ScopeKind kind)
 {
     uint64_t own[N_CLOCKS][ROUNDS], caller[N_CLOCKS][ROUNDS];
     Overhead overhead = { 0 };
 
     for (int round = 0; round < ROUNDS; round++) {
-        run_round(way);
+        run_round(kind);
 
-        Node *outer = thread->tree.root.younger;
-        if (outer == NULL || outer->younger == NULL)
+        Node *outer = thread->tree.root.next;
+        if (outer == NULL || outer->next == NULL)
             return overhead;
         take_round(outer, caller, round);
-        take_round(outer->younger, own, round);
+        take_round(outer->next, own, round);
     }
     for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++) {
         overhead.own[clock] = own[clock][ROUNDS / 2];
@@ -78,7 +79,7 @@ static Overhead measure_on(Thread *thread, Way way)
     return overhead;
 }
 
-static Overhead measure(Way way)
+static Overhead measure(ScopeKind kind)
 {
     Thread *real = mprec_local.thread;
     uintptr_t inside = mprec_local.inside;
@@ -86,32 +87,32 @@ static Overhead measure(Way way)
 
     if (thread == NULL)
         return (Overhead){ 0 };
-    thread->gate = GATE_OPEN;
+    thread->state = RECORDING;
     thread->cpu_clock = CLOCK_THREAD_CPUTIME_ID;
     mprec_local.thread = thread;
     mprec_local.inside = 0;
 
-    Overhead overhead = measure_on(thread, way);
+    Overhead overhead = measure_on(thread, kind);
     mprec_local.inside = inside;
     mprec_local.thread = real;
     mprec_thread_free(thread);
     return overhead;
 }
 
-Overhead mprec_overhead_measure(const uint64_t calls[N_WAYS])
+Overhead mprec_overhead_measure(const uint64_t calls[N_SCOPE_KINDS])
 {
     uint64_t total = calls[BY_HOOK] + calls[BY_MACRO] + calls[BY_NAME];
     Overhead mean = { 0 };
 
     if (!mprec_settings.measures[WALL_CLOCK] && !mprec_settings.measures[CPU_CLOCK])
         return mean;
-    for (Way way = BY_HOOK; way < N_WAYS; way++) {
-        if (calls[way] == 0)
+    for (ScopeKind kind = BY_HOOK; kind < N_SCOPE_KINDS; kind++) {
+        if (calls[kind] == 0)
             continue;
 
         /* In whole numbers, which leave the host's floating-point flags and traps alone. */
-        uint64_t thousandths = calls[way] * 1000 / total;
-        Overhead overhead = measure(way);
+        uint64_t thousandths = calls[kind] * 1000 / total;
+        Overhead overhead = measure(kind);
         for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++) {
             mean.own[clock] += overhead.own[clock] * thousandths / 1000;
             mean.caller[clock] += overhead.caller[clock] * thousandths / 1000;

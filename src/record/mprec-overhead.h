@@ -9,7 +9,7 @@ typedef struct {
 } Overhead;
 
 /*
- * Returns the mean cost of a scope, given how many were opened in each way; 0 if it cannot be
+ * Returns the mean cost of a scope, given how many were opened in each kind; 0 if it cannot be
  * measured. The session's lock must be held, and mprofc_private_active set.
  */
-Overhead mprec_overhead_measure(const uint64_t calls[N_WAYS]);
+Overhead mprec_overhead_measure(const uint64_t calls[N_SCOPE_KINDS]);

@@ -1,6 +1,6 @@
 /*
- * A survey of the trees finds the functions and metrics, which the file must declare first. It
- * also fixes each tree's last node, so that what a running thread adds later is left out.
+ * A first pass over the trees finds the functions and metrics, which the file must declare first.
+ * It also fixes each tree's last node, so that what a running thread adds later is left out.
  */
 #include "mprec-profile.h"
 
@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    MAX_COLUMNS = N_METRICS + MAX_COUNTERS
+    MAX_COLUMNS = N_METRICS + MAX_COUNTED_METRICS
 };
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     size_t n_clocks;
     size_t n_columns;
     uint64_t costs[MAX_COLUMNS];
-    uint64_t calls[N_WAYS];
+    uint64_t calls[N_SCOPE_KINDS];
     uint64_t losses[N_LOSSES];
     uint32_t n_ids;
     bool has_anything;
@@ -30,7 +30,7 @@ typedef struct {
 
 static Node *next_to_write(const Thread *thread, const Node *node)
 {
-    return node != thread->last_to_write ? node->younger : NULL;
+    return node != thread->last_to_write ? node->next : NULL;
 }
 
 /* Returns n_columns if no counter has that name. */
@@ -43,10 +43,10 @@ static size_t find_column(const Writer *writer, const char *name)
     return column;
 }
 
-static void survey_counts(Writer *writer, const Node *node)
+static void collect_counts(Writer *writer, const Node *node)
 {
     for (const Count *count = node->counts; count != NULL; count = count->next) {
-        const char *name = count->counter->name;
+        const char *name = count->metric->name;
 
         writer->has_anything = true;
         if (find_column(writer, name) < writer->n_columns)
@@ -59,29 +59,29 @@ static void survey_counts(Writer *writer, const Node *node)
     }
 }
 
-static void survey_thread(Writer *writer, Thread *thread)
+static void collect_thread(Writer *writer, Thread *thread)
 {
     Tree *tree = &thread->tree;
 
     thread->last_to_write = &tree->root;
-    for (Node *node = tree->root.younger; node != NULL; node = node->younger) {
+    for (Node *node = tree->root.next; node != NULL; node = node->next) {
         node->function->identity = NULL;
         thread->last_to_write = node;
     }
     for (Node *node = &tree->root; (node = next_to_write(thread, node)) != NULL;) {
         if (node->function->identity == NULL)
             mprec_identities_add(&writer->identities, node->function);
-        writer->calls[node->way] += mprec_tally_get(&node->calls);
+        writer->calls[node->kind] += mprec_counter_get(&node->calls);
         writer->has_anything = true;
-        survey_counts(writer, node);
+        collect_counts(writer, node);
     }
-    survey_counts(writer, &tree->root);
-    survey_counts(writer, &tree->spill);
-    for (Loss loss = LOST_TO_CAP; loss < N_LOSSES; loss++)
-        writer->losses[loss] += mprec_tally_get(&tree->losses[loss]);
+    collect_counts(writer, &tree->root);
+    collect_counts(writer, &tree->unattributed);
+    for (Loss loss = LOST_TO_MAX_CONTEXTS; loss < N_LOSSES; loss++)
+        writer->losses[loss] += mprec_counter_get(&tree->losses[loss]);
 }
 
-static void survey(Writer *writer, Thread *threads)
+static void collect(Writer *writer, Thread *threads)
 {
     for (Metric metric = METRIC_TIME; metric < N_METRICS; metric++) {
         if (!mprec_settings.measures[metric])
@@ -90,8 +90,8 @@ static void survey(Writer *writer, Thread *threads)
         writer->n_clocks += metric < METRIC_ALLOCATED_BYTES;
     }
     for (Thread *thread = threads; thread != NULL; thread = thread->next) {
-        if (!thread->is_forgotten)
-            survey_thread(writer, thread);
+        if (!thread->is_discarded)
+            collect_thread(writer, thread);
     }
     mprec_identities_look_up(&writer->identities);
 }
@@ -101,10 +101,11 @@ static void put_losses(const Writer *writer)
     static const struct {
         const char *code, *message;
     } warnings[N_LOSSES] = {
-        [LOST_TO_CAP] = { "too-many-contexts",
-                          "a thread had more calling contexts than MPROFC_MAX_CONTEXTS allows; "
-                          "calls in the others were not counted, and their cost went to the "
-                          "nearest recorded context" },
+        [LOST_TO_MAX_CONTEXTS] = { "too-many-contexts", "a thread had more calling contexts than "
+                                                        "MPROFC_MAX_CONTEXTS allows; "
+                                                        "calls in the others were not counted, and "
+                                                        "their cost went to the "
+                                                        "nearest recorded context" },
         [LOST_TO_MEMORY] = { "recorder-out-of-memory",
                              "the recorder ran out of memory; some calls were not counted, and "
                              "their cost went to the nearest recorded context" },
@@ -116,7 +117,7 @@ static void put_losses(const Writer *writer)
                           "and none called time or cpu-time" },
     };
 
-    for (Loss loss = LOST_TO_CAP; loss < N_LOSSES; loss++) {
+    for (Loss loss = LOST_TO_MAX_CONTEXTS; loss < N_LOSSES; loss++) {
         if (writer->losses[loss] > 0) {
             mprec_put(writer->out, "\nwarning");
             mprec_put_text(writer->out, warnings[loss].code);
@@ -136,9 +137,9 @@ static void put_warnings(const Writer *writer)
     if (nameless != NULL)
         mprec_put(out, "\nwarning\tno-symbols\tsome functions are named by their address, since "
                        "their file was stripped, replaced or unreadable");
-    if (mprec_settings.fault[0] != '\0') {
+    if (mprec_settings.error[0] != '\0') {
         mprec_put(out, "\nwarning\tbad-setting");
-        mprec_put_text(out, mprec_settings.fault);
+        mprec_put_text(out, mprec_settings.error);
     }
     if (!writer->has_anything)
         mprec_put(out, "\nwarning\tno-cost\tno scope was opened while recording was on; use "
@@ -188,8 +189,8 @@ static void put_function(Text *out, const Identity *identity)
         mprec_put_text(out, identity->symbol);
     else
         mprec_put_format(out, "0x%" PRIxPTR, mprec_function_offset(function));
-    if (identity->namesakes > 0)
-        mprec_put_number(out, identity->namesakes + 1);
+    if (identity->n_same_name > 0)
+        mprec_put_number(out, identity->n_same_name + 1);
     else
         mprec_put_text(out, is_scope ? function->names.variant : "");
     mprec_put_text(out, identity->file);
@@ -206,23 +207,24 @@ static void put_details(Text *out, const Function *function)
     if (unit != NULL) {
         mprec_put(out, "\nwork");
         mprec_put_number(out, identity->id);
-        mprec_put_number(out, mprec_tally_get(&function->work));
+        mprec_put_number(out, mprec_counter_get(&function->work));
         mprec_put_text(out, unit);
     }
     for (unsigned index = 0; index < n_buckets; index++) {
         const Bucket *octave = function->octaves[index / BUCKETS_PER_OCTAVE];
         const Bucket *bucket = octave != NULL ? &octave[index % BUCKETS_PER_OCTAVE] : NULL;
 
-        if (bucket == NULL || mprec_tally_get(&bucket->calls) == 0)
+        if (bucket == NULL || mprec_counter_get(&bucket->calls) == 0)
             continue;
         mprec_put(out, "\nbucket");
         mprec_put_number(out, identity->id);
         mprec_put_number(out, mprec_bucket_low(index));
         mprec_put_number_if(out, index + 1 < n_buckets, mprec_bucket_low(index + 1));
-        mprec_put_number(out, mprec_tally_get(&bucket->calls));
-        mprec_put_number(out, mprec_tally_get(&bucket->time));
+        mprec_put_number(out, mprec_counter_get(&bucket->calls));
+        mprec_put_number(out, mprec_counter_get(&bucket->time));
         /* Each thread numbers its own calls. */
-        mprec_put_number_if(out, !identity->is_in_many_trees, mprec_tally_get(&bucket->last_call));
+        mprec_put_number_if(out, !identity->is_in_many_trees,
+                            mprec_counter_get(&bucket->last_call));
     }
 }
 
@@ -233,15 +235,15 @@ static void put_costs(Writer *writer, const Thread *thread, const Node *node)
     memset(writer->costs, 0, writer->n_columns * sizeof writer->costs[0]);
     for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++) {
         if (mprec_settings.measures[clock] && node != &thread->tree.root) {
-            writer->costs[used] = mprec_tally_get(&node->times[clock]);
-            writer->costs[used++] += mprec_thread_owed(thread, node, clock);
+            writer->costs[used] = mprec_counter_get(&node->times[clock]);
+            writer->costs[used++] += mprec_thread_pending_time(thread, node, clock);
         }
     }
     for (const Count *count = node->counts; count != NULL; count = count->next) {
-        size_t column = find_column(writer, count->counter->name);
+        size_t column = find_column(writer, count->metric->name);
 
         if (column < writer->n_columns) {
-            writer->costs[column] = mprec_tally_get(&count->amount);
+            writer->costs[column] = mprec_counter_get(&count->amount);
             used = column >= used ? column + 1 : used;
         }
     }
@@ -267,15 +269,15 @@ static void put_thread(Writer *writer, Thread *thread)
     mprec_put_text(out, thread->name);
     if (tree->root.counts != NULL)
         put_frameless(writer, thread, &tree->root);
-    if (mprec_tally_get(&tree->losses[LOST_TO_CAP]) > 0 ||
-        mprec_tally_get(&tree->losses[LOST_TO_MEMORY]) > 0)
-        put_frameless(writer, thread, &tree->spill);
+    if (mprec_counter_get(&tree->losses[LOST_TO_MAX_CONTEXTS]) > 0 ||
+        mprec_counter_get(&tree->losses[LOST_TO_MEMORY]) > 0)
+        put_frameless(writer, thread, &tree->unattributed);
     for (Node *node = &tree->root; (node = next_to_write(thread, node)) != NULL;) {
         mprec_put(out, "\nnode");
         mprec_put_number(out, node->id = ++writer->n_ids);
         mprec_put_number(out, node->parent->id);
         mprec_put_number(out, node->function->identity->id);
-        mprec_put_number(out, mprec_tally_get(&node->calls));
+        mprec_put_number(out, mprec_counter_get(&node->calls));
         put_costs(writer, thread, node);
     }
 
@@ -298,13 +300,13 @@ static void put_profile(Writer *writer, Thread *threads)
          identity = identity->next)
         put_function(out, identity);
     for (Thread *thread = threads; thread != NULL; thread = thread->next) {
-        if (!thread->is_forgotten)
+        if (!thread->is_discarded)
             put_thread(writer, thread);
     }
     mprec_put(out, "\nend\n");
 }
 
-bool mprec_profile_describe(Thread *threads, bool lost_a_thread, Text *out)
+bool mprec_profile_format(Thread *threads, bool lost_a_thread, Text *out)
 {
     Writer *writer = mprec_pages_new(sizeof *writer);
 
@@ -313,7 +315,7 @@ bool mprec_profile_describe(Thread *threads, bool lost_a_thread, Text *out)
         return true;
     writer->out = out;
     writer->losses[LOST_TO_MEMORY] = lost_a_thread;
-    survey(writer, threads);
+    collect(writer, threads);
     out->failed = writer->identities.failed;
     if (!out->failed)
         put_profile(writer, threads);

@@ -1,10 +1,10 @@
 /*
- * One lock guards the list of threads and their gates. A thread takes it when it first records,
- * when it resumes and when it ends. It is held only behind a shield, and its holder waits for no
+ * One lock guards the list of threads and their states. A thread takes it when it first records,
+ * when it resumes and when it ends. It is held only inside a Guard, and its holder waits for no
  * other lock, so a signal handler may take it too.
  *
- * No thread touches another's scopes or tree. To stop one is to close its gate and note the time;
- * it sees to the rest when it is next admitted.
+ * No thread touches another's scopes or tree. Stopping a thread only sets its state and notes the
+ * time. The thread does the rest itself when it resumes.
  */
 #include "mprec-session.h"
 
@@ -28,9 +28,9 @@ enum {
 /* Set at first, so that code which runs before our constructor is recorded too. */
 int mprofc_private_active = 1;
 
-static atomic_bool admits_new_threads = true;
+static atomic_bool records_new_threads = true;
 
-/* Stands in for a thread that there was no memory for. Its gate never opens. */
+/* Marks a thread that there was no memory for. It never records. */
 static Thread lost_thread;
 
 static struct {
@@ -48,65 +48,65 @@ static struct {
 } session = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 typedef struct {
-    Shield shield;
+    Guard guard;
     uintptr_t inside;
-} Hold;
+} Lock;
 
 static void set_up(void);
 
-static void lock(Hold *hold)
+static void lock(Lock *held)
 {
-    mprec_shield_raise(&hold->shield);
-    hold->inside = atomic_exchange(&mprec_local.inside, MPREC_INSIDE_SHIELD);
+    mprec_guard_enter(&held->guard);
+    held->inside = atomic_exchange(&mprec_local.inside, MPREC_INSIDE_GUARD);
     pthread_mutex_lock(&session.lock);
     if (session.process == 0)
         set_up();
 }
 
-static void unlock(const Hold *hold)
+static void unlock(const Lock *held)
 {
-    bool active = admits_new_threads;
+    bool active = records_new_threads;
 
     for (const Thread *thread = session.threads; thread != NULL && !active; thread = thread->next)
-        active = thread->gate != GATE_CLOSED;
+        active = thread->state != STOPPED;
     __atomic_store_n(&mprofc_private_active, active, __ATOMIC_RELAXED);
     pthread_mutex_unlock(&session.lock);
-    mprec_local.inside = hold->inside;
-    mprec_shield_lower(&hold->shield);
+    mprec_local.inside = held->inside;
+    mprec_guard_leave(&held->guard);
 }
 
-static void close_gate(Thread *thread)
+static void stop_thread(Thread *thread)
 {
-    if (thread->gate == GATE_OPEN) {
+    if (thread->state == RECORDING) {
         for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++)
-            thread->closed_at[clock] = mprec_thread_read_clock(thread, clock);
+            thread->stopped_at[clock] = mprec_thread_read_clock(thread, clock);
     }
-    thread->gate = GATE_CLOSED;
+    thread->state = STOPPED;
 }
 
-static void open_gate(Thread *thread)
+static void start_thread(Thread *thread)
 {
-    if (thread->gate == GATE_CLOSED && !thread->has_ended)
-        thread->gate = GATE_OPENING;
+    if (thread->state == STOPPED && !thread->has_ended)
+        thread->state = RESUMING;
 }
 
-static void set_all_gates(bool open)
+static void set_all_recording(bool open)
 {
-    admits_new_threads = open;
+    records_new_threads = open;
     for (Thread *thread = session.threads; thread != NULL; thread = thread->next)
-        (open ? open_gate : close_gate)(thread);
+        (open ? start_thread : stop_thread)(thread);
 }
 
 /* Only the thread itself may do this. */
-static void catch_up(Thread *thread)
+static void apply_pending_changes(Thread *thread)
 {
-    mprec_thread_settle(thread);
-    if (thread->is_forgotten)
+    mprec_thread_abandon_scopes(thread);
+    if (thread->is_discarded)
         mprec_tree_clear(&thread->tree);
-    thread->is_forgotten = false;
+    thread->is_discarded = false;
 }
 
-static void forget_all(void)
+static void discard_all(void)
 {
     for (Thread **link = &session.threads, *thread; (thread = *link) != NULL;) {
         if (thread->has_ended) {
@@ -114,9 +114,9 @@ static void forget_all(void)
             mprec_thread_free(thread);
             continue;
         }
-        thread->is_forgotten = true;
-        if (thread->gate == GATE_OPEN)
-            thread->gate = GATE_OPENING;
+        thread->is_discarded = true;
+        if (thread->state == RECORDING)
+            thread->state = RESUMING;
         link = &thread->next;
     }
     session.lost_a_thread = false;
@@ -198,8 +198,8 @@ static Thread *attach(void)
     thread->has_ended = false;
     thread->last_serial = n_attached++ << SERIAL_BITS;
     bind_to_caller(thread);
-    if (admits_new_threads)
-        open_gate(thread);
+    if (records_new_threads)
+        start_thread(thread);
     if (session.has_key)
         pthread_setspecific(session.key, thread);
     mprec_local.thread = thread;
@@ -209,15 +209,15 @@ static Thread *attach(void)
 static void on_thread_end(void *data)
 {
     Thread *thread = data;
-    Hold hold;
+    Lock held;
 
-    lock(&hold);
-    close_gate(thread);
-    catch_up(thread);
+    lock(&held);
+    stop_thread(thread);
+    apply_pending_changes(thread);
     name_thread(thread);
     thread->has_ended = true;
     mprec_local.thread = NULL;
-    unlock(&hold);
+    unlock(&held);
 }
 
 /*
@@ -227,10 +227,10 @@ static void on_thread_end(void *data)
 static void on_fork_in_child(void)
 {
     Thread *thread = mprec_local.thread != &lost_thread ? mprec_local.thread : NULL;
-    Hold hold;
+    Lock held;
 
     pthread_mutex_init(&session.lock, NULL);
-    lock(&hold);
+    lock(&held);
     session.process = getpid();
     session.is_forked = true;
     session.has_written = session.lost_a_thread = false;
@@ -240,12 +240,12 @@ static void on_fork_in_child(void)
         thread->next = NULL;
         thread->is_shared = false;
         bind_to_caller(thread);
-        if (thread->gate == GATE_OPEN && hold.inside == 0)
-            mprec_thread_start_afresh(thread);
+        if (thread->state == RECORDING && held.inside == 0)
+            mprec_thread_restart_in_child(thread);
         else
-            forget_all();
+            discard_all();
     }
-    unlock(&hold);
+    unlock(&held);
 }
 
 static void set_up(void)
@@ -258,101 +258,101 @@ static void set_up(void)
     session.has_key = pthread_key_create(&session.key, on_thread_end) == 0;
     pthread_atfork(NULL, NULL, on_fork_in_child);
     session.is_automatic = true;
-    admits_new_threads = mprec_settings.starts;
+    records_new_threads = mprec_settings.starts;
 }
 
-Thread *mprec_session_admit(void)
+Thread *mprec_session_resume(void)
 {
     Thread *thread = mprec_local.thread;
-    Hold hold;
+    Lock held;
 
-    if (thread != NULL ? thread->gate == GATE_CLOSED : !admits_new_threads)
+    if (thread != NULL ? thread->state == STOPPED : !records_new_threads)
         return NULL;
-    lock(&hold);
+    lock(&held);
     thread = attach();
-    if (thread != NULL && thread->gate == GATE_OPENING) {
-        catch_up(thread);
+    if (thread != NULL && thread->state == RESUMING) {
+        apply_pending_changes(thread);
         mprec_thread_skip_time(thread);
-        thread->gate = GATE_OPEN;
+        thread->state = RECORDING;
     }
-    if (thread != NULL && thread->gate != GATE_OPEN)
+    if (thread != NULL && thread->state != RECORDING)
         thread = NULL;
-    unlock(&hold);
+    unlock(&held);
     return thread;
 }
 
-static void set_gates(mprofc_threads threads, bool open)
+static void set_recording(mprofc_threads threads, bool open)
 {
-    Hold hold;
+    Lock held;
 
-    lock(&hold);
+    lock(&held);
     if (open && session.is_automatic) {
-        set_all_gates(false);
-        forget_all();
+        set_all_recording(false);
+        discard_all();
     }
     session.is_automatic = false;
     if (threads == MPROFC_ALL_THREADS)
-        set_all_gates(open);
+        set_all_recording(open);
     else if (attach() != NULL)
-        (open ? open_gate : close_gate)(mprec_local.thread);
-    unlock(&hold);
+        (open ? start_thread : stop_thread)(mprec_local.thread);
+    unlock(&held);
 }
 
 void mprofc_start(mprofc_threads threads)
 {
-    set_gates(threads, true);
+    set_recording(threads, true);
 }
 
 void mprofc_stop(mprofc_threads threads)
 {
-    set_gates(threads, false);
+    set_recording(threads, false);
 }
 
 void mprofc_reset(void)
 {
-    Hold hold;
+    Lock held;
 
-    lock(&hold);
-    forget_all();
-    unlock(&hold);
+    lock(&held);
+    discard_all();
+    unlock(&held);
 }
 
 /* Returns whether anything has been recorded. */
-static bool describe(Text *out)
+static bool format_profile(Text *out)
 {
     for (Thread *thread = session.threads; thread != NULL; thread = thread->next) {
         if (!thread->has_ended)
             name_thread(thread);
     }
-    /* Measuring the overhead goes through the hooks. Closed gates keep other threads out. */
+    /* Measuring the overhead goes through the hooks. Stopped threads still record nothing. */
     __atomic_store_n(&mprofc_private_active, 1, __ATOMIC_RELAXED);
-    return mprec_profile_describe(session.threads, session.lost_a_thread, out);
+    return mprec_profile_format(session.threads, session.lost_a_thread, out);
 }
 
-/* The text is saved with no lock held and no shield up, since a pipe may keep us waiting. */
+/* The text is saved with no lock held and outside any guard, since a pipe may keep us waiting. */
 static int write_profile(const char *path, bool at_exit)
 {
     int error_number = errno, error = 0, cancel_state;
     Text text = { 0 };
-    Hold hold;
+    Lock held;
 
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    lock(&hold);
+    lock(&held);
     Destination destination = { .pattern = path };
     if (path == NULL)
         destination = (Destination){ mprec_settings.output, mprec_settings.folder,
                                      .must_name_process = session.is_forked };
 
     bool wanted = path != NULL || mprec_settings.output[0] != '\0';
-    if (wanted && !describe(&text) && at_exit)
+    if (wanted && !format_profile(&text) && at_exit)
         wanted = !session.has_written && !session.is_forked && mprec_settings.starts;
     session.has_written = true;
-    unlock(&hold);
+    unlock(&held);
 
     if (wanted)
         error = text.failed ? ENOMEM : mprec_file_save(&destination, &text);
     if (error != 0 && at_exit)
-        mprec_complain("cannot write %.300s: %s", destination.pattern, strerror(error));
+        mprec_print_error("cannot write %.300s: %s", destination.pattern, strerror(error));
     mprec_text_clear(&text);
     pthread_setcancelstate(cancel_state, NULL);
     errno = error_number;
@@ -367,24 +367,24 @@ int mprofc_write(const char *path)
 /* With this priority, the host's constructors come after it and its destructors before the next. */
 __attribute__((constructor(101))) static void on_load(void)
 {
-    Hold hold;
+    Lock held;
 
-    lock(&hold);
-    unlock(&hold);
+    lock(&held);
+    unlock(&held);
 }
 
 __attribute__((destructor(101))) static void on_unload(void)
 {
-    Hold hold;
+    Lock held;
 
     /* A child that was made without fork's handlers has only its parent's counts. */
     if (getpid() != session.process)
         return;
-    lock(&hold);
-    set_all_gates(false);
+    lock(&held);
+    set_all_recording(false);
     if (session.has_key)
         pthread_key_delete(session.key);
     session.has_key = false;
-    unlock(&hold);
+    unlock(&held);
     write_profile(NULL, true);
 }

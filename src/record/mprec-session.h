@@ -2,5 +2,5 @@
 #pragma once
 #include "mprec-thread.h"
 
-/* Returns the calling thread with its gate open, or NULL if it is not to record. */
-Thread *mprec_session_admit(void);
+/* Returns the calling thread, ready to record, or NULL if it is not to record. */
+Thread *mprec_session_resume(void);

@@ -21,11 +21,11 @@ static void reject(const char *variable, const char *expected, const char *found
 {
     Settings *settings = &mprec_settings;
 
-    if (settings->fault[0] != '\0')
+    if (settings->error[0] != '\0')
         return;
-    (void)snprintf(settings->fault, sizeof settings->fault, "%s: expected %s, found \"%.60s\"",
+    (void)snprintf(settings->error, sizeof settings->error, "%s: expected %s, found \"%.60s\"",
                    variable, expected, found);
-    mprec_complain("%s", settings->fault);
+    mprec_print_error("%s", settings->error);
 }
 
 static const char *variable_or(const char *variable, const char *otherwise)

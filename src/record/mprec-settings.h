@@ -20,7 +20,7 @@ typedef struct {
     Metric default_metric;
     bool starts;
     size_t max_contexts;       /* for each thread */
-    char fault[256];           /* the first thing wrong with the settings, or empty */
+    char error[256];           /* the first error in the settings, or empty */
     char folder[PATH_MAX];     /* the working folder at the start, or empty */
     char output[PATH_MAX + 1]; /* empty for none; one that was cut to fit is too long to open */
 } Settings;

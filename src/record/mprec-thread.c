@@ -22,7 +22,8 @@ Thread *mprec_thread_new(void)
         return NULL;
     }
     mprec_tree_init(&thread->tree);
-    frames[0] = (Frame){ .node = &thread->tree.root, .has_node = true, .place.floor = UINTPTR_MAX };
+    frames[0] =
+        (Frame){ .node = &thread->tree.root, .has_node = true, .position.address = UINTPTR_MAX };
     thread->frames = frames;
     thread->frames_end = frames + FIRST_FRAMES;
     mprec_thread_set_top(thread, frames);
@@ -43,30 +44,30 @@ uint64_t mprec_thread_read_clock(const Thread *thread, Clock clock)
     return clock == WALL_CLOCK ? mprec_clock_wall() : mprec_clock_read(thread->cpu_clock);
 }
 
-uint64_t mprec_thread_owed(const Thread *thread, const Node *node, Clock clock)
+uint64_t mprec_thread_pending_time(const Thread *thread, const Node *node, Clock clock)
 {
     if (node != thread->current)
         return 0;
 
-    uint64_t until = thread->gate == GATE_OPEN ? mprec_thread_read_clock(thread, clock)
-                                               : thread->closed_at[clock];
-    return mprec_clock_span(mprec_tally_get(&thread->charged_until[clock]), until);
+    uint64_t until = thread->state == RECORDING ? mprec_thread_read_clock(thread, clock)
+                                                : thread->stopped_at[clock];
+    return mprec_clock_span(mprec_counter_get(&thread->charged_until[clock]), until);
 }
 
-void mprec_thread_settle(Thread *thread)
+void mprec_thread_abandon_scopes(Thread *thread)
 {
     for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++)
-        mprec_thread_charge_until(thread, clock, thread->closed_at[clock]);
+        mprec_thread_charge_until(thread, clock, thread->stopped_at[clock]);
     mprec_thread_set_top(thread, thread->frames);
 }
 
 void mprec_thread_skip_time(Thread *thread)
 {
     for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++)
-        mprec_tally_set(&thread->charged_until[clock], mprec_thread_read_clock(thread, clock));
+        mprec_counter_set(&thread->charged_until[clock], mprec_thread_read_clock(thread, clock));
 }
 
-/* Gives @frame the node of the new tree that stands for its node in the old one. */
+/* Gives @frame the node of the new tree that matches its node in the old one. */
 static void move_frame(Tree *tree, Frame *frame)
 {
     const Node *old = frame->node;
@@ -75,7 +76,7 @@ static void move_frame(Tree *tree, Frame *frame)
 
     if (frame->has_node && frame[-1].has_node) {
         const Function *function = old->function;
-        bool hooked = old->way == BY_HOOK;
+        bool hooked = old->kind == BY_HOOK;
         const void *key = hooked ? old->key : mprec_tree_find_named(tree, &function->names);
 
         node = mprec_tree_find(tree, outer, key);
@@ -85,10 +86,10 @@ static void move_frame(Tree *tree, Frame *frame)
     }
     frame->has_node = node != NULL;
     frame->is_timed = false;
-    frame->node = node != NULL ? node : outer == &tree->root ? &tree->spill : outer;
+    frame->node = node != NULL ? node : outer == &tree->root ? &tree->unattributed : outer;
 }
 
-void mprec_thread_start_afresh(Thread *thread)
+void mprec_thread_restart_in_child(Thread *thread)
 {
     /* The old tree is left as it is: its pages are shared with the parent, and cost nothing. */
     mprec_tree_init(&thread->tree);
@@ -105,36 +106,37 @@ bool mprec_thread_grow(Thread *thread)
     Frame *frames = NULL;
 
     if (!thread->tree.out_of_memory) {
-        Shield shield;
+        Guard guard;
 
-        mprec_shield_raise(&shield);
+        mprec_guard_enter(&guard);
         frames = mprec_pages_grow(thread->frames, size, size, 2 * size);
         if (frames != NULL) {
             thread->frames = frames;
             thread->top = frames + count - 1;
             thread->frames_end = frames + 2 * count;
         }
-        mprec_shield_lower(&shield);
+        mprec_guard_leave(&guard);
     }
     if (frames == NULL) {
         thread->tree.out_of_memory = true;
-        mprec_tally_add(&thread->tree.losses[LOST_TO_MEMORY], 1);
+        mprec_counter_add(&thread->tree.losses[LOST_TO_MEMORY], 1);
     }
     return frames != NULL;
 }
 
-Node *mprec_thread_add_node(Thread *thread, Way way, const void *what)
+Node *mprec_thread_add_node(Thread *thread, ScopeKind kind, const void *what)
 {
     Tree *tree = &thread->tree;
 
     if (!thread->top->has_node || !mprec_tree_has_room(tree)) {
-        mprec_tally_add(&tree->losses[tree->out_of_memory ? LOST_TO_MEMORY : LOST_TO_CAP], 1);
+        mprec_counter_add(
+            &tree->losses[tree->out_of_memory ? LOST_TO_MEMORY : LOST_TO_MAX_CONTEXTS], 1);
         return NULL;
     }
 
     /* This takes far longer than the overhead that is allowed for, so no scope pays for it. */
     mprec_thread_charge(thread);
-    Node *node = mprec_tree_add(tree, thread->top->node, way, what);
+    Node *node = mprec_tree_add(tree, thread->top->node, kind, what);
     mprec_thread_skip_time(thread);
     return node;
 }

@@ -12,10 +12,10 @@
 
 /* Where on the machine's stack a scope is being opened. See mprec-unwind.h. */
 typedef struct {
-    uintptr_t floor;       /* the return address of anything that it calls is kept below this */
-    const void *call_site; /* where the machine function that it is in will return to */
-    const void *opener;    /* the instruction that opens it */
-} Place;
+    uintptr_t address;       /* the return address of anything that it calls is kept below this */
+    const void *call_site;   /* where the machine function that it is in will return to */
+    const void *instruction; /* the instruction that opens it */
+} Position;
 
 typedef struct {
     Node *node;      /* what its cost goes to */
@@ -24,23 +24,23 @@ typedef struct {
     const void *key; /* the address of an instrumented function */
     mprofc_scope serial;
     uint64_t start;
-    Place place;
+    Position position;
 } Frame;
 
 typedef enum {
-    GATE_CLOSED,
-    GATE_OPENING, /* the thread must see to what happened while it was closed */
-    GATE_OPEN,
-} Gate;
+    STOPPED,
+    RESUMING, /* the thread must first apply a stop or a reset */
+    RECORDING,
+} ThreadState;
 
 enum {
     THREAD_NAME_SIZE = 32
 };
 
 typedef struct Thread {
-    _Atomic Gate gate;
+    _Atomic ThreadState state;
     Node *_Atomic current;
-    Tally charged_until[N_CLOCKS];
+    Counter charged_until[N_CLOCKS];
     Frame *top; /* frames[0] stands for the outside of every scope */
     Frame *frames;
     Frame *frames_end;
@@ -49,15 +49,15 @@ typedef struct Thread {
 
     /* The rest is guarded by the session's lock. */
     struct Thread *next;
-    uint64_t closed_at[N_CLOCKS];
+    uint64_t stopped_at[N_CLOCKS];
     clockid_t cpu_clock;
     pid_t id;
     bool has_ended;
-    bool is_forgotten; /* its tree is void, but only the thread itself may clear it */
+    bool is_discarded; /* its tree was reset, but only the thread itself may clear it */
     bool is_shared;    /* by threads that came one after another */
     unsigned number;
     char name[THREAD_NAME_SIZE];
-    const Node *last_to_write; /* the writer's */
+    const Node *last_to_write; /* used only by the writer */
 } Thread;
 
 /* What the recorder keeps in each thread of the host. */
@@ -69,34 +69,34 @@ typedef struct {
 
 extern __attribute__((visibility("hidden"))) MPREC_THREAD_LOCAL Local mprec_local;
 
-/* Returns a thread whose gate is closed, or NULL. */
+/* Returns a stopped thread, or NULL. */
 Thread *mprec_thread_new(void);
 void mprec_thread_free(Thread *thread);
 
-/* Any thread may ask these two. The second is the time that the innermost scope is still owed. */
+/* Any thread may ask these two. The second is the time not yet charged to @node. */
 uint64_t mprec_thread_read_clock(const Thread *thread, Clock clock);
-uint64_t mprec_thread_owed(const Thread *thread, const Node *node, Clock clock);
+uint64_t mprec_thread_pending_time(const Thread *thread, const Node *node, Clock clock);
 
-/* Abandons the open scopes of a thread whose gate was closed, and pays what they were owed. */
-void mprec_thread_settle(Thread *thread);
+/* Charges the time until the thread was stopped, and drops its open scopes. */
+void mprec_thread_abandon_scopes(Thread *thread);
 
-/* Lets the time since the last event go to nothing. */
+/* Leaves the time since the last event out of the profile. */
 void mprec_thread_skip_time(Thread *thread);
 
 /* In a forked child: starts a new tree, which holds the open scopes with no calls and no cost. */
-void mprec_thread_start_afresh(Thread *thread);
+void mprec_thread_restart_in_child(Thread *thread);
 
 /* For mprec_thread_open alone. */
 bool mprec_thread_grow(Thread *thread);
-Node *mprec_thread_add_node(Thread *thread, Way way, const void *what);
+Node *mprec_thread_add_node(Thread *thread, ScopeKind kind, const void *what);
 
-/* A reader that sees the new cost also sees the new limit, and so counts nothing twice. */
+/* A reader that sees the new cost also sees the new charged_until, and so counts nothing twice. */
 MPREC_INLINE void mprec_thread_charge_until(Thread *thread, Clock clock, uint64_t now)
 {
-    uint64_t span = mprec_clock_span(mprec_tally_get(&thread->charged_until[clock]), now);
+    uint64_t span = mprec_clock_span(mprec_counter_get(&thread->charged_until[clock]), now);
 
-    mprec_tally_add(&thread->charged_until[clock], span);
-    mprec_tally_add(&thread->top->node->times[clock], span);
+    mprec_counter_add(&thread->charged_until[clock], span);
+    mprec_counter_add(&thread->top->node->times[clock], span);
 }
 
 /* Brings the innermost scope up to date. Returns the wall time, if that is measured. */
@@ -121,28 +121,29 @@ MPREC_INLINE void mprec_thread_set_top(Thread *thread, Frame *frame)
 }
 
 /* Opens a scope; @what is as for mprec_tree_add. Returns 0 if there is no memory for it. */
-MPREC_INLINE mprofc_scope mprec_thread_open(Thread *thread, Way way, const void *what, Place place)
+MPREC_INLINE mprofc_scope mprec_thread_open(Thread *thread, ScopeKind kind, const void *what,
+                                            Position position)
 {
     if (MPREC_UNLIKELY(thread->top + 1 == thread->frames_end) && !mprec_thread_grow(thread))
         return 0;
 
     Tree *tree = &thread->tree;
     Frame *outer = thread->top, *frame = outer + 1;
-    const void *key = way == BY_NAME ? mprec_tree_find_named(tree, what) : what;
+    const void *key = kind == BY_NAME ? mprec_tree_find_named(tree, what) : what;
     Node *node = outer->has_node ? mprec_tree_find(tree, outer->node, key) : NULL;
 
     if (MPREC_UNLIKELY(node == NULL))
-        node = mprec_thread_add_node(thread, way, what);
+        node = mprec_thread_add_node(thread, kind, what);
     frame->has_node = node != NULL;
     frame->is_timed = node != NULL && mprec_settings.measures[WALL_CLOCK];
     if (node != NULL)
-        mprec_tally_add(&node->calls, 1);
+        mprec_counter_add(&node->calls, 1);
     else
-        node = outer == thread->frames ? &tree->spill : outer->node;
+        node = outer == thread->frames ? &tree->unattributed : outer->node;
     frame->node = node;
     frame->key = key;
     frame->serial = ++thread->last_serial;
-    frame->place = place;
+    frame->position = position;
     frame->start = mprec_thread_charge(thread);
     mprec_thread_set_top(thread, frame);
     return frame->serial;

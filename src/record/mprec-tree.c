@@ -1,4 +1,4 @@
-/* Whatever grows does so behind a shield: a handler that jumps away must not leave it half done. */
+/* Whatever grows does so inside a Guard: a handler that jumps away must not leave it half done. */
 #include "mprec-tree.h"
 
 #include "mprec-settings.h"
@@ -7,7 +7,7 @@
 
 void mprec_tree_init(Tree *tree)
 {
-    *tree = (Tree){ .root.anchor = &tree->root, .youngest = &tree->root };
+    *tree = (Tree){ .root.anchor = &tree->root, .last = &tree->root };
 }
 
 void mprec_tree_clear(Tree *tree)
@@ -24,31 +24,31 @@ bool mprec_tree_has_room(const Tree *tree)
 }
 
 /* Returns @item. After one failure nothing more is tried, which spares the host the attempts. */
-static void *note_failure(Tree *tree, void *item)
+static void *check_allocation(Tree *tree, void *item)
 {
     if (item == NULL) {
         tree->out_of_memory = true;
-        mprec_tally_add(&tree->losses[LOST_TO_MEMORY], 1);
+        mprec_counter_add(&tree->losses[LOST_TO_MEMORY], 1);
     }
     return item;
 }
 
 /* Takes @size bytes, and after them a copy of @text if there is one. */
-static void *take(Tree *tree, size_t size, const char *text)
+static void *allocate(Tree *tree, size_t size, const char *text)
 {
     size_t text_size = text != NULL ? strlen(text) + 1 : 0;
     char *item = NULL;
 
     if (!tree->out_of_memory) {
-        Shield shield;
+        Guard guard;
 
-        mprec_shield_raise(&shield);
-        item = mprec_arena_take(&tree->arena, size + text_size);
-        mprec_shield_lower(&shield);
+        mprec_guard_enter(&guard);
+        item = mprec_arena_alloc(&tree->arena, size + text_size);
+        mprec_guard_leave(&guard);
     }
     if (item != NULL && text != NULL)
         memcpy(item + size, text, text_size);
-    return note_failure(tree, item);
+    return check_allocation(tree, item);
 }
 
 static Names fill_in(const Names *names)
@@ -94,7 +94,7 @@ static Function *intern_named(Tree *tree, const Names *names)
     Names kept = { mprec_arena_copy(&tree->arena, given.name),
                    mprec_arena_copy(&tree->arena, given.category),
                    mprec_arena_copy(&tree->arena, given.variant) };
-    function = mprec_arena_take(&tree->arena, sizeof *function);
+    function = mprec_arena_alloc(&tree->arena, sizeof *function);
     if (function == NULL || kept.name == NULL || kept.category == NULL || kept.variant == NULL)
         return NULL;
     function->names = kept;
@@ -110,7 +110,7 @@ static Function *intern_address(Tree *tree, const void *address)
             return (Function *)link;
     }
 
-    Function *function = mprec_arena_take(&tree->arena, sizeof *function);
+    Function *function = mprec_arena_alloc(&tree->arena, sizeof *function);
     if (function == NULL)
         return NULL;
     function->address = address;
@@ -118,7 +118,7 @@ static Function *intern_address(Tree *tree, const void *address)
     return mprec_table_add(&tree->functions, &function->link, hash) ? function : NULL;
 }
 
-/* Each function on a path has one anchor there, so the other nodes need no look. */
+/* Each function on a path has one anchor there, so the other nodes can be skipped. */
 static bool is_on_path(const Node *node, const Function *function)
 {
     for (node = node->anchor; node->function != NULL; node = node->parent->anchor) {
@@ -128,95 +128,95 @@ static bool is_on_path(const Node *node, const Function *function)
     return false;
 }
 
-static Node *add_node(Tree *tree, Node *caller, Way way, const void *what)
+static Node *add_node(Tree *tree, Node *caller, ScopeKind kind, const void *what)
 {
-    Function *function = way == BY_HOOK ? intern_address(tree, what) : intern_named(tree, what);
-    Node *node = function != NULL ? mprec_arena_take(&tree->arena, sizeof *node) : NULL;
+    Function *function = kind == BY_HOOK ? intern_address(tree, what) : intern_named(tree, what);
+    Node *node = function != NULL ? mprec_arena_alloc(&tree->arena, sizeof *node) : NULL;
 
     if (node == NULL)
         return NULL;
-    node->key = way == BY_NAME ? function : what;
-    node->way = way;
+    node->key = kind == BY_NAME ? function : what;
+    node->kind = kind;
     node->function = function;
     node->parent = caller;
     node->anchor = is_on_path(caller, function) ? caller->anchor : node;
     if (!mprec_table_add(&tree->nodes, &node->link, mprec_node_hash(caller, node->key)))
         return NULL;
-    atomic_store_explicit(&tree->youngest->younger, node, memory_order_release);
-    tree->youngest = node;
+    atomic_store_explicit(&tree->last->next, node, memory_order_release);
+    tree->last = node;
     return node;
 }
 
-Node *mprec_tree_add(Tree *tree, Node *caller, Way way, const void *what)
+Node *mprec_tree_add(Tree *tree, Node *caller, ScopeKind kind, const void *what)
 {
-    Shield shield;
+    Guard guard;
 
-    mprec_shield_raise(&shield);
-    Node *node = note_failure(tree, add_node(tree, caller, way, what));
-    mprec_shield_lower(&shield);
+    mprec_guard_enter(&guard);
+    Node *node = check_allocation(tree, add_node(tree, caller, kind, what));
+    mprec_guard_leave(&guard);
     return node;
 }
 
 Bucket *mprec_tree_add_octave(Tree *tree, Function *function, unsigned octave)
 {
-    Bucket *buckets = take(tree, BUCKETS_PER_OCTAVE * sizeof *buckets, NULL);
+    Bucket *buckets = allocate(tree, BUCKETS_PER_OCTAVE * sizeof *buckets, NULL);
 
     atomic_store_explicit(&function->octaves[octave], buckets, memory_order_release);
     return buckets;
 }
 
-static const Counter *intern_counter(Tree *tree, const char *name)
+static const CountedMetric *intern_metric(Tree *tree, const char *name)
 {
-    Counter *counter = tree->counters;
+    CountedMetric *metric = tree->metrics;
 
-    while (counter != NULL && strcmp(counter->name, name) != 0)
-        counter = counter->next;
-    if (counter != NULL)
-        return counter;
-    if (tree->n_counters == MAX_COUNTERS) {
-        mprec_tally_add(&tree->losses[LOST_COUNTS], 1);
+    while (metric != NULL && strcmp(metric->name, name) != 0)
+        metric = metric->next;
+    if (metric != NULL)
+        return metric;
+    if (tree->n_metrics == MAX_COUNTED_METRICS) {
+        mprec_counter_add(&tree->losses[LOST_COUNTS], 1);
         return NULL;
     }
-    counter = take(tree, sizeof *counter, name);
-    if (counter != NULL) {
-        *counter = (Counter){ tree->counters, (const char *)(counter + 1) };
+    metric = allocate(tree, sizeof *metric, name);
+    if (metric != NULL) {
+        *metric = (CountedMetric){ tree->metrics, (const char *)(metric + 1) };
         atomic_signal_fence(memory_order_release);
-        tree->counters = counter;
-        tree->n_counters++;
+        tree->metrics = metric;
+        tree->n_metrics++;
     }
-    return counter;
+    return metric;
 }
 
 /* The program chooses these amounts, so their sum may not fit the file's figures. */
-static void add_capped(Tally *tally, uint64_t amount)
+static void add_saturating(Counter *counter, uint64_t amount)
 {
-    uint64_t room = INT64_MAX - mprec_tally_get(tally);
+    uint64_t room = INT64_MAX - mprec_counter_get(counter);
 
-    mprec_tally_add(tally, amount < room ? amount : room);
+    mprec_counter_add(counter, amount < room ? amount : room);
 }
 
-void mprec_tree_count(Tree *tree, Node *node, const char *metric, uint64_t amount)
+void mprec_tree_count(Tree *tree, Node *node, const char *name, uint64_t amount)
 {
     Count *first = atomic_load_explicit(&node->counts, memory_order_relaxed);
     Count *count = first;
 
-    while (count != NULL && strcmp(count->counter->name, metric) != 0)
+    while (count != NULL && strcmp(count->metric->name, name) != 0)
         count = count->next;
     if (count == NULL) {
-        const Counter *counter = intern_counter(tree, metric);
+        const CountedMetric *metric = intern_metric(tree, name);
 
-        if (counter == NULL || (count = take(tree, sizeof *count, NULL)) == NULL)
+        if (metric == NULL || (count = allocate(tree, sizeof *count, NULL)) == NULL)
             return;
         count->next = first;
-        count->counter = counter;
+        count->metric = metric;
         atomic_store_explicit(&node->counts, count, memory_order_release);
     }
-    add_capped(&count->amount, amount);
+    add_saturating(&count->amount, amount);
 }
 
 void mprec_tree_add_work(Tree *tree, Function *function, uint64_t amount, const char *unit)
 {
     if (atomic_load_explicit(&function->work_unit, memory_order_relaxed) == NULL)
-        atomic_store_explicit(&function->work_unit, take(tree, 0, unit), memory_order_release);
-    add_capped(&function->work, amount);
+        atomic_store_explicit(&function->work_unit, allocate(tree, 0, unit), memory_order_release);
+    add_saturating(&function->work, amount);
 }

@@ -16,7 +16,7 @@
 enum {
     BUCKETS_PER_OCTAVE = 4, /* so that none is wider than a quarter of its lower bound */
     N_OCTAVES = 48,
-    MAX_COUNTERS = 256,
+    MAX_COUNTED_METRICS = 256,
 };
 
 typedef struct mprofc_private_site Names;
@@ -26,13 +26,13 @@ typedef enum {
     BY_HOOK,
     BY_MACRO,
     BY_NAME,
-    N_WAYS,
-} Way;
+    N_SCOPE_KINDS,
+} ScopeKind;
 
 typedef struct {
-    Tally calls;
-    Tally time;
-    Tally last_call;
+    Counter calls;
+    Counter time;
+    Counter last_call;
 } Bucket;
 
 /* An instrumented function, or all the scopes that have one name and variant. */
@@ -42,42 +42,42 @@ typedef struct {
     const Object *object;
     Names names; /* for a scope; an absent one is empty */
     uint64_t finished_calls;
-    Tally work;
+    Counter work;
     const char *_Atomic work_unit;
-    struct Identity *identity; /* the writer's */
+    struct Identity *identity; /* used only by the writer */
     Bucket *_Atomic octaves[N_OCTAVES];
 } Function;
 
 /* A metric that is counted, not timed. */
-typedef struct Counter {
-    struct Counter *next;
+typedef struct CountedMetric {
+    struct CountedMetric *next;
     const char *name;
-} Counter;
+} CountedMetric;
 
 typedef struct Count {
     struct Count *next;
-    const Counter *counter;
-    Tally amount;
+    const CountedMetric *metric;
+    Counter amount;
 } Count;
 
 typedef struct Node {
     Link link;
-    const void *key;     /* by Way: the function's address, the macro's site, or the Function */
+    const void *key; /* by ScopeKind: the function's address, the macro's site, or the Function */
     struct Node *recent; /* the callee that was last looked up from here */
     Function *function;  /* NULL for the root */
-    Tally calls;
-    Tally times[N_CLOCKS];
+    Counter calls;
+    Counter times[N_CLOCKS];
     struct Node *parent;
     struct Node *anchor;
     Count *_Atomic counts;
-    struct Node *_Atomic younger;
-    uint32_t id; /* the writer's */
-    Way way;
+    struct Node *_Atomic next;
+    uint32_t id; /* used only by the writer */
+    ScopeKind kind;
 } Node;
 
 /* What could not be recorded. */
 typedef enum {
-    LOST_TO_CAP,
+    LOST_TO_MAX_CONTEXTS,
     LOST_TO_MEMORY,
     LOST_TO_SIGNALS,
     LOST_COUNTS,
@@ -85,17 +85,17 @@ typedef enum {
 } Loss;
 
 typedef struct {
-    Node root;  /* its time is that outside every scope, and is not reported */
-    Node spill; /* takes the cost of outermost scopes that have no node */
-    Node *youngest;
+    Node root;         /* its time is that outside every scope, and is not reported */
+    Node unattributed; /* takes the cost of outermost scopes that have no node */
+    Node *last;
     Arena arena;
     Table nodes;
     Table functions;
     Object *objects;
-    Counter *counters;
-    size_t n_counters;
+    CountedMetric *metrics;
+    size_t n_metrics;
     bool out_of_memory;
-    Tally losses[N_LOSSES];
+    Counter losses[N_LOSSES];
 } Tree;
 
 void mprec_tree_init(Tree *tree);
@@ -133,7 +133,7 @@ Function *mprec_tree_find_named(const Tree *tree, const Names *names);
  * Adds the node for a call from @caller, and its function if that is new. @what is the function's
  * address for BY_HOOK, and otherwise its Names. Returns NULL if memory runs out.
  */
-Node *mprec_tree_add(Tree *tree, Node *caller, Way way, const void *what);
+Node *mprec_tree_add(Tree *tree, Node *caller, ScopeKind kind, const void *what);
 
 void mprec_tree_count(Tree *tree, Node *node, const char *metric, uint64_t amount);
 void mprec_tree_add_work(Tree *tree, Function *function, uint64_t amount, const char *unit);
@@ -171,7 +171,7 @@ MPREC_INLINE void mprec_tree_add_latency(Tree *tree, Function *function, uint64_
         return;
 
     Bucket *bucket = &buckets[index % BUCKETS_PER_OCTAVE];
-    mprec_tally_set(&bucket->last_call, ++function->finished_calls);
-    mprec_tally_add(&bucket->time, nanoseconds);
-    mprec_tally_add(&bucket->calls, 1);
+    mprec_counter_set(&bucket->last_call, ++function->finished_calls);
+    mprec_counter_add(&bucket->time, nanoseconds);
+    mprec_counter_add(&bucket->calls, 1);
 }

@@ -29,9 +29,9 @@ static uintptr_t find_return_address(uintptr_t stack, uintptr_t limit, const voi
     return stack;
 }
 
-bool mprec_unwind_was_left(uintptr_t mark, uintptr_t stack, const void *call_site)
+bool mprec_unwind_was_abandoned(uintptr_t mark, uintptr_t stack, const void *call_site)
 {
-    if (mark == MPREC_INSIDE_SHIELD)
+    if (mark == MPREC_INSIDE_GUARD)
         return false;
 #ifdef MPREC_READS_STACK
     uintptr_t marked_stack = mark << 16 >> 16;
@@ -47,38 +47,38 @@ bool mprec_unwind_was_left(uintptr_t mark, uintptr_t stack, const void *call_sit
 
 uintptr_t mprec_unwind_depth(const Thread *thread, uintptr_t stack, const void *call_site)
 {
-    const Place *top = &thread->top->place;
+    const Position *top = &thread->top->position;
 
-    if (top->floor == UINTPTR_MAX || (stack == top->floor && call_site == top->call_site))
+    if (top->address == UINTPTR_MAX || (stack == top->address && call_site == top->call_site))
         return stack;
-    return find_return_address(stack, thread->frames[1].place.floor, call_site);
+    return find_return_address(stack, thread->frames[1].position.address, call_site);
 }
 
 /* Returns the innermost frame that is still open. */
-static Frame *find_survivor(Frame *top, const Place *place, uintptr_t depth, uintptr_t stack)
+static Frame *find_survivor(Frame *top, const Position *position, uintptr_t depth, uintptr_t stack)
 {
-    while (depth >= top->place.floor &&
-           (place->call_site != top->place.call_site || stack > top->place.floor))
+    while (depth >= top->position.address &&
+           (position->call_site != top->position.call_site || stack > top->position.address))
         top--;
 
     /* In one call of a machine function, no instruction can have two scopes open. */
-    if (depth >= top->place.floor) {
-        for (Frame *frame = top; frame->place.floor == top->place.floor; frame--) {
-            if (frame->place.opener == place->opener)
+    if (depth >= top->position.address) {
+        for (Frame *frame = top; frame->position.address == top->position.address; frame--) {
+            if (frame->position.instruction == position->instruction)
                 return frame - 1;
         }
     }
     return top;
 }
 
-uintptr_t mprec_unwind(Thread *thread, const Place *place, uintptr_t depth, uintptr_t stack)
+uintptr_t mprec_unwind(Thread *thread, const Position *position, uintptr_t depth, uintptr_t stack)
 {
-    Frame *survivor = find_survivor(thread->top, place, depth, stack);
+    Frame *survivor = find_survivor(thread->top, position, depth, stack);
 
     if (survivor != thread->top) {
         if (is_on_signal_stack())
-            return place->floor;
+            return position->address;
         mprec_thread_close(thread, survivor + 1);
     }
-    return depth >= survivor->place.floor ? survivor->place.floor : place->floor;
+    return depth >= survivor->position.address ? survivor->position.address : position->address;
 }

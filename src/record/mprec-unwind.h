@@ -17,7 +17,7 @@
 #if defined __x86_64__ && defined __LP64__
 #define MPREC_READS_STACK
 
-/* In assembly, since the word may belong to a frame that a sanitizer has fenced off. */
+/* In assembly, since the word may belong to a frame that a sanitizer has poisoned. */
 MPREC_INLINE const void *mprec_unwind_word_below(uintptr_t address)
 {
     const void *word;
@@ -28,7 +28,7 @@ MPREC_INLINE const void *mprec_unwind_word_below(uintptr_t address)
 #endif
 
 /* The value of Local.inside where no handler can run. */
-#define MPREC_INSIDE_SHIELD ((uintptr_t)1)
+#define MPREC_INSIDE_GUARD ((uintptr_t)1)
 
 /* The value of Local.inside for one call from the host. It is one word, so one store sets it. */
 MPREC_INLINE uintptr_t mprec_unwind_mark(uintptr_t stack, const void *code)
@@ -45,14 +45,14 @@ MPREC_INLINE uintptr_t mprec_unwind_mark(uintptr_t stack, const void *code)
  * Whether the call that left @mark has been jumped out of, as seen from a function whose stack
  * pointer is @stack. @call_site is where that function returns to, or NULL if that is not known.
  */
-bool mprec_unwind_was_left(uintptr_t mark, uintptr_t stack, const void *call_site);
+bool mprec_unwind_was_abandoned(uintptr_t mark, uintptr_t stack, const void *call_site);
 
 /*
- * Closes the scopes that were jumped out of, before one opens at @place. @depth is no higher than
- * where the return address of its machine function is kept, and @stack is the host's stack pointer.
- * Returns the floor for the new scope.
+ * Closes the scopes that were jumped out of, before one opens at @position. @depth is no higher
+ * than where the return address of its machine function is kept, and @stack is the host's stack
+ * pointer. Returns the stack address for the new scope.
  */
-uintptr_t mprec_unwind(Thread *thread, const Place *place, uintptr_t depth, uintptr_t stack);
+uintptr_t mprec_unwind(Thread *thread, const Position *position, uintptr_t depth, uintptr_t stack);
 
 /* Returns the depth of an instrumented function whose stack pointer is @stack. */
 uintptr_t mprec_unwind_depth(const Thread *thread, uintptr_t stack, const void *call_site);
@@ -61,15 +61,15 @@ uintptr_t mprec_unwind_depth(const Thread *thread, uintptr_t stack, const void *
 MPREC_INLINE bool mprec_unwind_is_plain_call(const Frame *top, uintptr_t stack,
                                              const void *call_site)
 {
-    uintptr_t floor = top->place.floor;
+    uintptr_t address = top->position.address;
 
 #ifdef MPREC_READS_STACK
-    /* A floor that is further off may be in a coroutine's stack that has been freed. */
+    /* An address that is further off may be in a coroutine's stack that has been freed. */
     const uintptr_t near = 4096;
 
-    return floor - stack - 1 < near && mprec_unwind_word_below(floor) == call_site;
+    return address - stack - 1 < near && mprec_unwind_word_below(address) == call_site;
 #else
     (void)call_site;
-    return stack < floor;
+    return stack < address;
 #endif
 }

@@ -150,12 +150,12 @@ test_address_sanitizer() {
     check_threads
     check_forks
     check_signals
-    for name in names unbalanced control counters tangle; do
+    for name in names unbalanced control counters random_calls; do
         quietly ./features "$name"
     done
 }
 
-test_threads_without_end_share_a_tree() {
+test_many_ended_threads_share_a_tree() {
     compile processes cc -DSCOPES "$PROGRAMS/processes.c"
     quietly ./processes many_threads
     recorded 'brief 600'

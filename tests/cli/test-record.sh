@@ -6,8 +6,8 @@
 FEATURES=$BUILT/features
 compile "$FEATURES" cc -O2 -DSCOPES "$PROGRAMS/features.c"
 
-# complains TEXT COMMAND...: succeeds, with just one line on standard error.
-complains() {
+# prints_error TEXT COMMAND...: succeeds, with just one line on standard error.
+prints_error() {
     local text=$1
     shift
     exits 0 "$@"
@@ -80,7 +80,7 @@ test_counters() {
 }
 
 test_folded_recursion_keeps_costs_exact() {
-    quietly "$FEATURES" tangle
+    quietly "$FEATURES" random_calls
     # shellcheck disable=SC2016 # jq's variable
     query '(.functions | map({key: (.id | tostring), value: .name}) | from_entries) as $names |
         "total \(.total)", (.functions[] | "\(.name) \(.self) \(.inclusive)"),
@@ -90,10 +90,10 @@ test_folded_recursion_keeps_costs_exact() {
     sort out | diff - got
 }
 
-test_cost_past_the_cap_is_kept() {
+test_cost_beyond_max_contexts_is_kept() {
     local cap
     for cap in 1 50; do
-        MPROFC_MAX_CONTEXTS=$cap quietly "$FEATURES" tangle
+        MPROFC_MAX_CONTEXTS=$cap quietly "$FEATURES" random_calls
         same "$(grep -c ^node prog.prof)" "$cap"
         same "total $(query .total prog.prof -m steps)" "$(head -n 1 out)"
         has prog.prof $'warning\ttoo-many-contexts'
@@ -105,16 +105,16 @@ test_failed_allocations() {
     has prog.prof $'warning\trecorder-out-of-memory'
     same "$(query 'fn("outer").inclusive' prog.prof -m steps)" 5001
     rm prog.prof
-    complains 'cannot write prog.prof: Cannot allocate memory' "$FEATURES" no_memory
+    prints_error 'cannot write prog.prof: Cannot allocate memory' "$FEATURES" no_memory
     same "$(echo *.prof)" '*.prof'
 }
 
 test_bad_settings() {
     MPROFC_METRICS=tiem MPROFC_START=yes MPROFC_MAX_CONTEXTS=-1 \
-        complains 'MPROFC_METRICS: expected some of time,' "$FEATURES" leaf
+        prints_error 'MPROFC_METRICS: expected some of time,' "$FEATURES" leaf
     recorded 'leaf 1'
     has prog.prof $'warning\tbad-setting'
-    MPROFC_METRICS=allocations complains 'mprofc-record-alloc is not linked in' "$FEATURES" leaf
+    MPROFC_METRICS=allocations prints_error 'mprofc-record-alloc is not linked in' "$FEATURES" leaf
 }
 
 test_output_names() {
@@ -132,13 +132,13 @@ test_output_names() {
 
 test_unwritable_outputs() {
     mkfifo unread
-    MPROFC_OUTPUT=unread complains 'cannot write unread' "$FEATURES" leaf
-    MPROFC_OUTPUT=$'no\nsuch/file' complains 'No such file' "$FEATURES" leaf
-    MPROFC_OUTPUT=. complains 'Is a directory' "$FEATURES" leaf
-    MPROFC_OUTPUT=$(printf 'a/%.0s' {1..3000}) complains 'too long' "$FEATURES" leaf
+    MPROFC_OUTPUT=unread prints_error 'cannot write unread' "$FEATURES" leaf
+    MPROFC_OUTPUT=$'no\nsuch/file' prints_error 'No such file' "$FEATURES" leaf
+    MPROFC_OUTPUT=. prints_error 'Is a directory' "$FEATURES" leaf
+    MPROFC_OUTPUT=$(printf 'a/%.0s' {1..3000}) prints_error 'too long' "$FEATURES" leaf
     MPROFC_OUTPUT=no/file quietly "$FEATURES" broken_stderr
     echo old >prog.prof
-    complains 'File too large' "$FEATURES" small_files
+    prints_error 'File too large' "$FEATURES" small_files
     same "$(cat prog.prof)" old
     same "$(echo .mprofc*)" '.mprofc*'
 }
@@ -207,7 +207,7 @@ test_names_outlive_the_build() {
     same "$(identities)" "${want/linked::liblinked.so/linked::}"
 }
 
-test_static_namesakes_in_like_files_stay_apart() {
+test_static_functions_with_the_same_name_and_file_stay_apart() {
     mkdir a b
     echo 'static void work(void) {} void first(void) { work(); work(); work(); }' >a/util.c
     echo 'static void work(void) {} void second(void) { work(); }' >b/util.c

@@ -17,12 +17,12 @@
 #endif
 
 #define UNTRACED __attribute__((no_instrument_function, unused))
-#define APART __attribute__((noinline))
+#define NOINLINE __attribute__((noinline))
 
 #define CHECK(condition)                                                                           \
     do {                                                                                           \
         if (!(condition)) {                                                                        \
-            (void)fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition);          \
+            (void)fprintf(stderr, "%s:%d: check failed: %s\n", __FILE__, __LINE__, #condition);    \
             abort();                                                                               \
         }                                                                                          \
     } while (0)

@@ -21,13 +21,13 @@ void thrower(int value)
     throw value;
 }
 
-APART void middle(int value)
+NOINLINE void middle(int value)
 {
     TRACE();
     thrower(value);
 }
 
-APART void allocates()
+NOINLINE void allocates()
 {
     TRACE();
     char *volatile memory = new char[1000];

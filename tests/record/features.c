@@ -130,8 +130,8 @@ static void walk(unsigned me, int depth)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* Functions call each other at random, and keep their own accounts to compare with. */
-static void tangle(void)
+/* Functions call each other at random, and count their own calls and costs for comparison. */
+static void random_calls(void)
 {
     for (int i = 0; i < 1000; i++)
         walk(pick(N_WALKERS), 0);
@@ -212,7 +212,7 @@ int main(int argc, char **argv)
                                   CASE(unbalanced),
                                   CASE(control),
                                   CASE(counters),
-                                  CASE(tangle),
+                                  CASE(random_calls),
                                   CASE(short_of_memory),
                                   CASE(no_memory),
                                   CASE(small_files),

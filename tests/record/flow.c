@@ -7,7 +7,7 @@
 #include <ucontext.h>
 
 /* NOLINTBEGIN(misc-no-recursion, cert-err52-cpp): those are what is tested. */
-static jmp_buf landing;
+static jmp_buf jump_target;
 
 static int early(int value)
 {
@@ -23,7 +23,7 @@ static void callback(void)
     TRACE();
 }
 
-APART static void large_frame(void)
+NOINLINE static void large_frame(void)
 {
     TRACE();
     char buffer[20000];
@@ -32,7 +32,7 @@ APART static void large_frame(void)
     leaf();
 }
 
-APART static long many_arguments(long a, long b, long c, long d, long e, long f, long g, long h)
+NOINLINE static long many_arguments(long a, long b, long c, long d, long e, long f, long g, long h)
 {
     TRACE();
     leaf();
@@ -83,10 +83,10 @@ static void recursion(void)
 static void thrower(void)
 {
     TRACE();
-    longjmp(landing, 1);
+    longjmp(jump_target, 1);
 }
 
-APART static void middle(void)
+NOINLINE static void middle(void)
 {
     TRACE();
     thrower();
@@ -96,11 +96,11 @@ static void jumps(void)
 {
     TRACE();
     for (volatile int i = 0; i < 1000; i++) {
-        if (setjmp(landing) == 0)
+        if (setjmp(jump_target) == 0)
             middle();
     }
     large_frame();
-    if (setjmp(landing) == 0)
+    if (setjmp(jump_target) == 0)
         middle();
     leaf();
 }

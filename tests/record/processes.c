@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 static sem_t ready;
-static sigjmp_buf landing;
+static sigjmp_buf jump_target;
 static volatile sig_atomic_t n_signals;
 
 UNTRACED static pthread_t spawn(void *(*run)(void *))
@@ -157,7 +157,7 @@ static void on_signal(int number)
 static void jump_away(int number)
 {
     on_signal(number);
-    siglongjmp(landing, 1);
+    siglongjmp(jump_target, 1);
 }
 
 UNTRACED static void set_timer(void (*handler)(int), long microseconds)
@@ -169,7 +169,7 @@ UNTRACED static void set_timer(void (*handler)(int), long microseconds)
     setitimer(ITIMER_REAL, &timer, NULL);
 }
 
-APART static void step(void)
+NOINLINE static void step(void)
 {
     TRACE();
 }
@@ -207,7 +207,7 @@ static void signal_stack(void)
     CHECK(sigaltstack(&before, NULL) == 0);
 }
 
-APART static void afterwards(void)
+NOINLINE static void afterwards(void)
 {
     TRACE();
     char buffer[4000];
@@ -218,7 +218,7 @@ APART static void afterwards(void)
 static void signal_jumps(void)
 {
     TRACE();
-    if (sigsetjmp(landing, 1) == 0)
+    if (sigsetjmp(jump_target, 1) == 0)
         set_timer(jump_away, 200);
     while (n_signals < 100)
         step();

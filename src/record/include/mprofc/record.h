@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Stands for one open scope of one thread. 0 stands for none. */
+/* Identifies one open scope of one thread. 0 means none. */
 typedef uint64_t mprofc_scope;
 
 typedef enum {
@@ -46,12 +46,12 @@ void mprofc_count(const char *metric, uint64_t amount);
 
 /*
  * Recording is on from the program's start. If mprofc_start comes before any mprofc_stop, it
- * first stops that recording and forgets it. Only scopes opened after a start are recorded.
+ * first stops that recording and discards it. Only scopes opened after a start are recorded.
  */
 void mprofc_start(mprofc_threads threads);
 void mprofc_stop(mprofc_threads threads);
 
-/* Forgets all that any thread has recorded, open scopes included. */
+/* Discards all that any thread has recorded, open scopes included. */
 void mprofc_reset(void);
 
 /*
