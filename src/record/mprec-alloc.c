@@ -9,11 +9,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-typedef void *(*TakesSize)(size_t);
-typedef void *(*TakesTwoSizes)(size_t, size_t);
-typedef void *(*Resizes)(void *, size_t);
-typedef int (*Fills)(void **, size_t, size_t);
-
 const char mprofc_private_sees_malloc = 1;
 
 /* Volatile, since the compiler is told that dlsym never calls back into this file. */
@@ -42,58 +37,27 @@ static void *counted(void *memory, size_t size)
     return memory;
 }
 
-MPREC_EXPORT void *malloc(size_t size)
-{
-    static void *_Atomic next;
-    TakesSize call = (TakesSize)find_next(&next, "malloc");
+/* Defines the function @name, which returns @size new bytes. */
+#define WRAP(name, parameters, arguments, size)                                                    \
+    MPREC_EXPORT void *name parameters                                                             \
+    {                                                                                              \
+        static void *_Atomic next;                                                                 \
+        __typeof__(name) *call = find_next(&next, #name);                                          \
+                                                                                                   \
+        return call != NULL ? counted(call arguments, size) : NULL;                                \
+    }
 
-    return call != NULL ? counted(call(size), size) : NULL;
-}
-
-MPREC_EXPORT void *calloc(size_t count, size_t size)
-{
-    static void *_Atomic next;
-    TakesTwoSizes call = (TakesTwoSizes)find_next(&next, "calloc");
-
-    return call != NULL ? counted(call(count, size), count * size) : NULL;
-}
-
-MPREC_EXPORT void *realloc(void *memory, size_t size)
-{
-    static void *_Atomic next;
-    Resizes call = (Resizes)find_next(&next, "realloc");
-
-    return call != NULL ? counted(call(memory, size), size) : NULL;
-}
-
-MPREC_EXPORT void *aligned_alloc(size_t alignment, size_t size)
-{
-    static void *_Atomic next;
-    TakesTwoSizes call = (TakesTwoSizes)find_next(&next, "aligned_alloc");
-
-    return call != NULL ? counted(call(alignment, size), size) : NULL;
-}
-
-MPREC_EXPORT void *memalign(size_t alignment, size_t size)
-{
-    static void *_Atomic next;
-    TakesTwoSizes call = (TakesTwoSizes)find_next(&next, "memalign");
-
-    return call != NULL ? counted(call(alignment, size), size) : NULL;
-}
-
-MPREC_EXPORT void *valloc(size_t size)
-{
-    static void *_Atomic next;
-    TakesSize call = (TakesSize)find_next(&next, "valloc");
-
-    return call != NULL ? counted(call(size), size) : NULL;
-}
+WRAP(malloc, (size_t size), (size), size)
+WRAP(calloc, (size_t count, size_t size), (count, size), (count * size))
+WRAP(realloc, (void *memory, size_t size), (memory, size), size)
+WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size), size)
+WRAP(memalign, (size_t alignment, size_t size), (alignment, size), size)
+WRAP(valloc, (size_t size), (size), size)
 
 MPREC_EXPORT int posix_memalign(void **out_memory, size_t alignment, size_t size)
 {
     static void *_Atomic next;
-    Fills call = (Fills)find_next(&next, "posix_memalign");
+    __typeof__(posix_memalign) *call = find_next(&next, "posix_memalign");
     int error = call != NULL ? call(out_memory, alignment, size) : ENOMEM;
 
     if (error == 0)

@@ -54,11 +54,4 @@ void mprec_clock_init(void)
         mprec_cycle_length =
             (uint64_t)(((__uint128_t)nanoseconds << 32) / (last.cycles - first.cycles));
 }
-
-#else
-
-void mprec_clock_init(void)
-{
-}
-
 #endif

@@ -14,58 +14,35 @@ enum {
 };
 
 typedef struct {
-    char text[PATH_MAX];
-    size_t length;
-    bool too_long;
-} Path;
-
-/* Too large for the stack of a small thread or a signal handler. */
-typedef struct {
-    Path target;
-    Path temporary;
-    char link[PATH_MAX];
+    Text target;
+    Text temporary;
+    char link[PATH_MAX]; /* too large for the stack of a small thread or a signal handler */
 } Paths;
 
-static void append(Path *path, const char *text, size_t length)
+static size_t folder_length(const Text *path)
 {
-    path->too_long |= length >= sizeof path->text - path->length;
-    if (path->too_long)
-        return;
-    memcpy(path->text + path->length, text, length);
-    path->length += length;
-    path->text[path->length] = '\0';
-}
+    const char *slash = strrchr(path->data, '/');
 
-static void append_number(Path *path, const char *prefix, unsigned number)
-{
-    char text[32];
-
-    append(path, text, (size_t)snprintf(text, sizeof text, "%s%u", prefix, number));
-}
-
-static size_t folder_length(const Path *path)
-{
-    const char *slash = strrchr(path->text, '/');
-
-    return slash != NULL ? (size_t)(slash - path->text) + 1 : 0;
+    return slash != NULL ? (size_t)(slash - path->data) + 1 : 0;
 }
 
 /* Returns whether the path names the process. */
-static bool expand(const Destination *destination, Path *path)
+static bool expand(const Destination *destination, Text *path)
 {
     const char *folder = destination->folder;
     bool names_process = false;
 
+    mprec_text_add(path, "");
     if (destination->pattern[0] != '/' && folder != NULL && folder[0] != '\0') {
-        append(path, folder, strlen(folder));
-        append(path, "/", 1);
+        mprec_text_add(path, folder);
+        mprec_text_add(path, "/");
     }
     for (const char *at = destination->pattern; *at != '\0'; at++) {
         if (at[0] == '%' && at[1] == 'p') {
-            append_number(path, "", (unsigned)getpid());
+            mprec_put(path, "%u", (unsigned)getpid());
             names_process = true;
         } else {
-            append(path, at, 1);
+            mprec_text_append(path, at, 1);
         }
         at += at[0] == '%' && (at[1] == 'p' || at[1] == '%');
     }
@@ -106,20 +83,20 @@ static int save_to_stream(const char *path, const Text *text)
 /* So that a symbolic link stays one. realpath would refuse a link to a file not yet there. */
 static int follow_links(Paths *paths)
 {
-    Path *target = &paths->target;
+    Text *target = &paths->target;
 
     for (int i = 0; i < MAX_LINKS; i++) {
-        if (target->too_long)
-            return ENAMETOOLONG;
+        if (target->failed)
+            return ENOMEM;
 
-        ssize_t length = readlink(target->text, paths->link, sizeof paths->link);
+        ssize_t length = readlink(target->data, paths->link, sizeof paths->link);
         if (length <= 0)
             return 0;
         /* Opening lets the kernel refuse a link that another user planted in a shared folder. */
-        if (access(target->text, F_OK) != 0 && errno != ENOENT)
+        if (access(target->data, F_OK) != 0 && errno != ENOENT)
             return errno;
         target->length = paths->link[0] == '/' ? 0 : folder_length(target);
-        append(target, paths->link, (size_t)length);
+        mprec_text_append(target, paths->link, (size_t)length);
     }
     return ELOOP;
 }
@@ -127,19 +104,17 @@ static int follow_links(Paths *paths)
 /* Returns a new file beside the target, or -1. */
 static int open_temporary(Paths *paths)
 {
-    Path *path = &paths->temporary;
+    Text *path = &paths->temporary;
     int fd = -1;
 
     errno = EEXIST;
     for (unsigned i = 0; fd < 0 && errno == EEXIST && i < MAX_TEMPORARY_TRIES; i++) {
         path->length = 0;
-        append(path, paths->target.text, folder_length(&paths->target));
-        append_number(path, ".mprofc-", (unsigned)getpid());
-        append_number(path, "-", i);
-        if (path->too_long)
-            errno = ENAMETOOLONG;
-        else
-            fd = open(path->text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        mprec_text_append(path, paths->target.data, folder_length(&paths->target));
+        mprec_put(path, ".mprofc-%u-%u", (unsigned)getpid(), i);
+        errno = ENOMEM;
+        if (!path->failed)
+            fd = open(path->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }
     return fd;
 }
@@ -155,10 +130,10 @@ static int replace_file(Paths *paths, const Text *text)
     if (fd < 0)
         return errno;
     error = write_and_close(fd, text);
-    if (error == 0 && rename(paths->temporary.text, paths->target.text) != 0)
+    if (error == 0 && rename(paths->temporary.data, paths->target.data) != 0)
         error = errno;
     if (error != 0)
-        unlink(paths->temporary.text);
+        unlink(paths->temporary.data);
     return error;
 }
 
@@ -171,13 +146,15 @@ int mprec_file_save(const Destination *destination, const Text *text)
         return ENOMEM;
 
     bool names_process = expand(destination, &paths->target);
-    if (!paths->target.too_long && is_stream(paths->target.text)) {
-        error = save_to_stream(paths->target.text, text);
+    if (!paths->target.failed && is_stream(paths->target.data)) {
+        error = save_to_stream(paths->target.data, text);
     } else {
         if (destination->must_name_process && !names_process)
-            append_number(&paths->target, ".", (unsigned)getpid());
+            mprec_put(&paths->target, ".%u", (unsigned)getpid());
         error = replace_file(paths, text);
     }
+    mprec_text_clear(&paths->target);
+    mprec_text_clear(&paths->temporary);
     mprec_pages_free(paths, sizeof *paths);
     return error;
 }

@@ -1,6 +1,6 @@
 /* Saving the profile. */
 #pragma once
-#include "mprec-memory.h"
+#include "mprec-text.h"
 
 typedef struct {
     const char *pattern;    /* a path, in which %p is the process id and %% is % */

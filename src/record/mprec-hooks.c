@@ -1,7 +1,6 @@
 /* The hot path: every call by which the host records something. None of it takes a lock. */
-#include "mprec-hooks.h"
-
 #include "mprec-alloc.h"
+#include "mprec-overhead.h"
 #include "mprec-session.h"
 #include "mprec-unwind.h"
 
@@ -10,6 +9,10 @@
 
 #define BEGIN_EVENT(event, call_site)                                                              \
     (is_active() ? begin_event(event, MPREC_HOST_STACK(), MPREC_HOST_CODE(), call_site) : NULL)
+
+/* What -finstrument-functions calls, at the start and the end of every function. */
+MPREC_EXPORT void __cyg_profile_func_enter(void *function, void *call_site);
+MPREC_EXPORT void __cyg_profile_func_exit(void *function, void *call_site);
 
 typedef enum {
     OPENING,
@@ -210,4 +213,40 @@ ENTRY_POINT void mprofc_private_allocated(size_t size)
     mprec_tree_count(&thread->tree, node, mprec_metric_names[METRIC_ALLOCATED_BYTES], size);
     mprec_tree_count(&thread->tree, node, mprec_metric_names[METRIC_ALLOCATIONS], 1);
     end_event();
+}
+
+/* The least that the compiler's instrumentation makes of a function. */
+__attribute__((noinline)) static void open_by_hook(void)
+{
+    static char function;
+
+    __cyg_profile_func_enter(&function, __builtin_return_address(0));
+    __cyg_profile_func_exit(&function, __builtin_return_address(0));
+}
+
+__attribute__((noinline)) static void open_by_macro(void)
+{
+    MPROFC_SCOPE("empty");
+}
+
+__attribute__((noinline)) static void open_by_name(void)
+{
+    mprofc_end(mprofc_begin("empty", NULL, NULL));
+}
+
+__attribute__((noinline)) static void probe_overhead(ScopeKind kind, int calls)
+{
+    static void (*const probes[N_SCOPE_KINDS])(void) = { open_by_hook, open_by_macro,
+                                                         open_by_name };
+    static char function;
+
+    __cyg_profile_func_enter(&function, __builtin_return_address(0));
+    for (int i = 0; i < calls; i++)
+        probes[kind]();
+    __cyg_profile_func_exit(&function, __builtin_return_address(0));
+}
+
+__attribute__((constructor(101))) static void on_load(void)
+{
+    mprec_overhead_probe = probe_overhead;
 }

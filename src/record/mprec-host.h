@@ -23,11 +23,6 @@
 /* A number that one thread changes and any may read. It needs no locked instruction. */
 typedef _Atomic uint64_t Counter;
 
-MPREC_INLINE uint64_t mprec_counter_get(const Counter *counter)
-{
-    return atomic_load_explicit(counter, memory_order_acquire);
-}
-
 MPREC_INLINE void mprec_counter_set(Counter *counter, uint64_t value)
 {
     atomic_store_explicit(counter, value, memory_order_release);

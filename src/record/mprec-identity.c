@@ -5,13 +5,8 @@
 typedef struct {
     Identities *identities;
     const Object *object;
-    Table by_name; /* Named */
+    Table by_name;
 } Search;
-
-typedef struct {
-    Link link;
-    Identity *identity;
-} Named;
 
 static const char *base_name(const char *path)
 {
@@ -136,24 +131,13 @@ static void count_same_name(const Symbol *symbol, void *data)
     for (Link *link =
              mprec_table_chain(&search->by_name, mprec_hash_bytes(0, symbol->name, length));
          link != NULL; link = link->next) {
-        Identity *identity = ((Named *)link)->identity;
+        Identity *identity = (Identity *)((char *)link - offsetof(Identity, name_link));
 
         identity->n_same_name += symbol->value < mprec_function_offset(identity->function) &&
                                  strncmp(identity->symbol, symbol->name, length) == 0 &&
                                  identity->symbol[length] == '\0' &&
                                  strcmp(identity->file, base_name(symbol->file)) == 0;
     }
-}
-
-static bool index_by_name(Search *search, Identity *identity)
-{
-    Named *named = mprec_arena_alloc(&search->identities->arena, sizeof *named);
-
-    if (named == NULL)
-        return false;
-    named->identity = identity;
-    return mprec_table_add(&search->by_name, &named->link,
-                           mprec_hash_bytes(0, identity->symbol, strlen(identity->symbol)));
 }
 
 /* Names @first, and the later identities that are in its object. */
@@ -167,7 +151,9 @@ static void look_up_object(Identities *identities, Identity *first)
             continue;
         identity->was_looked_up = true;
         if (identity->function->address != NULL && identity->symbol != NULL && !identities->failed)
-            identities->failed = !index_by_name(&search, identity);
+            identities->failed =
+                !mprec_table_add(&search.by_name, &identity->name_link,
+                                 mprec_hash_bytes(0, identity->symbol, strlen(identity->symbol)));
     }
     if (search.by_name.count > 0 && !identities->failed)
         mprec_object_walk(search.object, count_same_name, &search);

@@ -4,6 +4,7 @@
 
 typedef struct Identity {
     Link link;
+    Link name_link; /* while its object is searched for functions with the same name */
     struct Identity *next;
     const Function *function; /* the first that has this identity */
     const char *symbol;       /* NULL for an instrumented function that no symbol names */

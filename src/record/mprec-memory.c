@@ -138,27 +138,3 @@ uint64_t mprec_hash_bytes(uint64_t hash, const void *data, size_t size)
         word = word << 8 | *bytes++;
     return mprec_hash_word(hash, word);
 }
-
-void mprec_text_append(Text *text, const char *data, size_t length)
-{
-    if (text->failed || length == 0)
-        return;
-    if (text->size - text->length < length) {
-        size_t size = 2 * text->size + length + FIRST_CHUNK_SIZE;
-        char *grown = mprec_pages_grow(text->data, text->size, text->length, size);
-
-        text->failed = grown == NULL;
-        if (text->failed)
-            return;
-        text->data = grown;
-        text->size = size;
-    }
-    memcpy(text->data + text->length, data, length);
-    text->length += length;
-}
-
-void mprec_text_clear(Text *text)
-{
-    mprec_pages_free(text->data, text->size);
-    *text = (Text){ 0 };
-}

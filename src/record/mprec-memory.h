@@ -49,14 +49,3 @@ MPREC_INLINE uint64_t mprec_hash_word(uint64_t hash, uint64_t word)
 }
 
 uint64_t mprec_hash_bytes(uint64_t hash, const void *data, size_t size);
-
-/* Text that grows. All zero is empty. Once memory runs out, it stays failed. */
-typedef struct {
-    char *data;
-    size_t length;
-    size_t size;
-    bool failed;
-} Text;
-
-void mprec_text_append(Text *text, const char *data, size_t length);
-void mprec_text_clear(Text *text);

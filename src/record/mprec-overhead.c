@@ -4,7 +4,6 @@
  */
 #include "mprec-overhead.h"
 
-#include "mprec-hooks.h"
 #include "mprec-thread.h"
 
 enum {
@@ -12,42 +11,13 @@ enum {
     CALLS_PER_ROUND = 500,
 };
 
-/* The least that the compiler's instrumentation makes of a function. */
-__attribute__((noinline)) static void open_by_hook(void)
-{
-    static char function;
-
-    __cyg_profile_func_enter(&function, __builtin_return_address(0));
-    __cyg_profile_func_exit(&function, __builtin_return_address(0));
-}
-
-__attribute__((noinline)) static void open_by_macro(void)
-{
-    MPROFC_SCOPE("empty");
-}
-
-__attribute__((noinline)) static void open_by_name(void)
-{
-    mprofc_end(mprofc_begin("empty", NULL, NULL));
-}
-
-__attribute__((noinline)) static void run_round(ScopeKind kind)
-{
-    static void (*const probes[N_SCOPE_KINDS])(void) = { open_by_hook, open_by_macro,
-                                                         open_by_name };
-    static char function;
-
-    __cyg_profile_func_enter(&function, __builtin_return_address(0));
-    for (int i = 0; i < CALLS_PER_ROUND; i++)
-        probes[kind]();
-    __cyg_profile_func_exit(&function, __builtin_return_address(0));
-}
+void (*mprec_overhead_probe)(ScopeKind kind, int calls);
 
 /* Moves what @node was charged in one round into @sorted, which holds the rounds before. */
 static void take_round(Node *node, uint64_t sorted[N_CLOCKS][ROUNDS], int round)
 {
     for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++) {
-        uint64_t cost = mprec_counter_get(&node->times[clock]) * 1000 / CALLS_PER_ROUND;
+        uint64_t cost = node->times[clock] * 1000 / CALLS_PER_ROUND;
         int i = round;
 
         for (; i > 0 && sorted[clock][i - 1] > cost; i--)
@@ -64,7 +34,7 @@ static Overhead measure_on(Thread *thread, ScopeKind kind)
     Overhead overhead = { 0 };
 
     for (int round = 0; round < ROUNDS; round++) {
-        run_round(kind);
+        mprec_overhead_probe(kind, CALLS_PER_ROUND);
 
         Node *outer = thread->tree.root.next;
         if (outer == NULL || outer->next == NULL)
@@ -107,7 +77,7 @@ Overhead mprec_overhead_measure(const uint64_t calls[N_SCOPE_KINDS])
     if (!mprec_settings.measures[WALL_CLOCK] && !mprec_settings.measures[CPU_CLOCK])
         return mean;
     for (ScopeKind kind = BY_HOOK; kind < N_SCOPE_KINDS; kind++) {
-        if (calls[kind] == 0)
+        if (calls[kind] == 0 || mprec_overhead_probe == NULL)
             continue;
 
         /* In whole numbers, which leave the host's floating-point flags and traps alone. */

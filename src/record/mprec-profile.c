@@ -4,11 +4,9 @@
  */
 #include "mprec-profile.h"
 
-#include "mprec-fields.h"
 #include "mprec-identity.h"
 #include "mprec-overhead.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -71,14 +69,14 @@ static void collect_thread(Writer *writer, Thread *thread)
     for (Node *node = &tree->root; (node = next_to_write(thread, node)) != NULL;) {
         if (node->function->identity == NULL)
             mprec_identities_add(&writer->identities, node->function);
-        writer->calls[node->kind] += mprec_counter_get(&node->calls);
+        writer->calls[node->kind] += node->calls;
         writer->has_anything = true;
         collect_counts(writer, node);
     }
     collect_counts(writer, &tree->root);
     collect_counts(writer, &tree->unattributed);
     for (Loss loss = LOST_TO_MAX_CONTEXTS; loss < N_LOSSES; loss++)
-        writer->losses[loss] += mprec_counter_get(&tree->losses[loss]);
+        writer->losses[loss] += tree->losses[loss];
 }
 
 static void collect(Writer *writer, Thread *threads)
@@ -118,11 +116,9 @@ static void put_losses(const Writer *writer)
     };
 
     for (Loss loss = LOST_TO_MAX_CONTEXTS; loss < N_LOSSES; loss++) {
-        if (writer->losses[loss] > 0) {
-            mprec_put(writer->out, "\nwarning");
-            mprec_put_text(writer->out, warnings[loss].code);
-            mprec_put_text(writer->out, warnings[loss].message);
-        }
+        if (writer->losses[loss] > 0)
+            mprec_put(writer->out, "\nwarning\t%s\t%s", warnings[loss].code,
+                      warnings[loss].message);
     }
 }
 
@@ -137,10 +133,8 @@ static void put_warnings(const Writer *writer)
     if (nameless != NULL)
         mprec_put(out, "\nwarning\tno-symbols\tsome functions are named by their address, since "
                        "their file was stripped, replaced or unreadable");
-    if (mprec_settings.error[0] != '\0') {
-        mprec_put(out, "\nwarning\tbad-setting");
-        mprec_put_text(out, mprec_settings.error);
-    }
+    if (mprec_settings.error[0] != '\0')
+        mprec_put(out, "\nwarning\tbad-setting\t%s", mprec_settings.error);
     if (!writer->has_anything)
         mprec_put(out, "\nwarning\tno-cost\tno scope was opened while recording was on; use "
                        "MPROFC_SCOPE, or compile with -finstrument-functions");
@@ -148,7 +142,10 @@ static void put_warnings(const Writer *writer)
 
 static void put_picoseconds(Text *out, const char *key, uint64_t picoseconds)
 {
-    mprec_put_format(out, "%s=%" PRIu64 ".%03" PRIu64, key, picoseconds / 1000, picoseconds % 1000);
+    unsigned fraction = (unsigned)(picoseconds % 1000);
+
+    mprec_put(out, "\t%s=%ju.%u%u%u", key, picoseconds / 1000, fraction / 100, fraction / 10 % 10,
+              fraction % 10);
 }
 
 static void put_metrics(const Writer *writer)
@@ -159,8 +156,7 @@ static void put_metrics(const Writer *writer)
     for (size_t column = 0; column < writer->n_columns; column++) {
         const char *name = writer->columns[column];
 
-        mprec_put(out, "\nmetric");
-        mprec_put_text(out, name);
+        mprec_put(out, "\nmetric\t%s", name);
         if (column < writer->n_clocks) {
             Clock clock = name == mprec_metric_names[WALL_CLOCK] ? WALL_CLOCK : CPU_CLOCK;
 
@@ -170,8 +166,7 @@ static void put_metrics(const Writer *writer)
         } else {
             bool is_bytes = strcmp(name, mprec_metric_names[METRIC_ALLOCATED_BYTES]) == 0;
 
-            mprec_put_text(out, is_bytes ? "bytes" : "count");
-            mprec_put(out, "\texact\tstacks");
+            mprec_put(out, "\t%s\texact\tstacks", is_bytes ? "bytes" : "count");
         }
         if (name == mprec_metric_names[mprec_settings.default_metric])
             mprec_put(out, "\tdefault=1");
@@ -183,19 +178,22 @@ static void put_function(Text *out, const Identity *identity)
     const Function *function = identity->function;
     bool is_scope = function->address == NULL;
 
-    mprec_put(out, "\nfunction");
-    mprec_put_number(out, identity->id);
     if (identity->symbol != NULL)
-        mprec_put_text(out, identity->symbol);
+        mprec_put(out, "\nfunction\t%u\t%s", identity->id, identity->symbol);
     else
-        mprec_put_format(out, "0x%" PRIxPTR, mprec_function_offset(function));
+        mprec_put(out, "\nfunction\t%u\t0x%jx", identity->id,
+                  (uintmax_t)mprec_function_offset(function));
     if (identity->n_same_name > 0)
-        mprec_put_number(out, identity->n_same_name + 1);
+        mprec_put(out, "\t%u", identity->n_same_name + 1);
     else
-        mprec_put_text(out, is_scope ? function->names.variant : "");
-    mprec_put_text(out, identity->file);
-    mprec_put_text(out, mprec_function_object(function));
-    mprec_put_text(out, is_scope ? function->names.category : "");
+        mprec_put(out, "\t%s", is_scope ? function->names.variant : "");
+    mprec_put(out, "\t%s\t%s\t%s", identity->file, mprec_function_object(function),
+              is_scope ? function->names.category : "");
+}
+
+static void put_number_or_unknown(Text *out, bool is_known, uint64_t number)
+{
+    mprec_put(out, is_known ? "\t%ju" : "\t-", number);
 }
 
 static void put_details(Text *out, const Function *function)
@@ -204,27 +202,19 @@ static void put_details(Text *out, const Function *function)
     const Identity *identity = function->identity;
     const char *unit = function->work_unit;
 
-    if (unit != NULL) {
-        mprec_put(out, "\nwork");
-        mprec_put_number(out, identity->id);
-        mprec_put_number(out, mprec_counter_get(&function->work));
-        mprec_put_text(out, unit);
-    }
+    if (unit != NULL)
+        mprec_put(out, "\nwork\t%u\t%ju\t%s", identity->id, function->work, unit);
     for (unsigned index = 0; index < n_buckets; index++) {
         const Bucket *octave = function->octaves[index / BUCKETS_PER_OCTAVE];
         const Bucket *bucket = octave != NULL ? &octave[index % BUCKETS_PER_OCTAVE] : NULL;
 
-        if (bucket == NULL || mprec_counter_get(&bucket->calls) == 0)
+        if (bucket == NULL || bucket->calls == 0)
             continue;
-        mprec_put(out, "\nbucket");
-        mprec_put_number(out, identity->id);
-        mprec_put_number(out, mprec_bucket_low(index));
-        mprec_put_number_if(out, index + 1 < n_buckets, mprec_bucket_low(index + 1));
-        mprec_put_number(out, mprec_counter_get(&bucket->calls));
-        mprec_put_number(out, mprec_counter_get(&bucket->time));
+        mprec_put(out, "\nbucket\t%u\t%ju", identity->id, mprec_bucket_low(index));
+        put_number_or_unknown(out, index + 1 < n_buckets, mprec_bucket_low(index + 1));
+        mprec_put(out, "\t%ju\t%ju", bucket->calls, bucket->time);
         /* Each thread numbers its own calls. */
-        mprec_put_number_if(out, !identity->is_in_many_trees,
-                            mprec_counter_get(&bucket->last_call));
+        put_number_or_unknown(out, !identity->is_in_many_trees, bucket->last_call);
     }
 }
 
@@ -235,7 +225,7 @@ static void put_costs(Writer *writer, const Thread *thread, const Node *node)
     memset(writer->costs, 0, writer->n_columns * sizeof writer->costs[0]);
     for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++) {
         if (mprec_settings.measures[clock] && node != &thread->tree.root) {
-            writer->costs[used] = mprec_counter_get(&node->times[clock]);
+            writer->costs[used] = node->times[clock];
             writer->costs[used++] += mprec_thread_pending_time(thread, node, clock);
         }
     }
@@ -243,18 +233,17 @@ static void put_costs(Writer *writer, const Thread *thread, const Node *node)
         size_t column = find_column(writer, count->metric->name);
 
         if (column < writer->n_columns) {
-            writer->costs[column] = mprec_counter_get(&count->amount);
+            writer->costs[column] = count->amount;
             used = column >= used ? column + 1 : used;
         }
     }
     for (size_t column = 0; column < used; column++)
-        mprec_put_number(writer->out, writer->costs[column]);
+        mprec_put(writer->out, "\t%ju", writer->costs[column]);
 }
 
 static void put_frameless(Writer *writer, const Thread *thread, const Node *node)
 {
-    mprec_put(writer->out, "\nframeless");
-    mprec_put_number(writer->out, thread->tree.root.id);
+    mprec_put(writer->out, "\nframeless\t%u", thread->tree.root.id);
     put_costs(writer, thread, node);
 }
 
@@ -263,21 +252,16 @@ static void put_thread(Writer *writer, Thread *thread)
     Tree *tree = &thread->tree;
     Text *out = writer->out;
 
-    mprec_put(out, "\nroot");
-    mprec_put_number(out, tree->root.id = ++writer->n_ids);
-    mprec_put_text(out, "thread");
-    mprec_put_text(out, thread->name);
+    tree->root.id = ++writer->n_ids;
+    mprec_put(out, "\nroot\t%u\tthread\t%s", tree->root.id, thread->name);
     if (tree->root.counts != NULL)
         put_frameless(writer, thread, &tree->root);
-    if (mprec_counter_get(&tree->losses[LOST_TO_MAX_CONTEXTS]) > 0 ||
-        mprec_counter_get(&tree->losses[LOST_TO_MEMORY]) > 0)
+    if (tree->losses[LOST_TO_MAX_CONTEXTS] > 0 || tree->losses[LOST_TO_MEMORY] > 0)
         put_frameless(writer, thread, &tree->unattributed);
     for (Node *node = &tree->root; (node = next_to_write(thread, node)) != NULL;) {
-        mprec_put(out, "\nnode");
-        mprec_put_number(out, node->id = ++writer->n_ids);
-        mprec_put_number(out, node->parent->id);
-        mprec_put_number(out, node->function->identity->id);
-        mprec_put_number(out, mprec_counter_get(&node->calls));
+        node->id = ++writer->n_ids;
+        mprec_put(out, "\nnode\t%u\t%u\t%u\t%ju", node->id, node->parent->id,
+                  node->function->identity->id, node->calls);
         put_costs(writer, thread, node);
     }
 

@@ -1,5 +1,6 @@
 /* The text of prog.prof. See mprofc-profile(5). */
 #pragma once
+#include "mprec-text.h"
 #include "mprec-thread.h"
 
 /*

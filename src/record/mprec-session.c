@@ -252,8 +252,10 @@ static void set_up(void)
 {
     session.process = getpid();
     mprec_settings_read();
+#ifdef MPREC_CYCLE_COUNTER
     if (mprec_settings.measures[WALL_CLOCK])
         mprec_clock_init();
+#endif
     read_kernel_name(session.process, session.first_name);
     session.has_key = pthread_key_create(&session.key, on_thread_end) == 0;
     pthread_atfork(NULL, NULL, on_fork_in_child);

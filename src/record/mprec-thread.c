@@ -51,7 +51,7 @@ uint64_t mprec_thread_pending_time(const Thread *thread, const Node *node, Clock
 
     uint64_t until = thread->state == RECORDING ? mprec_thread_read_clock(thread, clock)
                                                 : thread->stopped_at[clock];
-    return mprec_clock_span(mprec_counter_get(&thread->charged_until[clock]), until);
+    return mprec_clock_span(thread->charged_until[clock], until);
 }
 
 void mprec_thread_abandon_scopes(Thread *thread)

@@ -93,7 +93,7 @@ Node *mprec_thread_add_node(Thread *thread, ScopeKind kind, const void *what);
 /* A reader that sees the new cost also sees the new charged_until, and so counts nothing twice. */
 MPREC_INLINE void mprec_thread_charge_until(Thread *thread, Clock clock, uint64_t now)
 {
-    uint64_t span = mprec_clock_span(mprec_counter_get(&thread->charged_until[clock]), now);
+    uint64_t span = mprec_clock_span(thread->charged_until[clock], now);
 
     mprec_counter_add(&thread->charged_until[clock], span);
     mprec_counter_add(&thread->top->node->times[clock], span);

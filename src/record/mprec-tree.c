@@ -142,7 +142,7 @@ static Node *add_node(Tree *tree, Node *caller, ScopeKind kind, const void *what
     node->anchor = is_on_path(caller, function) ? caller->anchor : node;
     if (!mprec_table_add(&tree->nodes, &node->link, mprec_node_hash(caller, node->key)))
         return NULL;
-    atomic_store_explicit(&tree->last->next, node, memory_order_release);
+    tree->last->next = node;
     tree->last = node;
     return node;
 }
@@ -161,7 +161,7 @@ Bucket *mprec_tree_add_octave(Tree *tree, Function *function, unsigned octave)
 {
     Bucket *buckets = allocate(tree, BUCKETS_PER_OCTAVE * sizeof *buckets, NULL);
 
-    atomic_store_explicit(&function->octaves[octave], buckets, memory_order_release);
+    function->octaves[octave] = buckets;
     return buckets;
 }
 
@@ -190,14 +190,14 @@ static const CountedMetric *intern_metric(Tree *tree, const char *name)
 /* The program chooses these amounts, so their sum may not fit the file's figures. */
 static void add_saturating(Counter *counter, uint64_t amount)
 {
-    uint64_t room = INT64_MAX - mprec_counter_get(counter);
+    uint64_t room = INT64_MAX - *counter;
 
     mprec_counter_add(counter, amount < room ? amount : room);
 }
 
 void mprec_tree_count(Tree *tree, Node *node, const char *name, uint64_t amount)
 {
-    Count *first = atomic_load_explicit(&node->counts, memory_order_relaxed);
+    Count *first = node->counts;
     Count *count = first;
 
     while (count != NULL && strcmp(count->metric->name, name) != 0)
@@ -209,14 +209,14 @@ void mprec_tree_count(Tree *tree, Node *node, const char *name, uint64_t amount)
             return;
         count->next = first;
         count->metric = metric;
-        atomic_store_explicit(&node->counts, count, memory_order_release);
+        node->counts = count;
     }
     add_saturating(&count->amount, amount);
 }
 
 void mprec_tree_add_work(Tree *tree, Function *function, uint64_t amount, const char *unit)
 {
-    if (atomic_load_explicit(&function->work_unit, memory_order_relaxed) == NULL)
-        atomic_store_explicit(&function->work_unit, allocate(tree, 0, unit), memory_order_release);
+    if (function->work_unit == NULL)
+        function->work_unit = allocate(tree, 0, unit);
     add_saturating(&function->work, amount);
 }

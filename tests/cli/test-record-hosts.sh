@@ -21,7 +21,7 @@ check_flow() {
 
     exits 7 ./flow exits
     recorded 'exits 1' 'exits;quit 1'
-    same "$(query 'fn("quit").self > 19e6' prog.prof)" true
+    same "$(query 'fn("quit").self' prog.prof)" 20000
 
     quietly ./flow keeps_errno
 }
@@ -36,7 +36,7 @@ check_threads() {
     stacks >stacks.txt
     same "$(grep -v '^spins;leaf [1-9]' stacks.txt | paste -sd ,)" \
         'blocks 1,blocks;leaf 1,finishes 8,finishes;leaf 80000,quits 1,quits;leaf 1,spins 1,threads 1'
-    same "$(query 'fn("blocks").self > 19e6' prog.prof)" true
+    same "$(query 'fn("blocks").self' prog.prof)" 20000
     same "$(grep ^root prog.prof | cut -f 4 | sort -V | paste -sd ,)" \
         "main,quitter,$(printf 'thread %s\n' 1 {3..11} | paste -sd ,)"
 

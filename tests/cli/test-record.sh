@@ -21,15 +21,26 @@ test_example_blames_the_costly_caller() {
         fn("evaluate").calls, fn("parse_sum").calls]' prog.prof -m divisions)" '[true,200,1200]'
 }
 
-test_times_agree_with_the_system_clocks() {
-    local inside around
+# The sum of the squares below 3000 is 8995500500.
+test_each_clock_is_charged() {
     MPROFC_METRICS=cpu-time,time quietly "$FEATURES" times
+    same "$(query '[.metric.name, fn("waits", "computes").self]' prog.prof)" '["cpu-time",1000,8995500500]'
+    same "$(query '[fn("waits", "computes").self]' prog.prof -m time)" '[50000000,8995500500]'
+}
+
+# An empty scope lies between two readings of each clock.
+test_overhead_is_measured() {
+    MPROFC_METRICS=cpu-time,time quietly "$FEATURES" slow_clocks
+    same "$(grep -cP '^metric\t.*\toverhead=7\.000\tcaller-overhead=7\.0' prog.prof)" 2
+}
+
+# The scope is read between two pairs of readings, so no delay can put it outside their bounds.
+test_the_cycle_counter_gives_nanoseconds() {
+    local inside around
+    compile program cc -O2 "$PROGRAMS/real-clock.c"
+    quietly ./program
     read -r inside around <out
-    same "$(query "fn(\"sleeps\").self | . > $inside * 0.995 and . < $around * 1.005" \
-        prog.prof -m time --overhead 0)" true
-    same "$(query '[.metric.name, fn("sleeps").self < 10e6, fn("computes").inclusive > 19e6]' \
-        prog.prof --overhead 0)" '["cpu-time",true,true]'
-    same "$(grep -cP '^metric\t.*\toverhead=[1-9].*\tcaller-overhead=[1-9]' prog.prof)" 2
+    same "$(query ".total | . > $inside * 0.8 and . < $around * 1.25" prog.prof --overhead 0)" true
 }
 
 test_buckets_hold_every_call_and_are_narrow() {

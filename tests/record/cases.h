@@ -46,19 +46,26 @@ UNTRACED static int run_case(const Case *cases, const char *name)
     return 0;
 }
 
-UNTRACED static long long read_clock(clockid_t clock)
-{
-    struct timespec now;
+/*
+ * The recorder reads these clocks, so times are exact whatever the machine is doing. They advance
+ * only in spend(), and by clock_tick for each reading.
+ */
+static long long wall_time, cpu_time, clock_tick;
 
-    clock_gettime(clock, &now);
-    return now.tv_sec * 1000000000LL + now.tv_nsec;
+UNTRACED int clock_gettime(clockid_t clock, struct timespec *now)
+{
+    long long time = __atomic_add_fetch(clock == CLOCK_MONOTONIC ? &wall_time : &cpu_time,
+                                        clock_tick, __ATOMIC_RELAXED);
+
+    now->tv_sec = time / 1000000000;
+    now->tv_nsec = time % 1000000000;
+    return 0;
 }
 
-UNTRACED static void sleep_for(long milliseconds)
+UNTRACED static void spend(long long wall, long long cpu)
 {
-    const struct timespec span = { 0, milliseconds * 1000000 };
-
-    nanosleep(&span, NULL);
+    __atomic_add_fetch(&wall_time, wall, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&cpu_time, cpu, __ATOMIC_RELAXED);
 }
 
 __attribute__((unused)) static void leaf(void)

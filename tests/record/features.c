@@ -10,23 +10,22 @@ enum {
     N_WALKERS = 6
 };
 
-/* Prints the time that passed inside the scope and around it; the recording must lie between. */
 static void times(void)
 {
-    long long before = read_clock(CLOCK_MONOTONIC), inside;
-
     {
-        MPROFC_SCOPE("sleeps");
-        inside = read_clock(CLOCK_MONOTONIC);
-        sleep_for(50);
-        inside = read_clock(CLOCK_MONOTONIC) - inside;
+        MPROFC_SCOPE("waits");
+        spend(50000000, 1000);
     }
-    printf("%lld %lld\n", inside, read_clock(CLOCK_MONOTONIC) - before);
+    for (long long i = 0; i < 3000; i++) {
+        MPROFC_SCOPE("computes");
+        spend(i * i, i * i);
+    }
+}
 
-    MPROFC_SCOPE("computes");
-    for (long long start = read_clock(CLOCK_THREAD_CPUTIME_ID);
-         read_clock(CLOCK_THREAD_CPUTIME_ID) - start < 20000000;)
-        leaf();
+static void slow_clocks(void)
+{
+    clock_tick = 7;
+    leaf();
 }
 
 static void names(void)
@@ -207,19 +206,13 @@ static void moves(void)
 
 int main(int argc, char **argv)
 {
-    static const Case cases[] = { CASE(times),
-                                  CASE(names),
-                                  CASE(unbalanced),
-                                  CASE(control),
-                                  CASE(counters),
-                                  CASE(random_calls),
-                                  CASE(short_of_memory),
-                                  CASE(no_memory),
-                                  CASE(small_files),
-                                  CASE(broken_stderr),
-                                  CASE(moves),
-                                  CASE(leaf),
-                                  { 0 } };
+    static const Case cases[] = { CASE(times),         CASE(slow_clocks),
+                                  CASE(names),         CASE(unbalanced),
+                                  CASE(control),       CASE(counters),
+                                  CASE(random_calls),  CASE(short_of_memory),
+                                  CASE(no_memory),     CASE(small_files),
+                                  CASE(broken_stderr), CASE(moves),
+                                  CASE(leaf),          { 0 } };
 
     return run_case(cases, argv[argc - 1]);
 }

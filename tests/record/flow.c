@@ -137,7 +137,7 @@ static void coroutines(void)
 static void quit(void)
 {
     TRACE();
-    sleep_for(20);
+    spend(20000, 0);
     exit(7);
 }
 

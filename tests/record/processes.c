@@ -71,7 +71,7 @@ static void threads(void)
         pthread_join(workers[i], NULL);
     pthread_detach(spawn(spins));
     sem_wait(&ready);
-    sleep_for(20);
+    spend(20000, 0);
 }
 
 static void *brief(void *unused)
@@ -109,7 +109,7 @@ static void control_while_running(void)
         pthread_join(spawn(brief), NULL);
         CHECK(mprofc_write("during.prof") == 0);
         mprofc_reset();
-        sleep_for(1);
+        sched_yield();
         mprofc_stop(MPROFC_ALL_THREADS);
     }
 }

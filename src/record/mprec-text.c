@@ -1,0 +1,101 @@
+#include "mprec-text.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+void mprec_text_append(Text *text, const char *data, size_t length)
+{
+    if (!text->failed && text->size - text->length <= length) {
+        size_t size = 2 * text->size + length + 4000;
+        char *grown = mprec_pages_grow(text->data, text->size, text->length, size);
+
+        text->failed = grown == NULL;
+        if (!text->failed)
+            *text = (Text){ .data = grown, .length = text->length, .size = size };
+    }
+    if (text->failed)
+        return;
+    memcpy(text->data + text->length, data, length);
+    text->length += length;
+    text->data[text->length] = '\0';
+}
+
+void mprec_text_add(Text *text, const char *string)
+{
+    mprec_text_append(text, string, strlen(string));
+}
+
+void mprec_text_clear(Text *text)
+{
+    mprec_pages_free(text->data, text->size);
+    *text = (Text){ 0 };
+}
+
+static void add_number(Text *text, uintmax_t number, unsigned base)
+{
+    char digits[sizeof "18446744073709551615"];
+    char *end = digits + sizeof digits, *start = end;
+
+    do
+        *--start = "0123456789abcdef"[number % base];
+    while ((number /= base) > 0);
+    mprec_text_append(text, start, (size_t)(end - start));
+}
+
+/* Returns the length of the printable UTF-8 character at @text, or 0 if there is none. */
+static size_t printable_length(const unsigned char *text)
+{
+    static const uint32_t least[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
+
+    if (text[0] < 0x80)
+        return text[0] >= ' ' && text[0] != 0x7f;
+    if (text[0] < 0xc0 || text[0] >= 0xf8)
+        return 0;
+
+    size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+    uint32_t code = text[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3f);
+    }
+    return code >= least[length] && code <= 0x10ffff && (code & ~0x7ffU) != 0xd800 ? length : 0;
+}
+
+static void add_escaped(Text *text, const char *string)
+{
+    while (*string != '\0') {
+        const unsigned char *bytes = (const unsigned char *)string;
+        size_t length = printable_length(bytes);
+
+        /* A reader removes spaces from the end of a line. */
+        if (length == 0 || strcmp(string, " ") == 0) {
+            mprec_text_add(text, bytes[0] < 0x10 ? "\\x0" : "\\x");
+            add_number(text, bytes[0], 16);
+            length = 1;
+        } else if (string[0] == '\\') {
+            mprec_text_add(text, "\\\\");
+        } else {
+            mprec_text_append(text, string, length);
+        }
+        string += length;
+    }
+}
+
+void mprec_put(Text *text, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    for (const char *at; (at = strchr(format, '%')) != NULL; format = at + 1) {
+        mprec_text_append(text, format, (size_t)(at - format));
+        if (*++at == 's')
+            add_escaped(text, va_arg(arguments, const char *));
+        else if (*at == 'u')
+            add_number(text, va_arg(arguments, unsigned), 10);
+        else
+            add_number(text, va_arg(arguments, uintmax_t), *++at == 'x' ? 16 : 10);
+    }
+    va_end(arguments);
+    mprec_text_add(text, format);
+}
