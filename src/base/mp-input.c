@@ -60,43 +60,34 @@ void mp_input_free(MpInput *input)
     g_free(input);
 }
 
-/* Buffers a whole line. Returns its LF, or NULL if the input ends first or the line is too long. */
-static const char *buffer_line(MpInput *input)
-{
-    MpText text = mp_source_buffered(input->source);
-    gsize searched = 0;
-
-    for (;;) {
-        gsize end = MIN(text.len, MP_MAX_LINE_BYTES + 1);
-        const char *newline = memchr(text.data + searched, '\n', end - searched);
-
-        if (newline != NULL || input->source->ended || end > MP_MAX_LINE_BYTES)
-            return newline;
-        searched = end;
-        text = mp_source_peek(input->source, searched + 1);
-    }
-}
-
 MpText mp_input_head(MpInput *input)
 {
-    mp_source_peek(input->source, MP_HEAD_BYTES);
+    MpText head = mp_source_peek(input->source, MP_HEAD_BYTES);
 
-    const char *newline = buffer_line(input);
-    MpText head = mp_source_buffered(input->source);
-    if (newline != NULL)
-        head.len = MIN(head.len, MAX(MP_HEAD_BYTES, (gsize)(newline - head.data) + 1));
-    return head;
+    if (memchr(head.data, '\n', MIN(head.len, MP_HEAD_BYTES)) != NULL)
+        return (MpText){ head.data, MIN(head.len, MP_HEAD_BYTES) };
+    head = mp_source_peek(input->source, MP_MAX_HEAD_BYTES);
+    head.len = MIN(head.len, MP_MAX_HEAD_BYTES);
+
+    const char *newline = memchr(head.data, '\n', head.len);
+    return newline != NULL ? mp_text_between(head.data, newline + 1) : head;
 }
 
-/* As buffer_line, but adds an LF to a last line that has none. */
+/* Buffers a line and returns its LF, which it adds if the last line has none. NULL at the end. */
 static const char *next_newline(MpInput *input)
 {
-    const char *newline = buffer_line(input);
     MpSource *source = input->source;
-    gsize len = mp_source_buffered(source).len;
+    gsize len = 0;
 
-    if (newline != NULL)
-        return newline;
+    for (MpText text;
+         len <= MP_MAX_LINE_BYTES && (text = mp_source_peek(source, len + 1)).len > len;) {
+        gsize end = MIN(text.len, MP_MAX_LINE_BYTES + 1);
+        const char *newline = memchr(text.data + len, '\n', end - len);
+
+        if (newline != NULL)
+            return newline;
+        len = end;
+    }
     if (len > MP_MAX_LINE_BYTES && input->error == NULL) {
         mp_fail_at(&input->error, MP_ERROR_TOO_LARGE,
                    (MpPosition){ input->path, input->line + 1, 0 },

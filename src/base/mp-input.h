@@ -5,6 +5,7 @@
 #pragma once
 #include "base/mp-source.h"
 
+#define MP_MAX_HEAD_BYTES ((gsize)1 << 20)
 #define MP_MAX_LINE_BYTES ((gsize)64 << 20)
 #define MP_MAX_WHOLE_BYTES ((gsize)2 << 30)
 
@@ -36,8 +37,8 @@ void mp_input_free(MpInput *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpInput, mp_input_free)
 
 /*
- * The first 64 KiB, or the first line if that is longer; the last line in it may be cut.
- * Call it before reading. Nothing is consumed.
+ * The first 64 KiB, or up to 1 MiB of the first line if that is longer. The last line in it may be
+ * cut. Call it before reading. Nothing is consumed.
  */
 MpText mp_input_head(MpInput *input);
 

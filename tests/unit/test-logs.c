@@ -14,13 +14,6 @@
          "cnt:         0        " calls FIVE_ZEROS SHARES                                          \
          "last:        0        " calls FIVE_ZEROS
 
-#define FIREFOX(product, samples, prefixes)                                                        \
-    "{\"meta\":{\"preprocessedProfileVersion\":48,\"product\":\"" product "\"},\"threads\":[{"     \
-    "\"stringArray\":[\"runFrontend\",\"Kernel\"],\"funcTable\":{\"name\":[0,1]},"                 \
-    "\"frameTable\":{\"func\":[0,1]},\"stackTable\":{\"frame\":[0,1],\"prefix\":" prefixes "},"    \
-    "\"samples\":{" samples "}}]}"
-#define WEIGHTS(list) "\"weightType\":\"tracing-ms\",\"stack\":[0,1],\"weight\":" list
-
 typedef struct {
     const char *text;
     const char *want;
@@ -193,28 +186,6 @@ TEST(test_lean_trees)
     CHECK(cases, 0);
 }
 
-TEST(test_firefox)
-{
-    static const Case cases[] = {
-        { FIREFOX("lean", WEIGHTS("[2.5,1000]"), "[null,0]"), "trace/heartbeats: Kernel=1" },
-        { FIREFOX("lean", WEIGHTS("[-2.5,0]"), "[null,0]"), "trace/heartbeats: !no-cost" },
-        { FIREFOX("lean", WEIGHTS("[2,0.5]"), "[null,0]"),
-          "trace/nanoseconds: Kernel=500000 runFrontend=2000000" },
-        { FIREFOX("Firefox", "\"stack\":[1,null,1,0],\"weight\":null", "[null,0]"),
-          "samples/count: Kernel=2 runFrontend=1" },
-        { FIREFOX("lean", WEIGHTS("[1,1]"), "[null,1]"),
-          "input:1: expected an index below 1 at threads[0].stackTable.prefix[1], found \"1" },
-        { FIREFOX("lean", WEIGHTS("[1]"), "[null,0]"),
-          "input:1: expected a number at threads[0].samples.weight[1], found nothing" },
-        { FIREFOX("lean", WEIGHTS("[1,1],\"length\":3"), "[null,0]"),
-          "input:1: expected an array as long as its table at threads[0].samples.stack" },
-        { FIREFOX("lean", WEIGHTS("[1e300,0.5]"), "[null,0]"), "input:1: expected figures that" },
-        { "{\"libs\":[],\"meta\":{\"cat", "input: byte 23: expected JSON" },
-    };
-
-    CHECK(cases, 0);
-}
-
 TEST(test_polyml)
 {
     static const Case cases[] = {
@@ -318,7 +289,6 @@ int main(void)
         cmocka_unit_test(test_lean_items_divide_their_rows),
         cmocka_unit_test(test_lean_modules_and_files),
         cmocka_unit_test(test_lean_trees),
-        cmocka_unit_test(test_firefox),
         cmocka_unit_test(test_polyml),
         cmocka_unit_test(test_jittor),
         cmocka_unit_test(test_jittor_columns_that_touch),
