@@ -24,6 +24,7 @@ typedef enum {
     MP_COLUMN_NODE,        /* by stack node: cost of samples that ended there */
     MP_COLUMN_LINE,        /* by line: self cost */
     MP_COLUMN_LINE_CALLED, /* by line: cost of the calls made from it */
+    MP_COLUMN_CORRECTION,  /* by function: added to the inclusive cost that merged stacks give */
     MP_N_COLUMNS,
 } MpColumnId;
 

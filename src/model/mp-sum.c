@@ -238,7 +238,8 @@ static gboolean sum_functions(const Summing *summing)
             mp_profile_add_alias(sum, id, mp_text(function->details->aliases->pdata[i]));
         if (!mp_profile_add_tallies(sum, id, function) ||
             !add_costs(summing, MP_COLUMN_SELF, id, from) ||
-            !add_costs(summing, MP_COLUMN_INCLUSIVE, id, from))
+            !add_costs(summing, MP_COLUMN_INCLUSIVE, id, from) ||
+            !add_costs(summing, MP_COLUMN_CORRECTION, id, from))
             return FALSE;
     }
     return TRUE;

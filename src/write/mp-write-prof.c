@@ -226,6 +226,7 @@ static void put_function(const Saver *saver, MpFunctionId index)
     put_strings(saver, strings, G_N_ELEMENTS(strings));
     put_any_costs(saver, "self", id, MP_COLUMN_SELF, index);
     put_any_costs(saver, "inclusive", id, MP_COLUMN_INCLUSIVE, index);
+    put_any_costs(saver, "correction", id, MP_COLUMN_CORRECTION, index);
     if (function->entries != MP_UNKNOWN) {
         begin_record(saver, "entries", id);
         put_number(saver, function->entries);

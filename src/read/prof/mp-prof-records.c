@@ -234,6 +234,11 @@ static void read_inclusive(MpProfParser *parser)
     read_function_costs(parser, MP_COLUMN_INCLUSIVE);
 }
 
+static void read_correction(MpProfParser *parser)
+{
+    read_function_costs(parser, MP_COLUMN_CORRECTION);
+}
+
 static void read_entries(MpProfParser *parser)
 {
     MpFunctionId function = mp_prof_take_function(parser);
@@ -373,6 +378,7 @@ static const struct {
     { "called", read_called },
     { "bucket", read_bucket },
     { "inclusive", read_inclusive },
+    { "correction", read_correction },
     { "entries", read_entries },
     { "alias", read_alias },
     { "work", read_work },
