@@ -1,7 +1,6 @@
 #include "analyze/compare/mp-comparison.h"
 
 #include "analyze/compare/mp-matching.h"
-#include "analyze/compare/mp-noise.h"
 #include "analyze/mp-normal-name.h"
 #include "base/mp-error.h"
 #include "base/mp-memory.h"
@@ -301,6 +300,36 @@ static gboolean make_rows(MpComparison *comparison, GError **error)
     return mp_profile_seal(comparison->labels, error);
 }
 
+static MpHypothesis row_is_unchanged(const MpComparison *comparison, const MpRow *row)
+{
+    MpHypothesis hypothesis = { .factor = 1 };
+
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        hypothesis.mean[id] = mp_row_figures(comparison, row, id).self;
+        hypothesis.spread[id] =
+            mp_variance_at(comparison->noise->sides[id].spreads, row->function[id]);
+    }
+    return hypothesis;
+}
+
+/* The peers are the functions that have over 1% of each side. */
+static void find_peers(MpComparison *comparison)
+{
+    g_autoptr(GArray) peers = g_array_new(FALSE, FALSE, sizeof(MpHypothesis));
+
+    for (guint32 i = 0; i < comparison->n_rows; i++) {
+        MpHypothesis row = row_is_unchanged(comparison, &comparison->rows[i]);
+        gboolean is_peer = TRUE;
+
+        for (MpSideId id = mp_comparison_has_base(comparison) ? MP_BASE : MP_NEW; id < MP_N_SIDES;
+             id++)
+            is_peer &= row.mean[id] > 0.01 * fabs((double)comparison->total[id]);
+        if (is_peer)
+            g_array_append_val(peers, row);
+    }
+    mp_noise_set_peers(comparison->noise, peers);
+}
+
 static void weigh_changes(MpComparison *comparison)
 {
     MpNoise *noise = comparison->noise;
@@ -314,14 +343,9 @@ static void weigh_changes(MpComparison *comparison)
                                                              comparison->unattributed[MP_NEW] },
                                                    .factor = 1 });
     for (guint32 i = 0; i < comparison->n_rows && !noise->is_exact; i++) {
-        MpRow *row = &comparison->rows[i];
-        MpHypothesis hypothesis = { .factor = 1 };
+        MpHypothesis hypothesis = row_is_unchanged(comparison, &comparison->rows[i]);
 
-        for (MpSideId id = 0; id < MP_N_SIDES; id++) {
-            hypothesis.mean[id] = mp_row_figures(comparison, row, id).self;
-            hypothesis.spread[id] = mp_variance_at(noise->sides[id].spreads, row->function[id]);
-        }
-        row->noise = mp_noise_of_change(noise, &hypothesis);
+        comparison->rows[i].noise = mp_noise_of_change(noise, &hypothesis);
     }
 }
 
@@ -340,7 +364,10 @@ MpComparison *mp_comparison_new(MpSide *base, MpSide *new_side, const MpComparis
         return NULL;
 
     comparison->names = mp_names_new(comparison->labels, NULL, !options->no_demangle);
-    comparison->noise = mp_noise_new(comparison, options->drift);
+    comparison->noise =
+        mp_noise_new(comparison->sides, comparison->metric.kind == MP_KIND_EXACT, options->drift);
+    if (comparison->noise->is_measured)
+        find_peers(comparison);
     if (base != NULL)
         weigh_changes(comparison);
     if (mp_side_is_filtered_graph(new_side) || (base != NULL && mp_side_is_filtered_graph(base))) {

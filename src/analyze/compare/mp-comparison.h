@@ -1,6 +1,6 @@
 /* Two sides, function by function. Figures are means: for one run, or for one iteration. */
 #pragma once
-#include "analyze/compare/mp-side.h"
+#include "analyze/compare/mp-noise.h"
 #include "symbols/mp-names.h"
 
 /* In rising order of weight: the verdict on several things is the greatest of theirs. */
@@ -25,8 +25,6 @@ typedef struct {
     MpVerdict verdict;
     double noise; /* a change of self cost up to this is not told from chance, at 95% */
 } MpRow;
-
-typedef struct MpNoise MpNoise;
 
 typedef struct {
     double drift; /* from run to run, as a fraction; used where it cannot be measured */
@@ -63,6 +61,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpComparison, mp_comparison_free)
 static inline gboolean mp_comparison_has_base(const MpComparison *comparison)
 {
     return comparison->sides[MP_BASE] != NULL;
+}
+
+/* Whether either side has @fact. There is a base. */
+static inline gboolean mp_comparison_has_fact(const MpComparison *comparison, MpFacts fact)
+{
+    return ((comparison->sides[MP_BASE]->profile->facts |
+             comparison->sides[MP_NEW]->profile->facts) &
+            fact) != 0;
 }
 
 static inline gboolean mp_row_is_on(const MpRow *row, MpSideId side)

@@ -1,7 +1,6 @@
 #include "analyze/compare/mp-gate.h"
 
 #include "analyze/compare/mp-rules.h"
-#include "analyze/compare/mp-workload.h"
 #include "base/mp-memory.h"
 
 #include <math.h>
@@ -109,6 +108,46 @@ static void raise_verdict(MpVerdict *verdict, MpVerdict to)
     *verdict = MAX(*verdict, to);
 }
 
+/* Returns: (nullable): the first, in order, of the modules that @side has and @other lacks. */
+static const char *find_extra_module(const MpSide *side, const MpSide *other)
+{
+    const char *first = NULL;
+    GHashTableIter iter;
+    gpointer module;
+
+    g_hash_table_iter_init(&iter, side->files);
+    while (g_hash_table_iter_next(&iter, &module, NULL)) {
+        if (!g_hash_table_contains(other->files, module) &&
+            (first == NULL || strcmp(module, first) < 0))
+            first = module;
+    }
+    return first;
+}
+
+/* Warns of each sign that the sides did different work. Returns whether that is certain. */
+static gboolean check_workloads(const MpComparison *comparison, GPtrArray *warnings)
+{
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        const MpSide *side = comparison->sides[id];
+        const char *module = find_extra_module(side, comparison->sides[MP_NEW - id]);
+
+        if (module != NULL && mp_comparison_has_fact(comparison, MP_FACT_FILES_ARE_MODULES))
+            mp_warn(warnings, "modules-differ",
+                    "the builds are of different modules: only %s has %s", side->title, module);
+    }
+
+    if (comparison->sides[MP_NEW]->profile->facts & MP_FACT_REPLAYED)
+        mp_warn(warnings, "nothing-built",
+                "the new side built nothing, so it measured nothing; clear Lake's cache");
+
+    gboolean differ = warnings->len > 0;
+    if (comparison->total[MP_NEW] * 2 < comparison->total[MP_BASE])
+        mp_warn(warnings, "total-halved",
+                "the total fell by more than half, as it does when a benchmark crashes; if the "
+                "gain is real, renew the baseline");
+    return differ;
+}
+
 static MpGate *conclude(const MpCheckList *checks)
 {
     MpComparison *comparison = checks->comparison;
@@ -118,8 +157,8 @@ static MpGate *conclude(const MpCheckList *checks)
                       .judgements = g_array_new(FALSE, FALSE, sizeof(MpJudgement)),
                       .workload_warnings = mp_warnings_new() };
 
-    gboolean differ = mp_comparison_has_base(comparison) &&
-                      mp_check_workloads(comparison, gate->workload_warnings);
+    gboolean differ =
+        mp_comparison_has_base(comparison) && check_workloads(comparison, gate->workload_warnings);
     for (guint i = 0; i < checks->tests->len; i++) {
         const MpTest *test = &g_array_index(checks->tests, MpTest, i);
         MpJudgement judgement = test->judgement;

@@ -386,14 +386,14 @@ static void settle_categories(MpMoves *moves)
 MpMoves *mp_moves_new(const MpComparison *comparison)
 {
     MpMoves *moves = g_new(MpMoves, 1);
-    const MpSide *new_side = comparison->sides[MP_NEW];
 
-    *moves = (MpMoves){ .comparison = comparison,
-                        .has_threshold = mp_profile_is_lean(new_side->profile) &&
-                                         comparison->metric.evidence == MP_EVIDENCE_NONE,
-                        .categories = g_array_new(FALSE, FALSE, sizeof(MpCategoryChange)),
-                        .category_of = MP_NEW_ARRAY(guint32, comparison->n_rows),
-                        .credits = MP_NEW_ARRAY(MpCost, comparison->n_rows) };
+    *moves =
+        (MpMoves){ .comparison = comparison,
+                   .has_threshold = mp_comparison_has_fact(comparison, MP_FACT_FILES_ARE_MODULES) &&
+                                    comparison->metric.evidence == MP_EVIDENCE_NONE,
+                   .categories = g_array_new(FALSE, FALSE, sizeof(MpCategoryChange)),
+                   .category_of = MP_NEW_ARRAY(guint32, comparison->n_rows),
+                   .credits = MP_NEW_ARRAY(MpCost, comparison->n_rows) };
     find_categories(moves);
     for (MpSideId id = 0; id < MP_N_SIDES; id++)
         route_side(moves, id);

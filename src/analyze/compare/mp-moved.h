@@ -5,7 +5,7 @@
  * taken over from others.
  */
 #pragma once
-#include "analyze/compare/mp-noise.h"
+#include "analyze/compare/mp-comparison.h"
 
 /* What one function or category is judged on. A row that there is not is MP_NONE. */
 typedef struct {

@@ -14,8 +14,6 @@ enum {
     MAX_BORROWED_DF = 4
 };
 
-static const double PEER_SHARE = 0.01;
-
 /* Where drift is assumed, a function of about this share adds as much again of its own. */
 static const double TYPICAL_SHARE = 0.1;
 static const double MAX_OWN_TO_ASSUMED = 2.5;
@@ -204,23 +202,16 @@ static int compare_doubles(gconstpointer first, gconstpointer second)
 }
 
 /* A few runs of one function may agree by luck, so the median of its peers is a floor. */
-static void find_own_drift(MpNoise *noise, const MpComparison *comparison, const Basis *basis)
+void mp_noise_set_peers(MpNoise *noise, const GArray *peers)
 {
     g_autoptr(GArray) variances = g_array_new(FALSE, FALSE, sizeof(double));
+    Basis basis = basis_from(noise, noise->sides[MP_BASE].inputs > 0 ? MP_BASE : MP_NEW);
 
-    for (const MpRow *row = comparison->rows; row < comparison->rows + comparison->n_rows; row++) {
-        MpHypothesis hypothesis = { 0 };
-        gboolean is_peer = TRUE;
+    for (guint i = 0; i < peers->len; i++) {
+        double own = own_variance(&basis, &g_array_index(peers, MpHypothesis, i));
 
-        for (MpSideId id = basis->first; id < MP_N_SIDES; id++) {
-            hypothesis.mean[id] = mp_row_figures(comparison, row, id).self;
-            hypothesis.spread[id] = mp_variance_at(noise->sides[id].spreads, row->function[id]);
-            is_peer &= hypothesis.mean[id] > PEER_SHARE * fabs(noise->total[id]);
-        }
-        if (is_peer) {
-            double own = own_variance(basis, &hypothesis) / basis->reciprocal_runs;
-            g_array_append_val(variances, own);
-        }
+        own /= basis.reciprocal_runs;
+        g_array_append_val(variances, own);
     }
     g_array_sort(variances, compare_doubles);
     noise->peers = variances->len;
@@ -228,17 +219,19 @@ static void find_own_drift(MpNoise *noise, const MpComparison *comparison, const
         variances->len > 0 ? g_array_index(variances, double, variances->len / 2) : 0;
 }
 
-MpNoise *mp_noise_new(const MpComparison *comparison, double assumed_drift)
+MpNoise *mp_noise_new(MpSide *const sides[MP_N_SIDES], gboolean is_exact, double assumed_drift)
 {
     MpNoise *noise = g_new0(MpNoise, 1);
-    MpSideId first = mp_comparison_has_base(comparison) ? MP_BASE : MP_NEW;
+    MpSideId first = sides[MP_BASE] != NULL ? MP_BASE : MP_NEW;
 
-    noise->is_exact = comparison->metric.kind == MP_KIND_EXACT;
+    noise->is_exact = is_exact;
     noise->assumed = assumed_drift;
     noise->two_sided.alpha = 0.025;
     for (MpSideId id = first; id < MP_N_SIDES; id++) {
-        noise->total[id] = (double)comparison->total[id];
-        noise->sides[id] = describe_side(comparison->sides[id], comparison->total[id]);
+        MpCost total = mp_side_mean(sides[id], (MpCost)sides[id]->metric->total);
+
+        noise->total[id] = (double)total;
+        noise->sides[id] = describe_side(sides[id], total);
     }
 
     Basis basis = basis_from(noise, first);
@@ -246,8 +239,6 @@ MpNoise *mp_noise_new(const MpComparison *comparison, double assumed_drift)
     noise->is_measured = basis.is_measured;
     noise->drift =
         basis.is_measured || noise->is_exact ? noise->seen : fmax(noise->seen, assumed_drift);
-    if (basis.is_measured)
-        find_own_drift(noise, comparison, &basis);
     return noise;
 }
 

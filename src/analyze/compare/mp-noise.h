@@ -1,6 +1,6 @@
 /* How far chance alone moves a figure. docs/gating.md gives the model and the reasons for it. */
 #pragma once
-#include "analyze/compare/mp-comparison.h"
+#include "analyze/compare/mp-side.h"
 #include "analyze/compare/mp-student.h"
 
 /* With fewer inputs than this on a side, drift is assumed. */
@@ -43,7 +43,7 @@ typedef struct {
     MpVariance *spreads; /* of self cost, by function; NULL with one input */
 } MpSideNoise;
 
-struct MpNoise {
+typedef struct {
     gboolean is_exact;
     gboolean is_measured;
 
@@ -59,10 +59,12 @@ struct MpNoise {
     double own_drift; /* a typical function's, squared */
     guint peers;      /* how many functions that was taken from */
     MpCritical two_sided;
-};
+} MpNoise;
 
-/* @comparison has its rows and totals. */
-MpNoise *mp_noise_new(const MpComparison *comparison, double assumed_drift);
+MpNoise *mp_noise_new(MpSide *const sides[MP_N_SIDES], gboolean is_exact, double assumed_drift);
+
+/* Estimates how much a typical function drifts from @peers, an MpHypothesis for each large one. */
+void mp_noise_set_peers(MpNoise *noise, const GArray *peers);
 void mp_noise_free(MpNoise *noise);
 
 /*

@@ -189,7 +189,7 @@ static MpSetCost bound_self(const MpSide *side, MpCost sum)
         return exactly(sum);
 
     MpCost whole = (MpCost)side->metric->total + (MpCost)MAX(side->metric->filtered_out, 0);
-    MpCost most = mp_profile_has_filter(side->profile, "--hide")
+    MpCost most = side->profile->filter_kinds & MP_FILTER_HIDE
                       ? whole
                       : sum + (MpCost)MAX(side->metric->filtered_out, 0);
     return (MpSetCost){ .sum = sum, .least = MIN(sum, 0), .most = MAX(most, sum) };

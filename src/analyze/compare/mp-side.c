@@ -16,7 +16,7 @@ MpSide *mp_side_new(const char *title)
     side->title = g_strdup(title);
     side->observations = g_array_new(FALSE, FALSE, sizeof(MpObservation));
     side->spans = g_array_new(FALSE, FALSE, sizeof(MpSpan));
-    side->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    side->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_array_set_clear_func(side->observations, clear_observation);
     return side;
 }
@@ -27,16 +27,11 @@ void mp_side_free(MpSide *side)
     g_clear_pointer(&side->profile, mp_profile_free);
     g_array_unref(side->observations);
     g_array_unref(side->spans);
-    g_hash_table_unref(side->modules);
+    g_hash_table_unref(side->files);
     g_free(side->row_of);
     g_free(side->metric_name);
     g_free(side->title);
     g_free(side);
-}
-
-gboolean mp_profile_is_lean(const MpProfile *profile)
-{
-    return profile->source != NULL && g_str_has_prefix(profile->source, "Lean");
 }
 
 gboolean mp_side_is_filtered_graph(const MpSide *side)
@@ -44,44 +39,34 @@ gboolean mp_side_is_filtered_graph(const MpSide *side)
     return side->analysis->components != NULL && mp_profile_is_narrowed(side->profile);
 }
 
-static void note_modules(MpSide *side, const MpProfile *run)
+static void note_files(MpSide *side, const MpProfile *run)
 {
-    for (MpFunctionId id = 0; mp_profile_is_lean(run) && id < run->n_functions; id++) {
-        const char *module = run->functions[id].file;
+    const char *previous = NULL;
 
-        if (module != NULL && !g_hash_table_contains(side->modules, module))
-            g_hash_table_add(side->modules, g_strdup(module));
+    for (MpFunctionId id = 0; id < run->n_functions; id++) {
+        const char *file = run->functions[id].file;
+
+        if (file != NULL && file != previous && !g_hash_table_contains(side->files, file))
+            g_hash_table_add(side->files, g_strdup(file));
+        previous = file;
     }
-}
-
-static const char *find_warning(const MpProfile *profile, const char *code)
-{
-    for (guint i = 0; i < profile->warnings->len; i++) {
-        const MpWarning *warning = profile->warnings->pdata[i];
-
-        if (strcmp(warning->code, code) == 0)
-            return warning->message;
-    }
-    return NULL;
 }
 
 static gboolean check_intact(const MpProfile *run, const MpMetric *metric, const char *name,
                              GError **error)
 {
-    const char *damage = find_warning(run, "damaged");
-    const char *cause = metric->filtered_out != 0 ? "the filters leave none"
-                                                  : find_warning(run, MP_WARNING_NO_COST);
+    g_autoptr(GString) why =
+        g_string_new(metric->filtered_out != 0 ? ": the filters leave none" : "");
 
-    if (damage != NULL) {
-        return mp_fail(error, MP_ERROR_MALFORMED, "%s: a damaged profile cannot be judged: %s",
-                       name, damage);
-    }
-    if (metric->total <= 0) {
-        return mp_fail(error, MP_ERROR_EMPTY,
-                       "%s: a profile with no cost in %s cannot be judged%s%s", name, metric->name,
-                       cause != NULL ? ": " : "", cause != NULL ? cause : "");
-    }
-    return TRUE;
+    for (guint i = 0; i < MIN(run->warnings->len, 3); i++)
+        g_string_append_printf(why, "%s %s", why->len > 0 ? ";" : ":",
+                               ((MpWarning *)run->warnings->pdata[i])->message);
+    if (run->facts & MP_FACT_DAMAGED)
+        return mp_fail(error, MP_ERROR_MALFORMED, "%s: a damaged profile cannot be judged%s", name,
+                       why->str);
+    return metric->total > 0 ||
+           mp_fail(error, MP_ERROR_EMPTY, "%s: a profile with no cost in %s cannot be judged%s",
+                   name, metric->name, why->str);
 }
 
 static gboolean check_metric(const MpSide *side, const MpMetric *metric, const char *name,
@@ -135,7 +120,7 @@ gboolean mp_side_add(MpSide *side, MpProfile *run, const char *name, const MpLoa
 {
     g_autoptr(MpProfile) owned = run;
 
-    note_modules(side, run);
+    note_files(side, run);
     if (!mp_transform(run, &load->transform, error))
         return FALSE;
 

@@ -32,7 +32,7 @@ typedef struct {
     MpProfile *profile;   /* the sum; NULL while there is no run */
     GArray *observations; /* MpObservation */
     GArray *spans;        /* MpSpan, by function */
-    GHashTable *modules;  /* the set of those that a Lean build went through */
+    GHashTable *files;    /* the set of source files, before any filter */
     double samples;       /* in all runs together; 0 if the metric is not sampled */
 
     /* Set by mp_side_seal. */
@@ -67,9 +67,6 @@ gboolean mp_side_seal(MpSide *side, GError **error);
 
 /* Makes each function f a part of @leaders[f], which is its own leader. */
 gboolean mp_side_merge(MpSide *side, const MpFunctionId *leaders, GError **error);
-
-/* Whether the profile is of one of Lean's profilers, which leave out what is under a threshold. */
-gboolean mp_profile_is_lean(const MpProfile *profile);
 
 /* @sum, a figure of all the side's runs together, as one of a run or of an iteration. */
 static inline MpCost mp_side_mean(const MpSide *side, MpCost sum)

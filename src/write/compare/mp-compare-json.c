@@ -2,7 +2,6 @@
 #include "write/compare/mp-comparison-summary.h"
 
 #include "analyze/compare/mp-cause.h"
-#include "analyze/compare/mp-noise.h"
 #include "write/mp-json.h"
 
 #include <math.h>

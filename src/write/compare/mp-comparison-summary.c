@@ -1,7 +1,6 @@
 #include "write/compare/mp-comparison-summary.h"
 
 #include "analyze/compare/mp-cause.h"
-#include "analyze/compare/mp-noise.h"
 
 #include <math.h>
 
@@ -286,7 +285,7 @@ static char *describe_cause(const MpComparison *comparison, guint32 index, gbool
         append_split(out, &cause, comparison->metric.unit);
     /* The group that a program starts in calls all the others, and is not to blame for that. */
     if (cause.caller != MP_NONE &&
-        !mp_profile_has_filter(comparison->sides[MP_NEW]->profile, "--group-by")) {
+        !(comparison->sides[MP_NEW]->profile->filter_kinds & MP_FILTER_GROUP_BY)) {
         if (cause.caller_share > 0.995)
             g_string_append(out, "; all of it through ");
         else
