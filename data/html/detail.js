@@ -192,7 +192,7 @@ export function showDetail(metric, id) {
   const facts =
     row && (row.base ? makeChangeFacts(metric, row, row.base) : makeCostFacts(metric, row));
   const hasArcs = metric.evidence !== "none";
-  const omitted = formatCount(metric.omittedArcs, "light arc");
+  const omitted = formatCount(metric.omittedArcs, "low-cost arc");
   fill(panel, [
     make("h2", "", make("code", "", nameOf(id)), ...(row ? makeTags(row) : [])),
     make("p", "faint place", Object.values(placesOf(id)).filter(Boolean).join(" · ")),

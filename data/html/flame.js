@@ -17,9 +17,9 @@ import { go } from "./view.js";
 
 const ROW_PIXELS = 20;
 const THINNEST_PIXELS = 1.5;
-const SPARE_ROWS = 20;
+const OVERSCAN_ROWS = 20;
 
-/** The dearest groups have a colour each in page.css. Others are grey. */
+/** The hottest groups have a colour each in page.css. Others are grey. */
 const COLOURED_GROUPS = 6;
 
 /** @param {string} name */
@@ -37,8 +37,8 @@ function colourGroups(metric) {
     const group = groupOf(id);
     if (self !== 0) costs.set(group, (costs.get(group) ?? 0) + Math.abs(self));
   }
-  const dearest = [...costs].sort((a, b) => b[1] - a[1]).slice(0, COLOURED_GROUPS);
-  return new Map(dearest.map(([group], rank) => [group, `group-${rank}`]));
+  const hottest = [...costs].sort((a, b) => b[1] - a[1]).slice(0, COLOURED_GROUPS);
+  return new Map(hottest.map(([group], rank) => [group, `group-${rank}`]));
 }
 
 /**
@@ -159,7 +159,7 @@ export class Flame {
   #draw() {
     const first = Math.floor(this.#viewport.scrollTop / ROW_PIXELS);
     const last = first + Math.ceil(this.#viewport.clientHeight / ROW_PIXELS);
-    const rows = this.#rows.slice(Math.max(first - SPARE_ROWS, 0), last + SPARE_ROWS);
+    const rows = this.#rows.slice(Math.max(first - OVERSCAN_ROWS, 0), last + OVERSCAN_ROWS);
 
     this.#drawnAt = this.#viewport.scrollTop;
     this.#drawnSize = this.#size();
@@ -239,7 +239,7 @@ export class Flame {
     const cover = metric.prunedFrames > 0 ? "cover at least" : "cover";
     const sentences = [
       this.#matches && `Matches ${cover} ${share(matchedCost(this.#frames, this.#matches))}.`,
-      metric.compared && "Widths go by the dearer side of each stack.",
+      metric.compared && "Widths go by the larger of the two costs of each stack.",
       metric.prunedFrames > 0 &&
         `Summed as (pruned): ${formatCount(metric.prunedFrames, "small or deep frame")}, with ` +
           `a self cost of ${share(metric.prunedCost, this.#frames[0].width)}.`,
@@ -256,7 +256,7 @@ export class Flame {
 
   scrolled() {
     const distance = Math.abs(this.#viewport.scrollTop - this.#drawnAt);
-    if (distance > (SPARE_ROWS * ROW_PIXELS) / 2) this.#draw();
+    if (distance > (OVERSCAN_ROWS * ROW_PIXELS) / 2) this.#draw();
   }
 
   /** @param {EventTarget | null} target */

@@ -1,4 +1,4 @@
-// Figures for people, spelt as the text report spells them.
+// Figures for people, formatted as in the text report.
 
 /** @typedef {{unit: string, decimals: number}} Unit */
 

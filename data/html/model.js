@@ -8,13 +8,13 @@ import { byId } from "./dom.js";
  *   Identity Its index is the function's id. Its numbers are indexes into the places.
  * @typedef {[id: number, self: number, inclusive: number, calls?: number | null,
  *   selfCalls?: number | null, cycle?: number, estimate?: number, least?: number, most?: number]}
- *   PackedRow
- * @typedef {[self: number, inclusive: number, calls: number | null] | null} PackedSide
- * @typedef {[id: number, base: PackedSide, now: PackedSide, noise: number, verdict: string | null,
- *   estimate?: number]} PackedChange
+ *   RowData
+ * @typedef {[self: number, inclusive: number, calls: number | null] | null} FiguresData
+ * @typedef {[id: number, base: FiguresData, now: FiguresData, noise: number, verdict: string | null,
+ *   estimate?: number]} ChangeData
  * @typedef {[caller: number, callee: number, cost: number | null, calls?: number | null,
  *   baseCost?: number, baseCalls?: number | null]} Arc Its cost is null within a recursion.
- * @typedef {[id: number, depth: number, self: number, baseSelf?: number]} PackedFrame
+ * @typedef {[id: number, depth: number, self: number, baseSelf?: number]} FrameData
  *   Each is followed by its callees. The id is -1 for the top, and for pruned callees.
  * @typedef {{tone: string, text: string}} Sentence
  *
@@ -30,14 +30,14 @@ import { byId } from "./dom.js";
  * @property {number} [unattributed]
  * @property {number} [baseUnattributed]
  * @property {number | null} [samples]
- * @property {string[]} basis
- * @property {PackedRow[]} [functions]
- * @property {PackedChange[]} [changes] In their place, for diff and check.
+ * @property {string[]} method
+ * @property {RowData[]} [functions]
+ * @property {ChangeData[]} [changes] In their place, for diff and check.
  * @property {number} omittedFunctions
  * @property {number} omittedCost Their self cost, or its change.
  * @property {number} [cycleCount]
  * @property {[members: number, inclusive: number][]} [cycles]
- * @property {PackedFrame[]} frames
+ * @property {FrameData[]} frames
  * @property {boolean} inferred The frames are shares of a graph, and were never seen as stacks.
  * @property {number} prunedFrames
  * @property {number} prunedCost
@@ -112,10 +112,10 @@ export function groupOf(id) {
 }
 
 /**
- * @param {PackedRow} packed
+ * @param {RowData} values
  * @returns {Row}
  */
-function unpackRow([id, self, inclusive, calls = null, selfCalls, cycle, estimate, least, most]) {
+function parseRow([id, self, inclusive, calls = null, selfCalls, cycle, estimate, least, most]) {
   return {
     id,
     name: nameOf(id),
@@ -131,23 +131,23 @@ function unpackRow([id, self, inclusive, calls = null, selfCalls, cycle, estimat
 }
 
 /**
- * @param {PackedSide} side
+ * @param {FiguresData} side
  * @returns {Figures}
  */
-function unpackSide(side) {
+function parseFigures(side) {
   const [self, inclusive, calls] = side ?? [0, 0, null];
   return { self, inclusive, calls };
 }
 
 /**
- * @param {PackedChange} packed
+ * @param {ChangeData} values
  * @param {boolean} compared
  * @returns {Row}
  */
-function unpackChange([id, base, now, noise, verdict, estimate], compared) {
-  const row = { id, name: nameOf(id), ...unpackSide(now), noise, verdict, estimate: !!estimate };
+function parseChange([id, base, now, noise, verdict, estimate], compared) {
+  const row = { id, name: nameOf(id), ...parseFigures(now), noise, verdict, estimate: !!estimate };
   if (!compared) return row;
-  return { ...row, base: unpackSide(base), status: !base ? "new" : !now ? "gone" : undefined };
+  return { ...row, base: parseFigures(base), status: !base ? "new" : !now ? "gone" : undefined };
 }
 
 /** @type {Metric[]} */
@@ -159,8 +159,8 @@ export function metricAt(index) {
     const data = report.metrics[index];
     const compared = data.baseTotal !== undefined;
     const rows =
-      data.changes?.map((packed) => unpackChange(packed, compared)) ??
-      data.functions?.map(unpackRow) ??
+      data.changes?.map((values) => parseChange(values, compared)) ??
+      data.functions?.map(parseRow) ??
       [];
     const rowOf = new Map(rows.map((row) => [row.id, row]));
     loadedMetrics[index] = { ...data, rows, rowOf, compared };

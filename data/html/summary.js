@@ -59,8 +59,8 @@ export function showSummary(metric) {
     makeFact("Evidence", metric.evidence),
   ]);
   fill(
-    byId("basis"),
-    metric.basis.map((sentence) => make("p", "", sentence)),
+    byId("method"),
+    metric.method.map((sentence) => make("p", "", sentence)),
   );
   fill(byId("inferred"), [!!inferred && `Warning: ${inferred.message}`]);
   byId("inferred").hidden = !inferred;

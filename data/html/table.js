@@ -127,14 +127,14 @@ function changeColumn(metric, key, title) {
     rank: (row) => Math.abs(changeOf(row)),
     cell(row) {
       const change = changeOf(row);
-      const chance = Math.abs(change) <= (key === "self" ? (row.noise ?? 0) : 0);
+      const isNoise = Math.abs(change) <= (key === "self" ? (row.noise ?? 0) : 0);
       const cell = make(
         "td",
-        `${key}-change ${chance ? "faint" : change > 0 ? "grew" : "shrank"}`,
+        `${key}-change ${isNoise ? "faint" : change > 0 ? "grew" : "shrank"}`,
         make("span", "cost", markOf(row, key) + formatChange(change, metric)),
         make("span", "share", change !== 0 && formatGrowth(row.base?.[key] ?? 0, row[key])),
       );
-      if (chance && change !== 0) cell.title = "Within the noise";
+      if (isNoise && change !== 0) cell.title = "Within the noise";
       return cell;
     },
   };
@@ -254,10 +254,10 @@ export class Table {
     this.#body.replaceChildren();
     this.#viewport.scrollTop = 0;
     this.#addRows();
-    fill(byId("table-status"), [this.#account()]);
+    fill(byId("table-status"), [this.#statusText()]);
   }
 
-  #account() {
+  #statusText() {
     const metric = this.#metric;
     const { omittedFunctions, omittedCost, unattributed = 0, baseUnattributed, total } = metric;
     const before = metric.compared ? `${describeCost(baseUnattributed ?? 0, metric)} → ` : "";

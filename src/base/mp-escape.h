@@ -4,7 +4,7 @@
 
 /*
  * Except in JSON and FIELD, control characters, direction overrides and bytes that are not UTF-8
- * are first spelt out, as `\x1b` or `\u202e`.
+ * are first written as escapes, as `\x1b` or `\u202e`.
  */
 typedef enum {
     MP_ESCAPE_TERMINAL,

@@ -20,8 +20,8 @@ static const char USAGE[] =
     "Usage: mprofc [OPTION...] [RUN...]           report; several runs are summed\n"
     "       mprofc diff  [OPTION...] BASE NEW     show what changed\n"
     "       mprofc check [OPTION...] BASE NEW     fail if it really got worse\n"
-    "       mprofc mprof [OPTION...] [FILE...]    stand in for Mercury's mprof\n"
-    "       mprofc gprof [OPTION...] [EXE [GMON...]]  stand in for GNU gprof\n"
+    "       mprofc mprof [OPTION...] [FILE...]    work like Mercury's mprof\n"
+    "       mprofc gprof [OPTION...] [EXE [GMON...]]  work like GNU gprof\n"
     "\n"
     "Read a profile, find its cycles, and print a flat profile and a call graph.\n"
     "A RUN is a file, a folder, or - for standard input; the format is recognised\n"
@@ -55,7 +55,7 @@ static const MpOption ROW_OPTIONS[] = {
       "only rows of at least COST: 1%, 10ms or 500" },
     { "sort", 0, "KEY", mp_option_sort, FIELD(report.sort), "self, inclusive, calls or name" },
     { "bounds", 0, NULL, mp_option_set, FIELD(report.bounds),
-      "add the limits of estimates, and sampling error" },
+      "add the bounds of estimates, and sampling error" },
     { "no-demangle", 0, NULL, mp_option_set, FIELD(report.no_demangle),
       "show symbols as they are" },
     { 0 },

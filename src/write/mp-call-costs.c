@@ -19,22 +19,22 @@ typedef struct {
     const MpComponents *components;
     const MpCallers *callers;
     gboolean takes_calls; /* all analyses have the same calls, which must be added only once */
-} Fitting;
+} Fit;
 
 static gint64 round_cost(MpCost cost)
 {
     return (gint64)roundl(CLAMP(cost, (MpCost)-G_MAXINT64, (MpCost)G_MAXINT64));
 }
 
-static gboolean is_inner(const Fitting *fitting, MpArc arc)
+static gboolean is_inner(const Fit *fit, MpArc arc)
 {
-    return fitting->components->of[arc.caller] == fitting->components->of[arc.callee];
+    return fit->components->of[arc.caller] == fit->components->of[arc.callee];
 }
 
-/* An inner arc's claim to what is missing: what was measured on it, or else its calls. */
-static MpCost claim(const Fitting *fitting, guint32 index)
+/* An inner arc's weight in sharing the missing cost: its measured cost, or else its calls. */
+static MpCost inner_weight(const Fit *fit, guint32 index)
 {
-    const MpAnalysis *analysis = fitting->analysis;
+    const MpAnalysis *analysis = fit->analysis;
     MpArc arc = analysis->arcs->items[index];
 
     if (arc.caller == arc.callee)
@@ -46,56 +46,54 @@ static MpCost claim(const Fitting *fitting, guint32 index)
     return mp_analysis_arc_cost(analysis, index);
 }
 
-/* What to multiply the claims of the inner arcs into @callee by. */
-static MpCost scale_of_claims(const Fitting *fitting, MpFunctionId callee)
+/* What to multiply the weights of the inner arcs into @callee by. */
+static MpCost scale_of_weights(const Fit *fit, MpFunctionId callee)
 {
-    const MpAnalysis *analysis = fitting->analysis;
+    const MpAnalysis *analysis = fit->analysis;
     MpCost missing = mp_analysis_inclusive(analysis, callee);
-    MpCost claims = 0;
+    MpCost weights = 0;
 
-    for (guint32 i = fitting->callers->first[callee]; i < fitting->callers->first[callee + 1];
-         i++) {
-        guint32 index = fitting->callers->indexes[i];
+    for (guint32 i = fit->callers->first[callee]; i < fit->callers->first[callee + 1]; i++) {
+        guint32 index = fit->callers->indexes[i];
 
-        if (is_inner(fitting, analysis->arcs->items[index]))
-            claims += claim(fitting, index);
+        if (is_inner(fit, analysis->arcs->items[index]))
+            weights += inner_weight(fit, index);
         else
             missing -= mp_analysis_arc_cost(analysis, index);
     }
-    if (claims == 0 || missing / claims < 0)
+    if (weights == 0 || missing / weights < 0)
         return 0;
-    return analysis->metric->evidence == MP_EVIDENCE_ESTIMATED ? missing / claims
-                                                               : MIN(missing / claims, 1);
+    return analysis->metric->evidence == MP_EVIDENCE_ESTIMATED ? missing / weights
+                                                               : MIN(missing / weights, 1);
 }
 
-static gboolean add_arc(const Fitting *fitting, MpArc arc, gint64 cost)
+static gboolean add_arc(const Fit *fit, MpArc arc, gint64 cost)
 {
-    arc.calls = fitting->takes_calls ? arc.calls : 0;
-    return mp_column_add(&fitting->out->arc_costs, mp_arcs_append(&fitting->costs->arcs, arc),
-                         cost);
+    arc.calls = fit->takes_calls ? arc.calls : 0;
+    return mp_column_add(&fit->out->arc_costs, mp_arcs_append(&fit->costs->arcs, arc), cost);
 }
 
 /* Sums are rounded, and not each arc, so that the arcs add up to the rounded whole. */
-static gboolean fit_arcs_into(const Fitting *fitting, MpFunctionId callee)
+static gboolean fit_arcs_into(const Fit *fit, MpFunctionId callee)
 {
-    const MpAnalysis *analysis = fitting->analysis;
-    guint32 first = fitting->callers->first[callee];
-    guint32 end = fitting->callers->first[callee + 1];
-    MpCost scale = scale_of_claims(fitting, callee);
+    const MpAnalysis *analysis = fit->analysis;
+    guint32 first = fit->callers->first[callee];
+    guint32 end = fit->callers->first[callee + 1];
+    MpCost scale = scale_of_weights(fit, callee);
     MpCost inclusive = mp_analysis_inclusive(analysis, callee);
     MpCost sum = 0;
-    MpArc from_outside = { fitting->costs->outside, callee, MAX(analysis->calls[callee], 0) };
+    MpArc from_outside = { fit->costs->outside, callee, MAX(analysis->calls[callee], 0) };
 
     for (guint32 i = first; i < end; i++) {
-        guint32 index = fitting->callers->indexes[i];
+        guint32 index = fit->callers->indexes[i];
         MpArc arc = analysis->arcs->items[index];
         MpCost before = roundl(sum);
 
-        sum += is_inner(fitting, arc) ? claim(fitting, index) * scale
-                                      : mp_analysis_arc_cost(analysis, index);
+        sum += is_inner(fit, arc) ? inner_weight(fit, index) * scale
+                                  : mp_analysis_arc_cost(analysis, index);
         if (arc.caller != callee)
             from_outside.calls = MAX(from_outside.calls - arc.calls, 0);
-        if (!add_arc(fitting, arc, round_cost(roundl(sum) - before)))
+        if (!add_arc(fit, arc, round_cost(roundl(sum) - before)))
             return FALSE;
     }
 
@@ -103,8 +101,8 @@ static gboolean fit_arcs_into(const Fitting *fitting, MpFunctionId callee)
     if (analysis->metric->evidence != MP_EVIDENCE_STACKS && from_outside.calls == 0 &&
         (MpCost)remainder <= MAX(inclusive * NOISE, 1))
         remainder = 0;
-    fitting->out->inclusive[callee] = round_cost(inclusive);
-    return (remainder == 0 && from_outside.calls == 0) || add_arc(fitting, from_outside, remainder);
+    fit->out->inclusive[callee] = round_cost(inclusive);
+    return (remainder == 0 && from_outside.calls == 0) || add_arc(fit, from_outside, remainder);
 }
 
 static gboolean add_metric(MpCallCosts *costs, const MpAnalysis *analysis, gboolean takes_calls)
@@ -112,14 +110,14 @@ static gboolean add_metric(MpCallCosts *costs, const MpAnalysis *analysis, gbool
     g_autoptr(MpComponents) components = mp_components_find(analysis->arcs, analysis->n_functions);
     g_autoptr(MpCallers) callers = mp_callers_new(analysis->arcs, analysis->n_functions);
     MpMetricCosts *out = &costs->metrics[costs->n_metrics++];
-    Fitting fitting = { costs, out, analysis, components, callers, takes_calls };
+    Fit fit = { costs, out, analysis, components, callers, takes_calls };
     g_autofree MpColumn **columns = MP_NEW_ARRAY(MpColumn *, costs->n_metrics);
 
     out->metric = analysis->metric;
     out->inclusive = MP_NEW_ARRAY(gint64, analysis->n_functions);
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
         costs->active[id] |= analysis->active[id];
-        if (!fit_arcs_into(&fitting, id))
+        if (!fit_arcs_into(&fit, id))
             return FALSE;
     }
     for (guint i = 0; i < costs->n_metrics; i++)

@@ -3,8 +3,8 @@
 const char *mp_document_tone_start(const MpDocument *document, MpTone tone)
 {
     static const char *const CODES[] = {
-        [MP_TONE_PLAIN] = "",         [MP_TONE_STRONG] = "\033[1m", [MP_TONE_FAINT] = "\033[2m",
-        [MP_TONE_BAD] = "\033[1;31m", [MP_TONE_WARY] = "\033[33m",  [MP_TONE_GOOD] = "\033[32m",
+        [MP_TONE_PLAIN] = "",         [MP_TONE_STRONG] = "\033[1m",   [MP_TONE_FAINT] = "\033[2m",
+        [MP_TONE_BAD] = "\033[1;31m", [MP_TONE_WARNING] = "\033[33m", [MP_TONE_GOOD] = "\033[32m",
     };
 
     return document->style == MP_STYLE_TEXT && mp_output_has_colour(document->out) ? CODES[tone]
@@ -63,7 +63,7 @@ void mp_document_line(MpDocument *document, MpTone tone, const char *format, ...
 void mp_document_warnings(MpDocument *document, const GPtrArray *warnings)
 {
     for (guint i = 0; i < warnings->len; i++) {
-        mp_document_line(document, MP_TONE_WARY, "Warning: %s.",
+        mp_document_line(document, MP_TONE_WARNING, "Warning: %s.",
                          ((const MpWarning *)warnings->pdata[i])->message);
     }
 }

@@ -15,7 +15,8 @@ typedef enum {
     MP_TONE_STRONG,
     MP_TONE_FAINT,
     MP_TONE_BAD,
-    MP_TONE_WARY,
+    MP_TONE_WARNING,
+    MP_TONE_WARY = MP_TONE_WARNING,
     MP_TONE_GOOD,
 } MpTone;
 

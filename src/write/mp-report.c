@@ -149,12 +149,12 @@ static void select_best(const MpReport *report, MpSortKey sort, const guint8 *el
     mp_sort_first(selection->functions, count, selection->count, &order);
 }
 
-MpSelection *mp_report_select(MpReport *report, MpSortKey usual, const guint8 *wanted)
+MpSelection *mp_report_select(MpReport *report, MpSortKey default_sort, const guint8 *wanted)
 {
     const MpAnalysis *analysis = report->analysis;
     MpSortKey sort = report->options->sort;
-    MpSortKey ranking = sort == MP_SORT_DEFAULT || sort == MP_SORT_NAME ? usual : sort;
-    gboolean by_inclusive = ranking == MP_SORT_INCLUSIVE || usual == MP_SORT_INCLUSIVE;
+    MpSortKey ranking = sort == MP_SORT_DEFAULT || sort == MP_SORT_NAME ? default_sort : sort;
+    gboolean by_inclusive = ranking == MP_SORT_INCLUSIVE || default_sort == MP_SORT_INCLUSIVE;
     gint64 top = report->options->top > 0 ? report->options->top : G_MAXINT64;
     g_autofree guint8 *eligible = MP_NEW_ARRAY(guint8, analysis->n_functions);
     MpSelection *selection = g_new0(MpSelection, 1);

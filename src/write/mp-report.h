@@ -30,7 +30,7 @@ typedef struct {
     GPtrArray *source_dirs; /* or NULL */
 } MpReportOptions;
 
-/* The numbers by which call-graph entries refer to each other: from 1, dearest first. */
+/* The numbers by which call-graph entries refer to each other: from 1, hottest first. */
 typedef struct {
     guint32 *of_function; /* 0 for one that is not active */
     guint32 *of_cycle;    /* by index into the analysis's cycles */
@@ -71,9 +71,9 @@ gboolean mp_report_has_chosen_listings(const MpReport *report);
 
 /*
  * Returns: (transfer full): the active functions that pass --threshold and --top, in the order of
- * --sort, or else of @usual. @wanted, by function, narrows them down unless it is NULL.
+ * --sort, or else of @default_sort. @wanted, by function, narrows them down unless it is NULL.
  */
-MpSelection *mp_report_select(MpReport *report, MpSortKey usual, const guint8 *wanted);
+MpSelection *mp_report_select(MpReport *report, MpSortKey default_sort, const guint8 *wanted);
 void mp_selection_free(MpSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpSelection, mp_selection_free)
 

@@ -24,26 +24,26 @@ typedef struct {
     const char *object, *function_file, *file; /* the current ones */
     gboolean placeholders;                     /* whether calls are marked as not counted */
     gint64 *row;                               /* a cost for each metric */
-} Writing;
+} Writer;
 
-static const MpFunction *function_at(const Writing *writing, MpFunctionId id)
+static const MpFunction *function_at(const Writer *writer, MpFunctionId id)
 {
     static const MpFunction OUTSIDE = { 0 };
 
-    return id == writing->costs->outside ? &OUTSIDE : &writing->profile->functions[id];
+    return id == writer->costs->outside ? &OUTSIDE : &writer->profile->functions[id];
 }
 
 /*
- * Viewers do not demangle, and tell namesakes apart by file and object. Only those that they could
- * not, such as the modes of a Mercury predicate, get the marks that they have in listings.
+ * Viewers do not demangle, and tell functions with the same name apart by file and object. Where
+ * that is not enough, as for the modes of a Mercury predicate, names get the listings' suffixes.
  */
-static void choose_names(Writing *writing, MpStrings *pool)
+static void choose_names(Writer *writer, MpStrings *pool)
 {
-    const MpProfile *profile = writing->profile;
+    const MpProfile *profile = writer->profile;
     MpMangling mangling =
-        writing->report->options->no_demangle ? MP_MANGLING_NONE : profile->mangling;
+        writer->report->options->no_demangle ? MP_MANGLING_NONE : profile->mangling;
     g_autoptr(MpNames) marked =
-        mp_names_new(profile, writing->costs->active, mangling != MP_MANGLING_NONE);
+        mp_names_new(profile, writer->costs->active, mangling != MP_MANGLING_NONE);
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) name = g_string_new(NULL);
 
@@ -54,7 +54,7 @@ static void choose_names(Writing *writing, MpStrings *pool)
         if (!writing->costs->active[id])
             continue;
         mp_plain_name(function, mangling, g_string_truncate(name, 0));
-        writing->names[id] = mp_strings_intern(pool, mp_text(name->str));
+        writer->names[id] = mp_strings_intern(pool, mp_text(name->str));
 
         char *key = g_strdup_printf("%p %p %s", (const void *)function->object,
                                     (const void *)function->file, name->str);
@@ -62,16 +62,16 @@ static void choose_names(Writing *writing, MpStrings *pool)
             MpFunctionId both[] = { id, GPOINTER_TO_UINT(other) };
 
             for (gsize i = 0; i < G_N_ELEMENTS(both); i++)
-                writing->names[both[i]] =
+                writer->names[both[i]] =
                     mp_strings_intern(pool, mp_text(mp_names_get(marked, both[i])));
         }
         g_hash_table_insert(taken, key, GUINT_TO_POINTER(id));
     }
-    writing->names[profile->n_functions] = OUTSIDE_NAME;
+    writer->names[profile->n_functions] = OUTSIDE_NAME;
 }
 
-/* @name is interned, or NULL. It always gets an id, lest a name like "(1)" be taken for one. */
-static void put_name(Writing *writing, const char *key, GHashTable *ids, const char *name)
+/* @name is interned, or NULL. It always gets an id, or a name like "(1)" would be read as one. */
+static void put_name(Writer *writer, const char *key, GHashTable *ids, const char *name)
 {
     guint id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, name));
     gboolean is_new = id == 0;
@@ -80,49 +80,49 @@ static void put_name(Writing *writing, const char *key, GHashTable *ids, const c
         id = g_hash_table_size(ids) + 1;
         g_hash_table_insert(ids, (gpointer)name, GUINT_TO_POINTER(id));
     }
-    mp_put(writing->out, key);
-    mp_put(writing->out, "=(");
-    mp_put_integer(writing->out, id);
-    mp_put(writing->out, is_new ? ") " : ")");
+    mp_put(writer->out, key);
+    mp_put(writer->out, "=(");
+    mp_put_integer(writer->out, id);
+    mp_put(writer->out, is_new ? ") " : ")");
     if (is_new) {
         gboolean blank = mp_text_trim(mp_text(name)).len == 0;
 
-        mp_put_escaped(writing->out, blank ? MP_CALLGRIND_UNKNOWN : name, MP_ESCAPE_TERMINAL);
+        mp_put_escaped(writer->out, blank ? MP_CALLGRIND_UNKNOWN : name, MP_ESCAPE_TERMINAL);
     }
-    mp_put_char(writing->out, '\n');
+    mp_put_char(writer->out, '\n');
 }
 
-static gboolean row_has_cost(const Writing *writing)
+static gboolean row_has_cost(const Writer *writer)
 {
-    for (guint m = 0; m < writing->costs->n_metrics; m++) {
-        if (writing->row[m] != 0)
+    for (guint m = 0; m < writer->costs->n_metrics; m++) {
+        if (writer->row[m] != 0)
             return TRUE;
     }
     return FALSE;
 }
 
 /* Ends a line with the row, less the zeros at its end. */
-static void put_row(Writing *writing)
+static void put_row(Writer *writer)
 {
-    guint count = writing->costs->n_metrics;
+    guint count = writer->costs->n_metrics;
 
-    while (count > 1 && writing->row[count - 1] == 0)
+    while (count > 1 && writer->row[count - 1] == 0)
         count--;
     for (guint m = 0; m < count; m++) {
-        mp_put_char(writing->out, ' ');
-        mp_put_integer(writing->out, writing->row[m]);
+        mp_put_char(writer->out, ' ');
+        mp_put_integer(writer->out, writer->row[m]);
     }
-    mp_put_char(writing->out, '\n');
+    mp_put_char(writer->out, '\n');
 }
 
-static void put_totals(Writing *writing, const char *key)
+static void put_totals(Writer *writer, const char *key)
 {
-    mp_put(writing->out, key);
-    for (guint m = 0; m < writing->costs->n_metrics; m++) {
-        mp_put_char(writing->out, ' ');
-        mp_put_integer(writing->out, writing->costs->metrics[m].metric->total);
+    mp_put(writer->out, key);
+    for (guint m = 0; m < writer->costs->n_metrics; m++) {
+        mp_put_char(writer->out, ' ');
+        mp_put_integer(writer->out, writer->costs->metrics[m].metric->total);
     }
-    mp_put_char(writing->out, '\n');
+    mp_put_char(writer->out, '\n');
 }
 
 /* Returns: (transfer full): @metric's name as one word that is not in @taken, an array of such. */
@@ -139,9 +139,9 @@ static char *event_name(const MpMetric *metric, GPtrArray *taken)
     return g_string_free(name, FALSE);
 }
 
-static void put_event(Writing *writing, const MpMetric *metric, const char *name)
+static void put_event(Writer *writer, const MpMetric *metric, const char *name)
 {
-    MpOutput *out = writing->out;
+    MpOutput *out = writer->out;
 
     mp_put_format(out, "event: %s : ", name);
     if (metric->description != NULL && metric->unit.decimals == 0 &&
@@ -160,188 +160,188 @@ static void put_event(Writing *writing, const MpMetric *metric, const char *name
     mp_put_char(out, '\n');
 }
 
-static void put_header(Writing *writing)
+static void put_header(Writer *writer)
 {
-    MpOutput *out = writing->out;
+    MpOutput *out = writer->out;
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
 
     mp_put(out, MP_CALLGRIND_MAGIC "\nversion: 1\ncreator: mprofc\ncmd: ");
-    mp_put_escaped(out, writing->report->title, MP_ESCAPE_TERMINAL);
+    mp_put_escaped(out, writer->report->title, MP_ESCAPE_TERMINAL);
     mp_put_char(out, '\n');
-    if (writing->report->metric->evidence == MP_EVIDENCE_ESTIMATED)
+    if (writer->report->metric->evidence == MP_EVIDENCE_ESTIMATED)
         mp_put(out, "desc: Inclusive costs: estimated from call counts\n");
     if (!writing->profile->counts_calls)
         mp_put(out, "desc: Calls: not counted, and so given as 1\n");
     mp_put(out, "positions: line\n");
-    for (guint m = 0; m < writing->costs->n_metrics; m++) {
-        const MpMetric *metric = writing->costs->metrics[m].metric;
+    for (guint m = 0; m < writer->costs->n_metrics; m++) {
+        const MpMetric *metric = writer->costs->metrics[m].metric;
 
         g_ptr_array_add(events, event_name(metric, events));
-        put_event(writing, metric, g_ptr_array_index(events, m));
+        put_event(writer, metric, g_ptr_array_index(events, m));
     }
     mp_put(out, "events:");
     for (guint m = 0; m < events->len; m++)
         mp_put_format(out, " %s", (const char *)g_ptr_array_index(events, m));
     mp_put_char(out, '\n');
-    put_totals(writing, "summary:");
+    put_totals(writer, "summary:");
 }
 
-static const MpLine *line_at(const Writing *writing, guint32 index)
+static const MpLine *line_at(const Writer *writer, guint32 index)
 {
-    return &g_array_index(writing->profile->lines, MpLine, index);
+    return &g_array_index(writer->profile->lines, MpLine, index);
 }
 
 /* By block, and within one with the function's own file first. */
 static int compare_lines(const void *first, const void *second, void *data)
 {
-    const Writing *writing = data;
-    const MpLine *a = line_at(writing, *(const guint32 *)first);
-    const MpLine *b = line_at(writing, *(const guint32 *)second);
-    const char *own = function_at(writing, a->function)->file;
+    const Writer *writer = data;
+    const MpLine *a = line_at(writer, *(const guint32 *)first);
+    const MpLine *b = line_at(writer, *(const guint32 *)second);
+    const char *own = function_at(writer, a->function)->file;
 
     if (a->function != b->function)
-        return writing->ranks[a->function] < writing->ranks[b->function] ? -1 : 1;
+        return writer->ranks[a->function] < writer->ranks[b->function] ? -1 : 1;
     if (a->file != b->file)
         return a->file == own ? -1 : b->file == own ? 1 : g_strcmp0(a->file, b->file);
     return (a->number > b->number) - (a->number < b->number);
 }
 
 /* Self cost that is on no known line goes on line 0. The function's lines end at @end. */
-static void put_unplaced_cost(Writing *writing, MpFunctionId id, guint32 end)
+static void put_unplaced_cost(Writer *writer, MpFunctionId id, guint32 end)
 {
-    for (guint m = 0; m < writing->costs->n_metrics; m++) {
-        const MpMetric *metric = writing->costs->metrics[m].metric;
+    for (guint m = 0; m < writer->costs->n_metrics; m++) {
+        const MpMetric *metric = writer->costs->metrics[m].metric;
         MpCost cost =
-            (MpCost)(id == writing->costs->outside ? metric->unattributed
-                                                   : mp_metric_get(metric, MP_COLUMN_SELF, id));
+            (MpCost)(id == writer->costs->outside ? metric->unattributed
+                                                  : mp_metric_get(metric, MP_COLUMN_SELF, id));
 
-        for (guint32 i = writing->lines_written; i < end; i++)
-            cost -= (MpCost)mp_metric_get(metric, MP_COLUMN_LINE, writing->lines[i]);
-        writing->row[m] = (gint64)CLAMP(cost, (MpCost)-G_MAXINT64, (MpCost)G_MAXINT64);
+        for (guint32 i = writer->lines_written; i < end; i++)
+            cost -= (MpCost)mp_metric_get(metric, MP_COLUMN_LINE, writer->lines[i]);
+        writer->row[m] = (gint64)CLAMP(cost, (MpCost)-G_MAXINT64, (MpCost)G_MAXINT64);
     }
-    if (row_has_cost(writing) || end == writing->lines_written) {
-        mp_put_char(writing->out, '0');
-        put_row(writing);
+    if (row_has_cost(writer) || end == writer->lines_written) {
+        mp_put_char(writer->out, '0');
+        put_row(writer);
     }
 }
 
-/* callgrind_annotate trips over a source file that has only line 0, so that gets an idle line 1. */
-static void put_idle_line(Writing *writing)
+/* callgrind_annotate fails on a source file that has only line 0, so that gets a line 1 of no cost.
+ */
+static void put_zero_cost_line(Writer *writer)
 {
-    if (writing->file == NULL ||
-        !g_hash_table_add(writing->files_with_lines, (gpointer)writing->file))
+    if (writer->file == NULL ||
+        !g_hash_table_add(writer->files_with_lines, (gpointer)writing->file))
         return;
-    mp_put_char(writing->out, '1');
-    for (guint m = 0; m < writing->costs->n_metrics; m++)
-        mp_put(writing->out, " 0");
-    mp_put_char(writing->out, '\n');
+    mp_put_char(writer->out, '1');
+    for (guint m = 0; m < writer->costs->n_metrics; m++)
+        mp_put(writer->out, " 0");
+    mp_put_char(writer->out, '\n');
 }
 
 /* Fills the row with the costs of the line at @index. Returns whether it has any. */
-static gboolean load_line(Writing *writing, guint32 index)
+static gboolean load_line(Writer *writer, guint32 index)
 {
-    for (guint m = 0; m < writing->costs->n_metrics; m++)
-        writing->row[m] = mp_metric_get(writing->costs->metrics[m].metric, MP_COLUMN_LINE, index);
-    return row_has_cost(writing);
+    for (guint m = 0; m < writer->costs->n_metrics; m++)
+        writer->row[m] = mp_metric_get(writer->costs->metrics[m].metric, MP_COLUMN_LINE, index);
+    return row_has_cost(writer);
 }
 
-static void put_lines(Writing *writing, guint32 end)
+static void put_lines(Writer *writer, guint32 end)
 {
-    for (; writing->lines_written < end; writing->lines_written++) {
-        guint32 index = writing->lines[writing->lines_written];
-        const MpLine *line = line_at(writing, index);
+    for (; writer->lines_written < end; writer->lines_written++) {
+        guint32 index = writer->lines[writing->lines_written];
+        const MpLine *line = line_at(writer, index);
 
-        if (!load_line(writing, index))
+        if (!load_line(writer, index))
             continue;
-        if (line->file != writing->file)
-            put_name(writing, "fi", writing->file_ids, writing->file = line->file);
-        mp_put_integer(writing->out, line->number);
-        put_row(writing);
+        if (line->file != writer->file)
+            put_name(writer, "fi", writer->file_ids, writer->file = line->file);
+        mp_put_integer(writer->out, line->number);
+        put_row(writer);
     }
 }
 
 /* callgrind_annotate takes the cost after "calls=0" for self cost, so such a call is given as 1. */
-static void put_call(Writing *writing, guint32 index)
+static void put_call(Writer *writer, guint32 index)
 {
-    MpArc arc = writing->costs->arcs.items[index];
-    const MpFunction *callee = function_at(writing, arc.callee);
+    MpArc arc = writer->costs->arcs.items[index];
+    const MpFunction *callee = function_at(writer, arc.callee);
 
-    if (writing->placeholders != (arc.calls == 0)) {
-        writing->placeholders = arc.calls == 0;
-        mp_put(writing->out,
-               writing->placeholders ? MP_CALLGRIND_UNCOUNTED "\n" : MP_CALLGRIND_COUNTED "\n");
+    if (writer->placeholders != (arc.calls == 0)) {
+        writer->placeholders = arc.calls == 0;
+        mp_put(writer->out,
+               writer->placeholders ? MP_CALLGRIND_UNCOUNTED "\n" : MP_CALLGRIND_COUNTED "\n");
     }
-    if (callee->object != writing->object)
-        put_name(writing, "cob", writing->object_ids, callee->object);
-    if (callee->file != writing->file)
-        put_name(writing, "cfi", writing->file_ids, callee->file);
-    put_name(writing, "cfn", writing->function_ids, writing->names[arc.callee]);
-    for (guint m = 0; m < writing->costs->n_metrics; m++)
-        writing->row[m] = mp_column_get(&writing->costs->metrics[m].arc_costs, index);
+    if (callee->object != writer->object)
+        put_name(writer, "cob", writer->object_ids, callee->object);
+    if (callee->file != writer->file)
+        put_name(writer, "cfi", writer->file_ids, callee->file);
+    put_name(writer, "cfn", writer->function_ids, writer->names[arc.callee]);
+    for (guint m = 0; m < writer->costs->n_metrics; m++)
+        writer->row[m] = mp_column_get(&writer->costs->metrics[m].arc_costs, index);
 
-    gboolean is_static = writing->profile->counts_calls && !row_has_cost(writing);
-    mp_put(writing->out, "calls=");
-    mp_put_integer(writing->out, is_static ? arc.calls : MAX(arc.calls, 1));
-    mp_put(writing->out, " 0\n0");
-    put_row(writing);
+    gboolean is_static = writer->profile->counts_calls && !row_has_cost(writer);
+    mp_put(writer->out, "calls=");
+    mp_put_integer(writer->out, is_static ? arc.calls : MAX(arc.calls, 1));
+    mp_put(writer->out, " 0\n0");
+    put_row(writer);
 }
 
 /* States the inclusive costs if mprofc, reading the arcs, would come to others. */
-static void put_inclusive(Writing *writing, MpFunctionId id)
+static void put_inclusive(Writer *writer, MpFunctionId id)
 {
-    const MpArcs *arcs = &writing->costs->arcs;
-    const guint32 *component_of = writing->components->of;
+    const MpArcs *arcs = &writer->costs->arcs;
+    const guint32 *component_of = writer->components->of;
     gboolean differs = FALSE;
 
-    for (guint m = 0; m < writing->costs->n_metrics; m++) {
-        const MpMetricCosts *costs = &writing->costs->metrics[m];
+    for (guint m = 0; m < writer->costs->n_metrics; m++) {
+        const MpMetricCosts *costs = &writer->costs->metrics[m];
         MpCost sum = (MpCost)mp_metric_get(costs->metric, MP_COLUMN_SELF, id);
 
         for (guint32 i = arcs->first[id]; i < arcs->first[id + 1]; i++) {
             if (component_of[arcs->items[i].callee] != component_of[id])
                 sum += (MpCost)mp_column_get(&costs->arc_costs, i);
         }
-        writing->row[m] = costs->inclusive[id];
+        writer->row[m] = costs->inclusive[id];
         differs |= sum != (MpCost)costs->inclusive[id];
     }
     if (differs) {
-        mp_put(writing->out, MP_CALLGRIND_INCLUSIVE);
-        put_row(writing);
+        mp_put(writer->out, MP_CALLGRIND_INCLUSIVE);
+        put_row(writer);
     }
 }
 
 /* Calls come before any inlined file, since callgrind_annotate makes a function of each. */
-static void put_block(Writing *writing, MpFunctionId id)
+static void put_block(Writer *writer, MpFunctionId id)
 {
-    const MpFunction *function = function_at(writing, id);
-    const MpArcs *arcs = &writing->costs->arcs;
-    gboolean is_first = g_hash_table_size(writing->function_ids) == 0;
-    guint32 end = writing->lines_written;
+    const MpFunction *function = function_at(writer, id);
+    const MpArcs *arcs = &writer->costs->arcs;
+    gboolean is_first = g_hash_table_size(writer->function_ids) == 0;
+    guint32 end = writer->lines_written;
 
-    while (end < writing->profile->lines->len &&
-           line_at(writing, writing->lines[end])->function == id)
+    while (end < writer->profile->lines->len && line_at(writer, writer->lines[end])->function == id)
         end++;
-    if (id != writing->costs->outside && !writing->costs->active[id]) {
-        writing->lines_written = end;
+    if (id != writer->costs->outside && !writing->costs->active[id]) {
+        writer->lines_written = end;
         return;
     }
 
-    mp_put_char(writing->out, '\n');
-    if (function->object != writing->object)
-        put_name(writing, "ob", writing->object_ids, writing->object = function->object);
-    if (is_first || function->file != writing->file || function->file != writing->function_file)
-        put_name(writing, "fl", writing->file_ids, function->file);
-    writing->file = writing->function_file = function->file;
-    put_name(writing, "fn", writing->function_ids, writing->names[id]);
-    if (id == writing->costs->outside)
-        mp_put(writing->out, MP_CALLGRIND_OUTSIDE "\n");
+    mp_put_char(writer->out, '\n');
+    if (function->object != writer->object)
+        put_name(writer, "ob", writer->object_ids, writer->object = function->object);
+    if (is_first || function->file != writer->file || function->file != writer->function_file)
+        put_name(writer, "fl", writer->file_ids, function->file);
+    writer->file = writer->function_file = function->file;
+    put_name(writer, "fn", writer->function_ids, writer->names[id]);
+    if (id == writer->costs->outside)
+        mp_put(writer->out, MP_CALLGRIND_OUTSIDE "\n");
     else
-        put_inclusive(writing, id);
-    put_unplaced_cost(writing, id, end);
-    put_idle_line(writing);
+        put_inclusive(writer, id);
+    put_unplaced_cost(writer, id, end);
+    put_zero_cost_line(writer);
     for (guint32 i = arcs->first[id]; i < arcs->first[id + 1]; i++)
-        put_call(writing, i);
-    put_lines(writing, end);
+        put_call(writer, i);
+    put_lines(writer, end);
 }
 
 static gboolean has_outside(const MpCallCosts *costs)
@@ -353,30 +353,30 @@ static gboolean has_outside(const MpCallCosts *costs)
     return costs->arcs.first[costs->outside] < costs->arcs.count;
 }
 
-static void put_blocks(Writing *writing)
+static void put_blocks(Writer *writer)
 {
-    const MpProfile *profile = writing->profile;
+    const MpProfile *profile = writer->profile;
     g_autofree MpFunctionId *order = mp_profile_sort_functions(profile);
     g_autofree guint32 *ranks = MP_NEW_ARRAY(guint32, profile->n_functions);
     g_autofree guint32 *lines = MP_NEW_ARRAY(guint32, profile->lines->len);
     g_autoptr(GHashTable) files_with_lines = g_hash_table_new(NULL, NULL);
 
-    writing->files_with_lines = files_with_lines;
-    writing->ranks = ranks;
-    writing->lines = lines;
+    writer->files_with_lines = files_with_lines;
+    writer->ranks = ranks;
+    writer->lines = lines;
     for (guint32 i = 0; i < profile->n_functions; i++)
         ranks[order[i]] = i;
     for (guint32 i = 0; i < profile->lines->len; i++) {
         lines[i] = i;
-        if (line_at(writing, i)->number != 0 && load_line(writing, i))
-            g_hash_table_add(files_with_lines, (gpointer)line_at(writing, i)->file);
+        if (line_at(writer, i)->number != 0 && load_line(writer, i))
+            g_hash_table_add(files_with_lines, (gpointer)line_at(writer, i)->file);
     }
-    qsort_r(lines, profile->lines->len, sizeof *lines, compare_lines, writing);
+    qsort_r(lines, profile->lines->len, sizeof *lines, compare_lines, writer);
 
     for (guint32 i = 0; i < profile->n_functions; i++)
-        put_block(writing, order[i]);
-    if (has_outside(writing->costs))
-        put_block(writing, writing->costs->outside);
+        put_block(writer, order[i]);
+    if (has_outside(writer->costs))
+        put_block(writer, writer->costs->outside);
 }
 
 static gboolean write_callgrind(MpReport *report, MpOutput *out, GError **error)
@@ -394,22 +394,22 @@ static gboolean write_callgrind(MpReport *report, MpOutput *out, GError **error)
     g_autoptr(GHashTable) object_ids = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) file_ids = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) function_ids = g_hash_table_new(NULL, NULL);
-    Writing writing = { .report = report,
-                        .profile = report->profile,
-                        .out = out,
-                        .costs = costs,
-                        .components = components,
-                        .names = names,
-                        .object_ids = object_ids,
-                        .file_ids = file_ids,
-                        .function_ids = function_ids,
-                        .row = row };
+    Writer writer = { .report = report,
+                      .profile = report->profile,
+                      .out = out,
+                      .costs = costs,
+                      .components = components,
+                      .names = names,
+                      .object_ids = object_ids,
+                      .file_ids = file_ids,
+                      .function_ids = function_ids,
+                      .row = row };
 
-    choose_names(&writing, pool);
-    put_header(&writing);
-    put_blocks(&writing);
+    choose_names(&writer, pool);
+    put_header(&writer);
+    put_blocks(&writer);
     mp_put_char(out, '\n');
-    put_totals(&writing, "totals:");
+    put_totals(&writer, "totals:");
     return TRUE;
 }
 

@@ -20,18 +20,18 @@ typedef struct {
     const guint8 *matched; /* by --callers, or NULL */
     gint64 samples;
     guint decimals;
-} Writing;
+} Writer;
 
-static void put_cost(Writing *writing, const char *key, MpCost cost)
+static void put_cost(Writer *writer, const char *key, MpCost cost)
 {
-    mp_json_cost(&writing->json, key, cost, writing->decimals);
+    mp_json_cost(&writer->json, key, cost, writer->decimals);
 }
 
-static void put_summary(Writing *writing)
+static void put_summary(Writer *writer)
 {
-    const MpProfile *profile = writing->report->profile;
-    const MpMetric *metric = writing->report->metric;
-    MpJson *json = &writing->json;
+    const MpProfile *profile = writer->report->profile;
+    const MpMetric *metric = writer->report->metric;
+    MpJson *json = &writer->json;
 
     mp_json_integer(json, "mprofc", 1);
     mp_json_metric(json, "metric", metric);
@@ -40,29 +40,29 @@ static void put_summary(Writing *writing)
         mp_json_metric(json, NULL, mp_profile_metric(profile, i));
     mp_json_end_array(json);
     mp_json_string(json, "evidence", mp_evidence_name(metric->evidence));
-    put_cost(writing, "total", (MpCost)metric->total);
-    mp_json_integer(json, "samples", writing->samples);
+    put_cost(writer, "total", (MpCost)metric->total);
+    mp_json_integer(json, "samples", writer->samples);
     mp_json_integer(json, "runs", profile->runs);
     mp_json_integer(json, "iterations", profile->iterations > 0 ? profile->iterations : MP_UNKNOWN);
     mp_json_begin_array(json, "filters");
     for (guint i = 0; i < profile->filters->len; i++)
         mp_json_string(json, NULL, profile->filters->pdata[i]);
     mp_json_end_array(json);
-    put_cost(writing, "filtered_out", (MpCost)metric->filtered_out);
-    put_cost(writing, "overhead_removed", (MpCost)metric->overhead_removed);
-    put_cost(writing, "unattributed", (MpCost)metric->unattributed);
+    put_cost(writer, "filtered_out", (MpCost)metric->filtered_out);
+    put_cost(writer, "overhead_removed", (MpCost)metric->overhead_removed);
+    put_cost(writer, "unattributed", (MpCost)metric->unattributed);
 }
 
-static void put_categories(Writing *writing)
+static void put_categories(Writer *writer)
 {
-    g_autoptr(GArray) categories = mp_analysis_categories(writing->report->analysis);
-    MpJson *json = &writing->json;
+    g_autoptr(GArray) categories = mp_analysis_categories(writer->report->analysis);
+    MpJson *json = &writer->json;
 
     mp_json_begin_array(json, "categories");
     for (guint i = 0; i < categories->len; i++) {
         mp_json_begin_object(json, NULL);
         mp_json_string(json, "name", g_array_index(categories, MpCategory, i).name);
-        put_cost(writing, "self", (MpCost)g_array_index(categories, MpCategory, i).self);
+        put_cost(writer, "self", (MpCost)g_array_index(categories, MpCategory, i).self);
         mp_json_end_object(json);
     }
     mp_json_end_array(json);
@@ -97,15 +97,15 @@ static void put_percentile(MpJson *json, const char *key, const MpBucket *bucket
     mp_json_end_object(json);
 }
 
-static void put_details(Writing *writing, MpFunctionId id, const MpDetails *details)
+static void put_details(Writer *writer, MpFunctionId id, const MpDetails *details)
 {
-    MpJson *json = &writing->json;
+    MpJson *json = &writer->json;
 
     if (details->work != MP_UNKNOWN) {
         mp_json_begin_object(json, "work");
         mp_json_integer(json, "amount", details->work);
         mp_json_string(json, "unit", details->work_unit);
-        mp_json_cost(json, "per_second", mp_work_per_second(writing->report->analysis, id), 0);
+        mp_json_cost(json, "per_second", mp_work_per_second(writer->report->analysis, id), 0);
         mp_json_end_object(json);
     }
     if (details->latency->len > 0) {
@@ -121,32 +121,32 @@ static void put_details(Writing *writing, MpFunctionId id, const MpDetails *deta
     }
 }
 
-static void put_certainty(Writing *writing, MpFunctionId id)
+static void put_certainty(Writer *writer, MpFunctionId id)
 {
-    const MpAnalysis *analysis = writing->report->analysis;
-    const MpBounds *bounds = writing->bounds;
+    const MpAnalysis *analysis = writer->report->analysis;
+    const MpBounds *bounds = writer->bounds;
 
-    mp_json_boolean(&writing->json, "inclusive_is_estimate", bounds->is_estimate[id]);
+    mp_json_boolean(&writer->json, "inclusive_is_estimate", bounds->is_estimate[id]);
     if (bounds->least == NULL)
         return;
-    put_cost(writing, "inclusive_min", (MpCost)bounds->least[id]);
-    put_cost(writing, "inclusive_max", (MpCost)bounds->most[id]);
-    put_cost(writing, "self_error",
-             writing->samples != MP_UNKNOWN
+    put_cost(writer, "inclusive_min", (MpCost)bounds->least[id]);
+    put_cost(writer, "inclusive_max", (MpCost)bounds->most[id]);
+    put_cost(writer, "self_error",
+             writer->samples != MP_UNKNOWN
                  ? mp_sampling_error((MpCost)analysis->self[id], analysis->metric->total,
-                                     writing->samples)
+                                     writer->samples)
                  : NAN);
 }
 
-static void put_function(Writing *writing, MpFunctionId id)
+static void put_function(Writer *writer, MpFunctionId id)
 {
-    const MpAnalysis *analysis = writing->report->analysis;
+    const MpAnalysis *analysis = writer->report->analysis;
     const MpFunction *function = &analysis->profile->functions[id];
-    MpJson *json = &writing->json;
+    MpJson *json = &writer->json;
 
     mp_json_begin_object(json, NULL);
-    mp_json_integer(json, "id", writing->ids[id]);
-    mp_json_string(json, "name", mp_report_name(writing->report, id));
+    mp_json_integer(json, "id", writer->ids[id]);
+    mp_json_string(json, "name", mp_report_name(writer->report, id));
     mp_json_string(json, "symbol", function->symbol);
     mp_json_string(json, "variant", function->variant);
     mp_json_begin_array(json, "aliases");
@@ -156,29 +156,29 @@ static void put_function(Writing *writing, MpFunctionId id)
     mp_json_string(json, "object", function->object);
     mp_json_string(json, "file", function->file);
     mp_json_string(json, "category", function->category);
-    put_cost(writing, "self", (MpCost)analysis->self[id]);
-    put_cost(writing, "inclusive", mp_analysis_inclusive(analysis, id));
+    put_cost(writer, "self", (MpCost)analysis->self[id]);
+    put_cost(writer, "inclusive", mp_analysis_inclusive(analysis, id));
     mp_json_integer(json, "calls", analysis->calls[id]);
     mp_json_integer(json, "self_calls", analysis->self_calls[id]);
     mp_json_integer(json, "cycle",
                     analysis->cycle_of[id] != 0 ? (gint64)analysis->cycle_of[id] : MP_UNKNOWN);
-    put_certainty(writing, id);
+    put_certainty(writer, id);
     if (function->details != NULL)
-        put_details(writing, id, function->details);
+        put_details(writer, id, function->details);
     mp_json_end_object(json);
 }
 
-static void put_functions(Writing *writing)
+static void put_functions(Writer *writer)
 {
-    MpJson *json = &writing->json;
+    MpJson *json = &writer->json;
 
     mp_json_begin_array(json, "functions");
-    for (guint32 i = 0; i < writing->selection->count; i++)
-        put_function(writing, writing->selection->functions[i]);
+    for (guint32 i = 0; i < writer->selection->count; i++)
+        put_function(writer, writer->selection->functions[i]);
     mp_json_end_array(json);
     mp_json_begin_object(json, "omitted");
-    mp_json_integer(json, "functions", writing->selection->left_out);
-    put_cost(writing, "self", (MpCost)writing->selection->left_out_self);
+    mp_json_integer(json, "functions", writer->selection->left_out);
+    put_cost(writer, "self", (MpCost)writing->selection->left_out_self);
     mp_json_end_object(json);
 }
 
@@ -198,44 +198,44 @@ static void add_key(GArray *keys, guint32 id, guint32 payload)
     g_array_append_val(keys, key);
 }
 
-static void put_arcs(Writing *writing, const guint8 *listed)
+static void put_arcs(Writer *writer, const guint8 *listed)
 {
-    const MpAnalysis *analysis = writing->report->analysis;
+    const MpAnalysis *analysis = writer->report->analysis;
     const MpArcs *arcs = analysis->arcs;
     g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(guint64));
-    MpJson *json = &writing->json;
+    MpJson *json = &writer->json;
 
     mp_json_begin_array(json, "arcs");
-    for (guint32 f = 0; f < writing->selection->count; f++) {
-        MpFunctionId caller = writing->selection->functions[f];
+    for (guint32 f = 0; f < writer->selection->count; f++) {
+        MpFunctionId caller = writer->selection->functions[f];
 
         g_array_set_size(keys, 0);
         for (guint32 i = arcs->first[caller]; i < arcs->first[caller + 1]; i++) {
             if (listed[arcs->items[i].callee] &&
-                (writing->matched == NULL || writing->matched[caller] ||
-                 writing->matched[arcs->items[i].callee]))
-                add_key(keys, writing->ids[arcs->items[i].callee], i);
+                (writer->matched == NULL || writer->matched[caller] ||
+                 writer->matched[arcs->items[i].callee]))
+                add_key(keys, writer->ids[arcs->items[i].callee], i);
         }
         g_array_sort(keys, compare_keys);
         for (guint k = 0; k < keys->len; k++) {
             guint32 index = (guint32)g_array_index(keys, guint64, k);
 
             mp_json_begin_object(json, NULL);
-            mp_json_integer(json, "caller", writing->ids[caller]);
-            mp_json_integer(json, "callee", writing->ids[arcs->items[index].callee]);
+            mp_json_integer(json, "caller", writer->ids[caller]);
+            mp_json_integer(json, "callee", writer->ids[arcs->items[index].callee]);
             mp_json_integer(json, "calls", mp_analysis_arc_calls(analysis, index));
-            put_cost(writing, "cost", mp_analysis_arc_cost(analysis, index));
+            put_cost(writer, "cost", mp_analysis_arc_cost(analysis, index));
             mp_json_end_object(json);
         }
     }
     mp_json_end_array(json);
 }
 
-static void put_cycles(Writing *writing, const guint8 *listed)
+static void put_cycles(Writer *writer, const guint8 *listed)
 {
-    const MpAnalysis *analysis = writing->report->analysis;
+    const MpAnalysis *analysis = writer->report->analysis;
     g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(guint64));
-    MpJson *json = &writing->json;
+    MpJson *json = &writer->json;
 
     mp_json_begin_array(json, "cycles");
     for (guint32 c = 0; c < analysis->n_cycles; c++) {
@@ -244,7 +244,7 @@ static void put_cycles(Writing *writing, const guint8 *listed)
         g_array_set_size(keys, 0);
         for (guint32 m = 0; m < cycle->n_members; m++) {
             if (listed[cycle->members[m]])
-                add_key(keys, writing->ids[cycle->members[m]], 0);
+                add_key(keys, writer->ids[cycle->members[m]], 0);
         }
         if (keys->len == 0)
             continue;
@@ -256,8 +256,8 @@ static void put_cycles(Writing *writing, const guint8 *listed)
         for (guint k = 0; k < keys->len; k++)
             mp_json_integer(json, NULL, (gint64)(g_array_index(keys, guint64, k) >> 32));
         mp_json_end_array(json);
-        put_cost(writing, "self", (MpCost)cycle->self);
-        put_cost(writing, "inclusive", cycle->inclusive);
+        put_cost(writer, "self", (MpCost)cycle->self);
+        put_cost(writer, "inclusive", cycle->inclusive);
         mp_json_integer(json, "calls", cycle->calls);
         mp_json_integer(json, "internal_calls", cycle->internal_calls);
         mp_json_end_object(json);
@@ -265,14 +265,14 @@ static void put_cycles(Writing *writing, const guint8 *listed)
     mp_json_end_array(json);
 }
 
-static void put_known_cost(Writing *writing, const char *key, gint64 cost)
+static void put_known_cost(Writer *writer, const char *key, gint64 cost)
 {
-    put_cost(writing, key, cost != MP_UNKNOWN ? (MpCost)cost : NAN);
+    put_cost(writer, key, cost != MP_UNKNOWN ? (MpCost)cost : NAN);
 }
 
-static void put_tree(Writing *writing, const GArray *rows)
+static void put_tree(Writer *writer, const GArray *rows)
 {
-    MpJson *json = &writing->json;
+    MpJson *json = &writer->json;
 
     mp_json_begin_array(json, "tree");
     for (guint i = 0; i < rows->len; i++) {
@@ -283,30 +283,30 @@ static void put_tree(Writing *writing, const GArray *rows)
         mp_json_integer(json, "parent", row->parent != MP_NONE ? (gint64)row->parent : MP_UNKNOWN);
         mp_json_integer(json, "depth", row->depth);
         mp_json_integer(json, "function", named ? (gint64)writing->ids[row->function] : MP_UNKNOWN);
-        mp_json_string(json, "name", named ? mp_report_name(writing->report, row->function) : NULL);
-        put_cost(writing, "cost", (MpCost)row->cost);
-        put_known_cost(writing, "self", row->self);
+        mp_json_string(json, "name", named ? mp_report_name(writer->report, row->function) : NULL);
+        put_cost(writer, "cost", (MpCost)row->cost);
+        put_known_cost(writer, "self", row->self);
         mp_json_integer(json, "calls", row->calls);
         mp_json_end_object(json);
     }
     mp_json_end_array(json);
 }
 
-static void put_lines(Writing *writing, const GArray *lines)
+static void put_lines(Writer *writer, const GArray *lines)
 {
-    gboolean knows_calls = mp_metric_has(writing->report->metric, MP_COLUMN_LINE_CALLED);
-    MpJson *json = &writing->json;
+    gboolean knows_calls = mp_metric_has(writer->report->metric, MP_COLUMN_LINE_CALLED);
+    MpJson *json = &writer->json;
 
     mp_json_begin_array(json, "lines");
     for (guint i = 0; i < lines->len; i++) {
         const MpAnnotatedLine *line = &g_array_index(lines, MpAnnotatedLine, i);
 
         mp_json_begin_object(json, NULL);
-        mp_json_integer(json, "function", writing->ids[line->function]);
+        mp_json_integer(json, "function", writer->ids[line->function]);
         mp_json_string(json, "file", line->file);
         mp_json_integer(json, "line", line->number > 0 ? (gint64)line->number : MP_UNKNOWN);
-        put_cost(writing, "self", (MpCost)line->self);
-        put_known_cost(writing, "called", knows_calls ? line->called : MP_UNKNOWN);
+        put_cost(writer, "self", (MpCost)line->self);
+        put_known_cost(writer, "called", knows_calls ? line->called : MP_UNKNOWN);
         mp_json_string(json, "source", line->text);
         mp_json_end_object(json);
     }
@@ -340,29 +340,29 @@ static gboolean write_json(MpReport *report, MpOutput *out, GError **error)
     g_autoptr(MpSelection) selection =
         mp_report_select(report, graph_only ? MP_SORT_INCLUSIVE : MP_SORT_SELF, wanted);
     g_autofree guint8 *listed = MP_NEW_ARRAY(guint8, report->profile->n_functions);
-    Writing writing = { .json.out = out,
-                        .report = report,
-                        .selection = selection,
-                        .ids = mp_report_numbering(report)->of_function,
-                        .bounds = mp_report_bounds(report, selection),
-                        .matched = views.callers,
-                        .samples = mp_profile_samples(report->profile, report->metric),
-                        .decimals = report->metric->unit.decimals };
+    Writer writer = { .json.out = out,
+                      .report = report,
+                      .selection = selection,
+                      .ids = mp_report_numbering(report)->of_function,
+                      .bounds = mp_report_bounds(report, selection),
+                      .matched = views.callers,
+                      .samples = mp_profile_samples(report->profile, report->metric),
+                      .decimals = report->metric->unit.decimals };
 
     for (guint32 i = 0; i < selection->count; i++)
         listed[selection->functions[i]] = TRUE;
-    mp_json_begin_object(&writing.json, NULL);
-    put_summary(&writing);
-    put_categories(&writing);
-    put_functions(&writing);
-    put_arcs(&writing, listed);
-    put_cycles(&writing, listed);
+    mp_json_begin_object(&writer.json, NULL);
+    put_summary(&writer);
+    put_categories(&writer);
+    put_functions(&writer);
+    put_arcs(&writer, listed);
+    put_cycles(&writer, listed);
     if (views.tree != NULL)
-        put_tree(&writing, views.tree);
+        put_tree(&writer, views.tree);
     if (views.source != NULL)
-        put_lines(&writing, views.source);
-    mp_json_warnings(&writing.json, report->warnings);
-    mp_json_end_object(&writing.json);
+        put_lines(&writer, views.source);
+    mp_json_warnings(&writer.json, report->warnings);
+    mp_json_end_object(&writer.json);
     return TRUE;
 }
 

@@ -28,7 +28,7 @@ gboolean mp_path_has_extension(const char *path, const char *extensions)
     return FALSE;
 }
 
-const MpWriter *mp_writer_choose(const char *format, const char *path, const MpWriter *usual,
+const MpWriter *mp_writer_choose(const char *format, const char *path, const MpWriter *fallback,
                                  GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -42,7 +42,7 @@ const MpWriter *mp_writer_choose(const char *format, const char *path, const MpW
         g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "", writer->name);
     }
     if (format == NULL)
-        return usual;
+        return fallback;
     mp_fail(error, MP_ERROR_USAGE, "--format: expected one of %s; found \"%s\"", names->str,
             format);
     return NULL;

@@ -33,9 +33,9 @@ const MpWriter *mp_writer_at(gsize index);
 
 /*
  * The writer called @format; or, with NULL, the one that @path's extension stands for; or else
- * @usual. @path may be NULL.
+ * @fallback. @path may be NULL.
  */
-const MpWriter *mp_writer_choose(const char *format, const char *path, const MpWriter *usual,
+const MpWriter *mp_writer_choose(const char *format, const char *path, const MpWriter *fallback,
                                  GError **error);
 
 /* Whether @path ends in one of @extensions, which are as in MpWriter. */

@@ -56,7 +56,7 @@ function tableTests() {
     assert.deepEqual(await texts(page, "#rows .self .cost"), column("self").map(grouped));
     assert.deepEqual(await texts(page, "#rows .inclusive .cost"), column("inclusive").map(grouped));
     assert.equal(await fact(page, "Total"), "1,000");
-    assert.match(await page.textContent("#basis"), /measured from whole stacks/);
+    assert.match(await page.textContent("#method"), /measured from whole stacks/);
   });
 
   pageTest("callers and callees are the JSON's arcs", "stacks", async (page, json) => {
@@ -297,12 +297,12 @@ function comparisonTests() {
 
 function largeTests() {
   pageTest("what does not fit is accounted for", "large", async (page, { functions }) => {
-    const account = /^([\d,]+) functions\. Left out: ([\d,]+) more, with a self cost of /;
-    const [, listed, leftOut] = account.exec(await page.textContent("#table-status"));
+    const status = /^([\d,]+) functions\. Left out: ([\d,]+) more, with a self cost of /;
+    const [, listed, leftOut] = status.exec(await page.textContent("#table-status"));
     assert.equal(toNumber(listed) + toNumber(leftOut), 12000);
     assert.equal(await chosen(page), functions[0].name);
     assert.match(await page.textContent("#flame-status"), /Summed as \(pruned\)/);
-    assert.match(await page.textContent("#detail"), /Left out of the whole page: [\d,]+ light/);
+    assert.match(await page.textContent("#detail"), /Left out of the whole page: [\d,]+ low-cost/);
   });
 
   pageTest("frames too thin to see do not pass for self cost", "large", async (page) => {

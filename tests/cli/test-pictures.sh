@@ -71,7 +71,7 @@ test_dot_is_pruned_unless_told_otherwise() {
     has half.dot 'Not drawn: 5 functions, with a self cost of 530 (53.0%).'
 }
 
-test_dot_keeps_the_cheap_way_into_a_dear_cycle() {
+test_dot_keeps_the_cheap_way_into_a_hot_cycle() {
     {
         printf 'mprofc-profile 1\ncounts-calls\nmetric\ttime\tnanoseconds\ttimed\testimated\n'
         printf 'function\t%s\t%s\n' 1 main 2 door 3 room

@@ -94,7 +94,7 @@ test_filters_on_a_graph_say_that_they_estimate() {
     same "$(query 'fn("main/2").inclusive / 1e7' rest.prof)" 80
 }
 
-test_a_filtered_graph_claims_no_exact_figure() {
+test_a_filtered_graph_marks_every_figure_as_an_estimate() {
     same "$(query '[.functions[] | [.inclusive_is_estimate, .inclusive_min, .inclusive_max]] | unique' "$CALC" --hide map --bounds)" \
         '[[true,0,1000000000]]'
     same "$(query 'fn("calc") | [.inclusive_min, .inclusive_max] | map(. / 1e7)' "$CALC" --group-by category --bounds)" '[55,100]'
@@ -104,9 +104,9 @@ test_members_behind_an_ignored_one_go_with_it() {
     printf '%s\n' 'mprofc-profile 1' counts-calls $'metric\tn\tcount\texact\testimated' \
         $'function\t1\tmain' $'function\t2\ta' $'function\t3\tb' $'function\t4\tc' \
         $'self\t2\t1' $'self\t3\t10' $'self\t4\t100' \
-        $'arc\t1\t2\t1' $'arc\t2\t3\t1' $'arc\t3\t4\t1' $'arc\t4\t2\t1' end >ring.prof
-    same "$(query '[.total, fn("main").inclusive]' ring.prof --ignore '^b$')" '[1,1]'
-    same "$(query '[.total, fn("main").inclusive]' ring.prof --focus '^b$')" '[110,110]'
+        $'arc\t1\t2\t1' $'arc\t2\t3\t1' $'arc\t3\t4\t1' $'arc\t4\t2\t1' end >cycle.prof
+    same "$(query '[.total, fn("main").inclusive]' cycle.prof --ignore '^b$')" '[1,1]'
+    same "$(query '[.total, fn("main").inclusive]' cycle.prof --focus '^b$')" '[110,110]'
 }
 
 # The outer frame of f has the calls that it makes, and the inner one the time that they cost it.
@@ -132,7 +132,7 @@ test_labels_and_groups() {
     refuses '--where: expected LABEL=RE' mprofc "$V1" --where thread
 }
 
-test_grouping_by_function_joins_namesakes() {
+test_grouping_by_function_joins_functions_with_the_same_name() {
     sed 's/^function\t2\t.*/function\t2\tmain\t\tother.c/' "$V1" >twins.prof
     same "$(query '[.functions[1:][] | [.name, .self]]' twins.prof -m Ir)" '[["main (main.c)",300],["main (other.c)",-20]]'
     same "$(query '[.functions[] | [.name, .self, .file]]' twins.prof -m Ir --group-by function)" \

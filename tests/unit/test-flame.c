@@ -37,12 +37,12 @@ static double naive_total(const Tree *tree, const double *costs, MpNodeId top)
     return total;
 }
 
-static gboolean admit_most(guint32 item, gpointer data G_GNUC_UNUSED)
+static gboolean accept_most(guint32 item, gpointer data G_GNUC_UNUSED)
 {
     return item % 11 != 10;
 }
 
-static void check_flame(const Tree *tree, const MpFlame *flame, const MpFlameOptions *limits)
+static void check_flame(const Tree *tree, const MpFlame *flame, const MpFlameOptions *options)
 {
     MpFlameNode path[N_NODES + 1] = { flame->frames[0] };
     double next_left[N_NODES + 2] = { 0 };
@@ -69,10 +69,10 @@ static void check_flame(const Tree *tree, const MpFlame *flame, const MpFlameOpt
         assert_int_equal(tree->stacks.nodes[frame.item].parent, frame.depth > 1 ? parent.item : 0);
         assert_close(frame.total, naive_total(tree, tree->costs, frame.item));
         assert_close(frame.base_total, naive_total(tree, tree->base_costs, frame.item));
-        assert_true(frame.width >= limits->smallest && frame.depth <= limits->max_depth);
-        assert_true(limits->admit == NULL || limits->admit(frame.item, NULL));
+        assert_true(frame.width >= options->smallest && frame.depth <= options->max_depth);
+        assert_true(options->accept == NULL || options->accept(frame.item, NULL));
     }
-    assert_in_range(kept, 2, limits->max_frames);
+    assert_in_range(kept, 2, options->max_frames);
     assert_close(self, path[0].total);
     assert_close(pruned_width, flame->pruned_width);
 }
@@ -84,7 +84,7 @@ TEST(test_pruning_keeps_every_total_and_frames_nest)
         { .max_frames = 20, .max_depth = N_NODES },
         { .max_frames = N_NODES, .max_depth = 4 },
         { .max_frames = N_NODES, .max_depth = N_NODES, .smallest = 12 },
-        { .max_frames = N_NODES, .max_depth = N_NODES, .admit = admit_most },
+        { .max_frames = N_NODES, .max_depth = N_NODES, .accept = accept_most },
     };
 
     for (guint32 seed = 0; seed < 10; seed++) {

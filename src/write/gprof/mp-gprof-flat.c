@@ -30,20 +30,20 @@ static const char EXPLANATION[] =
     "\n"
     "Rows of equal cost are in the order of their calls, and then of their names.\n";
 
-/* The one that suits the dearest call, whether its function is listed or not. */
+/* The one that suits the most expensive call, whether its function is listed or not. */
 static Scale choose_scale(const MpGprofListing *listing)
 {
-    double dearest = 0;
+    double hottest = 0;
     gsize i = 0;
 
     for (MpFunctionId id = 0; id < listing->figures->n_functions; id++) {
         const MpGprofRow *row = &listing->figures->rows[id];
 
         if (row->calls > 0)
-            dearest = MAX(dearest, (row->flat.self + row->flat.children) / (double)row->calls);
+            hottest = MAX(hottest, (row->flat.self + row->flat.children) / (double)row->calls);
     }
-    dearest /= listing->rate;
-    while (dearest > 0 && i + 1 < G_N_ELEMENTS(SCALES) && SCALES[i].factor * dearest < 1)
+    hottest /= listing->rate;
+    while (hottest > 0 && i + 1 < G_N_ELEMENTS(SCALES) && SCALES[i].factor * hottest < 1)
         i++;
     return SCALES[i];
 }

@@ -54,7 +54,7 @@ typedef struct {
 
 static const char EXPLANATION[] =
     "\n"
-    "The call graph has an entry for each function, dearest first, between rules.\n"
+    "The call graph has an entry for each function, hottest first, between rules.\n"
     "The line that starts with an index number is the function's own. Its callers\n"
     "are above that line, and what it calls is below.\n"
     "\n"
@@ -73,7 +73,7 @@ static const char EXPLANATION[] =
     "were counted, as with -pg, shares are estimates that take every call of a\n"
     "function to cost the same; mprofc --bounds shows how far off they can be.\n"
     "\n"
-    "Functions that call each other in a ring form a cycle, which is treated as one\n"
+    "Functions that call each other recursively form a cycle, which is treated as one\n"
     "function and has an entry that lists its members. Calls within it carry no\n"
     "cost, and are counted after the plus sign. An index number in round brackets\n"
     "is that of a function whose entry was left out.\n";
@@ -179,8 +179,7 @@ static inline void end_line(const Graph *graph, const char *at, MpFunctionId fun
                       (MpText){ graph->label_text->str + label->start, label->len });
 }
 
-G_ALWAYS_INLINE static inline char *add_times(char *at, const Graph *graph, MpGprofTimes times,
-                                              gsize indent)
+static inline char *add_times(char *at, const Graph *graph, MpGprofTimes times, gsize indent)
 {
     double rate = graph->listing->rate;
 
@@ -189,8 +188,7 @@ G_ALWAYS_INLINE static inline char *add_times(char *at, const Graph *graph, MpGp
 }
 
 /* "  calls+more   ", or with no @sign blanks in place of the second. */
-G_ALWAYS_INLINE static inline char *add_calls(char *at, gint64 calls, char sign, gint64 more,
-                                              gsize gap)
+static inline char *add_calls(char *at, gint64 calls, char sign, gint64 more, gsize gap)
 {
     at = mp_gprof_line_count(at, calls, 7);
     if (sign == 0)

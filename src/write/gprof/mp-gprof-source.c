@@ -114,7 +114,7 @@ static MpInput *open_source(const char *path, const GPtrArray *folders)
     return input;
 }
 
-/* Tabs and form feeds lay out source, and all other control characters are spelt out. */
+/* Tabs and form feeds lay out source, and all other control characters are written as escapes. */
 static void put_source_line(MpText text, GString *scratch, MpOutput *out)
 {
     const char *start = text.data;

@@ -64,7 +64,7 @@ void mp_cell_share(MpTable *table, const MpReport *report, MpCost cost)
     double percent = mp_report_percent(report, cost);
 
     if (fabs(percent) >= 5)
-        mp_table_tone(table, MP_TONE_WARY);
+        mp_table_tone(table, MP_TONE_WARNING);
     else if (fabs(percent) < 0.05)
         mp_table_tone(table, MP_TONE_FAINT);
     mp_cell_percent(table, percent);

@@ -1,6 +1,6 @@
 /*
  * The call graph. An entry is a function's own row, with its callers above and its callees below,
- * the dearest of each nearest to it. A cycle has an entry too, whose callees start with its
+ * the hottest of each nearest to it. A cycle has an entry too, whose callees start with its
  * members. CSV has one row for each arc instead.
  */
 #include "write/listings/mp-listings.h"
@@ -132,7 +132,7 @@ static int compare_neighbours(gconstpointer first, gconstpointer second)
     return (a->number > b->number) - (a->number < b->number);
 }
 
-/* Sorts the neighbours, dearest first, and returns how many of them are shown. */
+/* Sorts the neighbours, hottest first, and returns how many of them are shown. */
 static guint rank_neighbours(const Graph *graph)
 {
     GArray *neighbours = graph->neighbours;
@@ -158,7 +158,7 @@ static guint rank_neighbours(const Graph *graph)
     return top > 0 ? (guint)MIN(shown, top) : shown;
 }
 
-static void skip_limits(MpTable *table)
+static void skip_bounds(MpTable *table)
 {
     mp_cell_blank(table);
     mp_cell_blank(table);
@@ -172,7 +172,7 @@ static void put_note(MpTable *table, const char *note, const MpCost *cost)
         mp_cell_cost(table, *cost);
     else
         mp_cell_blank(table);
-    skip_limits(table);
+    skip_bounds(table);
     mp_cell_blank(table);
     mp_table_indent(table, NEIGHBOUR_INDENT);
     mp_table_tone(table, MP_TONE_FAINT);
@@ -213,7 +213,7 @@ static void put_neighbour(MpTable *table, const Graph *graph, guint index, gbool
         mp_cell_blank(table);
     else
         mp_cell_cost(table, neighbour->cost);
-    skip_limits(table);
+    skip_bounds(table);
     if (is_member)
         mp_cell_calls(table, graph->analysis->calls[id], '+', graph->analysis->self_calls[id]);
     else
@@ -289,7 +289,7 @@ static void put_cycle_entry(MpTable *table, const Graph *graph, guint32 index)
     mp_cell_cost(table, (MpCost)cycle->self);
     mp_table_prefix(table, mp_bounds_cycle_is_estimate(graph->analysis, index) ? "~" : NULL);
     mp_cell_cost(table, cycle->inclusive);
-    skip_limits(table);
+    skip_bounds(table);
     mp_cell_calls(table, cycle->calls, '+', cycle->internal_calls);
     mp_table_tone(table, MP_TONE_STRONG);
     mp_cell_text(table, name);

@@ -27,7 +27,7 @@ static void list_what_was_read(const MpReport *report, MpDocument *document)
     mp_document_line(document, MP_TONE_STRONG, "%s", text->str);
 }
 
-static gboolean has_member_in_doubt(const MpAnalysis *analysis)
+static gboolean has_estimated_member(const MpAnalysis *analysis)
 {
     for (guint32 c = 0; c < analysis->n_cycles; c++) {
         for (guint32 m = 0; m < analysis->cycles[c].n_members; m++) {
@@ -52,9 +52,9 @@ static void list_evidence(const MpReport *report, MpDocument *document)
     if (report->metric->evidence == MP_EVIDENCE_ESTIMATED) {
         mp_document_line(document, MP_TONE_FAINT, "If every call was recorded, %s.",
                          report->options->bounds
-                             ? "the truth is within the limits given"
-                             : "a function with no ~ is exact; --bounds limits the rest");
-    } else if (has_member_in_doubt(report->analysis)) {
+                             ? "the truth is within the bounds given"
+                             : "a function with no ~ is exact; --bounds gives bounds for the rest");
+    } else if (has_estimated_member(report->analysis)) {
         mp_document_line(
             document, MP_TONE_FAINT,
             "A cycle is measured only as a whole: ~ marks a member that may cost more.");
@@ -113,7 +113,7 @@ static void list_filters(const MpReport *report, MpDocument *document)
             "Without stacks, filters work in proportion, so what is left is an estimate.");
 }
 
-void mp_list_basis(MpReport *report, MpDocument *document)
+void mp_list_method(MpReport *report, MpDocument *document)
 {
     list_evidence(report, document);
     list_overhead(report, document);
@@ -125,7 +125,7 @@ void mp_list_summary(MpReport *report, MpDocument *document)
     if (document->style == MP_STYLE_CSV)
         return;
     list_what_was_read(report, document);
-    mp_list_basis(report, document);
+    mp_list_method(report, document);
     list_other_metrics(report, document);
     mp_document_warnings(document, report->warnings);
 }

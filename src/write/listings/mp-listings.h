@@ -8,7 +8,7 @@
 void mp_list_summary(MpReport *report, MpDocument *document);
 
 /* The part of that which says what the figures rest on: evidence, overhead and filters. */
-void mp_list_basis(MpReport *report, MpDocument *document);
+void mp_list_method(MpReport *report, MpDocument *document);
 
 /* With @numbered, each name ends in its call-graph entry's number. */
 void mp_list_flat(MpReport *report, MpDocument *document, gboolean numbered);
@@ -16,7 +16,7 @@ void mp_list_flat(MpReport *report, MpDocument *document, gboolean numbered);
 /* The entries of the functions marked in @wanted, or of all if it is NULL. */
 void mp_list_call_graph(MpReport *report, MpDocument *document, const guint8 *wanted);
 
-/* The few dearest categories, if there are any. */
+/* The few hottest categories, if there are any. */
 void mp_list_categories(MpReport *report, MpDocument *document);
 
 void mp_list_latency(MpReport *report, MpDocument *document);
@@ -30,7 +30,7 @@ void mp_list_source(MpReport *report, MpDocument *document, const GArray *lines)
 /* A line for the functions that @selection leaves out, if it leaves out any. */
 void mp_list_left_out(const MpReport *report, MpDocument *document, const MpSelection *selection);
 
-/* Three cells: an inclusive cost, marked if it is only an estimate, and its two limits. */
+/* Three cells: an inclusive cost, marked if it is only an estimate, and its two bounds. */
 void mp_cells_inclusive(MpTable *table, const MpReport *report, const MpBounds *bounds,
                         MpFunctionId function);
 

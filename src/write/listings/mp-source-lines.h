@@ -11,7 +11,7 @@ typedef struct {
 } MpAnnotatedLine;
 
 /*
- * Returns: (transfer full): MpAnnotatedLine items for the functions marked in @wanted, dearest
+ * Returns: (transfer full): MpAnnotatedLine items for the functions marked in @wanted, hottest
  * function first, then by file and line. Warns of sources that are missing.
  */
 GArray *mp_source_lines_new(MpReport *report, const guint8 *wanted);

@@ -1,5 +1,5 @@
 /*
- * Nodes are opened dearest first until there are enough. That gives --top its meaning here, and
+ * Nodes are opened hottest first until there are enough. That gives --top its meaning here, and
  * keeps the inverted tree, which can be quadratic in the depth of the stacks, from being built.
  */
 #include "write/listings/mp-tree-view.h"
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum {
-    USUAL_ROWS = 2000, /* with neither --top nor --threshold */
+    DEFAULT_ROWS = 2000, /* with neither --top nor --threshold */
     MAX_ROWS = 1000000,
     UNROLLED_NODES = 200000,
 };
@@ -20,11 +20,11 @@ typedef struct {
     MpFunctionId function;
     MpNodeId node;
     gint64 cost;
-} Trail;
+} PathCost;
 
 typedef struct {
     MpTreeRow row;
-    GArray *trails; /* until it is opened */
+    GArray *paths; /* until it is opened */
     guint32 first_child, n_children, n_shown;
 } Branch;
 
@@ -42,44 +42,44 @@ static Branch *branch_at(const View *view, guint32 index)
     return &g_array_index(view->branches, Branch, index);
 }
 
-static void add_trail(const View *view, GArray *trails, MpNodeId node, gint64 cost)
+static void add_path(const View *view, GArray *paths, MpNodeId node, gint64 cost)
 {
-    Trail trail = { view->tree->stacks.nodes[node].item, node, cost };
+    PathCost path = { view->tree->stacks.nodes[node].item, node, cost };
 
     if (node != 0)
-        g_array_append_val(trails, trail);
+        g_array_append_val(paths, path);
 }
 
-static GArray *follow_trails(const View *view, guint32 index)
+static GArray *follow_paths(const View *view, guint32 index)
 {
     const MpStacks *stacks = &view->tree->stacks;
-    const GArray *trails = branch_at(view, index)->trails;
-    GArray *next = g_array_new(FALSE, FALSE, sizeof(Trail));
+    const GArray *paths = branch_at(view, index)->paths;
+    GArray *next = g_array_new(FALSE, FALSE, sizeof(PathCost));
 
     if (!view->inverted) {
-        MpNodeId node = index == 0 ? 0 : g_array_index(trails, Trail, 0).node;
+        MpNodeId node = index == 0 ? 0 : g_array_index(paths, PathCost, 0).node;
 
         for (MpNodeId child = view->first_child[node]; child != 0;
              child = view->next_sibling[child])
-            add_trail(view, next, child, view->sums[child]);
+            add_path(view, next, child, view->sums[child]);
     } else if (index == 0) {
         for (MpNodeId node = 0; node < stacks->count; node++) {
             if (mp_column_get(&view->tree->costs, node) != 0)
-                add_trail(view, next, node, mp_column_get(&view->tree->costs, node));
+                add_path(view, next, node, mp_column_get(&view->tree->costs, node));
         }
     } else {
-        for (guint i = 0; i < trails->len; i++) {
-            Trail trail = g_array_index(trails, Trail, i);
-            add_trail(view, next, stacks->nodes[trail.node].parent, trail.cost);
+        for (guint i = 0; i < paths->len; i++) {
+            PathCost path = g_array_index(paths, PathCost, i);
+            add_path(view, next, stacks->nodes[path.node].parent, path.cost);
         }
     }
     return next;
 }
 
-static int compare_trails(gconstpointer first, gconstpointer second)
+static int compare_paths(gconstpointer first, gconstpointer second)
 {
-    const Trail *a = first;
-    const Trail *b = second;
+    const PathCost *a = first;
+    const PathCost *b = second;
 
     return (a->function > b->function) - (a->function < b->function);
 }
@@ -97,40 +97,40 @@ static int compare_branches(const void *first, const void *second, void *data)
     return mp_function_compare(&functions[a->function], &functions[b->function]);
 }
 
-static Branch start_branch(const View *view, guint32 parent, Trail trail)
+static Branch start_branch(const View *view, guint32 parent, PathCost path)
 {
     const MpCallTree *tree = view->tree;
     gboolean counted = tree->has_calls && !view->inverted;
 
     return (Branch){
-        .row = { .function = trail.function,
+        .row = { .function = path.function,
                  .parent = parent,
                  .depth = parent == 0 ? 0 : branch_at(view, parent)->row.depth + 1,
-                 .self = view->inverted ? MP_UNKNOWN : mp_column_get(&tree->costs, trail.node),
-                 .calls = counted ? mp_column_get(&tree->stacks.calls, trail.node) : MP_UNKNOWN },
-        .trails = g_array_new(FALSE, FALSE, sizeof(Trail)),
+                 .self = view->inverted ? MP_UNKNOWN : mp_column_get(&tree->costs, path.node),
+                 .calls = counted ? mp_column_get(&tree->stacks.calls, path.node) : MP_UNKNOWN },
+        .paths = g_array_new(FALSE, FALSE, sizeof(PathCost)),
     };
 }
 
 static void open_branch(View *view, guint32 index)
 {
-    g_autoptr(GArray) trails = follow_trails(view, index);
+    g_autoptr(GArray) paths = follow_paths(view, index);
     guint32 first = view->branches->len;
 
-    g_array_sort(trails, compare_trails);
-    for (guint i = 0; i < trails->len; i++) {
-        Trail trail = g_array_index(trails, Trail, i);
+    g_array_sort(paths, compare_paths);
+    for (guint i = 0; i < paths->len; i++) {
+        PathCost path = g_array_index(paths, PathCost, i);
 
-        if (i == 0 || trail.function != g_array_index(trails, Trail, i - 1).function) {
-            Branch child = start_branch(view, index, trail);
+        if (i == 0 || path.function != g_array_index(paths, PathCost, i - 1).function) {
+            Branch child = start_branch(view, index, path);
             g_array_append_val(view->branches, child);
         }
-        branch_at(view, view->branches->len - 1)->row.cost += trail.cost;
-        g_array_append_val(branch_at(view, view->branches->len - 1)->trails, trail);
+        branch_at(view, view->branches->len - 1)->row.cost += path.cost;
+        g_array_append_val(branch_at(view, view->branches->len - 1)->paths, path);
     }
 
     Branch *branch = branch_at(view, index);
-    g_clear_pointer(&branch->trails, g_array_unref);
+    g_clear_pointer(&branch->paths, g_array_unref);
     branch->first_child = first;
     branch->n_children = view->branches->len - first;
     qsort_r(branch_at(view, first), branch->n_children, sizeof(Branch), compare_branches, view);
@@ -155,22 +155,22 @@ static void queue_next_child(View *view, GSequence *queue, guint32 parent)
         g_sequence_insert_sorted(queue, GUINT_TO_POINTER(child), compare_queued, view);
 }
 
-static void open_dearest(View *view)
+static void open_hottest(View *view)
 {
     const MpReportOptions *options = view->report->options;
     gint64 rows = options->top > 0              ? options->top
                   : view->report->threshold > 0 ? MAX_ROWS
-                                                : USUAL_ROWS;
+                                                : DEFAULT_ROWS;
     g_autoptr(GSequence) queue = g_sequence_new(NULL);
 
     open_branch(view, 0);
     queue_next_child(view, queue, 0);
     for (rows = MIN(rows, MAX_ROWS); rows > 0 && !g_sequence_is_empty(queue); rows--) {
-        GSequenceIter *dearest = g_sequence_get_begin_iter(queue);
-        guint32 index = GPOINTER_TO_UINT(g_sequence_get(dearest));
+        GSequenceIter *hottest = g_sequence_get_begin_iter(queue);
+        guint32 index = GPOINTER_TO_UINT(g_sequence_get(hottest));
         guint32 parent = branch_at(view, index)->row.parent;
 
-        g_sequence_remove(dearest);
+        g_sequence_remove(hottest);
         branch_at(view, parent)->n_shown++;
         open_branch(view, index);
         queue_next_child(view, queue, parent);
@@ -223,7 +223,7 @@ static GArray *list_rows(const View *view)
 
 static void clear_branch(gpointer branch)
 {
-    g_clear_pointer(&((Branch *)branch)->trails, g_array_unref);
+    g_clear_pointer(&((Branch *)branch)->paths, g_array_unref);
 }
 
 GArray *mp_tree_view_new(MpReport *report)
@@ -245,6 +245,6 @@ GArray *mp_tree_view_new(MpReport *report)
     }
     g_array_set_clear_func(branches, clear_branch);
     g_array_set_size(branches, 1);
-    open_dearest(&view);
+    open_hottest(&view);
     return list_rows(&view);
 }

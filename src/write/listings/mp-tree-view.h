@@ -1,4 +1,4 @@
-/* The rows of --tree: the dearest nodes of the call tree, from the top down or the bottom up. */
+/* The rows of --tree: the hottest nodes of the call tree, from the top down or the bottom up. */
 #pragma once
 #include "write/mp-report.h"
 
@@ -13,7 +13,7 @@ typedef struct {
 } MpTreeRow;
 
 /*
- * Returns: (transfer full): MpTreeRow items, each parent before its children, dearest first.
+ * Returns: (transfer full): MpTreeRow items, each parent before its children, hottest first.
  * Warns if the tree is only inferred.
  */
 GArray *mp_tree_view_new(MpReport *report);

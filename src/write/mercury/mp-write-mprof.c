@@ -1,6 +1,6 @@
 /*
- * This layout keeps mprof's habits, which no other format has: "descendants" includes self; a cycle
- * is propagated as one node but never listed; and a row for an arc shares out the cost of the
+ * This layout keeps mprof's conventions, which no other format has: "descendants" includes self; a
+ * cycle is propagated as one node but never listed; and a row for an arc shares out the cost of the
  * callee alone, not of its cycle, so the rows of an entry need not add up to it.
  */
 #include "write/mp-writers.h"
@@ -393,13 +393,13 @@ static void number_procedures(const Listing *listing, const guint8 *listed)
         listing->numbers[ids[i]] = i + 1;
 }
 
-static MpSelection *select_sorted(Listing *listing, const guint8 *listed, MpSortKey usual)
+static MpSelection *select_sorted(Listing *listing, const guint8 *listed, MpSortKey default_sort)
 {
-    MpSelection *selection = mp_report_select(listing->report, usual, listed);
+    MpSelection *selection = mp_report_select(listing->report, default_sort, listed);
 
     if (listing->report->options->sort == MP_SORT_DEFAULT)
         qsort_r(selection->functions, selection->count, sizeof(MpFunctionId),
-                usual == MP_SORT_SELF ? compare_by_self : compare_by_inclusive, listing);
+                default_sort == MP_SORT_SELF ? compare_by_self : compare_by_inclusive, listing);
     return selection;
 }
 

@@ -26,8 +26,8 @@ typedef struct {
     const MpStacks *stacks;
     const double *costs;
     const double *base_costs;
-    double *widths;  /* by node */
-    guint32 *keeper; /* by node: its index in @kept, or MP_NONE */
+    double *widths;      /* by node */
+    guint32 *kept_index; /* by node: its index in @kept, or MP_NONE */
     GArray *kept;
 } Layout;
 
@@ -49,7 +49,7 @@ static Kept *kept_at(const Layout *layout, guint32 index)
 static void measure(Layout *layout)
 {
     for (MpNodeId id = layout->stacks->count; id-- > 0;) {
-        layout->keeper[id] = MP_NONE;
+        layout->kept_index[id] = MP_NONE;
         layout->widths[id] += own_width(layout, id);
         if (id > 0)
             layout->widths[layout->stacks->nodes[id].parent] += layout->widths[id];
@@ -66,41 +66,41 @@ static void keep(Layout *layout, MpNodeId id, guint32 parent, guint32 depth)
                   .rest = { .item = MP_NONE, .depth = depth + 1 },
                   .parent = parent };
 
-    layout->keeper[id] = layout->kept->len;
+    layout->kept_index[id] = layout->kept->len;
     g_array_append_val(layout->kept, kept);
 }
 
-static void choose(Layout *layout, const MpFlameOptions *limits)
+static void choose(Layout *layout, const MpFlameOptions *options)
 {
-    double smallest = MAX(limits->smallest, limits->smallest_share * layout->widths[0]);
+    double smallest = MAX(options->smallest, options->smallest_share * layout->widths[0]);
     g_autoptr(GArray) ranked =
         mp_rank_weights(layout->widths, layout->stacks->count, MAX(smallest, DBL_MIN));
 
     keep(layout, 0, 0, 0);
-    for (guint i = 1; i < ranked->len && layout->kept->len < limits->max_frames; i++) {
+    for (guint i = 1; i < ranked->len && layout->kept->len < options->max_frames; i++) {
         MpNodeId id = g_array_index(ranked, guint32, i);
         MpNode node = layout->stacks->nodes[id];
-        guint32 parent = layout->keeper[node.parent];
+        guint32 parent = layout->kept_index[node.parent];
 
         if (parent == MP_NONE)
             continue;
 
         guint32 depth = kept_at(layout, parent)->frame.depth + 1;
-        if (depth <= limits->max_depth &&
-            (limits->admit == NULL || limits->admit(node.item, limits->data)))
+        if (depth <= options->max_depth &&
+            (options->accept == NULL || options->accept(node.item, options->data)))
             keep(layout, id, parent, depth);
     }
 }
 
-/* Gives each pruned node's cost to the nearest kept node above it, which becomes its keeper. */
+/* Gives each pruned node's cost to the nearest kept node above it, which becomes its kept_index. */
 static void gather_pruned(Layout *layout, MpFlame *flame)
 {
     for (MpNodeId id = 1; id < layout->stacks->count; id++) {
-        if (layout->keeper[id] != MP_NONE || layout->widths[id] == 0)
+        if (layout->kept_index[id] != MP_NONE || layout->widths[id] == 0)
             continue;
-        layout->keeper[id] = layout->keeper[layout->stacks->nodes[id].parent];
+        layout->kept_index[id] = layout->kept_index[layout->stacks->nodes[id].parent];
 
-        MpFlameNode *rest = &kept_at(layout, layout->keeper[id])->rest;
+        MpFlameNode *rest = &kept_at(layout, layout->kept_index[id])->rest;
         rest->width += own_width(layout, id);
         rest->total = rest->self += layout->costs[id];
         rest->base_total = rest->base_self += base_cost(layout, id);
@@ -158,25 +158,25 @@ static void place_all(Layout *layout, MpFlame *flame)
 }
 
 MpFlame *mp_flame_new(const MpStacks *stacks, const double *costs, const double *base_costs,
-                      const MpFlameOptions *limits)
+                      const MpFlameOptions *options)
 {
     g_autofree double *widths = MP_NEW_ARRAY(double, stacks->count);
-    g_autofree guint32 *keeper = MP_NEW_ARRAY(guint32, stacks->count);
+    g_autofree guint32 *kept_index = MP_NEW_ARRAY(guint32, stacks->count);
     g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(Kept));
-    Layout layout = { stacks, costs, base_costs, widths, keeper, kept };
+    Layout layout = { stacks, costs, base_costs, widths, kept_index, kept };
     MpFlame *flame = g_new0(MpFlame, 1);
 
     measure(&layout);
-    choose(&layout, limits);
+    choose(&layout, options);
     gather_pruned(&layout, flame);
     sum_subtrees(&layout);
     place_all(&layout, flame);
     return flame;
 }
 
-MpFlame *mp_flame_of_report(MpReport *report, const MpFlameOptions *limits)
+MpFlame *mp_flame_of_report(MpReport *report, const MpFlameOptions *options)
 {
-    g_autoptr(MpCallTree) tree = mp_call_tree_new(report->analysis, limits->max_frames);
+    g_autoptr(MpCallTree) tree = mp_call_tree_new(report->analysis, options->max_frames);
     g_autofree double *costs = MP_NEW_ARRAY(double, tree->stacks.count);
 
     for (MpNodeId id = 0; id < tree->stacks.count; id++)
@@ -184,20 +184,20 @@ MpFlame *mp_flame_of_report(MpReport *report, const MpFlameOptions *limits)
     if (tree->inferred)
         mp_warn(report->warnings, MP_WARNING_INFERRED_STACKS, MP_INFERRED_STACKS_MESSAGE);
 
-    MpFlame *flame = mp_flame_new(&tree->stacks, costs, NULL, limits);
+    MpFlame *flame = mp_flame_new(&tree->stacks, costs, NULL, options);
     flame->inferred = tree->inferred;
     return flame;
 }
 
-/* Returns: (transfer full): rows of --tree, down to the width that @limits would keep. */
-static GArray *list_tree_rows(MpReport *report, const MpFlameOptions *limits)
+/* Returns: (transfer full): rows of --tree, down to the width that @options would keep. */
+static GArray *list_tree_rows(MpReport *report, const MpFlameOptions *options)
 {
     MpReportOptions options = *report->options;
     MpReport deep = *report;
 
-    options.top = limits->max_frames;
+    options.top = options->max_frames;
     deep.options = &options;
-    deep.threshold = limits->smallest_share * fabs((double)report->metric->total);
+    deep.threshold = options->smallest_share * fabs((double)report->metric->total);
     return mp_tree_view_new(&deep);
 }
 
@@ -206,11 +206,11 @@ static gboolean is_function(guint32 item, gpointer data G_GNUC_UNUSED)
     return item != MP_NONE;
 }
 
-MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *limits)
+MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *options)
 {
-    g_autoptr(GArray) rows = list_tree_rows(report, limits);
+    g_autoptr(GArray) rows = list_tree_rows(report, options);
     g_autofree double *costs = MP_NEW_ARRAY(double, rows->len + 1);
-    MpFlameOptions of_functions = *limits;
+    MpFlameOptions of_functions = *options;
     MpStacks stacks = { 0 };
     guint32 merged = 0;
 
@@ -224,7 +224,7 @@ MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *lim
         costs[parent] -= (double)row->cost;
         merged += row->function == MP_NONE ? row->left_out - 1 : 0;
     }
-    of_functions.admit = is_function;
+    of_functions.accept = is_function;
 
     MpFlame *flame = mp_flame_new(&stacks, costs, NULL, &of_functions);
     flame->pruned += merged;

@@ -20,7 +20,7 @@ typedef struct {
     guint32 max_depth;
 
     /* Or NULL. Asked of each frame, widest first; one that it refuses is pruned. */
-    gboolean (*admit)(guint32 item, gpointer data);
+    gboolean (*accept)(guint32 item, gpointer data);
     gpointer data;
 } MpFlameOptions;
 
@@ -39,13 +39,13 @@ typedef struct {
 
 /* Node 0 of @stacks is its only root. Costs are self costs by node; @base_costs may be NULL. */
 MpFlame *mp_flame_new(const MpStacks *stacks, const double *costs, const double *base_costs,
-                      const MpFlameOptions *limits);
+                      const MpFlameOptions *options);
 
 /* Items are functions. Warns in @report if the stacks had to be inferred. */
-MpFlame *mp_flame_of_report(MpReport *report, const MpFlameOptions *limits);
+MpFlame *mp_flame_of_report(MpReport *report, const MpFlameOptions *options);
 
 /* Likewise for a report with --inverted: functions by self cost, each followed by its callers. */
-MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *limits);
+MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *options);
 
 void mp_flame_free(MpFlame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpFlame, mp_flame_free)

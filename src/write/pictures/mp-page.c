@@ -52,11 +52,11 @@ gsize mp_page_size(const MpPage *page)
            mp_output_text(page->places.out).len;
 }
 
-void mp_page_allow(MpPage *page, gsize end, double share)
+void mp_page_reserve(MpPage *page, gsize end, double share)
 {
     gsize size = mp_page_size(page);
 
-    page->limit = size + (gsize)((double)(MAX(end, size) - size) * share);
+    page->max_size = size + (gsize)((double)(MAX(end, size) - size) * share);
 }
 
 static void put_name(MpJson *json, const char *name)
@@ -67,7 +67,7 @@ static void put_name(MpJson *json, const char *name)
     mp_json_string(json, NULL, shown->str);
 }
 
-/* Many functions share a file, an object or a category, so each is spelt once. */
+/* Many functions share a file, an object or a category, so each is written once. */
 static void put_place(MpPage *page, const char *place)
 {
     guint id = place != NULL ? GPOINTER_TO_UINT(g_hash_table_lookup(page->place_ids, place)) : 0;
@@ -131,13 +131,13 @@ gboolean mp_page_add_function(MpPage *page, guint32 item, const char *name,
     return TRUE;
 }
 
-MpFlameOptions mp_page_flame_limits(MpPage *page, MpCost smallest, gboolean compared)
+MpFlameOptions mp_page_flame_options(MpPage *page, MpCost smallest, gboolean compared)
 {
     gsize frame_bytes = FRAME_BYTES + (compared ? 2 : 1) * COST_BYTES;
 
-    mp_page_allow(page, page->limit, 0.5);
+    mp_page_reserve(page, page->max_size, 0.5);
 
-    gsize frames = (page->limit - mp_page_size(page)) / frame_bytes;
+    gsize frames = (page->max_size - mp_page_size(page)) / frame_bytes;
     return (MpFlameOptions){ .smallest = (double)smallest,
                              .max_frames = (guint32)MIN(frames, MAX_FRAMES),
                              .max_depth = MAX_DEPTH };

@@ -10,8 +10,8 @@
 #define MP_PAGE_BYTES ((gsize)9400000)
 
 typedef struct {
-    MpJson json; /* inside the report's object */
-    gsize limit; /* the size at which the part being written is to stop */
+    MpJson json;    /* inside the report's object */
+    gsize max_size; /* the size at which the part being written is to stop */
 
     /* Private. */
     MpJson identities;
@@ -29,11 +29,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpPage, mp_page_free)
 gsize mp_page_size(const MpPage *page);
 
 /* Lets the next part take @share of the room that is left before the size @end. */
-void mp_page_allow(MpPage *page, gsize end, double share);
+void mp_page_reserve(MpPage *page, gsize end, double share);
 
 static inline gboolean mp_page_has_room(const MpPage *page)
 {
-    return mp_page_size(page) < page->limit;
+    return mp_page_size(page) < page->max_size;
 }
 
 /* The id by which the JSON refers to @item, or MP_NONE if it has not been added. */
@@ -46,8 +46,8 @@ static inline guint32 mp_page_id(const MpPage *page, guint32 item)
 gboolean mp_page_add_function(MpPage *page, guint32 item, const char *name,
                               const MpFunction *function);
 
-/* Limits under which frames take half of the room left. The other half is for their names. */
-MpFlameOptions mp_page_flame_limits(MpPage *page, MpCost smallest, gboolean compared);
+/* Options under which frames take half of the room left. The other half is for their names. */
+MpFlameOptions mp_page_flame_options(MpPage *page, MpCost smallest, gboolean compared);
 
 /* Each writes members of a metric's object. The items of @flame must have been added. */
 void mp_page_put_metric(MpPage *page, const MpMetric *metric);

@@ -1,4 +1,4 @@
-/* What the pictures share: choosing what is worth drawing, and fitting words to it. */
+/* What the pictures share: choosing what is worth drawing, and fit words to it. */
 #pragma once
 #include "write/mp-document.h"
 #include "write/mp-report.h"

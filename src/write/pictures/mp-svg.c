@@ -38,7 +38,7 @@ static const char STYLE[] =
     "}\n"
     "</style>\n";
 
-MpFlameOptions mp_svg_limits(MpCost smallest)
+MpFlameOptions mp_svg_flame_options(MpCost smallest)
 {
     return (MpFlameOptions){ .smallest = (double)smallest,
                              .smallest_share = THINNEST_FRAME / FLAME_WIDTH,
@@ -145,8 +145,9 @@ static GPtrArray *wrap_caption(const MpSvg *svg, guint *out_title_lines)
     for (guint i = 1; i < svg->caption->len; i++)
         g_ptr_array_extend_and_steal(lines, mp_wrap_text(svg->caption->pdata[i], CAPTION_COLUMNS));
     if (svg->compared) {
-        g_ptr_array_add(lines, g_strdup("Red grew and blue shrank. Widths go by the dearer side of "
-                                        "each stack, so what is gone still shows."));
+        g_ptr_array_add(
+            lines, g_strdup("Red grew and blue shrank. Widths go by the larger of the two costs of "
+                            "each stack, so what is gone still shows."));
     }
     if (flame->pruned > 0) {
         g_autofree char *share =

@@ -12,7 +12,7 @@ typedef struct {
     gpointer data;
 } MpSvg;
 
-/* Limits that keep what can be seen, and is at least @smallest. */
-MpFlameOptions mp_svg_limits(MpCost smallest);
+/* Options that keep the frames that can be seen, and are at least @smallest. */
+MpFlameOptions mp_svg_flame_options(MpCost smallest);
 
 void mp_svg_write(const MpSvg *svg, MpOutput *out);

@@ -16,7 +16,7 @@
 typedef struct {
     MpPage *page;
     const MpComparison *comparison;
-} Writing;
+} Writer;
 
 /* Adds @side's tree to @stacks, and its mean costs, by node, to @costs. TRUE if it is inferred. */
 static gboolean merge_side(const MpSide *side, guint32 max_nodes, MpStacks *stacks, GArray *costs)
@@ -40,7 +40,7 @@ static gboolean merge_side(const MpSide *side, guint32 max_nodes, MpStacks *stac
 }
 
 /* Adds to @warnings those of the comparison, and one if its stacks had to be inferred. */
-static MpFlame *compare_flames(const MpComparison *comparison, const MpFlameOptions *limits,
+static MpFlame *compare_flames(const MpComparison *comparison, const MpFlameOptions *options,
                                GPtrArray *warnings)
 {
     g_autoptr(GArray) costs = g_array_new(FALSE, TRUE, sizeof(double));
@@ -49,14 +49,15 @@ static MpFlame *compare_flames(const MpComparison *comparison, const MpFlameOpti
 
     mp_stacks_root(&stacks, NULL, 0);
 
-    gboolean inferred = merge_side(comparison->sides[MP_NEW], limits->max_frames, &stacks, costs);
+    gboolean inferred = merge_side(comparison->sides[MP_NEW], options->max_frames, &stacks, costs);
     if (mp_comparison_has_base(comparison))
-        inferred |= merge_side(comparison->sides[MP_BASE], limits->max_frames, &stacks, base_costs);
+        inferred |=
+            merge_side(comparison->sides[MP_BASE], options->max_frames, &stacks, base_costs);
     g_array_set_size(costs, stacks.count);
     g_array_set_size(base_costs, stacks.count);
 
     MpFlame *flame = mp_flame_new(&stacks, (const double *)costs->data,
-                                  (const double *)base_costs->data, limits);
+                                  (const double *)base_costs->data, options);
     flame->inferred = inferred;
     mp_warnings_extend(warnings, comparison->warnings);
     if (inferred)
@@ -97,9 +98,9 @@ static gboolean write_svg(const MpComparisonReport *report, MpOutput *out,
                           GError **error G_GNUC_UNUSED)
 {
     const MpComparison *comparison = report->comparison;
-    MpFlameOptions limits = mp_svg_limits(report->threshold);
+    MpFlameOptions options = mp_svg_flame_options(report->threshold);
     g_autoptr(GPtrArray) warnings = mp_warnings_new();
-    g_autoptr(MpFlame) flame = compare_flames(comparison, &limits, warnings);
+    g_autoptr(MpFlame) flame = compare_flames(comparison, &options, warnings);
     g_autoptr(GArray) findings = mp_comparison_findings(report);
     g_autoptr(GArray) basis = mp_comparison_basis(comparison);
     g_autoptr(GPtrArray) caption = caption_of(findings, basis, warnings);
@@ -110,60 +111,60 @@ static gboolean write_svg(const MpComparisonReport *report, MpOutput *out,
     return TRUE;
 }
 
-static void put_cost(const Writing *writing, const char *key, MpCost cost)
+static void put_cost(const Writer *writer, const char *key, MpCost cost)
 {
-    mp_json_cost(&writing->page->json, key, cost, writing->comparison->metric.unit.decimals);
+    mp_json_cost(&writer->page->json, key, cost, writer->comparison->metric.unit.decimals);
 }
 
-static gboolean admit_row(guint32 index, gpointer data)
+static gboolean accept_row(guint32 index, gpointer data)
 {
-    const Writing *writing = data;
-    const MpComparison *comparison = writing->comparison;
+    const Writer *writer = data;
+    const MpComparison *comparison = writer->comparison;
     const MpRow *row = &comparison->rows[index];
 
-    return mp_page_add_function(writing->page, index, mp_row_name(comparison, row),
+    return mp_page_add_function(writer->page, index, mp_row_name(comparison, row),
                                 &comparison->labels->functions[row->label]);
 }
 
-static void put_side(const Writing *writing, const MpRow *row, MpSideId side)
+static void put_side(const Writer *writer, const MpRow *row, MpSideId side)
 {
-    MpJson *json = &writing->page->json;
+    MpJson *json = &writer->page->json;
 
     if (!mp_row_is_on(row, side)) {
         mp_json_null(json, NULL);
         return;
     }
 
-    MpFigures figures = mp_row_figures(writing->comparison, row, side);
+    MpFigures figures = mp_row_figures(writer->comparison, row, side);
     mp_json_begin_array(json, NULL);
-    put_cost(writing, NULL, figures.self);
-    put_cost(writing, NULL, figures.inclusive);
+    put_cost(writer, NULL, figures.self);
+    put_cost(writer, NULL, figures.inclusive);
     mp_json_cost(json, NULL, figures.calls, 0);
     mp_json_end_array(json);
 }
 
 /* Returns how many of the first rows were written. */
-static guint32 put_rows(Writing *writing, const MpComparisonReport *report)
+static guint32 put_rows(Writer *writer, const MpComparisonReport *report)
 {
-    const MpComparison *comparison = writing->comparison;
+    const MpComparison *comparison = writer->comparison;
     MpComparisonReport by_self = *report;
 
     by_self.sort = MP_SORT_SELF;
 
     g_auto(MpRowSelection) wanted = mp_comparison_select(&by_self, 0);
-    MpJson *json = &writing->page->json;
+    MpJson *json = &writer->page->json;
     MpCost omitted = 0;
     guint32 count = 0;
 
     mp_json_begin_array(json, "changes");
-    for (; count < wanted.rows->len && admit_row(count, writing); count++) {
+    for (; count < wanted.rows->len && accept_row(count, writer); count++) {
         const MpRow *row = &comparison->rows[count];
 
         mp_json_begin_array(json, NULL);
-        mp_json_integer(json, NULL, mp_page_id(writing->page, count));
-        put_side(writing, row, MP_BASE);
-        put_side(writing, row, MP_NEW);
-        put_cost(writing, NULL, round(100 * row->noise) / 100);
+        mp_json_integer(json, NULL, mp_page_id(writer->page, count));
+        put_side(writer, row, MP_BASE);
+        put_side(writer, row, MP_NEW);
+        put_cost(writer, NULL, round(100 * row->noise) / 100);
         mp_json_string(json, NULL, mp_verdict_name(row->verdict));
         if (mp_row_is_estimate(&wanted, row, mp_row_is_on(row, MP_NEW) ? MP_NEW : MP_BASE))
             mp_json_integer(json, NULL, 1);
@@ -173,62 +174,62 @@ static guint32 put_rows(Writing *writing, const MpComparisonReport *report)
     for (guint32 i = count; i < comparison->n_rows; i++)
         omitted += mp_row_change(comparison, &comparison->rows[i]);
     mp_json_integer(json, "omittedFunctions", comparison->n_rows - count);
-    put_cost(writing, "omittedCost", omitted);
+    put_cost(writer, "omittedCost", omitted);
     return count;
 }
 
-static void put_arc(const Writing *writing, const MpCallSite *site, guint32 callee)
+static void put_arc(const Writer *writer, const MpCallSite *site, guint32 callee)
 {
-    MpJson *json = &writing->page->json;
+    MpJson *json = &writer->page->json;
 
     mp_json_begin_array(json, NULL);
-    mp_json_integer(json, NULL, mp_page_id(writing->page, site->caller));
-    mp_json_integer(json, NULL, mp_page_id(writing->page, callee));
+    mp_json_integer(json, NULL, mp_page_id(writer->page, site->caller));
+    mp_json_integer(json, NULL, mp_page_id(writer->page, callee));
     for (int side = MP_NEW; side >= MP_BASE; side--) {
-        const MpSide *from = writing->comparison->sides[side];
+        const MpSide *from = writer->comparison->sides[side];
 
         if (from == NULL)
             continue;
-        put_cost(writing, NULL, site->cost[side]);
+        put_cost(writer, NULL, site->cost[side]);
         mp_json_cost(json, NULL, from->profile->counts_calls ? site->calls[side] : NAN, 0);
     }
     mp_json_end_array(json);
 }
 
 /* The arcs into the rows that changed most go in first. */
-static void put_arcs(Writing *writing, guint32 n_listed)
+static void put_arcs(Writer *writer, guint32 n_listed)
 {
-    const MpComparison *comparison = writing->comparison;
+    const MpComparison *comparison = writer->comparison;
     gint64 omitted = 0;
 
-    mp_json_begin_array(&writing->page->json, "arcs");
+    mp_json_begin_array(&writer->page->json, "arcs");
     for (guint32 callee = 0; callee < comparison->n_rows; callee++) {
         g_autoptr(GArray) sites = mp_row_callers(comparison, &comparison->rows[callee]);
 
         for (guint i = 0; i < sites->len; i++) {
             const MpCallSite *site = &g_array_index(sites, MpCallSite, i);
 
-            if (MIN(callee, site->caller) < n_listed && mp_page_has_room(writing->page) &&
-                admit_row(callee, writing) && admit_row(site->caller, writing))
-                put_arc(writing, site, callee);
+            if (MIN(callee, site->caller) < n_listed && mp_page_has_room(writer->page) &&
+                accept_row(callee, writer) && accept_row(site->caller, writer))
+                put_arc(writer, site, callee);
             else
                 omitted++;
         }
     }
-    mp_json_end_array(&writing->page->json);
-    mp_json_integer(&writing->page->json, "omittedArcs", omitted);
+    mp_json_end_array(&writer->page->json);
+    mp_json_integer(&writer->page->json, "omittedArcs", omitted);
 }
 
-static void put_flame(Writing *writing, GPtrArray *warnings)
+static void put_flame(Writer *writer, GPtrArray *warnings)
 {
-    gboolean compared = mp_comparison_has_base(writing->comparison);
-    MpFlameOptions limits = mp_page_flame_limits(writing->page, 0, compared);
+    gboolean compared = mp_comparison_has_base(writer->comparison);
+    MpFlameOptions options = mp_page_flame_options(writer->page, 0, compared);
 
-    limits.admit = admit_row;
-    limits.data = writing;
+    options.accept = accept_row;
+    options.data = writing;
 
-    g_autoptr(MpFlame) flame = compare_flames(writing->comparison, &limits, warnings);
-    mp_page_put_flame(writing->page, flame, writing->comparison->metric.unit, compared);
+    g_autoptr(MpFlame) flame = compare_flames(writer->comparison, &options, warnings);
+    mp_page_put_flame(writer->page, flame, writer->comparison->metric.unit, compared);
 }
 
 static void put_metric(MpPage *page, const MpComparisonReport *report)
@@ -237,26 +238,26 @@ static void put_metric(MpPage *page, const MpComparisonReport *report)
     g_autoptr(GArray) basis = mp_comparison_basis(comparison);
     g_autoptr(GPtrArray) lines = caption_of(basis, NULL, NULL);
     g_autoptr(GPtrArray) warnings = mp_warnings_new();
-    Writing writing = { page, comparison };
+    Writer writer = { page, comparison };
     MpMetric metric = comparison->metric;
 
     metric.evidence = comparison->sides[MP_NEW]->metric->evidence;
     mp_json_begin_object(&page->json, NULL);
     mp_page_put_metric(page, &metric);
-    put_cost(&writing, "total", comparison->total[MP_NEW]);
-    put_cost(&writing, "unattributed", comparison->unattributed[MP_NEW]);
+    put_cost(&writer, "total", comparison->total[MP_NEW]);
+    put_cost(&writer, "unattributed", comparison->unattributed[MP_NEW]);
     if (mp_comparison_has_base(comparison)) {
-        put_cost(&writing, "baseTotal", comparison->total[MP_BASE]);
-        put_cost(&writing, "baseUnattributed", comparison->unattributed[MP_BASE]);
+        put_cost(&writer, "baseTotal", comparison->total[MP_BASE]);
+        put_cost(&writer, "baseUnattributed", comparison->unattributed[MP_BASE]);
     }
-    mp_page_put_lines(page, "basis", lines);
-    mp_page_allow(page, MP_PAGE_BYTES, ROWS_SHARE);
+    mp_page_put_lines(page, "method", lines);
+    mp_page_reserve(page, MP_PAGE_BYTES, ROWS_SHARE);
 
-    guint32 n_listed = put_rows(&writing, report);
-    mp_page_allow(page, MP_PAGE_BYTES, FLAME_SHARE);
-    put_flame(&writing, warnings);
-    mp_page_allow(page, MP_PAGE_BYTES, 1);
-    put_arcs(&writing, n_listed);
+    guint32 n_listed = put_rows(&writer, report);
+    mp_page_reserve(page, MP_PAGE_BYTES, FLAME_SHARE);
+    put_flame(&writer, warnings);
+    mp_page_reserve(page, MP_PAGE_BYTES, 1);
+    put_arcs(&writer, n_listed);
     mp_json_warnings(&page->json, warnings);
     mp_json_end_object(&page->json);
 }
@@ -264,8 +265,8 @@ static void put_metric(MpPage *page, const MpComparisonReport *report)
 static void put_findings(MpJson *json, const GArray *findings)
 {
     static const char *const TONES[] = {
-        [MP_TONE_PLAIN] = "",  [MP_TONE_STRONG] = "strong", [MP_TONE_FAINT] = "faint",
-        [MP_TONE_BAD] = "bad", [MP_TONE_WARY] = "wary",     [MP_TONE_GOOD] = "good",
+        [MP_TONE_PLAIN] = "",  [MP_TONE_STRONG] = "strong",   [MP_TONE_FAINT] = "faint",
+        [MP_TONE_BAD] = "bad", [MP_TONE_WARNING] = "warning", [MP_TONE_GOOD] = "good",
     };
     g_autoptr(GString) text = g_string_new(NULL);
 

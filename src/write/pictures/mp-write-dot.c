@@ -10,14 +10,14 @@
 #include <math.h>
 
 enum {
-    USUAL_MAX_NODES = 60,
+    DEFAULT_MAX_NODES = 60,
     ARCS_PER_NODE = 3,
     NAME_COLUMNS = 48,
     NAME_LINES = 3,
     CAPTION_COLUMNS = 110,
 };
 
-#define USUAL_SMALLEST_SHARE 0.005
+#define DEFAULT_SMALLEST_SHARE 0.005
 
 /* An arc is drawn if it carries this much of what a function needs to be drawn. */
 #define ARC_THRESHOLD_RATIO 0.2
@@ -41,8 +41,8 @@ static double share_of(const Graph *graph, MpCost cost)
     return MIN(fabs((double)cost) / MAX((double)whole, 1), 1);
 }
 
-/* The way into a dear cycle may cost little itself, so a function weighs what its arcs bring. */
-static guint8 *usual_functions(const Graph *graph)
+/* The way into a hot cycle may cost little itself, so a function weighs what its arcs bring. */
+static guint8 *default_functions(const Graph *graph)
 {
     const MpAnalysis *analysis = graph->analysis;
     g_autofree double *weights = MP_NEW_ARRAY(double, analysis->n_functions);
@@ -57,7 +57,7 @@ static guint8 *usual_functions(const Graph *graph)
     }
 
     g_autoptr(GArray) ranked = mp_rank_weights(weights, analysis->n_functions, graph->threshold);
-    for (guint i = 0; i < MIN(ranked->len, USUAL_MAX_NODES); i++)
+    for (guint i = 0; i < MIN(ranked->len, DEFAULT_MAX_NODES); i++)
         wanted[g_array_index(ranked, guint32, i)] = TRUE;
     return wanted;
 }
@@ -80,9 +80,9 @@ static void choose_functions(Graph *graph)
     graph->threshold = (double)report->threshold;
     if (options->top == 0 && report->threshold == 0 && !options->threshold.is_share) {
         /* A small graph is drawn whole. */
-        if (count_active(graph->analysis) > USUAL_MAX_NODES / 2)
-            graph->threshold = fabs((double)report->metric->total) * USUAL_SMALLEST_SHARE;
-        wanted = usual_functions(graph);
+        if (count_active(graph->analysis) > DEFAULT_MAX_NODES / 2)
+            graph->threshold = fabs((double)report->metric->total) * DEFAULT_SMALLEST_SHARE;
+        wanted = default_functions(graph);
     }
     graph->selection = mp_report_select(report, MP_SORT_INCLUSIVE, wanted);
     graph->bounds = mp_report_bounds(report, graph->selection);
@@ -90,12 +90,13 @@ static void choose_functions(Graph *graph)
         graph->node_of[graph->selection->functions[i]] = i + 1;
 }
 
-/* Draws the heaviest arcs; and the heaviest into each function, so that none is left adrift. */
+/* Draws the heaviest arcs; and the heaviest into each function, so that none is left unconnected.
+ */
 static void choose_arcs(Graph *graph)
 {
     const MpArcs *arcs = graph->analysis->arcs;
     gboolean unlimited = graph->report->options->threshold.is_share && graph->threshold == 0;
-    guint32 room = ARCS_PER_NODE * MAX(graph->selection->count, USUAL_MAX_NODES / 2);
+    guint32 room = ARCS_PER_NODE * MAX(graph->selection->count, DEFAULT_MAX_NODES / 2);
     g_autofree double *weights = MP_NEW_ARRAY(double, arcs->count);
     g_autofree guint8 *reached = MP_NEW_ARRAY(guint8, graph->analysis->n_functions);
 
@@ -269,7 +270,7 @@ static void put_caption(const Graph *graph)
         mp_put(graph->out, ".\\l");
     }
     if (graph->weak_arcs > 0) {
-        mp_put_format(graph->out, "\" +\n    \"Not drawn: %s light arc%s between these.\\l",
+        mp_put_format(graph->out, "\" +\n    \"Not drawn: %s low-cost arc%s between these.\\l",
                       mp_format_grouped(&room, graph->weak_arcs).data, mp_plural(graph->weak_arcs));
     }
     mp_put(graph->out, "\";\n");

@@ -1,6 +1,6 @@
 /*
  * A profile as a page, with every metric. The chosen one comes first and has most of the room.
- * Within a metric, functions, frames and arcs each go in dearest first until their share is used.
+ * Within a metric, functions, frames and arcs each go in hottest first until their share is used.
  */
 #include "write/listings/mp-listings.h"
 #include "write/mp-writers.h"
@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-/* Limits are slow to find, so only this many of the dearest functions get them. */
+/* Bounds are slow to find, so only this many of the hottest functions get them. */
 enum {
     MAX_BOUNDED_FUNCTIONS = 500
 };
@@ -32,7 +32,7 @@ static void put_cost(const Section *section, const char *key, MpCost cost)
     mp_json_cost(&section->page->json, key, cost, section->report->metric->unit.decimals);
 }
 
-static gboolean admit_function(guint32 id, gpointer data)
+static gboolean accept_function(guint32 id, gpointer data)
 {
     const Section *section = data;
 
@@ -91,16 +91,16 @@ static void put_functions(const Section *section)
     g_autoptr(GArray) ranked = rank_functions(analysis, selection);
     const MpFunctionId *ids = (const MpFunctionId *)ranked->data;
     g_autoptr(MpBounds) marks = mp_bounds_new(analysis, ids, ranked->len, FALSE);
-    g_autoptr(MpBounds) limits =
+    g_autoptr(MpBounds) bounds =
         mp_bounds_new(analysis, ids, MIN(ranked->len, MAX_BOUNDED_FUNCTIONS), TRUE);
     MpJson *json = &section->page->json;
 
     mp_json_begin_array(json, "functions");
     for (guint i = 0; i < ranked->len; i++) {
         section->listed[ids[i]] =
-            mp_page_has_room(section->page) && admit_function(ids[i], (gpointer)section);
+            mp_page_has_room(section->page) && accept_function(ids[i], (gpointer)section);
         if (section->listed[ids[i]]) {
-            put_function(section, ids[i], i < MAX_BOUNDED_FUNCTIONS ? limits : marks);
+            put_function(section, ids[i], i < MAX_BOUNDED_FUNCTIONS ? bounds : marks);
         } else {
             selection->left_out++;
             selection->left_out_self += analysis->self[ids[i]];
@@ -129,12 +129,13 @@ static void put_cycles(const Section *section)
 
 static void put_flame(Section *section)
 {
-    MpFlameOptions limits = mp_page_flame_limits(section->page, section->report->threshold, FALSE);
+    MpFlameOptions options =
+        mp_page_flame_options(section->page, section->report->threshold, FALSE);
 
-    limits.admit = admit_function;
-    limits.data = section;
+    options.accept = accept_function;
+    options.data = section;
 
-    g_autoptr(MpFlame) flame = mp_flame_of_report(section->report, &limits);
+    g_autoptr(MpFlame) flame = mp_flame_of_report(section->report, &options);
     mp_page_put_flame(section->page, flame, section->report->metric->unit, FALSE);
 }
 
@@ -160,7 +161,7 @@ static void put_arcs(Section *section)
         guint32 index = g_array_index(ranked, guint32, written);
         MpArc arc = arcs->items[index];
 
-        if (!admit_function(arc.caller, section) || !admit_function(arc.callee, section))
+        if (!accept_function(arc.caller, section) || !accept_function(arc.callee, section))
             break;
         mp_json_begin_array(json, NULL);
         mp_json_integer(json, NULL, mp_page_id(section->page, arc.caller));
@@ -176,19 +177,19 @@ static void put_arcs(Section *section)
     mp_json_integer(json, "omittedArcs", arcs->count - written);
 }
 
-static void put_basis(const Section *section)
+static void put_method(const Section *section)
 {
     MpReportOptions options = *section->report->options;
     MpReport as_shown = *section->report;
     MpCaption caption;
 
-    /* The page gives the limits of estimates without being asked. */
+    /* The page gives the bounds of estimates without being asked. */
     options.bounds = as_shown.metric->evidence == MP_EVIDENCE_ESTIMATED;
     as_shown.options = &options;
-    mp_list_basis(&as_shown, mp_caption_start(&caption));
+    mp_list_method(&as_shown, mp_caption_start(&caption));
 
     g_autoptr(GPtrArray) lines = mp_caption_finish(&caption);
-    mp_page_put_lines(section->page, "basis", lines);
+    mp_page_put_lines(section->page, "method", lines);
 }
 
 /* Takes @share of the room that the page has left. */
@@ -197,21 +198,21 @@ static void put_metric(MpPage *page, MpReport *report, double share)
     g_autofree guint8 *listed = MP_NEW_ARRAY(guint8, report->profile->n_functions);
     Section section = { page, report, listed };
 
-    mp_page_allow(page, MP_PAGE_BYTES, share);
+    mp_page_reserve(page, MP_PAGE_BYTES, share);
 
-    gsize end = page->limit;
+    gsize end = page->max_size;
     mp_json_begin_object(&page->json, NULL);
     mp_page_put_metric(page, report->metric);
     put_cost(&section, "total", (MpCost)report->metric->total);
     put_cost(&section, "unattributed", (MpCost)report->metric->unattributed);
     mp_json_integer(&page->json, "samples", mp_profile_samples(report->profile, report->metric));
-    put_basis(&section);
-    mp_page_allow(page, end, FUNCTIONS_SHARE);
+    put_method(&section);
+    mp_page_reserve(page, end, FUNCTIONS_SHARE);
     put_functions(&section);
-    mp_page_allow(page, end, FLAME_SHARE);
+    mp_page_reserve(page, end, FLAME_SHARE);
     put_cycles(&section);
     put_flame(&section);
-    mp_page_allow(page, end, 1);
+    mp_page_reserve(page, end, 1);
     put_arcs(&section);
     mp_json_warnings(&page->json, report->warnings);
     mp_json_end_object(&page->json);

@@ -10,10 +10,10 @@ static const char *function_name(guint32 function, gpointer report)
 
 static gboolean write_svg(MpReport *report, MpOutput *out, GError **error G_GNUC_UNUSED)
 {
-    MpFlameOptions limits = mp_svg_limits(report->threshold);
+    MpFlameOptions options = mp_svg_flame_options(report->threshold);
     g_autoptr(MpFlame) flame = report->options->inverted
-                                   ? mp_flame_of_inverted_report(report, &limits)
-                                   : mp_flame_of_report(report, &limits);
+                                   ? mp_flame_of_inverted_report(report, &options)
+                                   : mp_flame_of_report(report, &options);
     g_autoptr(GPtrArray) caption = mp_caption_of_report(report);
 
     if (report->options->inverted)
