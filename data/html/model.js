@@ -7,8 +7,8 @@ import { byId } from "./dom.js";
  * @typedef {[name: string, file: number, object: number, category: number, latency?: Latency]}
  *   Identity Its index is the function's id. Its numbers are indexes into the places.
  * @typedef {[id: number, self: number, inclusive: number, calls?: number | null,
- *   selfCalls?: number | null, cycle?: number, estimate?: number, least?: number, most?: number]}
- *   RowData
+ *   selfCalls?: number | null, cycle?: number | null, estimate?: boolean, least?: number,
+ *   most?: number]} RowData
  * @typedef {[self: number, inclusive: number, calls: number | null] | null} FiguresData
  * @typedef {[id: number, base: FiguresData, now: FiguresData, noise: number, verdict: string | null,
  *   estimate?: number]} ChangeData
@@ -123,8 +123,8 @@ function parseRow([id, self, inclusive, calls = null, selfCalls, cycle, estimate
     inclusive,
     calls,
     selfCalls: selfCalls ?? 0,
-    cycle,
-    estimate: estimate === 1,
+    cycle: cycle ?? 0,
+    estimate,
     least,
     most,
   };

@@ -90,11 +90,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
 static void settle_options(Options *options, const MpWriter *writer)
 {
     MpReportOptions *report = &options->report;
-    gboolean lists =
-        writer == &mp_text_writer || writer == &mp_markdown_writer || writer == &mp_csv_writer;
 
     report->tree |= report->inverted;
-    report->flat_only = lists && report->flat && !report->call_graph && report->callers == NULL;
+    report->flat_only =
+        writer->has_listings && report->flat && !report->call_graph && report->callers == NULL;
     options->read.metric = options->report.metric;
     options->read.needs_lines = writer->needs_lines || options->report.annotate != NULL;
     options->transform.no_demangle = options->report.no_demangle;
@@ -123,14 +122,9 @@ static MpProfile *load(const GPtrArray *runs, Options *options, GError **error)
 
 static gboolean report_on(char *const *paths, gsize count, Options *options, GError **error)
 {
-    if (count > 0 && mp_is_subcommand(paths[0]) && !g_file_test(paths[0], G_FILE_TEST_EXISTS))
-        return mp_fail(error, MP_ERROR_USAGE,
-                       "a subcommand goes before the options, as in \"mprofc %s OPTION...\"",
-                       paths[0]);
-
     const MpDestinationOptions *destination = &options->destination;
-    const MpWriter *writer =
-        mp_writer_choose(destination->format, destination->path, &mp_text_writer, error);
+    const MpWriter *writer = mp_writer_find(MP_WRITE_REPORT, destination->format, destination->path,
+                                            &mp_text_writer, error);
     if (writer == NULL || !mp_destination_spares(destination, options->read.symbols, error))
         return FALSE;
 

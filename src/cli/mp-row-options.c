@@ -1,7 +1,7 @@
 #include "cli/mp-row-options.h"
 
 #include "base/mp-error.h"
-#include "write/mp-report.h"
+#include "view/mp-report.h"
 
 gboolean mp_option_sort(gpointer field, const char *value, GError **error)
 {

@@ -1,7 +1,5 @@
 #include "write/mp-json.h"
 
-#include <math.h>
-
 static guint64 depth_bit(const MpJson *json)
 {
     return G_GUINT64_CONSTANT(1) << json->depth;
@@ -110,6 +108,20 @@ void mp_json_cost(MpJson *json, const char *key, MpCost cost, guint decimals)
 
     put_literal(json, key,
                 isfinite(cost) ? mp_format_plain(&room, cost, decimals) : mp_text("null"));
+}
+
+void mp_json_field(MpJson *json, const char *key, const MpReport *report, const MpBounds *bounds,
+                   MpField field, MpFunctionId function)
+{
+    MpFieldType type = mp_fields[field].type;
+
+    if (type == MP_TYPE_TEXT)
+        mp_json_string(json, key, mp_field_text(report, field, function));
+    else if (type == MP_TYPE_FLAG)
+        mp_json_boolean(json, key, mp_field_number(report, bounds, field, function) != 0);
+    else
+        mp_json_cost(json, key, mp_field_number(report, bounds, field, function),
+                     type == MP_TYPE_COST ? report->metric->unit.decimals : 0);
 }
 
 void mp_json_metric(MpJson *json, const char *key, const MpMetric *metric)

@@ -1,10 +1,7 @@
-/*
- * Writes JSON as it goes, and sees to the commas. Jansson would hold the whole document, at some
- * hundred bytes a value.
- */
+/* Writes JSON as a stream, straight into the output, and adds the commas. */
 #pragma once
 #include "base/mp-output.h"
-#include "model/mp-profile.h"
+#include "view/mp-fields.h"
 
 /* Set @out, and leave the rest zero. */
 typedef struct {
@@ -30,6 +27,9 @@ void mp_json_boolean(MpJson *json, const char *key, gboolean value);
 void mp_json_string(MpJson *json, const char *key, const char *value); /* NULL is null */
 void mp_json_integer(MpJson *json, const char *key, gint64 value);     /* MP_UNKNOWN is null */
 void mp_json_cost(MpJson *json, const char *key, MpCost cost, guint decimals); /* NaN is null */
+
+void mp_json_field(MpJson *json, const char *key, const MpReport *report, const MpBounds *bounds,
+                   MpField field, MpFunctionId function);
 
 /* {"name": ..., "unit": ..., "kind": ...} */
 void mp_json_metric(MpJson *json, const char *key, const MpMetric *metric);

@@ -37,7 +37,7 @@ struct MpTable {
     guint n_columns;
     MpUnit unit;
     guint last_shown;
-    GString *escaped;
+    GString *scratch, *escaped;
     GString *held;
 
     guint column;
@@ -55,6 +55,24 @@ gboolean mp_table_is_for_people(const MpTable *table)
 gboolean mp_table_wants_cell(const MpTable *table)
 {
     return table->columns[table->column].shown;
+}
+
+guint mp_table_next_column(MpTable *table)
+{
+    while (table->column < table->n_columns && !mp_table_wants_cell(table))
+        table->column++;
+    return table->column;
+}
+
+void mp_table_skip_to(MpTable *table, guint column)
+{
+    while (table->column < column)
+        mp_cell_blank(table);
+}
+
+GString *mp_table_scratch(MpTable *table)
+{
+    return g_string_truncate(table->scratch, 0);
 }
 
 void mp_table_tone(MpTable *table, MpTone tone)
@@ -227,6 +245,10 @@ static inline void put_formatted(MpTable *table, MpCost value, Formatter format)
 {
     Column *column = &table->columns[table->column];
 
+    if (!isfinite(value)) {
+        mp_cell_blank(table);
+        return;
+    }
     if (column->shown && (column->format != format || column->value != value)) {
         column->format = format;
         column->value = value;
@@ -263,17 +285,13 @@ static MpText format_plain_percent(MpNumberText *room, MpCost percent, MpUnit un
 
 void mp_cell_percent(MpTable *table, double percent)
 {
-    if (isfinite(percent))
-        put_formatted(table, percent,
-                      mp_table_is_for_people(table) ? format_percent : format_plain_percent);
-    else
-        mp_cell_blank(table);
+    put_formatted(table, percent,
+                  mp_table_is_for_people(table) ? format_percent : format_plain_percent);
 }
 
 void mp_table_end_row(MpTable *table)
 {
-    while (table->column <= table->last_shown)
-        mp_cell_blank(table);
+    mp_table_skip_to(table, table->last_shown + 1);
     if (table->document->style != MP_STYLE_TEXT)
         mp_put_char(table->document->out, '\n');
     else if (table->held->len > MAX_HELD_BYTES)
@@ -311,13 +329,14 @@ void mp_table_write(MpDocument *document, const MpTableColumn *columns, guint n_
                     MpUnit unit, MpRowsFunc rows, gpointer data)
 {
     g_autofree Column *states = g_new0(Column, n_columns);
+    g_autoptr(GString) scratch = g_string_new(NULL);
     g_autoptr(GString) escaped = g_string_new(NULL);
     g_autoptr(GString) held = g_string_new(NULL);
     MpTable table = { .document = document,
                       .columns = states,
                       .n_columns = n_columns,
                       .unit = unit,
-
+                      .scratch = scratch,
                       .escaped = escaped,
                       .held = held };
 

@@ -23,6 +23,15 @@ gboolean mp_table_is_for_people(const MpTable *table);
 /* Whether the next cell will be used. If not, mp_cell_blank saves working it out. */
 gboolean mp_table_wants_cell(const MpTable *table);
 
+/* Skips the columns that are not shown, and returns the index of the next. */
+guint mp_table_next_column(MpTable *table);
+
+/* Leaves the cells before @column blank. */
+void mp_table_skip_to(MpTable *table, guint column);
+
+/* Returns: (transfer none): an empty string in which to build the next cell. */
+GString *mp_table_scratch(MpTable *table);
+
 /* Each of these sets something for the next cell alone, and only for people. */
 void mp_table_tone(MpTable *table, MpTone tone);
 void mp_table_indent(MpTable *table, guint columns);
@@ -32,8 +41,8 @@ void mp_cell_blank(MpTable *table);
 void mp_cell_text(MpTable *table, const char *text); /* NULL is blank */
 void mp_cell_figure(MpTable *table, MpText figure);  /* made by mprofc, so never escaped */
 void mp_cell_count(MpTable *table, gint64 count);    /* MP_UNKNOWN is blank */
-void mp_cell_cost(MpTable *table, MpCost cost);
-void mp_cell_mean(MpTable *table, MpCost cost); /* with decimals if it is small */
+void mp_cell_cost(MpTable *table, MpCost cost);      /* NaN is blank, here and below */
+void mp_cell_mean(MpTable *table, MpCost cost);      /* with decimals if it is small */
 void mp_cell_percent(MpTable *table, double percent);
 
 /* Cells that were not given are blank. */

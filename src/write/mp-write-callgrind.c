@@ -2,10 +2,9 @@
 #include "base/mp-error.h"
 #include "base/mp-memory.h"
 #include "model/mp-callgrind-format.h"
-#include "write/mp-call-costs.h"
+#include "view/mp-call-costs.h"
+#include "view/mp-source-lines.h"
 #include "write/mp-writers.h"
-
-#include <stdlib.h>
 
 #define OUTSIDE_NAME "<spontaneous>"
 
@@ -16,7 +15,6 @@ typedef struct {
     const MpCallCosts *costs;
     const MpComponents *components;
     const char **names; /* by function, and last for the outside */
-    guint32 *ranks;     /* by function: the place of its block */
     guint32 *lines;     /* indexes of the profile's lines, in the order of the blocks */
     guint32 lines_written;
     GHashTable *object_ids, *file_ids, *function_ids;
@@ -51,7 +49,7 @@ static void choose_names(Writer *writer, MpStrings *pool)
         const MpFunction *function = &profile->functions[id];
         gpointer other;
 
-        if (!writing->costs->active[id])
+        if (!writer->costs->active[id])
             continue;
         mp_plain_name(function, mangling, g_string_truncate(name, 0));
         writer->names[id] = mp_strings_intern(pool, mp_text(name->str));
@@ -170,7 +168,7 @@ static void put_header(Writer *writer)
     mp_put_char(out, '\n');
     if (writer->report->metric->evidence == MP_EVIDENCE_ESTIMATED)
         mp_put(out, "desc: Inclusive costs: estimated from call counts\n");
-    if (!writing->profile->counts_calls)
+    if (!writer->profile->counts_calls)
         mp_put(out, "desc: Calls: not counted, and so given as 1\n");
     mp_put(out, "positions: line\n");
     for (guint m = 0; m < writer->costs->n_metrics; m++) {
@@ -189,21 +187,6 @@ static void put_header(Writer *writer)
 static const MpLine *line_at(const Writer *writer, guint32 index)
 {
     return &g_array_index(writer->profile->lines, MpLine, index);
-}
-
-/* By block, and within one with the function's own file first. */
-static int compare_lines(const void *first, const void *second, void *data)
-{
-    const Writer *writer = data;
-    const MpLine *a = line_at(writer, *(const guint32 *)first);
-    const MpLine *b = line_at(writer, *(const guint32 *)second);
-    const char *own = function_at(writer, a->function)->file;
-
-    if (a->function != b->function)
-        return writer->ranks[a->function] < writer->ranks[b->function] ? -1 : 1;
-    if (a->file != b->file)
-        return a->file == own ? -1 : b->file == own ? 1 : g_strcmp0(a->file, b->file);
-    return (a->number > b->number) - (a->number < b->number);
 }
 
 /* Self cost that is on no known line goes on line 0. The function's lines end at @end. */
@@ -229,8 +212,7 @@ static void put_unplaced_cost(Writer *writer, MpFunctionId id, guint32 end)
  */
 static void put_zero_cost_line(Writer *writer)
 {
-    if (writer->file == NULL ||
-        !g_hash_table_add(writer->files_with_lines, (gpointer)writing->file))
+    if (writer->file == NULL || !g_hash_table_add(writer->files_with_lines, (gpointer)writer->file))
         return;
     mp_put_char(writer->out, '1');
     for (guint m = 0; m < writer->costs->n_metrics; m++)
@@ -249,7 +231,7 @@ static gboolean load_line(Writer *writer, guint32 index)
 static void put_lines(Writer *writer, guint32 end)
 {
     for (; writer->lines_written < end; writer->lines_written++) {
-        guint32 index = writer->lines[writing->lines_written];
+        guint32 index = writer->lines[writer->lines_written];
         const MpLine *line = line_at(writer, index);
 
         if (!load_line(writer, index))
@@ -321,7 +303,7 @@ static void put_block(Writer *writer, MpFunctionId id)
 
     while (end < writer->profile->lines->len && line_at(writer, writer->lines[end])->function == id)
         end++;
-    if (id != writer->costs->outside && !writing->costs->active[id]) {
+    if (id != writer->costs->outside && !writer->costs->active[id]) {
         writer->lines_written = end;
         return;
     }
@@ -357,21 +339,15 @@ static void put_blocks(Writer *writer)
 {
     const MpProfile *profile = writer->profile;
     g_autofree MpFunctionId *order = mp_profile_sort_functions(profile);
-    g_autofree guint32 *ranks = MP_NEW_ARRAY(guint32, profile->n_functions);
-    g_autofree guint32 *lines = MP_NEW_ARRAY(guint32, profile->lines->len);
+    g_autoptr(GArray) lines = mp_sort_lines(profile, order, profile->n_functions);
     g_autoptr(GHashTable) files_with_lines = g_hash_table_new(NULL, NULL);
 
     writer->files_with_lines = files_with_lines;
-    writer->ranks = ranks;
-    writer->lines = lines;
-    for (guint32 i = 0; i < profile->n_functions; i++)
-        ranks[order[i]] = i;
+    writer->lines = (guint32 *)(void *)lines->data;
     for (guint32 i = 0; i < profile->lines->len; i++) {
-        lines[i] = i;
         if (line_at(writer, i)->number != 0 && load_line(writer, i))
             g_hash_table_add(files_with_lines, (gpointer)line_at(writer, i)->file);
     }
-    qsort_r(lines, profile->lines->len, sizeof *lines, compare_lines, writer);
 
     for (guint32 i = 0; i < profile->n_functions; i++)
         put_block(writer, order[i]);

@@ -1,15 +1,13 @@
 /* The report for programs. data/report.schema.json describes it. */
-#include "write/listings/mp-source-lines.h"
-#include "write/listings/mp-tree-view.h"
-#include "write/listings/mp-views.h"
+#include "view/mp-fields.h"
+#include "view/mp-request.h"
+#include "view/mp-source-lines.h"
+#include "view/mp-tree-view.h"
+#include "write/compare/mp-comparison-writers.h"
 #include "write/mp-json.h"
-#include "write/mp-writers.h"
 
 #include "analyze/mp-categories.h"
 #include "analyze/mp-latency.h"
-#include "base/mp-memory.h"
-
-#include <math.h>
 
 typedef struct {
     MpJson json;
@@ -18,7 +16,6 @@ typedef struct {
     const guint32 *ids;
     const MpBounds *bounds;
     const guint8 *matched; /* by --callers, or NULL */
-    gint64 samples;
     guint decimals;
 } Writer;
 
@@ -41,7 +38,7 @@ static void put_summary(Writer *writer)
     mp_json_end_array(json);
     mp_json_string(json, "evidence", mp_evidence_name(metric->evidence));
     put_cost(writer, "total", (MpCost)metric->total);
-    mp_json_integer(json, "samples", writer->samples);
+    mp_json_integer(json, "samples", writer->report->samples);
     mp_json_integer(json, "runs", profile->runs);
     mp_json_integer(json, "iterations", profile->iterations > 0 ? profile->iterations : MP_UNKNOWN);
     mp_json_begin_array(json, "filters");
@@ -121,50 +118,26 @@ static void put_details(Writer *writer, MpFunctionId id, const MpDetails *detail
     }
 }
 
-static void put_certainty(Writer *writer, MpFunctionId id)
-{
-    const MpAnalysis *analysis = writer->report->analysis;
-    const MpBounds *bounds = writer->bounds;
-
-    mp_json_boolean(&writer->json, "inclusive_is_estimate", bounds->is_estimate[id]);
-    if (bounds->least == NULL)
-        return;
-    put_cost(writer, "inclusive_min", (MpCost)bounds->least[id]);
-    put_cost(writer, "inclusive_max", (MpCost)bounds->most[id]);
-    put_cost(writer, "self_error",
-             writer->samples != MP_UNKNOWN
-                 ? mp_sampling_error((MpCost)analysis->self[id], analysis->metric->total,
-                                     writer->samples)
-                 : NAN);
-}
-
 static void put_function(Writer *writer, MpFunctionId id)
 {
-    const MpAnalysis *analysis = writer->report->analysis;
-    const MpFunction *function = &analysis->profile->functions[id];
+    const MpDetails *details = writer->report->profile->functions[id].details;
     MpJson *json = &writer->json;
 
     mp_json_begin_object(json, NULL);
     mp_json_integer(json, "id", writer->ids[id]);
-    mp_json_string(json, "name", mp_report_name(writer->report, id));
-    mp_json_string(json, "symbol", function->symbol);
-    mp_json_string(json, "variant", function->variant);
+    for (MpField field = 0; field < MP_N_FIELDS; field++) {
+        const MpFieldInfo *info = &mp_fields[field];
+
+        if (info->key != NULL && info->type != MP_TYPE_PERCENT &&
+            (!info->needs_bounds || writer->selection->query.bounds))
+            mp_json_field(json, info->key, writer->report, writer->bounds, field, id);
+    }
     mp_json_begin_array(json, "aliases");
-    for (guint i = 0; function->details != NULL && i < function->details->aliases->len; i++)
-        mp_json_string(json, NULL, function->details->aliases->pdata[i]);
+    for (guint i = 0; details != NULL && i < details->aliases->len; i++)
+        mp_json_string(json, NULL, details->aliases->pdata[i]);
     mp_json_end_array(json);
-    mp_json_string(json, "object", function->object);
-    mp_json_string(json, "file", function->file);
-    mp_json_string(json, "category", function->category);
-    put_cost(writer, "self", (MpCost)analysis->self[id]);
-    put_cost(writer, "inclusive", mp_analysis_inclusive(analysis, id));
-    mp_json_integer(json, "calls", analysis->calls[id]);
-    mp_json_integer(json, "self_calls", analysis->self_calls[id]);
-    mp_json_integer(json, "cycle",
-                    analysis->cycle_of[id] != 0 ? (gint64)analysis->cycle_of[id] : MP_UNKNOWN);
-    put_certainty(writer, id);
-    if (function->details != NULL)
-        put_details(writer, id, function->details);
+    if (details != NULL)
+        put_details(writer, id, details);
     mp_json_end_object(json);
 }
 
@@ -178,7 +151,7 @@ static void put_functions(Writer *writer)
     mp_json_end_array(json);
     mp_json_begin_object(json, "omitted");
     mp_json_integer(json, "functions", writer->selection->left_out);
-    put_cost(writer, "self", (MpCost)writing->selection->left_out_self);
+    put_cost(writer, "self", (MpCost)writer->selection->left_out_self);
     mp_json_end_object(json);
 }
 
@@ -265,11 +238,6 @@ static void put_cycles(Writer *writer, const guint8 *listed)
     mp_json_end_array(json);
 }
 
-static void put_known_cost(Writer *writer, const char *key, gint64 cost)
-{
-    put_cost(writer, key, cost != MP_UNKNOWN ? (MpCost)cost : NAN);
-}
-
 static void put_tree(Writer *writer, const GArray *rows)
 {
     MpJson *json = &writer->json;
@@ -282,10 +250,10 @@ static void put_tree(Writer *writer, const GArray *rows)
         mp_json_begin_object(json, NULL);
         mp_json_integer(json, "parent", row->parent != MP_NONE ? (gint64)row->parent : MP_UNKNOWN);
         mp_json_integer(json, "depth", row->depth);
-        mp_json_integer(json, "function", named ? (gint64)writing->ids[row->function] : MP_UNKNOWN);
+        mp_json_integer(json, "function", named ? (gint64)writer->ids[row->function] : MP_UNKNOWN);
         mp_json_string(json, "name", named ? mp_report_name(writer->report, row->function) : NULL);
         put_cost(writer, "cost", (MpCost)row->cost);
-        put_known_cost(writer, "self", row->self);
+        put_cost(writer, "self", mp_known(row->self));
         mp_json_integer(json, "calls", row->calls);
         mp_json_end_object(json);
     }
@@ -306,7 +274,7 @@ static void put_lines(Writer *writer, const GArray *lines)
         mp_json_string(json, "file", line->file);
         mp_json_integer(json, "line", line->number > 0 ? (gint64)line->number : MP_UNKNOWN);
         put_cost(writer, "self", (MpCost)line->self);
-        put_known_cost(writer, "called", knows_calls ? line->called : MP_UNKNOWN);
+        put_cost(writer, "called", knows_calls ? (MpCost)line->called : NAN);
         mp_json_string(json, "source", line->text);
         mp_json_end_object(json);
     }
@@ -330,40 +298,41 @@ static guint8 *with_neighbours(const MpAnalysis *analysis, const guint8 *matched
 static gboolean write_json(MpReport *report, MpOutput *out, GError **error)
 {
     const MpReportOptions *options = report->options;
-    g_auto(MpViews) views = { 0 };
+    g_auto(MpRequest) request = { 0 };
 
-    if (!mp_views_prepare(&views, report, error))
+    if (!mp_request_prepare(&request, report, error))
         return FALSE;
 
-    gboolean graph_only = (options->call_graph || views.callers != NULL) && !options->flat;
-    g_autofree guint8 *wanted = with_neighbours(report->analysis, views.callers);
-    g_autoptr(MpSelection) selection =
-        mp_report_select(report, graph_only ? MP_SORT_INCLUSIVE : MP_SORT_SELF, wanted);
-    g_autofree guint8 *listed = MP_NEW_ARRAY(guint8, report->profile->n_functions);
+    gboolean graph_only = (options->call_graph || request.callers != NULL) && !options->flat;
+    g_autofree guint8 *wanted = with_neighbours(report->analysis, request.callers);
+    g_autoptr(MpSelection) selection = mp_report_select(
+        report, &report->query, graph_only ? MP_SORT_INCLUSIVE : MP_SORT_SELF, wanted);
+    g_autofree guint8 *listed = mp_selection_marks(selection, report);
     Writer writer = { .json.out = out,
                       .report = report,
                       .selection = selection,
                       .ids = mp_report_numbering(report)->of_function,
                       .bounds = mp_report_bounds(report, selection),
-                      .matched = views.callers,
-                      .samples = mp_profile_samples(report->profile, report->metric),
+                      .matched = request.callers,
+
                       .decimals = report->metric->unit.decimals };
 
-    for (guint32 i = 0; i < selection->count; i++)
-        listed[selection->functions[i]] = TRUE;
     mp_json_begin_object(&writer.json, NULL);
     put_summary(&writer);
     put_categories(&writer);
     put_functions(&writer);
     put_arcs(&writer, listed);
     put_cycles(&writer, listed);
-    if (views.tree != NULL)
-        put_tree(&writer, views.tree);
-    if (views.source != NULL)
-        put_lines(&writer, views.source);
+    if (request.tree != NULL)
+        put_tree(&writer, request.tree);
+    if (request.source != NULL)
+        put_lines(&writer, request.source);
     mp_json_warnings(&writer.json, report->warnings);
     mp_json_end_object(&writer.json);
     return TRUE;
 }
 
-const MpWriter mp_json_writer = { .name = "json", .extensions = ".json", .write = write_json };
+const MpWriter mp_json_writer = { .name = "json",
+                                  .extensions = ".json",
+                                  .write = write_json,
+                                  .write_comparison = mp_write_comparison_json };

@@ -1,17 +1,23 @@
 #include "write/mp-writers.h"
 
 #include "base/mp-error.h"
+#include "write/compare/mp-comparison-writers.h"
+
+static const MpWriter JUNIT_WRITER = { .name = "junit",
+                                       .extensions = ".xml",
+                                       .needs_verdict = TRUE,
+                                       .write_comparison = mp_write_comparison_junit };
 
 static const MpWriter *const WRITERS[] = {
     &mp_text_writer,  &mp_mprof_writer,    &mp_gprof_writer, &mp_json_writer,
     &mp_csv_writer,   &mp_markdown_writer, &mp_prof_writer,  &mp_callgrind_writer,
     &mp_pprof_writer, &mp_folded_writer,   &mp_dot_writer,   &mp_svg_writer,
-    &mp_html_writer,
+    &mp_html_writer,  &JUNIT_WRITER,
 };
 
 const MpWriter *mp_writer_at(gsize index)
 {
-    return index < G_N_ELEMENTS(WRITERS) ? WRITERS[index] : NULL;
+    return index < G_N_ELEMENTS(WRITERS) && WRITERS[index]->write != NULL ? WRITERS[index] : NULL;
 }
 
 gboolean mp_path_has_extension(const char *path, const char *extensions)
@@ -28,14 +34,18 @@ gboolean mp_path_has_extension(const char *path, const char *extensions)
     return FALSE;
 }
 
-const MpWriter *mp_writer_choose(const char *format, const char *path, const MpWriter *fallback,
-                                 GError **error)
+const MpWriter *mp_writer_find(MpWriterUse use, const char *format, const char *path,
+                               const MpWriter *fallback, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
 
     for (gsize i = 0; i < G_N_ELEMENTS(WRITERS); i++) {
         const MpWriter *writer = WRITERS[i];
 
+        if (use == MP_WRITE_REPORT ? writer->write == NULL
+                                   : writer->write_comparison == NULL ||
+                                         (writer->needs_verdict && use != MP_WRITE_CHECK))
+            continue;
         if (format != NULL ? strcmp(format, writer->name) == 0
                            : mp_path_has_extension(path, writer->extensions))
             return writer;

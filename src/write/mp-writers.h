@@ -1,7 +1,10 @@
-/* The table of writers. A new format is one module and one table row. */
+/* The table of writers, for reports and comparisons alike. A new format is one module and one table
+ * row. */
 #pragma once
 #include "base/mp-output.h"
-#include "write/mp-report.h"
+#include "view/mp-report.h"
+
+typedef struct MpComparisonReport MpComparisonReport;
 
 typedef struct {
     const char *name;        /* for --format */
@@ -11,8 +14,22 @@ typedef struct {
     gboolean shows_warnings; /* else the command prints the report's, after writing */
     gboolean saves;          /* it holds the whole profile, so --top and --threshold do not apply */
     gboolean needs_lines;    /* it writes costs by line */
+    gboolean
+        lossless; /* it holds the whole model, so it may replace a saved profile that it read */
+    gboolean has_listings; /* it writes only the listings that the options name */
+    gboolean is_plain_text;
+    gboolean needs_verdict; /* it serves check, but not diff */
+
+    /* Either may be NULL. */
     gboolean (*write)(MpReport *report, MpOutput *out, GError **error);
+    gboolean (*write_comparison)(const MpComparisonReport *report, MpOutput *out, GError **error);
 } MpWriter;
+
+typedef enum {
+    MP_WRITE_REPORT,
+    MP_WRITE_DIFF,
+    MP_WRITE_CHECK,
+} MpWriterUse;
 
 extern const MpWriter mp_text_writer;
 extern const MpWriter mp_mprof_writer;
@@ -28,15 +45,16 @@ extern const MpWriter mp_dot_writer;
 extern const MpWriter mp_svg_writer;
 extern const MpWriter mp_html_writer;
 
-/* Returns: (nullable): the writer at @index in the table; NULL past its end. */
+/* Returns: (nullable): the writer of reports at @index; NULL past the last. */
 const MpWriter *mp_writer_at(gsize index);
 
 /*
- * The writer called @format; or, with NULL, the one that @path's extension stands for; or else
- * @fallback. @path may be NULL.
+ * Of the writers for @use, the one called @format; or, with NULL, the one for @path's
+ * extension; or else @fallback. @path may be NULL.
  */
-const MpWriter *mp_writer_choose(const char *format, const char *path, const MpWriter *fallback,
-                                 GError **error);
+const MpWriter *mp_writer_find(MpWriterUse use, const char *format, const char *path,
+                               const MpWriter *fallback, GError **error);
+#define mp_writer_choose(...) mp_writer_find(MP_WRITE_REPORT, __VA_ARGS__)
 
 /* Whether @path ends in one of @extensions, which are as in MpWriter. */
 gboolean mp_path_has_extension(const char *path, const char *extensions);

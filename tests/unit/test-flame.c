@@ -1,6 +1,6 @@
 #include "unit/support.h"
 
-#include "write/pictures/mp-flame.h"
+#include "view/mp-flame.h"
 #include "write/pictures/mp-picture.h"
 
 enum {

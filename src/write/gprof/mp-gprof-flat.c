@@ -112,7 +112,6 @@ void mp_gprof_put_flat(const MpGprofListing *listing, MpOutput *out)
         const MpGprofRow *row = &figures->rows[ids[i]];
         char *at = mp_gprof_line_start(out);
 
-        mp_gprof_prefetch_rows(figures, ids + i, count - i);
         so_far += row->flat.self;
         at = mp_gprof_line_figure(at, 100 * row->flat.self / total, 6);
         at = mp_gprof_line_figure(at, so_far / listing->rate, 9);

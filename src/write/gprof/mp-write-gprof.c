@@ -11,8 +11,9 @@ static void append_name(MpFunctionId function, gboolean for_index G_GNUC_UNUSED,
 
 static void select_rows(MpReport *report, MpGprofFigures *figures)
 {
-    g_autoptr(MpSelection) flat = mp_report_select(report, MP_SORT_SELF, NULL);
-    g_autoptr(MpSelection) graph = mp_report_select(report, MP_SORT_INCLUSIVE, NULL);
+    g_autoptr(MpSelection) flat = mp_report_select(report, &report->query, MP_SORT_SELF, NULL);
+    g_autoptr(MpSelection) graph =
+        mp_report_select(report, &report->query, MP_SORT_INCLUSIVE, NULL);
 
     for (guint32 i = 0; i < flat->count; i++)
         figures->rows[flat->functions[i]].in_flat = TRUE;

@@ -1,7 +1,5 @@
 #include "write/listings/mp-listings.h"
 
-#include <math.h>
-
 void mp_list_heading(const MpReport *report, MpDocument *document, const char *title)
 {
     const MpMetric *metric = report->metric;
@@ -20,27 +18,17 @@ void mp_list_heading(const MpReport *report, MpDocument *document, const char *t
         mp_document_heading(document, "%s (%s, %s)", title, metric->name, metric->unit.name);
 }
 
-void mp_cell_function(MpTable *table, const MpReport *report, MpFunctionId function,
-                      const MpNumbering *numbering, GString *scratch)
+void mp_cell_function(MpTable *table, MpReport *report, MpFunctionId function, gboolean numbered)
 {
     guint32 cycle = report->analysis->cycle_of[function];
+    GString *text = mp_table_scratch(table);
 
-    if (!mp_table_wants_cell(table)) {
-        mp_cell_blank(table);
-        return;
-    }
-
-    const char *name = mp_report_name(report, function);
-    if ((cycle == 0 && numbering == NULL) || !mp_table_is_for_people(table)) {
-        mp_cell_text(table, name);
-        return;
-    }
-    mp_append_text(g_string_truncate(scratch, 0), mp_pooled_text(name));
+    mp_append_text(text, mp_pooled_text(mp_report_name(report, function)));
     if (cycle != 0)
-        mp_append_integer(scratch, " <cycle ", cycle, ">");
-    if (numbering != NULL)
-        mp_append_integer(scratch, " [", numbering->of_function[function], "]");
-    mp_cell_text(table, scratch->str);
+        mp_append_integer(text, " <cycle ", cycle, ">");
+    if (numbered)
+        mp_append_integer(text, " [", mp_report_numbering(report)->of_function[function], "]");
+    mp_cell_text(table, text->str);
 }
 
 void mp_cell_calls(MpTable *table, gint64 first, char joiner, gint64 second)
@@ -70,13 +58,12 @@ void mp_cell_share(MpTable *table, const MpReport *report, MpCost cost)
     mp_cell_percent(table, percent);
 }
 
-gboolean mp_report_has_calls(const MpReport *report)
+char *mp_describe_more(gint64 count, const char *noun)
 {
-    for (MpFunctionId id = 0; id < report->analysis->n_functions; id++) {
-        if (report->analysis->active[id] && report->analysis->calls[id] != MP_UNKNOWN)
-            return TRUE;
-    }
-    return FALSE;
+    MpNumberText room;
+
+    return g_strdup_printf("(%s more %s%s)", mp_format_grouped(&room, count).data, noun,
+                           mp_plural(count));
 }
 
 void mp_list_left_out(const MpReport *report, MpDocument *document, const MpSelection *selection)
@@ -92,11 +79,46 @@ void mp_list_left_out(const MpReport *report, MpDocument *document, const MpSele
     }
 }
 
-void mp_cells_inclusive(MpTable *table, const MpReport *report, const MpBounds *bounds,
-                        MpFunctionId function)
+MpTableColumn mp_field_column(const MpReport *report, const MpQuery *query, MpField field)
 {
-    mp_table_prefix(table, bounds->is_estimate[function] ? "~" : NULL);
-    mp_cell_cost(table, mp_analysis_inclusive(report->analysis, function));
-    mp_cell_cost(table, bounds->least != NULL ? (MpCost)bounds->least[function] : 0);
-    mp_cell_cost(table, bounds->most != NULL ? (MpCost)bounds->most[function] : 0);
+    const MpFieldInfo *info = &mp_fields[field];
+    gboolean says_nothing =
+        field == MP_FIELD_INCLUSIVE
+            ? report->metric->evidence == MP_EVIDENCE_NONE
+            : (field == MP_FIELD_CALLS || field == MP_FIELD_SELF_PER_CALL) && !report->has_calls;
+
+    if ((info->needs_bounds && !query->bounds) ||
+        (field == MP_FIELD_SELF_ERROR && report->samples == MP_UNKNOWN))
+        return (MpTableColumn){ 0 };
+    return (MpTableColumn){ says_nothing ? NULL : info->title, info->key,
+                            info->type == MP_TYPE_TEXT };
+}
+
+void mp_cell_field(MpTable *table, const MpReport *report, const MpBounds *bounds, MpField field,
+                   MpFunctionId function)
+{
+    const MpAnalysis *analysis = report->analysis;
+    MpFieldType type = mp_fields[field].type;
+
+    if (!mp_table_wants_cell(table)) {
+        mp_cell_blank(table);
+    } else if (type == MP_TYPE_TEXT) {
+        mp_cell_text(table, mp_field_text(report, field, function));
+    } else if (field == MP_FIELD_CALLS) {
+        mp_cell_calls(table, analysis->calls[function], '+', analysis->self_calls[function]);
+    } else if (type == MP_TYPE_PERCENT) {
+        mp_cell_share(table, report, (MpCost)analysis->self[function]);
+    } else {
+        MpCost value = mp_field_number(report, bounds, field, function);
+
+        if (field == MP_FIELD_SELF_ERROR ||
+            (field == MP_FIELD_INCLUSIVE && bounds->is_estimate[function]))
+            mp_table_prefix(table, field == MP_FIELD_SELF_ERROR ? "±" : "~");
+        if (type == MP_TYPE_FLAG)
+            mp_cell_text(table, value != 0 ? "true" : "false");
+        else if (type == MP_TYPE_COUNT)
+            mp_cell_count(table, isnan(value) ? MP_UNKNOWN : (gint64)value);
+        else
+            (type == MP_TYPE_MEAN ? mp_cell_mean : mp_cell_cost)(table, value);
+    }
 }

@@ -1,81 +1,27 @@
+/* Self cost by function, and by category. */
 #include "write/listings/mp-listings.h"
+
+#include "analyze/mp-categories.h"
+
+enum {
+    MAX_CATEGORY_ROWS = 8
+};
+
+/* The columns are the fields, with the running sum among them and the name for people last. */
+enum {
+    SUM_COLUMN = MP_FIELD_SELF_PERCENT + 1,
+    NAME_COLUMN = MP_N_FIELDS + 1,
+};
 
 typedef struct {
     MpReport *report;
     const MpSelection *selection;
-    const MpNumbering *numbering; /* or NULL */
-    const MpBounds *bounds;
-    gint64 samples;
-    GString *scratch;
+    gboolean numbered;
 } Flat;
 
-enum {
-    NAME_FOR_PROGRAMS,
-    SELF_PERCENT,
-    SUM_PERCENT,
-    SELF,
-    SELF_ERROR,
-    INCLUSIVE,
-    LEAST,
-    MOST,
-    CALLS,
-    SELF_CALLS,
-    PER_CALL,
-    NAME,
-    CYCLE,
-    SYMBOL,
-    VARIANT,
-    FILE_NAME,
-    OBJECT,
-    CATEGORY,
-    IS_ESTIMATE,
-    N_COLUMNS
-};
-
-enum {
-    ROWS_AHEAD = 4
-};
-
-static void put_details(MpTable *table, const Flat *flat, MpFunctionId id)
+static MpField field_at(guint column)
 {
-    const MpFunction *function = &flat->report->profile->functions[id];
-    guint32 cycle = flat->report->analysis->cycle_of[id];
-
-    mp_cell_count(table, cycle != 0 ? (gint64)cycle : MP_UNKNOWN);
-    mp_cell_text(table, function->symbol);
-    mp_cell_text(table, function->variant);
-    mp_cell_text(table, function->file);
-    mp_cell_text(table, function->object);
-    mp_cell_text(table, function->category);
-    mp_cell_text(table, flat->bounds->is_estimate[id] ? "true" : "false");
-}
-
-static void put_function(MpTable *table, const Flat *flat, MpFunctionId id, gint64 sum)
-{
-    const MpReport *report = flat->report;
-    const MpAnalysis *analysis = report->analysis;
-    MpCost self = (MpCost)analysis->self[id];
-    gint64 all_calls = MAX(analysis->calls[id], 0) + MAX(analysis->self_calls[id], 0);
-
-    mp_cell_function(table, report, id, NULL, flat->scratch);
-    mp_cell_share(table, report, self);
-    mp_cell_percent(table, mp_report_percent(report, (MpCost)sum));
-    mp_cell_cost(table, self);
-    mp_table_prefix(table, "±");
-    mp_cell_cost(table, mp_table_wants_cell(table)
-                            ? mp_sampling_error(self, report->metric->total, flat->samples)
-                            : 0);
-    mp_cells_inclusive(table, report, flat->bounds, id);
-    mp_cell_calls(table, analysis->calls[id], '+', analysis->self_calls[id]);
-    mp_cell_count(table, analysis->self_calls[id]);
-    if (all_calls > 0)
-        mp_cell_mean(table, self / (MpCost)all_calls);
-    else
-        mp_cell_blank(table);
-    mp_cell_function(table, report, id, flat->numbering, flat->scratch);
-    if (!mp_table_is_for_people(table))
-        put_details(table, flat, id);
-    mp_table_end_row(table);
+    return column < SUM_COLUMN ? column : column - 1;
 }
 
 static void put_remainder(MpTable *table, const MpReport *report, const char *name, gint64 self,
@@ -85,81 +31,108 @@ static void put_remainder(MpTable *table, const MpReport *report, const char *na
     mp_cell_share(table, report, (MpCost)self);
     mp_cell_percent(table, mp_report_percent(report, (MpCost)sum));
     mp_cell_cost(table, (MpCost)self);
-    for (int column = SELF + 1; column < NAME; column++)
-        mp_cell_blank(table);
+    mp_table_skip_to(table, NAME_COLUMN);
     mp_table_tone(table, MP_TONE_FAINT);
     mp_cell_text(table, name);
     mp_table_end_row(table);
 }
 
-static void put_rows(MpTable *table, gpointer data)
+static void put_functions(MpTable *table, gpointer data)
 {
     const Flat *flat = data;
+    MpReport *report = flat->report;
     const MpSelection *selection = flat->selection;
-    const MpMetric *metric = flat->report->metric;
+    const MpBounds *bounds = mp_report_bounds(report, selection);
     gint64 sum = 0;
 
     for (guint32 i = 0; i < selection->count; i++) {
-        if (i + 2 * ROWS_AHEAD < selection->count) {
-            mp_report_prefetch(flat->report, selection->functions[i + 2 * ROWS_AHEAD]);
-            mp_prefetch(mp_report_name(flat->report, selection->functions[i + ROWS_AHEAD]));
+        MpFunctionId id = selection->functions[i];
+
+        sum += report->analysis->self[id];
+        for (guint column; (column = mp_table_next_column(table)) < NAME_COLUMN;) {
+            if (column == SUM_COLUMN)
+                mp_cell_percent(table, mp_report_percent(report, (MpCost)sum));
+            else
+                mp_cell_field(table, report, bounds, field_at(column), id);
         }
-        sum += flat->report->analysis->self[selection->functions[i]];
-        put_function(table, flat, selection->functions[i], sum);
+        if (mp_table_is_for_people(table))
+            mp_cell_function(table, report, id, flat->numbered);
+        mp_table_end_row(table);
     }
     if (selection->left_out > 0) {
-        MpNumberText room;
-        g_autofree char *name = g_strdup_printf("(%s more function%s)",
-                                                mp_format_grouped(&room, selection->left_out).data,
-                                                mp_plural(selection->left_out));
+        g_autofree char *name = mp_describe_more(selection->left_out, "function");
 
-        put_remainder(table, flat->report, name, selection->left_out_self,
+        put_remainder(table, report, name, selection->left_out_self,
                       sum + selection->left_out_self);
     }
-    if (metric->unattributed != 0)
-        put_remainder(table, flat->report, "(in no function)", metric->unattributed, metric->total);
+    if (report->metric->unattributed != 0)
+        put_remainder(table, report, "(in no function)", report->metric->unattributed,
+                      report->metric->total);
 }
 
 void mp_list_flat(MpReport *report, MpDocument *document, gboolean numbered)
 {
-    MpTableColumn columns[N_COLUMNS] = {
-        [NAME_FOR_PROGRAMS] = { NULL, "name", TRUE },
-        [SELF_PERCENT] = { "self %", "self_percent", FALSE },
-        [SUM_PERCENT] = { "sum %", NULL, FALSE },
-        [SELF] = { "self", "self", FALSE },
-        [SELF_ERROR] = { "error", "self_error", FALSE },
-        [INCLUSIVE] = { "inclusive", "inclusive", FALSE },
-        [LEAST] = { "at least", "inclusive_min", FALSE },
-        [MOST] = { "at most", "inclusive_max", FALSE },
-        [CALLS] = { "calls", "calls", FALSE },
-        [SELF_CALLS] = { NULL, "self_calls", FALSE },
-        [PER_CALL] = { "self/call", NULL, FALSE },
-        [NAME] = { "function", NULL, TRUE },
-        [CYCLE] = { NULL, "cycle", FALSE },
-        [SYMBOL] = { NULL, "symbol", TRUE },
-        [VARIANT] = { NULL, "variant", TRUE },
-        [FILE_NAME] = { NULL, "file", TRUE },
-        [OBJECT] = { NULL, "object", TRUE },
-        [CATEGORY] = { NULL, "category", TRUE },
-        [IS_ESTIMATE] = { NULL, "inclusive_is_estimate", TRUE },
-    };
-    g_autoptr(MpSelection) selection = mp_report_select(report, MP_SORT_SELF, NULL);
-    g_autoptr(GString) scratch = g_string_new(NULL);
-    Flat flat = { .report = report,
-                  .selection = selection,
-                  .numbering = numbered ? mp_report_numbering(report) : NULL,
-                  .bounds = mp_report_bounds(report, selection),
-                  .samples = mp_profile_samples(report->profile, report->metric),
-                  .scratch = scratch };
+    const MpQuery *query = &report->query;
+    g_autoptr(MpSelection) selection = mp_report_select(report, query, MP_SORT_SELF, NULL);
+    MpTableColumn columns[NAME_COLUMN + 1];
 
-    if (!report->options->bounds)
-        columns[LEAST] = columns[MOST] = (MpTableColumn){ 0 };
-    if (!report->options->bounds || flat.samples == MP_UNKNOWN)
-        columns[SELF_ERROR] = (MpTableColumn){ 0 };
-    if (!mp_report_has_calls(report))
-        columns[CALLS].title = columns[PER_CALL].title = NULL;
-    if (report->metric->evidence == MP_EVIDENCE_NONE)
-        columns[INCLUSIVE].title = NULL;
+    for (guint column = 0; column < NAME_COLUMN; column++)
+        columns[column] = mp_field_column(report, query, field_at(column));
+    columns[SUM_COLUMN] = (MpTableColumn){ "sum %", NULL, FALSE };
+    columns[NAME_COLUMN] = (MpTableColumn){ "function", NULL, TRUE };
     mp_list_heading(report, document, "Flat profile");
-    mp_table_write(document, columns, N_COLUMNS, report->metric->unit, put_rows, &flat);
+    mp_table_write(document, columns, G_N_ELEMENTS(columns), report->metric->unit, put_functions,
+                   &(Flat){ report, selection, numbered });
+}
+
+static void put_category(MpTable *table, const MpReport *report, MpCategory category)
+{
+    mp_cell_share(table, report, (MpCost)category.self);
+    mp_cell_cost(table, (MpCost)category.self);
+    mp_cell_count(table, category.functions);
+    mp_cell_text(table, category.name != NULL ? category.name : "(none)");
+    mp_table_end_row(table);
+}
+
+typedef struct {
+    const MpReport *report;
+    const GArray *categories;
+} Categories;
+
+static void put_categories(MpTable *table, gpointer data)
+{
+    const GArray *categories = ((const Categories *)data)->categories;
+    const MpReport *report = ((const Categories *)data)->report;
+    guint shown = categories->len > MAX_CATEGORY_ROWS ? MAX_CATEGORY_ROWS - 1 : categories->len;
+    g_autofree char *name = g_strdup_printf("(%u more)", categories->len - shown);
+    MpCategory rest = { .name = name };
+
+    for (guint i = 0; i < shown; i++)
+        put_category(table, report, g_array_index(categories, MpCategory, i));
+    for (guint i = shown; i < categories->len; i++) {
+        rest.self += g_array_index(categories, MpCategory, i).self;
+        rest.functions += g_array_index(categories, MpCategory, i).functions;
+    }
+    if (shown < categories->len)
+        put_category(table, report, rest);
+    if (report->metric->unattributed != 0)
+        put_category(table, report,
+                     (MpCategory){ "(in no function)", report->metric->unattributed, MP_UNKNOWN });
+}
+
+void mp_list_categories(MpReport *report, MpDocument *document)
+{
+    static const MpTableColumn COLUMNS[] = {
+        { "self %", NULL, FALSE },
+        { "self", NULL, FALSE },
+        { "functions", NULL, FALSE },
+        { "category", NULL, TRUE },
+    };
+    g_autoptr(GArray) categories = mp_analysis_categories(report->analysis);
+
+    if (categories->len == 0 || document->style == MP_STYLE_CSV)
+        return;
+    mp_list_heading(report, document, "Categories");
+    mp_table_write(document, COLUMNS, G_N_ELEMENTS(COLUMNS), report->metric->unit, put_categories,
+                   &(Categories){ report, categories });
 }

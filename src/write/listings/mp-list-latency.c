@@ -4,8 +4,6 @@
 #include "analyze/mp-latency.h"
 #include "base/mp-memory.h"
 
-#include <math.h>
-
 enum {
     BAR_COLUMNS = 20
 };
@@ -179,7 +177,8 @@ void mp_list_latency(MpReport *report, MpDocument *document)
         { any_work ? "work" : NULL, NULL, FALSE },
         { "function", NULL, TRUE },
     };
-    g_autoptr(MpSelection) selection = mp_report_select(report, MP_SORT_INCLUSIVE, wanted);
+    g_autoptr(MpSelection) selection =
+        mp_report_select(report, &report->query, MP_SORT_INCLUSIVE, wanted);
     Latency latency = { report, selection };
 
     mp_document_heading(document, "%s",

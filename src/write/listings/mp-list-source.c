@@ -1,5 +1,5 @@
+#include "view/mp-source-lines.h"
 #include "write/listings/mp-listings.h"
-#include "write/listings/mp-source-lines.h"
 
 typedef struct {
     const MpReport *report;
@@ -9,10 +9,7 @@ typedef struct {
 
 static void put_margin_cost(MpTable *table, gint64 cost)
 {
-    if (cost != 0 || !mp_table_is_for_people(table))
-        mp_cell_cost(table, (MpCost)cost);
-    else
-        mp_cell_blank(table);
+    mp_cell_cost(table, cost != 0 || !mp_table_is_for_people(table) ? (MpCost)cost : NAN);
 }
 
 static void put_text(MpTable *table, const MpAnnotatedLine *line)
@@ -37,10 +34,7 @@ static void put_rows(MpTable *table, gpointer data)
             mp_table_gap(table);
         mp_cell_text(table, mp_report_name(source->report, line->function));
         mp_cell_text(table, line->file);
-        if (line->self != 0)
-            mp_cell_share(table, source->report, (MpCost)line->self);
-        else
-            mp_cell_blank(table);
+        mp_cell_share(table, source->report, line->self != 0 ? (MpCost)line->self : NAN);
         put_margin_cost(table, line->self);
         put_margin_cost(table, line->called);
         mp_cell_figure(table,

@@ -6,20 +6,16 @@ static void list_what_was_read(const MpReport *report, MpDocument *document)
     const MpMetric *metric = report->metric;
     g_autofree char *total = mp_describe_cost((MpCost)metric->total, metric->unit);
     g_autoptr(GString) text = g_string_new(NULL);
-    gint64 samples = mp_profile_samples(profile, metric);
-    gint64 functions = 0;
 
-    for (MpFunctionId id = 0; id < profile->n_functions; id++)
-        functions += report->analysis->active[id];
     g_string_printf(text, "%s: %s, %s", report->title,
                     profile->source != NULL ? profile->source : "profile", total);
     if (strcmp(metric->unit.name, MP_COUNT) == 0 && strcmp(metric->name, MP_COUNT) != 0)
         g_string_append_printf(text, " %s", metric->name);
-    mp_append_count(text, " in ", functions, "function");
+    mp_append_count(text, " in ", report->n_active, "function");
     if (report->analysis->n_cycles > 0)
         mp_append_count(text, ", ", report->analysis->n_cycles, "cycle");
-    if (samples != MP_UNKNOWN)
-        mp_append_count(text, ", ", samples, "sample");
+    if (report->samples != MP_UNKNOWN)
+        mp_append_count(text, ", ", report->samples, "sample");
     if (profile->runs > 1)
         mp_append_count(text, ", ", profile->runs, "run");
     if (profile->iterations > 0)
@@ -38,7 +34,7 @@ static gboolean has_estimated_member(const MpAnalysis *analysis)
     return FALSE;
 }
 
-static void list_evidence(const MpReport *report, MpDocument *document)
+static void list_evidence(const MpReport *report, const MpQuery *query, MpDocument *document)
 {
     static const char *const SENTENCES[] = {
         [MP_EVIDENCE_NONE] =
@@ -51,7 +47,7 @@ static void list_evidence(const MpReport *report, MpDocument *document)
     mp_document_line(document, MP_TONE_PLAIN, "%s", SENTENCES[report->metric->evidence]);
     if (report->metric->evidence == MP_EVIDENCE_ESTIMATED) {
         mp_document_line(document, MP_TONE_FAINT, "If every call was recorded, %s.",
-                         report->options->bounds
+                         query->bounds
                              ? "the truth is within the bounds given"
                              : "a function with no ~ is exact; --bounds gives bounds for the rest");
     } else if (has_estimated_member(report->analysis)) {
@@ -59,7 +55,7 @@ static void list_evidence(const MpReport *report, MpDocument *document)
             document, MP_TONE_FAINT,
             "A cycle is measured only as a whole: ~ marks a member that may cost more.");
     }
-    if (report->options->bounds && report->metric->kind == MP_KIND_SAMPLED)
+    if (query->bounds && report->metric->kind == MP_KIND_SAMPLED)
         mp_document_line(document, MP_TONE_FAINT, "The error of sampling is one standard error.");
 }
 
@@ -92,11 +88,11 @@ static void list_filters(const MpReport *report, MpDocument *document)
     const MpMetric *metric = report->metric;
     const GPtrArray *filters = report->profile->filters;
     g_autoptr(GString) text = g_string_new("With");
-    gboolean chosen = mp_profile_is_narrowed(report->profile);
+    gboolean narrowed = mp_profile_is_narrowed(report->profile);
 
     for (guint i = 0; i < filters->len; i++)
         g_string_append_printf(text, " %s", (const char *)filters->pdata[i]);
-    if (chosen) {
+    if (narrowed) {
         MpCost whole = (MpCost)metric->total + (MpCost)metric->filtered_out;
         g_autofree char *whole_text = mp_describe_cost(whole, metric->unit);
         double percent = whole != 0 ? (double)(100 * (MpCost)metric->total / whole) : 100;
@@ -107,15 +103,15 @@ static void list_filters(const MpReport *report, MpDocument *document)
     }
     if (filters->len > 0)
         mp_document_line(document, MP_TONE_PLAIN, "%s.", text->str);
-    if (chosen && report->analysis->components != NULL)
+    if (narrowed && report->analysis->components != NULL)
         mp_document_line(
             document, MP_TONE_PLAIN,
             "Without stacks, filters work in proportion, so what is left is an estimate.");
 }
 
-void mp_list_method(MpReport *report, MpDocument *document)
+void mp_list_method(MpReport *report, const MpQuery *query, MpDocument *document)
 {
-    list_evidence(report, document);
+    list_evidence(report, query, document);
     list_overhead(report, document);
     list_filters(report, document);
 }
@@ -125,7 +121,7 @@ void mp_list_summary(MpReport *report, MpDocument *document)
     if (document->style == MP_STYLE_CSV)
         return;
     list_what_was_read(report, document);
-    mp_list_method(report, document);
+    mp_list_method(report, &report->query, document);
     list_other_metrics(report, document);
     mp_document_warnings(document, report->warnings);
 }

@@ -1,5 +1,5 @@
+#include "view/mp-tree-view.h"
 #include "write/listings/mp-listings.h"
-#include "write/listings/mp-tree-view.h"
 
 enum {
     MAX_INDENTED_DEPTH = 60
@@ -12,7 +12,7 @@ typedef struct {
 
 static void put_name(MpTable *table, const MpReport *report, const MpTreeRow *row)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
+    GString *name = mp_table_scratch(table);
 
     if (row->depth > MAX_INDENTED_DEPTH && mp_table_is_for_people(table))
         g_string_printf(name, "(depth %u) ", row->depth);
@@ -38,10 +38,7 @@ static void put_rows(MpTable *table, gpointer data)
         mp_cell_count(table, row->depth);
         mp_cell_share(table, tree->report, (MpCost)row->cost);
         mp_cell_cost(table, (MpCost)row->cost);
-        if (row->self != MP_UNKNOWN)
-            mp_cell_cost(table, (MpCost)row->self);
-        else
-            mp_cell_blank(table);
+        mp_cell_cost(table, mp_known(row->self));
         mp_cell_count(table, row->calls);
         put_name(table, tree->report, row);
         mp_table_end_row(table);
@@ -50,7 +47,7 @@ static void put_rows(MpTable *table, gpointer data)
 
 void mp_list_tree(MpReport *report, MpDocument *document, const GArray *rows)
 {
-    gboolean inverted = report->options->inverted;
+    gboolean inverted = report->query.inverted;
     gboolean counted = rows->len > 0 && g_array_index(rows, MpTreeRow, 0).calls != MP_UNKNOWN;
     const MpTableColumn columns[] = {
         { NULL, "id", FALSE },

@@ -1,7 +1,7 @@
 /* Text, Markdown and CSV: the same listings, in three styles. */
+#include "view/mp-request.h"
+#include "write/compare/mp-comparison-writers.h"
 #include "write/listings/mp-listings.h"
-#include "write/listings/mp-views.h"
-#include "write/mp-writers.h"
 
 #include "analyze/mp-latency.h"
 #include "base/mp-error.h"
@@ -23,10 +23,10 @@ static gboolean write_listings(MpReport *report, MpDocument *document, GError **
     gboolean call_graph = options->call_graph || options->callers != NULL ||
                           (all && report->analysis->arcs->count > 0);
     gboolean has_latency = (options->latency || all) && mp_profile_has_latency(report->profile);
-    g_auto(MpViews) views = { 0 };
+    g_auto(MpRequest) request = { 0 };
 
     if ((document->style == MP_STYLE_CSV && !check_one_table(options, error)) ||
-        !mp_views_prepare(&views, report, error))
+        !mp_request_prepare(&request, report, error))
         return FALSE;
 
     mp_list_summary(report, document);
@@ -35,13 +35,13 @@ static gboolean write_listings(MpReport *report, MpDocument *document, GError **
         mp_list_flat(report, document, call_graph);
     }
     if (call_graph)
-        mp_list_call_graph(report, document, views.callers);
-    if (views.tree != NULL)
-        mp_list_tree(report, document, views.tree);
+        mp_list_call_graph(report, document, request.callers);
+    if (request.tree != NULL)
+        mp_list_tree(report, document, request.tree);
     if (has_latency || (options->latency && document->style == MP_STYLE_CSV))
         mp_list_latency(report, document);
-    if (views.source != NULL)
-        mp_list_source(report, document, views.source);
+    if (request.source != NULL)
+        mp_list_source(report, document, request.source);
     return TRUE;
 }
 
@@ -63,10 +63,19 @@ static gboolean write_csv(MpReport *report, MpOutput *out, GError **error)
 const MpWriter mp_text_writer = { .name = "text",
                                   .extensions = ".txt",
                                   .for_people = TRUE,
+                                  .is_plain_text = TRUE,
                                   .shows_warnings = TRUE,
-                                  .write = write_text };
+                                  .has_listings = TRUE,
+                                  .write = write_text,
+                                  .write_comparison = mp_write_comparison_text };
 const MpWriter mp_markdown_writer = { .name = "markdown",
                                       .extensions = ".md .markdown",
                                       .shows_warnings = TRUE,
-                                      .write = write_markdown };
-const MpWriter mp_csv_writer = { .name = "csv", .extensions = ".csv", .write = write_csv };
+                                      .has_listings = TRUE,
+                                      .write = write_markdown,
+                                      .write_comparison = mp_write_comparison_markdown };
+const MpWriter mp_csv_writer = { .name = "csv",
+                                 .extensions = ".csv",
+                                 .has_listings = TRUE,
+                                 .write = write_csv,
+                                 .write_comparison = mp_write_comparison_csv };

@@ -90,11 +90,6 @@ static double inclusive_of(const Listing *listing, MpFunctionId id)
                                : self_of(listing, id);
 }
 
-static gint64 all_calls_of(const Listing *listing, MpFunctionId id)
-{
-    return MAX(listing->analysis->calls[id], 0) + MAX(listing->analysis->self_calls[id], 0);
-}
-
 static void append_label(const Listing *listing, const char *label, GString *name)
 {
     if (listing->report->options->no_demangle)
@@ -299,7 +294,8 @@ static int compare_by_self(const void *first, const void *second, void *data)
         order =
             larger_first((double)listing->analysis->calls[a], (double)listing->analysis->calls[b]);
     if (order == 0)
-        order = larger_first((double)all_calls_of(listing, a), (double)all_calls_of(listing, b));
+        order = larger_first((double)mp_all_calls(listing->analysis, a),
+                             (double)mp_all_calls(listing->analysis, b));
     return order != 0 ? order : larger_first(listing->numbers[b], listing->numbers[a]);
 }
 
@@ -330,7 +326,7 @@ static void put_flat(const Listing *listing, const MpFunctionId *ids, guint32 co
     for (guint32 i = 0; i < count; i++) {
         double self = scaled(listing, self_of(listing, ids[i]));
         double inclusive = scaled(listing, inclusive_of(listing, ids[i]));
-        gint64 calls = all_calls_of(listing, ids[i]);
+        gint64 calls = mp_all_calls(listing->analysis, ids[i]);
 
         put_figure(listing, mp_report_percent(listing->report, self_of(listing, ids[i])), 5, 1);
         put_figure(listing, sum += self, 10, 2);
@@ -395,9 +391,10 @@ static void number_procedures(const Listing *listing, const guint8 *listed)
 
 static MpSelection *select_sorted(Listing *listing, const guint8 *listed, MpSortKey default_sort)
 {
-    MpSelection *selection = mp_report_select(listing->report, default_sort, listed);
+    MpSelection *selection =
+        mp_report_select(listing->report, &listing->report->query, default_sort, listed);
 
-    if (listing->report->options->sort == MP_SORT_DEFAULT)
+    if (listing->report->query.sort == MP_SORT_DEFAULT)
         qsort_r(selection->functions, selection->count, sizeof(MpFunctionId),
                 default_sort == MP_SORT_SELF ? compare_by_self : compare_by_inclusive, listing);
     return selection;

@@ -3,8 +3,9 @@
  * The JSON is gathered in memory and measured as it grows, which is how a page keeps to its size.
  */
 #pragma once
+#include "view/mp-flame.h"
 #include "write/mp-json.h"
-#include "write/pictures/mp-flame.h"
+#include "write/mp-writers.h"
 
 /* What the JSON may take. With the code and the captions, a page then stays under 10 MB. */
 #define MP_PAGE_BYTES ((gsize)9400000)
@@ -53,6 +54,8 @@ MpFlameOptions mp_page_flame_options(MpPage *page, MpCost smallest, gboolean com
 void mp_page_put_metric(MpPage *page, const MpMetric *metric);
 void mp_page_put_flame(MpPage *page, const MpFlame *flame, MpUnit unit, gboolean compared);
 void mp_page_put_lines(MpPage *page, const char *key, const GPtrArray *lines);
+
+gboolean mp_write_comparison_html(const MpComparisonReport *report, MpOutput *out, GError **error);
 
 /* Ends the JSON and writes the page. @summary is the lines to show where scripts do not run. */
 void mp_page_write(MpPage *page, const char *title, const GPtrArray *summary, MpOutput *out);

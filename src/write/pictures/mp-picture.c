@@ -2,41 +2,6 @@
 
 #include "write/listings/mp-listings.h"
 
-#include <math.h>
-
-static int compare_weights(gconstpointer first, gconstpointer second, gpointer data)
-{
-    const double *weights = data;
-    guint32 a = *(const guint32 *)first;
-    guint32 b = *(const guint32 *)second;
-
-    if (weights[a] != weights[b])
-        return weights[a] > weights[b] ? -1 : 1;
-    return (a > b) - (a < b);
-}
-
-GArray *mp_rank_weights(const double *weights, guint32 count, double smallest)
-{
-    GArray *ranked = g_array_new(FALSE, FALSE, sizeof(guint32));
-
-    for (guint32 i = 0; i < count; i++) {
-        if (weights[i] >= smallest)
-            g_array_append_val(ranked, i);
-    }
-    g_array_sort_with_data(ranked, compare_weights, (gpointer)weights);
-    return ranked;
-}
-
-double mp_arc_weight(const MpAnalysis *analysis, guint32 index)
-{
-    MpArc arc = analysis->arcs->items[index];
-
-    if (!mp_analysis_arc_is_inner(analysis, arc))
-        return fabs((double)mp_analysis_arc_cost(analysis, index));
-    return MIN(fabs((double)mp_analysis_inclusive(analysis, arc.caller)),
-               fabs((double)mp_analysis_inclusive(analysis, arc.callee)));
-}
-
 /* Where the longest start of @text that fits in @columns ends. */
 static const char *end_of_fit(const char *text, gsize columns)
 {

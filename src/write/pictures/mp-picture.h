@@ -1,16 +1,7 @@
-/* What the pictures share: choosing what is worth drawing, and fit words to it. */
+/* What the pictures share: captions, and fitting text into a given width. */
 #pragma once
+#include "view/mp-report.h"
 #include "write/mp-document.h"
-#include "write/mp-report.h"
-
-/*
- * Returns: (transfer full): as guint32, the indexes of those @weights that are at least @smallest,
- * heaviest first; of equals, the lower index first.
- */
-GArray *mp_rank_weights(const double *weights, guint32 count, double smallest);
-
-/* What an arc carries. One within a recursion carries nothing, and weighs as its lighter end. */
-double mp_arc_weight(const MpAnalysis *analysis, guint32 index);
 
 /*
  * Sets @out to @name as a terminal would show it, cut to @columns with an ellipsis if need be.

@@ -2,8 +2,6 @@
 
 #include "write/pictures/mp-picture.h"
 
-#include <math.h>
-
 /* In pixels. */
 enum {
     WIDTH = 1200,
@@ -190,3 +188,27 @@ void mp_svg_write(const MpSvg *svg, MpOutput *out)
         put_frame(svg, &flame->frames[i], top, scratch, out);
     mp_put(out, "</svg>\n");
 }
+
+static const char *function_name(guint32 function, gpointer report)
+{
+    return mp_report_name(report, function);
+}
+
+static gboolean write_svg(MpReport *report, MpOutput *out, GError **error G_GNUC_UNUSED)
+{
+    MpFlameOptions options = mp_svg_flame_options(report->query.threshold);
+    g_autoptr(MpFlame) flame = (report->query.inverted ? mp_flame_of_inverted_report
+                                                       : mp_flame_of_report)(report, &options);
+    g_autoptr(GPtrArray) caption = mp_caption_of_report(report);
+
+    if (report->query.inverted)
+        g_ptr_array_add(caption, g_strdup("Inverted: functions by self cost, over their callers."));
+    mp_svg_write(&(MpSvg){ flame, caption, report->metric->unit, FALSE, function_name, report },
+                 out);
+    return TRUE;
+}
+
+const MpWriter mp_svg_writer = { .name = "svg",
+                                 .extensions = ".svg",
+                                 .write = write_svg,
+                                 .write_comparison = mp_write_comparison_svg };

@@ -1,7 +1,7 @@
 /* A flame graph as SVG. It has no script, so it also works as an image in a page or a README. */
 #pragma once
-#include "base/mp-output.h"
-#include "write/pictures/mp-flame.h"
+#include "view/mp-flame.h"
+#include "write/mp-writers.h"
 
 typedef struct {
     const MpFlame *flame;
@@ -16,3 +16,4 @@ typedef struct {
 MpFlameOptions mp_svg_flame_options(MpCost smallest);
 
 void mp_svg_write(const MpSvg *svg, MpOutput *out);
+gboolean mp_write_comparison_svg(const MpComparisonReport *report, MpOutput *out, GError **error);

@@ -1,5 +1,5 @@
 /* A comparison as a flame graph coloured by change, alone or in a page. Items are rows. */
-#include "write/compare/mp-comparison-words.h"
+#include "write/compare/mp-comparison-summary.h"
 #include "write/pictures/mp-page.h"
 #include "write/pictures/mp-picture.h"
 #include "write/pictures/mp-svg.h"
@@ -94,8 +94,8 @@ static const char *row_name(guint32 row, gpointer data)
     return mp_row_name(comparison, &comparison->rows[row]);
 }
 
-static gboolean write_svg(const MpComparisonReport *report, MpOutput *out,
-                          GError **error G_GNUC_UNUSED)
+gboolean mp_write_comparison_svg(const MpComparisonReport *report, MpOutput *out,
+                                 GError **error G_GNUC_UNUSED)
 {
     const MpComparison *comparison = report->comparison;
     MpFlameOptions options = mp_svg_flame_options(report->threshold);
@@ -226,7 +226,7 @@ static void put_flame(Writer *writer, GPtrArray *warnings)
     MpFlameOptions options = mp_page_flame_options(writer->page, 0, compared);
 
     options.accept = accept_row;
-    options.data = writing;
+    options.data = writer;
 
     g_autoptr(MpFlame) flame = compare_flames(writer->comparison, &options, warnings);
     mp_page_put_flame(writer->page, flame, writer->comparison->metric.unit, compared);
@@ -284,8 +284,8 @@ static void put_findings(MpJson *json, const GArray *findings)
     mp_json_end_array(json);
 }
 
-static gboolean write_html(const MpComparisonReport *report, MpOutput *out,
-                           GError **error G_GNUC_UNUSED)
+gboolean mp_write_comparison_html(const MpComparisonReport *report, MpOutput *out,
+                                  GError **error G_GNUC_UNUSED)
 {
     const MpComparison *comparison = report->comparison;
     const MpSide *new_side = comparison->sides[MP_NEW];
@@ -311,10 +311,10 @@ static gboolean write_html(const MpComparisonReport *report, MpOutput *out,
 
 const MpComparisonWriter mp_svg_comparison_writer = {
     .traits = { .name = "svg", .extensions = ".svg" },
-    .write = write_svg,
+    .write = mp_write_comparison_svg,
 };
 
 const MpComparisonWriter mp_html_comparison_writer = {
     .traits = { .name = "html", .extensions = ".html .htm" },
-    .write = write_html,
+    .write = mp_write_comparison_html,
 };

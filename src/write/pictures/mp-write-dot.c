@@ -7,8 +7,6 @@
 
 #include "base/mp-memory.h"
 
-#include <math.h>
-
 enum {
     DEFAULT_MAX_NODES = 60,
     ARCS_PER_NODE = 3,
@@ -62,29 +60,20 @@ static guint8 *default_functions(const Graph *graph)
     return wanted;
 }
 
-static guint32 count_active(const MpAnalysis *analysis)
-{
-    guint32 count = 0;
-
-    for (MpFunctionId id = 0; id < analysis->n_functions; id++)
-        count += analysis->active[id];
-    return count;
-}
-
 static void choose_functions(Graph *graph)
 {
     MpReport *report = graph->report;
     const MpReportOptions *options = report->options;
     g_autofree guint8 *wanted = NULL;
 
-    graph->threshold = (double)report->threshold;
-    if (options->top == 0 && report->threshold == 0 && !options->threshold.is_share) {
+    graph->threshold = (double)report->query.threshold;
+    if (options->top == 0 && report->query.threshold == 0 && !options->threshold.is_share) {
         /* A small graph is drawn whole. */
-        if (count_active(graph->analysis) > DEFAULT_MAX_NODES / 2)
+        if (graph->report->n_active > DEFAULT_MAX_NODES / 2)
             graph->threshold = fabs((double)report->metric->total) * DEFAULT_SMALLEST_SHARE;
         wanted = default_functions(graph);
     }
-    graph->selection = mp_report_select(report, MP_SORT_INCLUSIVE, wanted);
+    graph->selection = mp_report_select(report, &report->query, MP_SORT_INCLUSIVE, wanted);
     graph->bounds = mp_report_bounds(report, graph->selection);
     for (guint32 i = 0; i < graph->selection->count; i++)
         graph->node_of[graph->selection->functions[i]] = i + 1;
@@ -247,7 +236,7 @@ static void put_arc(const Graph *graph, guint32 index)
 static void put_caption(const Graph *graph)
 {
     g_autoptr(GPtrArray) lines = mp_caption_of_report(graph->report);
-    guint32 left_out = count_active(graph->analysis) - graph->selection->count;
+    guint32 left_out = graph->report->n_active - graph->selection->count;
     const MpMetric *metric = graph->report->metric;
     gint64 self = metric->total - metric->unattributed;
     MpNumberText room;

@@ -9,8 +9,6 @@
 
 #include "base/mp-memory.h"
 
-#include <math.h>
-
 /* Bounds are slow to find, so only this many of the hottest functions get them. */
 enum {
     MAX_BOUNDED_FUNCTIONS = 500
@@ -60,34 +58,33 @@ static GArray *rank_functions(const MpAnalysis *analysis, const MpSelection *sel
     return ranked;
 }
 
-/* Figures that most functions lack come last in the row, and are left off. */
+/* The row is model.js's RowData. Fields that most functions lack come last, and are left off. */
 static void put_function(const Section *section, MpFunctionId id, const MpBounds *bounds)
 {
+    static const MpField FIELDS[] = { MP_FIELD_SELF,          MP_FIELD_INCLUSIVE,
+                                      MP_FIELD_CALLS,         MP_FIELD_SELF_CALLS,
+                                      MP_FIELD_CYCLE,         MP_FIELD_IS_ESTIMATE,
+                                      MP_FIELD_INCLUSIVE_MIN, MP_FIELD_INCLUSIVE_MAX };
     const MpAnalysis *analysis = section->report->analysis;
     MpJson *json = &section->page->json;
+    MpField last = bounds->is_estimate[id]
+                       ? (bounds->least != NULL ? MP_FIELD_INCLUSIVE_MAX : MP_FIELD_IS_ESTIMATE)
+                   : analysis->calls[id] != MP_UNKNOWN || analysis->cycle_of[id] != 0
+                       ? MP_FIELD_CYCLE
+                       : MP_FIELD_INCLUSIVE;
 
     mp_json_begin_array(json, NULL);
     mp_json_integer(json, NULL, mp_page_id(section->page, id));
-    put_cost(section, NULL, (MpCost)analysis->self[id]);
-    put_cost(section, NULL, mp_analysis_inclusive(analysis, id));
-    if (analysis->calls[id] != MP_UNKNOWN || analysis->cycle_of[id] != 0 ||
-        bounds->is_estimate[id]) {
-        mp_json_integer(json, NULL, analysis->calls[id]);
-        mp_json_integer(json, NULL, analysis->self_calls[id]);
-        mp_json_integer(json, NULL, analysis->cycle_of[id]);
-        mp_json_integer(json, NULL, bounds->is_estimate[id] != 0);
-    }
-    if (bounds->is_estimate[id] && bounds->least != NULL) {
-        put_cost(section, NULL, (MpCost)bounds->least[id]);
-        put_cost(section, NULL, (MpCost)bounds->most[id]);
-    }
+    for (gsize i = 0; i == 0 || FIELDS[i - 1] != last; i++)
+        mp_json_field(json, NULL, section->report, bounds, FIELDS[i], id);
     mp_json_end_array(json);
 }
 
 static void put_functions(const Section *section)
 {
     const MpAnalysis *analysis = section->report->analysis;
-    g_autoptr(MpSelection) selection = mp_report_select(section->report, MP_SORT_SELF, NULL);
+    g_autoptr(MpSelection) selection =
+        mp_report_select(section->report, &section->report->query, MP_SORT_SELF, NULL);
     g_autoptr(GArray) ranked = rank_functions(analysis, selection);
     const MpFunctionId *ids = (const MpFunctionId *)ranked->data;
     g_autoptr(MpBounds) marks = mp_bounds_new(analysis, ids, ranked->len, FALSE);
@@ -130,7 +127,7 @@ static void put_cycles(const Section *section)
 static void put_flame(Section *section)
 {
     MpFlameOptions options =
-        mp_page_flame_options(section->page, section->report->threshold, FALSE);
+        mp_page_flame_options(section->page, section->report->query.threshold, FALSE);
 
     options.accept = accept_function;
     options.data = section;
@@ -179,14 +176,11 @@ static void put_arcs(Section *section)
 
 static void put_method(const Section *section)
 {
-    MpReportOptions options = *section->report->options;
-    MpReport as_shown = *section->report;
+    /* The page gives the bounds of estimates without being asked. */
+    MpQuery query = { .bounds = section->report->metric->evidence == MP_EVIDENCE_ESTIMATED };
     MpCaption caption;
 
-    /* The page gives the bounds of estimates without being asked. */
-    options.bounds = as_shown.metric->evidence == MP_EVIDENCE_ESTIMATED;
-    as_shown.options = &options;
-    mp_list_method(&as_shown, mp_caption_start(&caption));
+    mp_list_method(section->report, &query, mp_caption_start(&caption));
 
     g_autoptr(GPtrArray) lines = mp_caption_finish(&caption);
     mp_page_put_lines(section->page, "method", lines);
@@ -205,7 +199,7 @@ static void put_metric(MpPage *page, MpReport *report, double share)
     mp_page_put_metric(page, report->metric);
     put_cost(&section, "total", (MpCost)report->metric->total);
     put_cost(&section, "unattributed", (MpCost)report->metric->unattributed);
-    mp_json_integer(&page->json, "samples", mp_profile_samples(report->profile, report->metric));
+    mp_json_integer(&page->json, "samples", report->samples);
     put_method(&section);
     mp_page_reserve(page, end, FUNCTIONS_SHARE);
     put_functions(&section);
@@ -247,8 +241,8 @@ static gboolean write_html(MpReport *report, MpOutput *out, GError **error)
     mp_json_string(&page->json, "title", report->title);
     mp_json_string(&page->json, "source", profile->source);
     mp_json_integer(&page->json, "runs", profile->runs);
-    mp_json_string(&page->json, "sort", SORTS[report->options->sort]);
-    mp_json_boolean(&page->json, "inverted", report->options->inverted);
+    mp_json_string(&page->json, "sort", SORTS[report->query.sort]);
+    mp_json_boolean(&page->json, "inverted", report->query.inverted);
     mp_json_begin_array(&page->json, "metrics");
     put_metric(page, report, others > 0 ? CHOSEN_METRIC_SHARE : 1);
     for (guint i = 0; i < profile->metrics->len; i++) {
@@ -263,4 +257,7 @@ static gboolean write_html(MpReport *report, MpOutput *out, GError **error)
     return TRUE;
 }
 
-const MpWriter mp_html_writer = { .name = "html", .extensions = ".html .htm", .write = write_html };
+const MpWriter mp_html_writer = { .name = "html",
+                                  .extensions = ".html .htm",
+                                  .write = write_html,
+                                  .write_comparison = mp_write_comparison_html };

@@ -1,4 +1,4 @@
-#include "write/listings/mp-source-lines.h"
+#include "view/mp-source-lines.h"
 
 #include "base/mp-input.h"
 #include "base/mp-memory.h"
@@ -11,6 +11,7 @@ enum {
 
 typedef struct {
     MpReport *report;
+    const GPtrArray *folders;
     GHashTable *sources; /* a file's interned name to its lines, or to NULL if it is missing */
     GArray *lines;
 } Annotation;
@@ -65,7 +66,7 @@ static const GPtrArray *source_of(const Annotation *annotation, const char *file
 
     if (file == NULL || g_hash_table_lookup_extended(annotation->sources, file, NULL, &lines))
         return lines;
-    lines = find_source(annotation->report->options->source_dirs, file);
+    lines = find_source(annotation->folders, file);
     g_hash_table_insert(annotation->sources, (gpointer)file, lines);
     if (lines == NULL) {
         mp_warn(annotation->report->warnings, "source-missing",
@@ -119,22 +120,37 @@ static void add_with_context(const Annotation *annotation, const GArray *costly)
 }
 
 typedef struct {
-    const MpFunction *functions;
+    const MpProfile *profile;
     const guint32 *ranks;
 } Order;
 
 static int compare_lines(gconstpointer first, gconstpointer second, gpointer data)
 {
     const Order *order = data;
-    const MpAnnotatedLine *a = first;
-    const MpAnnotatedLine *b = second;
-    const char *own_file = order->functions[a->function].file;
+    const MpLine *a = &g_array_index(order->profile->lines, MpLine, *(const guint32 *)first);
+    const MpLine *b = &g_array_index(order->profile->lines, MpLine, *(const guint32 *)second);
+    const char *own_file = order->profile->functions[a->function].file;
 
     if (a->function != b->function)
         return order->ranks[a->function] < order->ranks[b->function] ? -1 : 1;
     if (a->file != b->file)
         return a->file == own_file ? -1 : b->file == own_file ? 1 : g_strcmp0(a->file, b->file);
     return (a->number > b->number) - (a->number < b->number);
+}
+
+GArray *mp_sort_lines(const MpProfile *profile, const MpFunctionId *functions, guint32 count)
+{
+    g_autofree guint32 *ranks = MP_NEW_ARRAY(guint32, profile->n_functions);
+    GArray *lines = g_array_new(FALSE, FALSE, sizeof(guint32));
+
+    for (guint32 i = 0; i < count; i++)
+        ranks[functions[i]] = i + 1;
+    for (guint32 i = 0; i < profile->lines->len; i++) {
+        if (ranks[g_array_index(profile->lines, MpLine, i).function] != 0)
+            g_array_append_val(lines, i);
+    }
+    g_array_sort_with_data(lines, compare_lines, &(Order){ profile, ranks });
+    return lines;
 }
 
 static void clear_line(gpointer line)
@@ -164,18 +180,18 @@ static gint64 called_from(const MpAnalysis *analysis, MpFunctionId function, gui
                          (MpCost)called);
 }
 
-GArray *mp_source_lines_new(MpReport *report, const guint8 *wanted)
+GArray *mp_source_lines_new(MpReport *report, const MpSelection *selection,
+                            const GPtrArray *folders)
 {
     const MpProfile *profile = report->profile;
-    g_autoptr(MpSelection) selection = mp_report_select(report, MP_SORT_SELF, wanted);
-    g_autofree guint32 *ranks = MP_NEW_ARRAY(guint32, profile->n_functions);
+    g_autoptr(GArray) sorted = mp_sort_lines(profile, selection->functions, selection->count);
     g_autoptr(GArray) costly = g_array_new(FALSE, FALSE, sizeof(MpAnnotatedLine));
     g_autoptr(GHashTable) sources = g_hash_table_new_full(NULL, NULL, NULL, free_source);
-    Annotation annotation = { report, sources, g_array_new(FALSE, FALSE, sizeof(MpAnnotatedLine)) };
+    Annotation annotation = { report, folders, sources,
+                              g_array_new(FALSE, FALSE, sizeof(MpAnnotatedLine)) };
 
-    for (guint32 i = 0; i < selection->count; i++)
-        ranks[selection->functions[i]] = i + 1;
-    for (guint i = 0; i < profile->lines->len; i++) {
+    for (guint s = 0; s < sorted->len; s++) {
+        guint32 i = g_array_index(sorted, guint32, s);
         MpLine known = g_array_index(profile->lines, MpLine, i);
         MpAnnotatedLine line = { known.function,
                                  known.file,
@@ -184,10 +200,10 @@ GArray *mp_source_lines_new(MpReport *report, const guint8 *wanted)
                                  called_from(report->analysis, known.function, i),
                                  NULL };
 
-        if (ranks[known.function] != 0 && (line.self != 0 || line.called != 0))
+        if (line.self != 0 || line.called != 0)
             g_array_append_val(costly, line);
     }
-    if (costly->len == 0 && selection->count > 0 && profile->filters->len > 0) {
+    if (costly->len == 0 && selection->count > 0 && profile->filter_kinds != 0) {
         mp_warn(report->warnings, "no-lines",
                 "there are no costs by line for these functions: grouping drops them, and so does "
                 "a filter that takes part of a function's cost");
@@ -196,7 +212,6 @@ GArray *mp_source_lines_new(MpReport *report, const guint8 *wanted)
                 "the profile has no costs by line for these functions; those come from callgrind, "
                 "pprof, perf script -F +srcline, or the gmon.out of a program built with -g");
     }
-    g_array_sort_with_data(costly, compare_lines, &(Order){ profile->functions, ranks });
     g_array_set_clear_func(annotation.lines, clear_line);
     add_with_context(&annotation, costly);
     return annotation.lines;

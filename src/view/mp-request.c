@@ -1,9 +1,9 @@
-#include "write/listings/mp-views.h"
+#include "view/mp-request.h"
 
 #include "analyze/mp-latency.h"
 #include "analyze/mp-match.h"
-#include "write/listings/mp-source-lines.h"
-#include "write/listings/mp-tree-view.h"
+#include "view/mp-source-lines.h"
+#include "view/mp-tree-view.h"
 
 static guint8 *match(MpReport *report, const char *option, const GPtrArray *patterns,
                      GError **error)
@@ -12,13 +12,13 @@ static guint8 *match(MpReport *report, const char *option, const GPtrArray *patt
                               report->warnings, error);
 }
 
-gboolean mp_views_prepare(MpViews *views, MpReport *report, GError **error)
+gboolean mp_request_prepare(MpRequest *request, MpReport *report, GError **error)
 {
     const MpReportOptions *options = report->options;
 
     if (options->callers != NULL) {
-        views->callers = match(report, "--callers", options->callers, error);
-        if (views->callers == NULL)
+        request->callers = match(report, "--callers", options->callers, error);
+        if (request->callers == NULL)
             return FALSE;
     }
     if (options->annotate != NULL) {
@@ -26,10 +26,13 @@ gboolean mp_views_prepare(MpViews *views, MpReport *report, GError **error)
 
         if (wanted == NULL)
             return FALSE;
-        views->source = mp_source_lines_new(report, wanted);
+
+        g_autoptr(MpSelection) selection =
+            mp_report_select(report, &report->query, MP_SORT_SELF, wanted);
+        request->source = mp_source_lines_new(report, selection, options->source_dirs);
     }
     if (options->tree)
-        views->tree = mp_tree_view_new(report);
+        request->tree = mp_tree_view_new(report, &report->query);
     if (options->latency && !mp_profile_has_latency(report->profile)) {
         mp_warn(report->warnings, "no-latency", "%s",
                 mp_profile_is_narrowed(report->profile)
@@ -41,9 +44,9 @@ gboolean mp_views_prepare(MpViews *views, MpReport *report, GError **error)
     return TRUE;
 }
 
-void mp_views_clear(MpViews *views)
+void mp_request_clear(MpRequest *request)
 {
-    g_free(views->callers);
-    g_clear_pointer(&views->tree, g_array_unref);
-    g_clear_pointer(&views->source, g_array_unref);
+    g_free(request->callers);
+    g_clear_pointer(&request->tree, g_array_unref);
+    g_clear_pointer(&request->source, g_array_unref);
 }

@@ -2,15 +2,12 @@
  * Nodes are taken widest first. No node is wider than its parent, and of equals the parent has the
  * lower index, so that order reaches parents first, and siblings from left to right.
  */
-#include "write/pictures/mp-flame.h"
+#include "view/mp-flame.h"
 
-#include "analyze/mp-unroll.h"
 #include "base/mp-memory.h"
-#include "write/listings/mp-tree-view.h"
-#include "write/pictures/mp-picture.h"
+#include "view/mp-tree-view.h"
 
 #include <float.h>
-#include <math.h>
 
 /* A node that is kept. */
 typedef struct {
@@ -176,29 +173,15 @@ MpFlame *mp_flame_new(const MpStacks *stacks, const double *costs, const double 
 
 MpFlame *mp_flame_of_report(MpReport *report, const MpFlameOptions *options)
 {
-    g_autoptr(MpCallTree) tree = mp_call_tree_new(report->analysis, options->max_frames);
+    g_autoptr(MpCallTree) tree = mp_report_call_tree(report, options->max_frames);
     g_autofree double *costs = MP_NEW_ARRAY(double, tree->stacks.count);
 
     for (MpNodeId id = 0; id < tree->stacks.count; id++)
         costs[id] = (double)mp_column_get(&tree->costs, id);
-    if (tree->inferred)
-        mp_warn(report->warnings, MP_WARNING_INFERRED_STACKS, MP_INFERRED_STACKS_MESSAGE);
 
     MpFlame *flame = mp_flame_new(&tree->stacks, costs, NULL, options);
     flame->inferred = tree->inferred;
     return flame;
-}
-
-/* Returns: (transfer full): rows of --tree, down to the width that @options would keep. */
-static GArray *list_tree_rows(MpReport *report, const MpFlameOptions *options)
-{
-    MpReportOptions options = *report->options;
-    MpReport deep = *report;
-
-    options.top = options->max_frames;
-    deep.options = &options;
-    deep.threshold = options->smallest_share * fabs((double)report->metric->total);
-    return mp_tree_view_new(&deep);
 }
 
 static gboolean is_function(guint32 item, gpointer data G_GNUC_UNUSED)
@@ -208,7 +191,10 @@ static gboolean is_function(guint32 item, gpointer data G_GNUC_UNUSED)
 
 MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *options)
 {
-    g_autoptr(GArray) rows = list_tree_rows(report, options);
+    MpQuery query = { .top = options->max_frames,
+                      .threshold = options->smallest_share * fabs((double)report->metric->total),
+                      .inverted = TRUE };
+    g_autoptr(GArray) rows = mp_tree_view_new(report, &query);
     g_autofree double *costs = MP_NEW_ARRAY(double, rows->len + 1);
     MpFlameOptions of_functions = *options;
     MpStacks stacks = { 0 };
@@ -228,7 +214,7 @@ MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *opt
 
     MpFlame *flame = mp_flame_new(&stacks, costs, NULL, &of_functions);
     flame->pruned += merged;
-    flame->inferred = mp_warnings_contain(report->warnings, MP_WARNING_INFERRED_STACKS);
+    flame->inferred = report->tree_is_inferred;
     mp_stacks_clear(&stacks);
     return flame;
 }

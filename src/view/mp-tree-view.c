@@ -2,9 +2,8 @@
  * Nodes are opened hottest first until there are enough. That gives --top its meaning here, and
  * keeps the inverted tree, which can be quadratic in the depth of the stacks, from being built.
  */
-#include "write/listings/mp-tree-view.h"
+#include "view/mp-tree-view.h"
 
-#include "analyze/mp-unroll.h"
 #include "base/mp-memory.h"
 
 #include <stdlib.h>
@@ -30,8 +29,8 @@ typedef struct {
 
 typedef struct {
     const MpReport *report;
+    const MpQuery *query;
     const MpCallTree *tree;
-    gboolean inverted;
     const gint64 *sums; /* by node */
     MpNodeId *first_child, *next_sibling;
     GArray *branches; /* the first is the top, which is no row */
@@ -56,7 +55,7 @@ static GArray *follow_paths(const View *view, guint32 index)
     const GArray *paths = branch_at(view, index)->paths;
     GArray *next = g_array_new(FALSE, FALSE, sizeof(PathCost));
 
-    if (!view->inverted) {
+    if (!view->query->inverted) {
         MpNodeId node = index == 0 ? 0 : g_array_index(paths, PathCost, 0).node;
 
         for (MpNodeId child = view->first_child[node]; child != 0;
@@ -100,13 +99,14 @@ static int compare_branches(const void *first, const void *second, void *data)
 static Branch start_branch(const View *view, guint32 parent, PathCost path)
 {
     const MpCallTree *tree = view->tree;
-    gboolean counted = tree->has_calls && !view->inverted;
+    gboolean counted = tree->has_calls && !view->query->inverted;
 
     return (Branch){
         .row = { .function = path.function,
                  .parent = parent,
                  .depth = parent == 0 ? 0 : branch_at(view, parent)->row.depth + 1,
-                 .self = view->inverted ? MP_UNKNOWN : mp_column_get(&tree->costs, path.node),
+                 .self =
+                     view->query->inverted ? MP_UNKNOWN : mp_column_get(&tree->costs, path.node),
                  .calls = counted ? mp_column_get(&tree->stacks.calls, path.node) : MP_UNKNOWN },
         .paths = g_array_new(FALSE, FALSE, sizeof(PathCost)),
     };
@@ -151,16 +151,15 @@ static void queue_next_child(View *view, GSequence *queue, guint32 parent)
     guint32 child = branch->first_child + branch->n_shown;
 
     if (branch->n_shown < branch->n_children &&
-        (MpCost)ABS(branch_at(view, child)->row.cost) >= view->report->threshold)
+        (MpCost)ABS(branch_at(view, child)->row.cost) >= view->query->threshold)
         g_sequence_insert_sorted(queue, GUINT_TO_POINTER(child), compare_queued, view);
 }
 
 static void open_hottest(View *view)
 {
-    const MpReportOptions *options = view->report->options;
-    gint64 rows = options->top > 0              ? options->top
-                  : view->report->threshold > 0 ? MAX_ROWS
-                                                : DEFAULT_ROWS;
+    gint64 rows = view->query->top > 0         ? view->query->top
+                  : view->query->threshold > 0 ? MAX_ROWS
+                                               : DEFAULT_ROWS;
     g_autoptr(GSequence) queue = g_sequence_new(NULL);
 
     open_branch(view, 0);
@@ -226,19 +225,25 @@ static void clear_branch(gpointer branch)
     g_clear_pointer(&((Branch *)branch)->paths, g_array_unref);
 }
 
-GArray *mp_tree_view_new(MpReport *report)
+MpCallTree *mp_report_call_tree(MpReport *report, guint32 max_nodes)
 {
-    g_autoptr(MpCallTree) tree = mp_call_tree_new(report->analysis, UNROLLED_NODES);
+    MpCallTree *tree = mp_call_tree_new(report->analysis, max_nodes);
+
+    report->tree_is_inferred = tree->inferred;
+    if (tree->inferred)
+        mp_warn(report->warnings, MP_WARNING_INFERRED_STACKS, MP_INFERRED_STACKS_MESSAGE);
+    return tree;
+}
+
+GArray *mp_tree_view_new(MpReport *report, const MpQuery *query)
+{
+    g_autoptr(MpCallTree) tree = mp_report_call_tree(report, UNROLLED_NODES);
     g_autofree gint64 *sums = mp_stacks_subtree_sums(&tree->stacks, &tree->costs);
     g_autofree MpNodeId *first_child = MP_NEW_ARRAY(MpNodeId, tree->stacks.count);
     g_autofree MpNodeId *next_sibling = MP_NEW_ARRAY(MpNodeId, tree->stacks.count);
     g_autoptr(GArray) branches = g_array_new(FALSE, TRUE, sizeof(Branch));
-    View view = {
-        report, tree, report->options->inverted, sums, first_child, next_sibling, branches
-    };
+    View view = { report, query, tree, sums, first_child, next_sibling, branches };
 
-    if (tree->inferred)
-        mp_warn(report->warnings, MP_WARNING_INFERRED_STACKS, MP_INFERRED_STACKS_MESSAGE);
     for (MpNodeId node = tree->stacks.count; node-- > 1;) {
         next_sibling[node] = first_child[tree->stacks.nodes[node].parent];
         first_child[tree->stacks.nodes[node].parent] = node;

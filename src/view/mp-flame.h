@@ -1,6 +1,6 @@
 /* A call tree laid out as a flame graph, with no more frames than a picture can hold. */
 #pragma once
-#include "write/mp-report.h"
+#include "view/mp-report.h"
 
 typedef struct {
     guint32 item;  /* as in the tree; MP_NONE for the top, and for a frame of pruned callees */
@@ -44,7 +44,7 @@ MpFlame *mp_flame_new(const MpStacks *stacks, const double *costs, const double 
 /* Items are functions. Warns in @report if the stacks had to be inferred. */
 MpFlame *mp_flame_of_report(MpReport *report, const MpFlameOptions *options);
 
-/* Likewise for a report with --inverted: functions by self cost, each followed by its callers. */
+/* Likewise, inverted: functions by self cost, each followed by its callers. */
 MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *options);
 
 void mp_flame_free(MpFlame *flame);

@@ -1,9 +1,8 @@
-#include "write/mp-report.h"
+#include "view/mp-report.h"
 
 #include "base/mp-memory.h"
 #include "base/mp-sort.h"
-
-#include <math.h>
+#include "view/mp-call-graph.h"
 
 enum {
     BATCH_ROWS = 1 << 13
@@ -52,8 +51,15 @@ MpReport *mp_report_new(const MpProfile *profile, const char *title, const MpRep
                           .options = options,
                           .analysis = analysis,
                           .names = mp_names_new(profile, analysis->active, !options->no_demangle),
-                          .threshold = threshold,
+                          .query = { options->top, threshold, options->sort, options->inverted,
+                                     options->bounds },
+                          .samples = mp_profile_samples(profile, metric),
+                          .neighbours = g_array_new(FALSE, FALSE, sizeof(MpNeighbour)),
                           .warnings = mp_warnings_new() };
+    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
+        report->n_active += analysis->active[id];
+        report->has_calls |= analysis->active[id] && analysis->calls[id] != MP_UNKNOWN;
+    }
     mp_warnings_extend(report->warnings, profile->warnings);
     if (metric->total == 0 && !mp_metric_has(metric, MP_COLUMN_SELF) && metric->filtered_out == 0 &&
         !mp_warnings_contain(report->warnings, MP_WARNING_NO_COST)) {
@@ -68,6 +74,9 @@ MpReport *mp_report_new(const MpProfile *profile, const char *title, const MpRep
 void mp_report_free(MpReport *report)
 {
     g_clear_pointer(&report->bounds, mp_bounds_free);
+    g_clear_pointer(&report->callers, mp_callers_free);
+    g_array_unref(report->neighbours);
+    g_free(report->places);
     g_free(report->numbering.of_function);
     g_free(report->numbering.of_cycle);
     g_ptr_array_unref(report->warnings);
@@ -99,9 +108,8 @@ static guint64 criterion_key(guint32 id, guint index, gconstpointer data)
     if (criterion == MOST_INCLUSIVE)
         return mp_descending_double(fabs(mp_cost_sort_key(mp_analysis_inclusive(analysis, id))));
 
-    gint64 size = criterion == MOST_SELF || criterion == LEAST_SELF
-                      ? ABS(analysis->self[id])
-                      : MAX(analysis->calls[id], 0) + MAX(analysis->self_calls[id], 0);
+    gint64 size = criterion == MOST_SELF || criterion == LEAST_SELF ? ABS(analysis->self[id])
+                                                                    : mp_all_calls(analysis, id);
     return mp_descending_integer(criterion == MOST_SELF || criterion == MOST_CALLS ? size : -size);
 }
 
@@ -115,16 +123,6 @@ static const char *identity_key(guint32 id, guint index, gconstpointer data)
 static const char *name_key(guint32 id, guint index G_GNUC_UNUSED, gconstpointer report)
 {
     return mp_report_name(report, id);
-}
-
-static gboolean passes_threshold(const MpReport *report, MpFunctionId id, gboolean by_inclusive)
-{
-    if (report->threshold == 0)
-        return TRUE;
-
-    MpCost cost = by_inclusive ? mp_analysis_inclusive(report->analysis, id)
-                               : (MpCost)report->analysis->self[id];
-    return mp_cost_sort_key(fabsl(cost)) >= mp_cost_sort_key(report->threshold);
 }
 
 /* With a small @top, the best so far are sorted with one batch at a time, to save memory. */
@@ -149,19 +147,23 @@ static void select_best(const MpReport *report, MpSortKey sort, const guint8 *el
     mp_sort_first(selection->functions, count, selection->count, &order);
 }
 
-MpSelection *mp_report_select(MpReport *report, MpSortKey default_sort, const guint8 *wanted)
+MpSelection *mp_report_select(MpReport *report, const MpQuery *query, MpSortKey default_sort,
+                              const guint8 *wanted)
 {
     const MpAnalysis *analysis = report->analysis;
-    MpSortKey sort = report->options->sort;
+    MpSortKey sort = query->sort;
     MpSortKey ranking = sort == MP_SORT_DEFAULT || sort == MP_SORT_NAME ? default_sort : sort;
     gboolean by_inclusive = ranking == MP_SORT_INCLUSIVE || default_sort == MP_SORT_INCLUSIVE;
-    gint64 top = report->options->top > 0 ? report->options->top : G_MAXINT64;
+    gint64 top = query->top > 0 ? query->top : G_MAXINT64;
     g_autofree guint8 *eligible = MP_NEW_ARRAY(guint8, analysis->n_functions);
     MpSelection *selection = g_new0(MpSelection, 1);
 
+    selection->query = *query;
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
         if (analysis->active[id] && (wanted == NULL || wanted[id])) {
-            eligible[id] = (guint8)passes_threshold(report, id, by_inclusive);
+            eligible[id] = query->threshold == 0 ||
+                           mp_query_passes(query, by_inclusive ? mp_analysis_inclusive(analysis, id)
+                                                               : (MpCost)analysis->self[id]);
             selection->left_out++;
             selection->left_out_self += analysis->self[id];
         }
@@ -180,6 +182,15 @@ void mp_selection_free(MpSelection *selection)
 {
     g_free(selection->functions);
     g_free(selection);
+}
+
+guint8 *mp_selection_marks(const MpSelection *selection, const MpReport *report)
+{
+    guint8 *marks = MP_NEW_ARRAY(guint8, report->profile->n_functions);
+
+    for (guint32 i = 0; i < selection->count; i++)
+        marks[selection->functions[i]] = TRUE;
+    return marks;
 }
 
 const MpNumbering *mp_report_numbering(MpReport *report)
@@ -212,26 +223,39 @@ const MpNumbering *mp_report_numbering(MpReport *report)
 
 const MpBounds *mp_report_bounds(MpReport *report, const MpSelection *selection)
 {
-    if (!report->bounds_cover_all) {
+    if (!report->bounds_cover_all || selection->query.bounds != (report->bounds->least != NULL)) {
         g_clear_pointer(&report->bounds, mp_bounds_free);
         report->bounds = mp_bounds_new(report->analysis, selection->functions, selection->count,
-                                       report->options->bounds);
-        report->bounds_cover_all = selection->left_out == 0 && report->options->callers == NULL;
+                                       selection->query.bounds);
+        report->bounds_cover_all = selection->count == report->n_active;
     }
     return report->bounds;
 }
 
-void mp_report_prefetch(const MpReport *report, MpFunctionId function)
+static guint64 weight_key(guint32 item, guint index G_GNUC_UNUSED, gconstpointer weights)
 {
-    const MpAnalysis *analysis = report->analysis;
+    return mp_descending_double(((const double *)weights)[item]);
+}
 
-    mp_prefetch(&analysis->self[function]);
-    mp_prefetch(&analysis->calls[function]);
-    mp_prefetch(&analysis->self_calls[function]);
-    mp_prefetch(&analysis->cycle_of[function]);
-    if (analysis->propagation != NULL)
-        mp_prefetch(&analysis->propagation->children[function]);
-    else
-        mp_prefetch(&analysis->measured[function]);
-    mp_names_prefetch(report->names, function);
+GArray *mp_rank_weights(const double *weights, guint32 count, double smallest)
+{
+    GArray *ranked = g_array_new(FALSE, FALSE, sizeof(guint32));
+
+    for (guint32 i = 0; i < count; i++) {
+        if (weights[i] >= smallest)
+            g_array_append_val(ranked, i);
+    }
+    mp_sort((guint32 *)(void *)ranked->data, ranked->len,
+            &(MpOrder){ .n_numbers = 1, .number = weight_key, .data = weights });
+    return ranked;
+}
+
+double mp_arc_weight(const MpAnalysis *analysis, guint32 index)
+{
+    MpArc arc = analysis->arcs->items[index];
+
+    if (!mp_analysis_arc_is_inner(analysis, arc))
+        return fabs((double)mp_analysis_arc_cost(analysis, index));
+    return MIN(fabs((double)mp_analysis_inclusive(analysis, arc.caller)),
+               fabs((double)mp_analysis_inclusive(analysis, arc.callee)));
 }

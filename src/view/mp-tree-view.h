@@ -1,6 +1,7 @@
 /* The rows of --tree: the hottest nodes of the call tree, from the top down or the bottom up. */
 #pragma once
-#include "write/mp-report.h"
+#include "analyze/mp-unroll.h"
+#include "view/mp-report.h"
 
 typedef struct {
     MpFunctionId function; /* MP_NONE for the row that sums up siblings which are left out */
@@ -12,8 +13,8 @@ typedef struct {
     gint64 calls; /* or MP_UNKNOWN */
 } MpTreeRow;
 
-/*
- * Returns: (transfer full): MpTreeRow items, each parent before its children, hottest first.
- * Warns if the tree is only inferred.
- */
-GArray *mp_tree_view_new(MpReport *report);
+/* As mp_call_tree_new, and warns in @report if the tree is only inferred. */
+MpCallTree *mp_report_call_tree(MpReport *report, guint32 max_nodes);
+
+/* Returns: (transfer full): MpTreeRow items, each parent before its children, hottest first. */
+GArray *mp_tree_view_new(MpReport *report, const MpQuery *query);

@@ -1,7 +1,12 @@
-/* What every writer is given: a profile, its analysis, and the choice and order of rows. */
+/*
+ * One metric of a profile, analysed and named. All that src/view offers is a query on a report.
+ * Writers only lay out the answers.
+ */
 #pragma once
 #include "analyze/mp-bounds.h"
 #include "symbols/mp-names.h"
+
+#include <math.h>
 
 typedef enum {
     MP_SORT_DEFAULT, /* whichever suits the listing */
@@ -11,7 +16,16 @@ typedef enum {
     MP_SORT_NAME,
 } MpSortKey;
 
-/* All zero is the default. */
+/* Which rows one query wants. All zero is every row. */
+typedef struct {
+    gint64 top;       /* at most this many; 0 for all */
+    MpCost threshold; /* only those that cost at least this */
+    MpSortKey sort;
+    gboolean inverted; /* trees start at the leaves */
+    gboolean bounds;   /* with the bounds of estimates, and sampling error */
+} MpQuery;
+
+/* What the command line asked for. All zero is the default. */
 typedef struct {
     const char *metric;
     gboolean no_demangle;
@@ -43,17 +57,25 @@ typedef struct {
     const MpReportOptions *options;
     MpAnalysis *analysis;
     MpNames *names;
-    MpCost threshold;    /* as a cost; 0 for none */
+    MpQuery query;             /* the one that @options ask for */
+    guint32 n_active;          /* the functions that belong in a listing */
+    gint64 samples;            /* or MP_UNKNOWN */
+    gboolean has_calls;        /* some function's calls are known */
+    gboolean tree_is_inferred; /* set when a call tree is made; see MpCallTree */
     GPtrArray *warnings; /* MpWarning: the profile's; writers add their own before they write */
 
     /* Private. */
     MpNumbering numbering;
     MpBounds *bounds;
     gboolean bounds_cover_all;
+    MpCallers *callers;
+    GArray *neighbours;
+    guint32 *places; /* by function: one more than its index in @neighbours, or 0 */
 } MpReport;
 
-/* The functions that a listing shows, and what --top and --threshold left out. */
+/* The functions that a listing shows, and what the query left out. */
 typedef struct {
+    MpQuery query;
     MpFunctionId *functions;
     guint32 count;
     guint32 left_out;
@@ -70,12 +92,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpReport, mp_report_free)
 gboolean mp_report_has_chosen_listings(const MpReport *report);
 
 /*
- * Returns: (transfer full): the active functions that pass --threshold and --top, in the order of
- * --sort, or else of @default_sort. @wanted, by function, narrows them down unless it is NULL.
+ * Returns: (transfer full): the active functions that @query wants, in its order or else that of
+ * @default_sort. @wanted, by function, narrows them down unless it is NULL.
  */
-MpSelection *mp_report_select(MpReport *report, MpSortKey default_sort, const guint8 *wanted);
+MpSelection *mp_report_select(MpReport *report, const MpQuery *query, MpSortKey default_sort,
+                              const guint8 *wanted);
 void mp_selection_free(MpSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpSelection, mp_selection_free)
+
+/* Returns: (transfer full): by function, whether it is in @selection. */
+guint8 *mp_selection_marks(const MpSelection *selection, const MpReport *report);
 
 const MpNumbering *mp_report_numbering(MpReport *report);
 
@@ -91,5 +117,27 @@ static inline const char *mp_report_name(const MpReport *report, MpFunctionId fu
     return mp_names_get(report->names, function);
 }
 
-/* Starts fetching a function's figures and where its name is, for a row that is a few ahead. */
-void mp_report_prefetch(const MpReport *report, MpFunctionId function);
+static inline gboolean mp_query_passes(const MpQuery *query, MpCost cost)
+{
+    return query->threshold == 0 ||
+           fabs(mp_cost_sort_key(cost)) >= mp_cost_sort_key(query->threshold);
+}
+
+/* A function's calls, those from itself included; 0 if they are unknown. */
+static inline gint64 mp_all_calls(const MpAnalysis *analysis, MpFunctionId id)
+{
+    return MAX(analysis->calls[id], 0) + MAX(analysis->self_calls[id], 0);
+}
+
+/* @value, or NaN for MP_UNKNOWN. */
+static inline MpCost mp_known(gint64 value)
+{
+    return value != MP_UNKNOWN ? (MpCost)value : NAN;
+}
+
+/* Returns: (transfer full): as guint32, the indexes of @weights from @smallest up, highest first.
+ */
+GArray *mp_rank_weights(const double *weights, guint32 count, double smallest);
+
+/* What an arc carries. One within a recursion carries nothing, and weighs as its lighter end. */
+double mp_arc_weight(const MpAnalysis *analysis, guint32 index);

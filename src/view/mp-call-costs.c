@@ -3,7 +3,7 @@
  * inclusive cost is shared among the arcs from within the cycle, and self calls get nothing. Any
  * remainder is cost that the function had as a root, and goes on an arc from outside.
  */
-#include "write/mp-call-costs.h"
+#include "view/mp-call-costs.h"
 
 #include "base/mp-memory.h"
 
