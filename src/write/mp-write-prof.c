@@ -389,6 +389,9 @@ static gboolean write_prof(MpReport *report, MpOutput *out, GError **error G_GNU
     return TRUE;
 }
 
-const MpWriter mp_prof_writer = {
-    .name = "prof", .extensions = ".prof", .saves = TRUE, .needs_lines = TRUE, .write = write_prof
-};
+const MpWriter mp_prof_writer = { .name = "prof",
+                                  .extensions = ".prof",
+                                  .saves = TRUE,
+                                  .lossless = TRUE,
+                                  .needs_lines = TRUE,
+                                  .write = write_prof };
