@@ -127,7 +127,7 @@ static GArray *lines_of(MpDwarf *dwarf, Unit *unit)
     return unit->lines;
 }
 
-/* Of the units that claim one inline function, the linker has kept the first one's copy. */
+/* Of the units that describe one inline function, the linker has kept the first one's copy. */
 static const GArray *lines_around(MpDwarf *dwarf, guint64 address)
 {
     guint32 index = mp_address_order_find(&dwarf->order, address);

@@ -65,7 +65,8 @@ static char *path_for_perf(const char *path)
     return g_strdup(path);
 }
 
-/* perf seeks in its input, so one that was packed or came down a pipe is copied for it first. */
+/* perf seeks in its input, so one that was compressed or came down a pipe is copied for it first.
+ */
 static int open_recording(MpReading *reading, char **out_path, GError **error)
 {
     char magic[8];
@@ -103,7 +104,7 @@ static char *read_messages(int fd)
     return g_string_free(line, FALSE);
 }
 
-static gboolean judge_exit(MpReading *reading, int status, int messages, GError **error)
+static gboolean check_exit(MpReading *reading, int status, int messages, GError **error)
 {
     g_autofree char *said = read_messages(messages);
     const char *path = reading->input->path;
@@ -118,7 +119,7 @@ static gboolean judge_exit(MpReading *reading, int status, int messages, GError 
             WIFEXITED(status) ? "exit status" : "signal",
             WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), said[0] != '\0' ? ": " : "",
             said);
-    if (mp_warnings_contain(reading->profile->warnings, MP_WARNING_NO_COST)) {
+    if (reading->profile->stacks.count == 0) {
         g_propagate_error(error, damage);
         return FALSE;
     }
@@ -195,10 +196,10 @@ static gboolean run_perf(MpReading *reading, const char *path, int recording, in
         kill(pid, SIGKILL);
     while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
     }
-    return done && judge_exit(reading, status, messages, error);
+    return done && check_exit(reading, status, messages, error);
 }
 
-/* perf passes over a missing end without a word. */
+/* perf does not report a file that ends early. */
 static gboolean check_length(MpReading *reading, int recording, GError **error)
 {
     enum {
