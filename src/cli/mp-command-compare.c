@@ -153,7 +153,7 @@ static MpBudget *read_budget(const char *path, GError **error)
     return mp_budget_parse(bytes, input->path, error);
 }
 
-static MpComparison *compare(Options *options, const MpComparisonWriter *writer, GError **error)
+static MpComparison *compare(Options *options, const MpWriter *writer, GError **error)
 {
     g_autoptr(GPtrArray) warnings = mp_warnings_new();
     MpSidesRequest request = { { options->operands[MP_BASE], options->operands[MP_NEW] },
@@ -161,7 +161,7 @@ static MpComparison *compare(Options *options, const MpComparisonWriter *writer,
                                &options->load,
                                warnings,
                                &options->destination,
-                               &writer->traits,
+                               writer,
                                options->budget_path != NULL };
     MpSide *sides[MP_N_SIDES] = { NULL };
 
@@ -182,7 +182,7 @@ static MpComparison *compare(Options *options, const MpComparisonWriter *writer,
 }
 
 typedef struct {
-    const MpComparisonWriter *writer;
+    const MpWriter *writer;
     const MpComparisonReport *report;
 } Job;
 
@@ -190,10 +190,10 @@ static gboolean emit(MpOutput *out, gpointer data, GError **error)
 {
     const Job *job = data;
 
-    return job->writer->write(job->report, out, error);
+    return job->writer->write_comparison(job->report, out, error);
 }
 
-static gboolean write_report(Options *options, const MpComparisonWriter *writer, GError **error)
+static gboolean write_report(Options *options, const MpWriter *writer, GError **error)
 {
     MpComparisonReport *report = &options->report;
     const MpComparison *comparison = report->comparison;
@@ -204,7 +204,7 @@ static gboolean write_report(Options *options, const MpComparisonWriter *writer,
         g_prefix_error(error, "--threshold: ");
         return FALSE;
     }
-    return mp_destination_emit(&options->destination, &writer->traits, comparison->warnings, emit,
+    return mp_destination_emit(&options->destination, writer, comparison->warnings, emit,
                                &(Job){ writer, report }, error);
 }
 
@@ -219,8 +219,9 @@ static void tell_verdict(const Options *options)
 
 static int run(Options *options, gboolean judges, GError **error)
 {
-    const MpComparisonWriter *writer = mp_comparison_writer_choose(
-        options->destination.format, options->destination.path, judges, error);
+    const MpWriter *writer =
+        mp_writer_find(judges ? MP_WRITE_CHECK : MP_WRITE_DIFF, options->destination.format,
+                       options->destination.path, &mp_text_writer, error);
     g_autoptr(MpBudget) budget = NULL;
 
     if (writer == NULL ||

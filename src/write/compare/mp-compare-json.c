@@ -226,8 +226,3 @@ gboolean mp_write_comparison_json(const MpComparisonReport *report, MpOutput *ou
     mp_json_end_object(json);
     return TRUE;
 }
-
-const MpComparisonWriter mp_json_comparison_writer = {
-    .traits = { .name = "json", .extensions = ".json" },
-    .write = mp_write_comparison_json,
-};

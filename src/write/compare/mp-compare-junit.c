@@ -76,9 +76,3 @@ gboolean mp_write_comparison_junit(const MpComparisonReport *report, MpOutput *o
     mp_put(out, "</system-out>\n  </testsuite>\n</testsuites>\n");
     return TRUE;
 }
-
-const MpComparisonWriter mp_junit_comparison_writer = {
-    .traits = { .name = "junit", .extensions = ".xml" },
-    .needs_gate = TRUE,
-    .write = mp_write_comparison_junit,
-};

@@ -355,18 +355,3 @@ gboolean mp_write_comparison_csv(const MpComparisonReport *report, MpOutput *out
 {
     return write_listing(report, out, MP_STYLE_CSV);
 }
-
-const MpComparisonWriter mp_text_comparison_writer = {
-    .traits = { .name = "text", .extensions = ".txt", .for_people = TRUE, .shows_warnings = TRUE },
-    .write = mp_write_comparison_text,
-};
-
-const MpComparisonWriter mp_markdown_comparison_writer = {
-    .traits = { .name = "markdown", .extensions = ".md .markdown", .shows_warnings = TRUE },
-    .write = mp_write_comparison_markdown,
-};
-
-const MpComparisonWriter mp_csv_comparison_writer = {
-    .traits = { .name = "csv", .extensions = ".csv" },
-    .write = mp_write_comparison_csv,
-};

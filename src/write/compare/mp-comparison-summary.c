@@ -32,7 +32,7 @@ static void say(GArray *sentences, MpTone tone, char *text)
 
 MpTone mp_verdict_tone(MpVerdict verdict)
 {
-    static const MpTone TONES[] = { MP_TONE_PLAIN, MP_TONE_GOOD, MP_TONE_WARY, MP_TONE_BAD };
+    static const MpTone TONES[] = { MP_TONE_PLAIN, MP_TONE_GOOD, MP_TONE_WARNING, MP_TONE_BAD };
 
     return TONES[verdict];
 }
@@ -310,7 +310,7 @@ static void say_causes(const MpComparisonReport *report, GArray *sentences)
     gboolean regressed = report->gate != NULL && report->gate->verdict == MP_VERDICT_REGRESSED;
 
     if (mp_moved_together(comparison)) {
-        say(sentences, MP_TONE_WARY,
+        say(sentences, MP_TONE_WARNING,
             g_strdup("Every function moved together, so the machine may be the cause, and not the "
                      "code. Record both sides in turn on one machine."));
         return;

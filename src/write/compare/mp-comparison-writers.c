@@ -4,34 +4,6 @@
 
 #include <math.h>
 
-static const MpComparisonWriter *const WRITERS[] = {
-    &mp_text_comparison_writer, &mp_markdown_comparison_writer, &mp_json_comparison_writer,
-    &mp_csv_comparison_writer,  &mp_junit_comparison_writer,    &mp_svg_comparison_writer,
-    &mp_html_comparison_writer,
-};
-
-const MpComparisonWriter *mp_comparison_writer_choose(const char *format, const char *path,
-                                                      gboolean has_gate, GError **error)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-
-    for (gsize i = 0; i < G_N_ELEMENTS(WRITERS); i++) {
-        const MpWriter *traits = &WRITERS[i]->traits;
-
-        if (WRITERS[i]->needs_gate && !has_gate)
-            continue;
-        if (format != NULL ? strcmp(format, traits->name) == 0
-                           : mp_path_has_extension(path, traits->extensions))
-            return WRITERS[i];
-        g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "", traits->name);
-    }
-    if (format == NULL)
-        return &mp_text_comparison_writer;
-    mp_fail(error, MP_ERROR_USAGE, "--format: expected one of %s; found \"%s\"", names->str,
-            format);
-    return NULL;
-}
-
 const char *mp_row_status(const MpComparison *comparison, const MpRow *row)
 {
     if (mp_row_is_on_both(row) || !mp_comparison_has_base(comparison))

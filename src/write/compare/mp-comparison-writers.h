@@ -1,4 +1,4 @@
-/* The writers of diff and check. A new format is one module and one table row. */
+/* What the writers of diff and check share. */
 #pragma once
 #include "analyze/compare/mp-gate.h"
 #include "analyze/mp-bounds.h"
@@ -25,18 +25,6 @@ typedef struct {
     gboolean needs_gate;
     gboolean (*write)(const MpComparisonReport *report, MpOutput *out, GError **error);
 } MpComparisonWriter;
-
-extern const MpComparisonWriter mp_text_comparison_writer;
-extern const MpComparisonWriter mp_markdown_comparison_writer;
-extern const MpComparisonWriter mp_json_comparison_writer;
-extern const MpComparisonWriter mp_csv_comparison_writer;
-extern const MpComparisonWriter mp_junit_comparison_writer;
-extern const MpComparisonWriter mp_svg_comparison_writer;
-extern const MpComparisonWriter mp_html_comparison_writer;
-
-/* As mp_writer_choose, with text as the usual one. */
-const MpComparisonWriter *mp_comparison_writer_choose(const char *format, const char *path,
-                                                      gboolean has_gate, GError **error);
 
 /* How many of the first rows pass --threshold and --top, or without that @default_count; 0 is all.
  */

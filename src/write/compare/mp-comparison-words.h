@@ -1,1 +1,0 @@
-#include "write/compare/mp-comparison-summary.h"
