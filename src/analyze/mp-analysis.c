@@ -1,13 +1,32 @@
 #include "analyze/mp-analysis.h"
 
 #include "analyze/mp-stack-costs.h"
-#include "base/mp-memory.h"
 
 #include <stdlib.h>
 
 enum {
     PREFETCH_DISTANCE = 32
 };
+
+guint8 *mp_find_roots(const MpProfile *profile, const MpArcs *arcs, const MpComponents *components)
+{
+    const guint32 *component_of = components->of;
+    g_autofree guint8 *called = MP_NEW_ARRAY(guint8, components->count);
+    guint8 *is_root = MP_NEW_ARRAY(guint8, profile->n_functions);
+
+    for (guint32 i = 0; i < arcs->count; i++) {
+        MpArc arc = arcs->items[i];
+
+        called[component_of[arc.callee]] |= component_of[arc.caller] != component_of[arc.callee];
+    }
+    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
+        is_root[id] = profile->functions[id].entries > 0;
+        called[component_of[id]] |= is_root[id];
+    }
+    for (MpFunctionId id = 0; id < profile->n_functions; id++)
+        is_root[id] |= !called[component_of[id]];
+    return is_root;
+}
 
 double mp_cost_sort_key(MpCost cost)
 {
@@ -171,38 +190,6 @@ static void list_cycles(MpAnalysis *analysis)
     }
 }
 
-static void analyse_graph(MpAnalysis *analysis, const gint64 *entries)
-{
-    analysis->arcs = &analysis->profile->arcs;
-    analysis->components = mp_components_find(analysis->arcs, analysis->n_functions);
-    count_calls(analysis, entries);
-    if (analysis->metric->evidence == MP_EVIDENCE_ESTIMATED &&
-        !mp_metric_has(analysis->metric, MP_COLUMN_ARC))
-        estimate_by_calls(analysis, entries);
-    else
-        take_measured_costs(analysis);
-    list_cycles(analysis);
-}
-
-static void analyse_stacks(MpAnalysis *analysis, gint64 *entries, gboolean with_arcs)
-{
-    mp_stack_costs_derive(analysis->profile, analysis->metric,
-                          &(MpStackCosts){ .inclusive = analysis->measured,
-                                           .entries = entries,
-                                           .active = analysis->active,
-                                           .with_arcs = with_arcs,
-                                           .arcs = &analysis->own_arcs,
-                                           .arc_costs = &analysis->own_arc_costs });
-    count_calls(analysis, entries);
-}
-
-static void analyse_table(MpAnalysis *analysis, const gint64 *entries)
-{
-    mp_arcs_merge(&analysis->own_arcs, analysis->n_functions, NULL, 0);
-    count_calls(analysis, entries);
-    take_measured_costs(analysis);
-}
-
 static MpAnalysis *analyse(const MpProfile *profile, const MpMetric *metric, gboolean with_arcs)
 {
     guint32 count = profile->n_functions;
@@ -224,12 +211,21 @@ static MpAnalysis *analyse(const MpProfile *profile, const MpMetric *metric, gbo
             entries[id] = profile->functions[id].entries;
     }
 
-    if (metric->evidence == MP_EVIDENCE_STACKS)
-        analyse_stacks(analysis, entries, with_arcs);
-    else if (metric->evidence == MP_EVIDENCE_NONE)
-        analyse_table(analysis, entries);
-    else
-        analyse_graph(analysis, entries);
+    if (metric->evidence == MP_EVIDENCE_STACKS) {
+        mp_stack_costs_derive(analysis, entries, with_arcs);
+    } else if (metric->evidence == MP_EVIDENCE_NONE) {
+        mp_arcs_merge(&analysis->own_arcs, count, NULL, 0);
+    } else {
+        analysis->arcs = &profile->arcs;
+        analysis->components = mp_components_find(analysis->arcs, count);
+    }
+    count_calls(analysis, entries);
+    if (metric->evidence == MP_EVIDENCE_ESTIMATED && !mp_metric_has(metric, MP_COLUMN_ARC))
+        estimate_by_calls(analysis, entries);
+    else if (metric->evidence != MP_EVIDENCE_STACKS)
+        take_measured_costs(analysis);
+    if (analysis->components != NULL)
+        list_cycles(analysis);
     return analysis;
 }
 

@@ -76,5 +76,12 @@ static inline gint64 mp_analysis_arc_calls(const MpAnalysis *analysis, guint32 i
     return analysis->profile->counts_calls ? analysis->arcs->items[index].calls : MP_UNKNOWN;
 }
 
+/*
+ * Returns: (transfer full): by function, whether it was called from nowhere known or by nothing.
+ * A cycle with no known way in may have been entered at any member, so all of them are roots, and
+ * every function is reached from a root. @components are those of @arcs.
+ */
+guint8 *mp_find_roots(const MpProfile *profile, const MpArcs *arcs, const MpComponents *components);
+
 /* Estimates that differ only by the order of summing come out equal here, and so sort alike. */
 double mp_cost_sort_key(MpCost cost);

@@ -1,8 +1,6 @@
 #include "analyze/mp-bounds.h"
 
 #include "analyze/mp-dominators.h"
-#include "analyze/mp-roots.h"
-#include "base/mp-memory.h"
 
 #include <math.h>
 
@@ -140,10 +138,10 @@ static gboolean differs(MpCost estimate, MpCost bound)
 
 gboolean mp_bounds_member_is_estimate(const MpAnalysis *analysis, MpFunctionId member)
 {
-    guint32 cycle = analysis->cycle_of[member];
-
-    return cycle != 0 && mp_metric_get(analysis->metric, MP_COLUMN_INCLUSIVE, member) == 0 &&
-           differs(mp_analysis_inclusive(analysis, member), analysis->cycles[cycle - 1].inclusive);
+    return analysis->cycle_of[member] != 0 &&
+           mp_metric_get(analysis->metric, MP_COLUMN_INCLUSIVE, member) == 0 &&
+           differs(mp_analysis_inclusive(analysis, member),
+                   mp_analysis_component_cost(analysis, member));
 }
 
 /*
@@ -231,7 +229,7 @@ static void bound_measurements(const MpAnalysis *analysis, const MpFunctionId *f
 
         bounds->is_estimate[id] = (guint8)mp_bounds_member_is_estimate(analysis, id);
         if (bounds->is_estimate[id])
-            most = MAX(listed, analysis->cycles[analysis->cycle_of[id] - 1].inclusive);
+            most = MAX(listed, mp_analysis_component_cost(analysis, id));
         if (bounds->least != NULL) {
             bounds->least[id] = (gint64)listed;
             bounds->most[id] = (gint64)most;

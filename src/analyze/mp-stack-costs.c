@@ -5,8 +5,6 @@
  */
 #include "analyze/mp-stack-costs.h"
 
-#include "base/mp-memory.h"
-
 enum {
     PREFETCH_DISTANCE = 12
 };
@@ -42,8 +40,8 @@ static Subtree *measure_subtrees(const MpStacks *stacks, MpColumn costs)
 }
 
 /* Returns: (transfer full): for each node, the arc that leads to it, or MP_NONE. */
-static guint32 *collect_arcs(const MpStacks *stacks, const Subtree *subtrees,
-                             const MpStackCosts *out)
+static guint32 *collect_arcs(const MpStacks *stacks, const Subtree *subtrees, MpArcs *arcs,
+                             gint64 *entries)
 {
     g_auto(MpIndex) index = { 0 };
     guint32 *arc_of = MP_NEW_ARRAY(guint32, stacks->count);
@@ -63,11 +61,10 @@ static guint32 *collect_arcs(const MpStacks *stacks, const Subtree *subtrees,
         if (mp_node_is_root(node) || subtrees[id].size == 0)
             continue;
         if (mp_node_is_root(stacks->nodes[node.parent])) {
-            out->entries[node.item] += calls;
+            entries[node.item] += calls;
         } else {
-            arc_of[id] =
-                mp_arcs_intern(out->arcs, &index, stacks->nodes[node.parent].item, node.item);
-            out->arcs->items[arc_of[id]].calls += calls;
+            arc_of[id] = mp_arcs_intern(arcs, &index, stacks->nodes[node.parent].item, node.item);
+            arcs->items[arc_of[id]].calls += calls;
         }
     }
     return arc_of;
@@ -102,19 +99,20 @@ static inline void add_unless_within(gint64 *sum, guint32 *end, guint32 at, Subt
     }
 }
 
-void mp_stack_costs_derive(const MpProfile *profile, const MpMetric *metric,
-                           const MpStackCosts *out_costs)
+void mp_stack_costs_derive(MpAnalysis *analysis, gint64 *entries, gboolean with_arcs)
 {
-    const MpStacks *stacks = &profile->stacks;
-    g_autofree Subtree *subtrees = measure_subtrees(stacks, metric->columns[MP_COLUMN_NODE]);
-    g_autofree guint32 *arc_of =
-        out_costs->with_arcs ? collect_arcs(stacks, subtrees, out_costs) : NULL;
+    const MpStacks *stacks = &analysis->profile->stacks;
+    MpArcs *arcs = &analysis->own_arcs;
+    MpColumn *arc_costs = &analysis->own_arc_costs;
+    g_autofree Subtree *subtrees =
+        measure_subtrees(stacks, analysis->metric->columns[MP_COLUMN_NODE]);
+    g_autofree guint32 *arc_of = with_arcs ? collect_arcs(stacks, subtrees, arcs, entries) : NULL;
     g_autofree MpNodeId *order = mp_array_reserve(NULL, stacks->count, sizeof(MpNodeId));
-    g_autofree guint32 *function_ends = MP_NEW_ARRAY(guint32, profile->n_functions);
-    g_autofree guint32 *arc_ends = MP_NEW_ARRAY(guint32, out_costs->arcs->count);
+    g_autofree guint32 *function_ends = MP_NEW_ARRAY(guint32, analysis->n_functions);
+    g_autofree guint32 *arc_ends = MP_NEW_ARRAY(guint32, arcs->count);
     guint32 count = list_in_preorder(stacks, subtrees, order);
 
-    mp_column_reserve(out_costs->arc_costs, out_costs->arcs->count);
+    mp_column_reserve(arc_costs, arcs->count);
     for (guint32 at = 0; at < count; at++) {
         MpNodeId id = order[at];
         MpNode node = stacks->nodes[id];
@@ -125,13 +123,13 @@ void mp_stack_costs_derive(const MpProfile *profile, const MpMetric *metric,
         }
         if (mp_node_is_root(node))
             continue;
-        add_unless_within(&out_costs->inclusive[node.item], &function_ends[node.item], at,
+        add_unless_within(&analysis->measured[node.item], &function_ends[node.item], at,
                           subtrees[id]);
         if (arc_of != NULL && arc_of[id] != MP_NONE)
-            add_unless_within(&out_costs->arc_costs->costs[arc_of[id]], &arc_ends[arc_of[id]], at,
+            add_unless_within(&arc_costs->costs[arc_of[id]], &arc_ends[arc_of[id]], at,
                               subtrees[id]);
     }
-    for (MpFunctionId id = 0; id < profile->n_functions; id++)
-        out_costs->active[id] |= function_ends[id] > 0;
-    mp_arcs_merge(out_costs->arcs, profile->n_functions, &out_costs->arc_costs, 1);
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++)
+        analysis->active[id] |= function_ends[id] > 0;
+    mp_arcs_merge(arcs, analysis->n_functions, &arc_costs, 1);
 }

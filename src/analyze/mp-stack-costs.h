@@ -1,16 +1,9 @@
 /* Inclusive costs and arcs from stacks. A sample counts once for each function and each arc. */
 #pragma once
-#include "model/mp-profile.h"
+#include "analyze/mp-analysis.h"
 
-/* What is filled in. The arrays are by function, and are added to. */
-typedef struct {
-    gint64 *inclusive;
-    gint64 *entries;     /* calls of outermost frames */
-    guint8 *active;      /* set for each function on a stack that has cost */
-    gboolean with_arcs;  /* else there are no arcs, and no entries */
-    MpArcs *arcs;        /* empty at first; merged afterwards */
-    MpColumn *arc_costs; /* by arc */
-} MpStackCosts;
-
-void mp_stack_costs_derive(const MpProfile *profile, const MpMetric *metric,
-                           const MpStackCosts *out_costs);
+/*
+ * Fills in the inclusive costs and the active functions of @analysis. With @with_arcs, also its
+ * arcs and their costs, and adds the calls of outermost frames to @entries.
+ */
+void mp_stack_costs_derive(MpAnalysis *analysis, gint64 *entries, gboolean with_arcs);

@@ -1,5 +1,4 @@
-/* The names that people see: demangled, and with just enough added to tell functions of the same
- * name apart. */
+/* The names that people see: demangled, with just enough added to make each one unique. */
 #pragma once
 #include "model/mp-profile.h"
 

@@ -143,10 +143,33 @@ TEST(grouping_keeps_what_was_measured)
         MpFunctionId pair = must_find(grouped, "pair");
         for (guint f = 0; f < run.count; f++) {
             if (f != 1 && f != 2)
-                assert_close(mp_analysis_inclusive(after, f), true_inclusive(run.stacks, f));
+                assert_close(mp_analysis_inclusive(
+                                 after, must_find(grouped, run.stacks->functions[f].symbol)),
+                             true_inclusive(run.stacks, f));
         }
         if (!mp_bounds_member_is_estimate(after, pair))
             assert_close(mp_analysis_inclusive(after, pair), true_cost_under(run.stacks, 6));
+    }
+}
+
+TEST(the_input_is_left_intact_and_is_not_copied_for_nothing)
+{
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
+    MpTransformOptions options = { .focus = patterns, .hide = patterns, .group_by = "category" };
+
+    g_ptr_array_add(patterns, "^f[12]$");
+    for (guint32 seed = 0; seed < SEEDS / 4; seed++) {
+        g_auto(RandomRun) run = random_run(seed);
+        const MpProfile *profile = seed % 4 < 2 ? run.stacks : run.graph;
+        g_autoptr(GString) before = must_write(profile, &mp_prof_writer);
+        g_autoptr(MpProfile) filtered = NULL, again = NULL;
+
+        assert_true(mp_transform_new(profile, &options, &filtered, NULL));
+        assert_true(mp_transform_new(filtered, &options, &again, NULL));
+        assert_null(again);
+
+        g_autoptr(GString) after = must_write(profile, &mp_prof_writer);
+        assert_string_equal(after->str, before->str);
     }
 }
 
@@ -158,6 +181,7 @@ int main(void)
         cmocka_unit_test(hiding_keeps_every_other_inclusive_cost),
         cmocka_unit_test(grouping_keeps_totals_and_with_stacks_inclusive_costs),
         cmocka_unit_test(grouping_keeps_what_was_measured),
+        cmocka_unit_test(the_input_is_left_intact_and_is_not_copied_for_nothing),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,10 +1,7 @@
-#include "analyze/filter/mp-group.h"
-
+/* --group-by. Self costs add up, and so do the arcs between groups. */
 #include "analyze/filter/mp-labels.h"
 #include "analyze/filter/mp-reshape.h"
 #include "analyze/mp-normal-name.h"
-#include "base/mp-memory.h"
-#include "model/mp-sum.h"
 
 static const char NO_GROUP[] = "(none)";
 
@@ -17,124 +14,125 @@ static const struct {
     { "object", G_STRUCT_OFFSET(MpFunction, object) },
 };
 
-static MpFunctionId intern_group(MpProfile *profile, const char *name)
-{
-    return mp_profile_intern(profile,
-                             &(MpFunctionKey){ .symbol = mp_text(name != NULL ? name : NO_GROUP) });
-}
+typedef struct {
+    guint32 n_entry_points; /* members where a run starts, or that another group calls */
+    MpFunctionId entry_point;
+    gint64 largest; /* measured inclusive cost of any member */
+} Group;
 
-/* Moves what functions have of their own to their groups, which may be among them. */
-static gboolean move_tallies(MpProfile *profile, const MpFunctionId *groups, guint32 count)
+/*
+ * A group with one entry point costs what that member does. If another member costs more, there is
+ * a way in that the graph does not show, such as the start of a thread.
+ */
+static void keep_measured(MpReshape *reshape)
 {
-    g_autofree MpFunction *members = g_memdup2(profile->functions, count * sizeof(MpFunction));
-    gboolean fits = TRUE;
+    const MpAnalysis *analysis = reshape->analysis;
+    const MpColumn *measured = &analysis->metric->columns[MP_COLUMN_INCLUSIVE];
+    g_autofree guint8 *is_entry_point =
+        mp_find_roots(analysis->profile, analysis->arcs, analysis->components);
+    g_autofree Group *groups = MP_NEW_ARRAY(Group, reshape->to->n_functions);
 
-    for (MpFunctionId id = 0; id < count; id++) {
-        profile->functions[id].entries = MP_UNKNOWN;
-        profile->functions[id].details = NULL;
+    for (guint32 i = 0; i < analysis->arcs->count; i++) {
+        MpArc arc = analysis->arcs->items[i];
+
+        is_entry_point[arc.callee] |= reshape->ids[arc.caller] != reshape->ids[arc.callee];
     }
-    for (MpFunctionId id = 0; id < count; id++) {
-        fits =
-            fits && (groups == NULL || mp_profile_add_tallies(profile, groups[id], &members[id]));
-        mp_function_clear(&members[id]);
-    }
-    return fits;
-}
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
+        Group *group = &groups[reshape->ids[id]];
 
-static gboolean merge_groups(MpProfile *profile, const MpFunctionId *groups, guint32 count,
-                             GError **error)
-{
-    return mp_profile_seal(profile, error) && mp_reshape_graph_group(profile, groups) &&
-           mp_reshape_stacks(profile, &(MpStackReshaping){ .groups = groups }) &&
-           move_tallies(profile, groups, count);
-}
-
-/* Returns: (transfer full): by function, the symbol of its group, or NULL if it stays as it is. */
-static const char **find_origins(MpProfile *profile)
-{
-    g_autofree guint8 *used = mp_profile_used_functions(profile);
-    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
-    g_autoptr(GString) stem = g_string_new(NULL);
-    const char **origins = MP_NEW_ARRAY(const char *, profile->n_functions);
-
-    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
-        if (!used[id])
+        if (!analysis->active[id])
             continue;
-        mp_normal_name_symbol(&profile->functions[id], stem);
-
-        const char *origin = mp_profile_string(profile, mp_text(stem->str));
-        guint first = GPOINTER_TO_UINT(g_hash_table_lookup(firsts, origin));
-        if (first != 0)
-            origins[first - 1] = origin;
-        else
-            g_hash_table_insert(firsts, (gpointer)origin, GUINT_TO_POINTER(id + 1));
-        if (first != 0 || g_strcmp0(origin, profile->functions[id].symbol) != 0)
-            origins[id] = origin;
+        group->n_entry_points += is_entry_point[id];
+        group->entry_point = is_entry_point[id] ? id : group->entry_point;
+        group->largest = MAX(group->largest, ABS(mp_column_get(measured, id)));
     }
-    return origins;
+    for (const Group *group = groups; group < groups + reshape->to->n_functions; group++) {
+        gint64 cost = mp_column_get(measured, group->entry_point);
+
+        if (group->n_entry_points == 1 && ABS(cost) == group->largest)
+            mp_reshape_add_cost(reshape, MP_COLUMN_INCLUSIVE, group->entry_point, cost);
+    }
 }
 
-static gboolean group_by_symbol(MpProfile *profile, GError **error)
+static void group_graph(MpReshape *reshape)
 {
-    guint32 count = profile->n_functions;
-    g_autofree const char **origins = find_origins(profile);
-    g_autofree MpFunctionId *groups = MP_NEW_ARRAY(MpFunctionId, count);
+    const MpAnalysis *analysis = reshape->analysis;
+
+    reshape->metric->unattributed = analysis->metric->unattributed;
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++)
+        mp_reshape_add_cost(reshape, MP_COLUMN_SELF, id, analysis->self[id]);
+    for (guint32 i = 0; i < analysis->arcs->count; i++) {
+        MpArc arc = analysis->arcs->items[i];
+        gboolean leaves = reshape->ids[arc.caller] != reshape->ids[arc.callee];
+
+        mp_reshape_add_arc(reshape, arc, leaves ? mp_analysis_arc_cost(analysis, i) : 0);
+    }
+    if (analysis->components != NULL && mp_metric_has(analysis->metric, MP_COLUMN_INCLUSIVE))
+        keep_measured(reshape);
+}
+
+static MpFunction *map_to_group(MpReshape *reshape, MpFunctionId id, const char *name)
+{
+    return mp_reshape_map(reshape, id,
+                          &(MpFunctionKey){ .symbol = mp_text(name != NULL ? name : NO_GROUP) });
+}
+
+/* A function that has no other to join, and no suffix to lose, stays as it is. */
+static void map_by_symbol(MpReshape *reshape)
+{
+    const MpProfile *from = reshape->from;
+    g_autofree guint8 *used = mp_profile_used_functions(from);
+    g_autofree const char **symbols = MP_NEW_ARRAY(const char *, from->n_functions);
+    g_autoptr(MpStrings) pool = mp_strings_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) symbol = g_string_new(NULL);
     gboolean any = FALSE;
 
-    for (MpFunctionId id = 0; id < count; id++) {
-        groups[id] = origins[id] != NULL ? intern_group(profile, origins[id]) : id;
-        profile->functions[groups[id]].category = profile->functions[id].category;
-        any |= groups[id] != id;
+    for (MpFunctionId id = 0; id < from->n_functions; id++) {
+        mp_normal_name_symbol(&from->functions[id], symbol);
+        symbols[id] = mp_strings_intern(pool, mp_text(symbol->str));
+        if (used[id] && !g_hash_table_add(seen, (gpointer)symbols[id]))
+            g_hash_table_add(shared, (gpointer)symbols[id]);
     }
-    return !any || merge_groups(profile, groups, count, error);
+    for (MpFunctionId id = 0; id < from->n_functions; id++) {
+        if (used[id] && (g_hash_table_contains(shared, symbols[id]) ||
+                         g_strcmp0(symbols[id], from->functions[id].symbol) != 0)) {
+            map_to_group(reshape, id, symbols[id])->category =
+                mp_profile_string(reshape->to, mp_text(from->functions[id].category));
+            any = TRUE;
+        } else {
+            mp_reshape_map(reshape, id, NULL);
+        }
+    }
+    if (!any)
+        reshape->graph_func = NULL;
 }
 
-static gboolean group_by_property(MpProfile *profile, gsize offset, GError **error)
+MpProfile *mp_group_by(const MpProfile *profile, const char *key, GError **error)
 {
-    guint32 count = profile->n_functions;
-    g_autofree MpFunctionId *groups = MP_NEW_ARRAY(MpFunctionId, count);
+    MpReshape reshape = { .from = profile, .graph_func = group_graph, .groups = TRUE };
+    g_autofree const char **root_groups = NULL;
+    gsize offset = 0;
 
-    for (MpFunctionId id = 0; id < count; id++) {
-        groups[id] =
-            intern_group(profile, G_STRUCT_MEMBER(char *, &profile->functions[id], offset));
-        profile->functions[id].category = NULL;
+    if (strcmp(key, "function") == 0) {
+        mp_reshape_start(&reshape);
+        map_by_symbol(&reshape);
+        return mp_reshape_finish(&reshape, error);
     }
-    return merge_groups(profile, groups, count, error);
-}
-
-static gboolean group_by_label(MpProfile *profile, const char *key, GError **error)
-{
-    const MpStacks *stacks = &profile->stacks;
-    guint32 count = profile->n_functions;
-    g_autofree MpFunctionId *groups = MP_NEW_ARRAY(MpFunctionId, count);
-    g_autofree MpFunctionId *root_groups = MP_NEW_ARRAY(MpFunctionId, stacks->count);
-    MpFunctionId none = intern_group(profile, NULL);
-
-    for (MpFunctionId id = 0; id < count; id++) {
-        groups[id] = none;
-        profile->functions[id].category = NULL;
+    for (gsize i = 0; i < G_N_ELEMENTS(PROPERTIES); i++)
+        offset = strcmp(key, PROPERTIES[i].key) == 0 ? PROPERTIES[i].offset : offset;
+    if (offset == 0) {
+        if (!mp_label_check(profile, "--group-by", key, "function, category, file, object or ",
+                            error))
+            return NULL;
+        reshape.root_groups = root_groups = mp_label_values(&profile->stacks, key, NO_GROUP);
     }
-    for (MpNodeId id = 0; id < stacks->count; id++) {
-        if (mp_node_is_root(stacks->nodes[id]))
-            root_groups[id] = intern_group(profile, mp_label_value(stacks, id, key));
-    }
-    profile->counts_calls = FALSE;
-    return mp_profile_seal(profile, error) && mp_reshape_graph_group(profile, groups) &&
-           mp_reshape_stacks(profile, &(MpStackReshaping){ .root_groups = root_groups }) &&
-           move_tallies(profile, NULL, count);
-}
-
-gboolean mp_group_by(MpProfile *profile, const char *key, GError **error)
-{
-    if (strcmp(key, "function") == 0)
-        return group_by_symbol(profile, error);
-
-    profile->mangling = MP_MANGLING_NONE;
-    for (gsize i = 0; i < G_N_ELEMENTS(PROPERTIES); i++) {
-        if (strcmp(key, PROPERTIES[i].key) == 0)
-            return group_by_property(profile, PROPERTIES[i].offset, error);
-    }
-    return mp_label_check(profile, "--group-by", key, "function, category, file, object or ",
-                          error) &&
-           group_by_label(profile, key, error);
+    mp_reshape_start(&reshape);
+    reshape.to->mangling = MP_MANGLING_NONE;
+    reshape.to->counts_calls &= offset != 0;
+    for (MpFunctionId id = 0; id < profile->n_functions; id++)
+        map_to_group(&reshape, id,
+                     offset != 0 ? G_STRUCT_MEMBER(char *, &profile->functions[id], offset) : NULL);
+    return mp_reshape_finish(&reshape, error);
 }

@@ -2,7 +2,6 @@
 
 #include "analyze/mp-match.h"
 #include "base/mp-error.h"
-#include "base/mp-memory.h"
 
 /* Returns: (transfer full): the set of the keys that the stacks have. */
 static GHashTable *collect_keys(const MpStacks *stacks)
@@ -47,15 +46,23 @@ gboolean mp_label_check(const MpProfile *profile, const char *option, const char
                    list->str, key);
 }
 
-const char *mp_label_value(const MpStacks *stacks, MpNodeId root, const char *key)
+const char **mp_label_values(const MpStacks *stacks, const char *key, const char *fallback)
 {
-    const GArray *labels = mp_stacks_labels(stacks, root);
+    const char **values = MP_NEW_ARRAY(const char *, stacks->count);
 
-    for (guint i = 0; i < labels->len; i++) {
-        if (g_strcmp0(g_array_index(labels, MpLabel, i).key, key) == 0)
-            return g_array_index(labels, MpLabel, i).value;
+    for (MpNodeId id = 0; id < stacks->count; id++) {
+        const GArray *labels =
+            mp_node_is_root(stacks->nodes[id]) ? mp_stacks_labels(stacks, id) : NULL;
+
+        values[id] = fallback;
+        for (guint i = labels != NULL ? labels->len : 0; i-- > 0;) {
+            MpLabel label = g_array_index(labels, MpLabel, i);
+
+            if (label.value != NULL && g_strcmp0(label.key, key) == 0)
+                values[id] = label.value;
+        }
     }
-    return NULL;
+    return values;
 }
 
 static gboolean root_matches(const MpStacks *stacks, MpNodeId root, const char *key,
@@ -75,8 +82,8 @@ static gboolean root_matches(const MpStacks *stacks, MpNodeId root, const char *
     return FALSE;
 }
 
-static gboolean apply_condition(MpProfile *profile, const char *condition, guint8 *kept,
-                                GError **error)
+static gboolean apply_condition(const MpProfile *profile, const char *condition, guint8 *kept,
+                                GPtrArray *warnings, GError **error)
 {
     const MpStacks *stacks = &profile->stacks;
     const char *pattern = strchr(condition, '=');
@@ -99,18 +106,19 @@ static gboolean apply_condition(MpProfile *profile, const char *condition, guint
     }
     if (!any) {
         g_autofree char *option = g_strconcat("--where ", key, NULL);
-        mp_warn_of_no_match(profile->warnings, option, pattern, tried);
+        mp_warn_of_no_match(warnings, option, pattern, tried);
     }
     return TRUE;
 }
 
-guint8 *mp_match_roots(MpProfile *profile, const GPtrArray *conditions, GError **error)
+guint8 *mp_match_roots(const MpProfile *profile, const GPtrArray *conditions, GPtrArray *warnings,
+                       GError **error)
 {
     g_autofree guint8 *kept = MP_NEW_ARRAY(guint8, profile->stacks.count);
 
     memset(kept, TRUE, profile->stacks.count);
     for (guint i = 0; i < conditions->len; i++) {
-        if (!apply_condition(profile, conditions->pdata[i], kept, error))
+        if (!apply_condition(profile, conditions->pdata[i], kept, warnings, error))
             return NULL;
     }
     return g_steal_pointer(&kept);

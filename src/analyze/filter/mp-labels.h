@@ -9,8 +9,9 @@
 gboolean mp_label_check(const MpProfile *profile, const char *option, const char *key,
                         const char *others, GError **error);
 
-/* Returns: (transfer none) (nullable): the first value that @root has for @key. */
-const char *mp_label_value(const MpStacks *stacks, MpNodeId root, const char *key);
+/* Returns: (transfer full): by root node, its first value for @key, or else @fallback. */
+const char **mp_label_values(const MpStacks *stacks, const char *key, const char *fallback);
 
 /* Returns: (transfer full): by node, whether a root meets every "LABEL=PATTERN" in @conditions. */
-guint8 *mp_match_roots(MpProfile *profile, const GPtrArray *conditions, GError **error);
+guint8 *mp_match_roots(const MpProfile *profile, const GPtrArray *conditions, GPtrArray *warnings,
+                       GError **error);

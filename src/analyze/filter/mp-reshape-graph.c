@@ -6,10 +6,7 @@
  */
 #include "analyze/filter/mp-reshape.h"
 
-#include "analyze/filter/mp-graph-builder.h"
-#include "analyze/mp-roots.h"
 #include "analyze/mp-subtree-cost.h"
-#include "base/mp-memory.h"
 
 #include <math.h>
 
@@ -17,7 +14,6 @@ typedef struct {
     const guint8 *named;   /* by the pattern */
     const guint8 *matched; /* those, and the members of their cycles that run only under them */
     gboolean keep;
-    guint8 *trimmed;
 } Filter;
 
 /* What a component receives from above. */
@@ -151,7 +147,7 @@ static Downstream *find_downstream(const MpAnalysis *analysis, const guint8 *mat
     return downstream;
 }
 
-static void filter_arcs(MpGraphBuilder *builder, const MpAnalysis *analysis, const Filter *filter,
+static void filter_arcs(MpReshape *reshape, const MpAnalysis *analysis, const Filter *filter,
                         const double *corrections, const double *through)
 {
     g_autofree Downstream *downstream = find_downstream(analysis, filter->matched, corrections);
@@ -166,31 +162,8 @@ static void filter_arcs(MpGraphBuilder *builder, const MpAnalysis *analysis, con
 
         arc.calls = arc.calls > 0 ? MAX(mp_part_of(arc.calls, call_part), 1) : 0;
         if (call_part > 1e-12)
-            mp_draft_add_arc(builder, arc, mp_analysis_arc_cost(analysis, i) * cost_part);
+            mp_reshape_add_arc(reshape, arc, mp_analysis_arc_cost(analysis, i) * cost_part);
     }
-}
-
-static void filter_metric(MpGraphBuilder *builder, const MpAnalysis *analysis, gconstpointer data)
-{
-    const Filter *filter = data;
-    g_autofree double *corrections =
-        analysis->components != NULL ? find_corrections(analysis, filter) : NULL;
-    g_autofree double *through =
-        corrections != NULL ? find_parts_through(analysis, filter->matched, corrections) : NULL;
-
-    for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
-        double part = through != NULL ? through[id] : filter->matched[id];
-        gint64 self_through = mp_part_of(analysis->self[id], part);
-
-        mp_draft_add_self(builder, id,
-                          filter->keep ? self_through : analysis->self[id] - self_through);
-        if (mp_draft_leads(builder))
-            filter->trimmed[id] |= filter->keep ? part < 1 - 1e-12 : part > 1e-12;
-    }
-    if (!filter->keep)
-        mp_draft_add_self(builder, MP_NONE, analysis->metric->unattributed);
-    if (through != NULL)
-        filter_arcs(builder, analysis, filter, corrections, through);
 }
 
 /*
@@ -198,12 +171,12 @@ static void filter_metric(MpGraphBuilder *builder, const MpAnalysis *analysis, g
  * to. Cycles further down go by their arcs: a thread's work hangs from a call that did not carry
  * it.
  */
-static guint8 *with_dominated_members(const MpProfile *profile, const guint8 *matched)
+static guint8 *with_dominated_members(const MpAnalysis *analysis, const guint8 *matched)
 {
-    const MpArcs *arcs = &profile->arcs;
-    guint32 count = profile->n_functions;
-    g_autoptr(MpComponents) components = mp_components_find(arcs, count);
-    g_autofree guint8 *is_root = mp_find_roots(profile, arcs, components);
+    const MpArcs *arcs = analysis->arcs;
+    const MpComponents *components = analysis->components;
+    guint32 count = analysis->n_functions;
+    g_autofree guint8 *is_root = mp_find_roots(analysis->profile, arcs, components);
     g_autofree guint8 *reached = MP_NEW_ARRAY(guint8, count);
     g_autofree MpFunctionId *queue = MP_NEW_ARRAY(MpFunctionId, count);
     g_autofree guint8 *has_match = MP_NEW_ARRAY(guint8, components->count);
@@ -230,10 +203,32 @@ static guint8 *with_dominated_members(const MpProfile *profile, const guint8 *ma
     return behind;
 }
 
-gboolean mp_reshape_graph_through(MpProfile *profile, const guint8 *matched, gboolean keep,
-                                  guint8 *trimmed)
+void mp_reshape_graph_select(MpReshape *reshape)
 {
-    g_autofree guint8 *behind = with_dominated_members(profile, matched);
+    const MpAnalysis *analysis = reshape->analysis;
+    if (reshape->kept_roots != NULL) { /* a graph has no labels, so nothing is kept */
+        memset(reshape->trimmed, TRUE, reshape->gives_calls ? analysis->n_functions : 0);
+        return;
+    }
 
-    return mp_graph_redraw(profile, filter_metric, &(Filter){ matched, behind, keep, trimmed });
+    gboolean keep = reshape->focus != NULL, has_arcs = analysis->components != NULL;
+    const guint8 *named = keep ? reshape->focus : reshape->ignore;
+    g_autofree guint8 *matched = has_arcs ? with_dominated_members(analysis, named) : NULL;
+    Filter filter = { named, matched, keep };
+    g_autofree double *corrections = has_arcs ? find_corrections(analysis, &filter) : NULL;
+    g_autofree double *through =
+        has_arcs ? find_parts_through(analysis, matched, corrections) : NULL;
+
+    reshape->metric->unattributed = keep ? 0 : analysis->metric->unattributed;
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
+        double part = has_arcs ? through[id] : named[id];
+        gint64 self_through = mp_part_of(analysis->self[id], part);
+
+        mp_reshape_add_cost(reshape, MP_COLUMN_SELF, id,
+                            keep ? self_through : analysis->self[id] - self_through);
+        if (reshape->gives_calls)
+            reshape->trimmed[id] |= keep ? part < 1 - 1e-12 : part > 1e-12;
+    }
+    if (has_arcs)
+        filter_arcs(reshape, analysis, &filter, corrections, through);
 }

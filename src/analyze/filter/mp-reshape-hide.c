@@ -6,9 +6,6 @@
  */
 #include "analyze/filter/mp-reshape.h"
 
-#include "analyze/filter/mp-graph-builder.h"
-#include "base/mp-memory.h"
-
 #include <math.h>
 
 /* Past this many steps, only a function's largest owner is followed. */
@@ -22,7 +19,7 @@ typedef struct {
 } Owner;
 
 typedef struct {
-    MpGraphBuilder *builder;
+    MpReshape *reshape;
     const MpAnalysis *analysis;
     const guint8 *hidden;
     const MpCallers *callers;
@@ -148,7 +145,7 @@ static void give_self(Hiding *hiding, MpFunctionId function)
     for (guint32 i = 0; i < count; i++) {
         gint64 due = i + 1 < count ? mp_part_of(self, part += owners[i].part) : self;
 
-        mp_draft_add_self(hiding->builder, owners[i].function, due - given);
+        mp_reshape_add_cost(hiding->reshape, MP_COLUMN_SELF, owners[i].function, due - given);
         given = due;
     }
 }
@@ -177,9 +174,9 @@ static void give_arc(Hiding *hiding, guint32 index)
         gint64 due = i + 1 < count ? mp_part_of(arc.calls, sum += owners[i].part) : arc.calls;
 
         if (owners[i].function != MP_NONE && arc.callee != MP_NONE)
-            mp_draft_add_arc(hiding->builder,
-                             (MpArc){ owners[i].function, arc.callee, due - given },
-                             cost * (count > 1 ? owners[i].part : 1));
+            mp_reshape_add_arc(hiding->reshape,
+                               (MpArc){ owners[i].function, arc.callee, due - given },
+                               cost * (count > 1 ? owners[i].part : 1));
         given = due;
     }
 }
@@ -196,7 +193,7 @@ static MpComponents *find_clusters(const MpAnalysis *analysis, const guint8 *hid
     return mp_components_find(&between, analysis->n_functions);
 }
 
-static void hide_in_graph(MpGraphBuilder *builder, const MpAnalysis *analysis, const guint8 *hidden)
+static void hide_in_graph(MpReshape *reshape, const MpAnalysis *analysis, const guint8 *hidden)
 {
     guint32 count = analysis->n_functions;
     g_autoptr(MpCallers) callers = mp_callers_new(analysis->arcs, count);
@@ -206,7 +203,7 @@ static void hide_in_graph(MpGraphBuilder *builder, const MpAnalysis *analysis, c
     g_autofree guint32 *first_owner = MP_NEW_ARRAY(guint32, count);
     g_autofree guint32 *n_owners = MP_NEW_ARRAY(guint32, count);
     g_autofree guint32 *places = MP_NEW_ARRAY(guint32, (gsize)count + 1);
-    Hiding hiding = { builder, analysis,    hidden,   callers, clusters, has_visible,
+    Hiding hiding = { reshape, analysis,    hidden,   callers, clusters, has_visible,
                       owners,  first_owner, n_owners, places,  0 };
 
     for (MpFunctionId id = 0; id < count; id++)
@@ -223,20 +220,17 @@ static void hide_in_graph(MpGraphBuilder *builder, const MpAnalysis *analysis, c
         give_arc(&hiding, i);
 }
 
-static void hide_in_metric(MpGraphBuilder *builder, const MpAnalysis *analysis, gconstpointer data)
+void mp_reshape_graph_hide(MpReshape *reshape)
 {
-    const guint8 *hidden = data;
+    const MpAnalysis *analysis = reshape->analysis;
+    const guint8 *hidden = reshape->hide;
 
+    reshape->metric->unattributed = analysis->metric->unattributed;
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
         if (!hidden[id] || analysis->components == NULL)
-            mp_draft_add_self(builder, hidden[id] ? MP_NONE : id, analysis->self[id]);
+            mp_reshape_add_cost(reshape, MP_COLUMN_SELF, hidden[id] ? MP_NONE : id,
+                                analysis->self[id]);
     }
-    mp_draft_add_self(builder, MP_NONE, analysis->metric->unattributed);
     if (analysis->components != NULL)
-        hide_in_graph(builder, analysis, hidden);
-}
-
-gboolean mp_reshape_graph_hide(MpProfile *profile, const guint8 *hidden)
-{
-    return mp_graph_redraw(profile, hide_in_metric, hidden);
+        hide_in_graph(reshape, analysis, hidden);
 }

@@ -1,7 +1,5 @@
 #include "analyze/filter/mp-reshape.h"
 
-#include "base/mp-memory.h"
-
 #include <math.h>
 
 /* Returns what was taken off. */
@@ -111,7 +109,7 @@ static void remove_from_functions(const MpProfile *profile, MpMetric *metric)
     mp_column_clear(&metric->columns[MP_COLUMN_INCLUSIVE]);
 }
 
-void mp_reshape_remove_overhead(MpProfile *profile)
+void mp_remove_overhead(MpProfile *profile)
 {
     for (guint i = 0; i < profile->metrics->len; i++) {
         MpMetric *metric = mp_profile_metric(profile, i);

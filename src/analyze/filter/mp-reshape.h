@@ -1,34 +1,67 @@
-/*
- * The steps of mp_transform. Each changes a sealed profile in place, which then needs sealing
- * again, and returns FALSE only if a sum overflows. Arrays are by function.
- */
+/* One step of mp_transform: it reads a sealed profile, and builds a new one. */
 #pragma once
 #include "analyze/mp-analysis.h"
 
-/* What to do to stacks. Every part may be NULL. */
-typedef struct {
-    const guint8 *kept_roots;        /* by node */
-    const guint8 *focus;             /* keep only stacks with one of these */
-    const guint8 *ignore;            /* drop stacks with one of these */
-    const guint8 *hide;              /* drop these frames */
-    const MpFunctionId *groups;      /* put another function in each one's place */
-    const MpFunctionId *root_groups; /* by node: put one frame in the place of each whole stack */
-    guint8 *trimmed;                 /* set for each function that loses any of its stacks */
-} MpStackReshaping;
+typedef struct MpReshape MpReshape;
 
-gboolean mp_reshape_stacks(MpProfile *profile, const MpStackReshaping *how);
+/* Says what becomes of reshape->analysis, through the mp_reshape_add_ functions. */
+typedef void (*MpReshapeGraphFunc)(MpReshape *reshape);
 
-/* The rest are for metrics without stacks, and work in proportion. */
+/* Arrays are by function of @from, unless they say otherwise. */
+struct MpReshape {
+    const MpProfile *from;
 
-/* Keeps the cost that passes through a function in @matched, or with @keep FALSE all the rest. */
-gboolean mp_reshape_graph_through(MpProfile *profile, const guint8 *matched, gboolean keep,
-                                  guint8 *trimmed);
+    /* What to do. Each may be NULL. */
+    const guint8 *kept_roots; /* by node */
+    const guint8 *focus, *ignore, *hide;
+    const char *const *root_groups; /* by node: one frame of this name replaces each whole stack */
+    MpReshapeGraphFunc graph_func;  /* for metrics without stacks; with NULL they are copied */
+    gboolean groups;                /* calls within a group vanish, and so do source lines */
 
-/* Gives the cost and the callees of each function in @hidden to its callers. */
-gboolean mp_reshape_graph_hide(MpProfile *profile, const guint8 *hidden);
+    /* From mp_reshape_start on. */
+    MpProfile *to;
+    MpFunctionId *ids; /* each function's place in @to */
+    guint8 *trimmed;   /* it lost some of its calls */
+    gboolean overflowed;
 
-/* Puts @groups[f] in the place of each function f. */
-gboolean mp_reshape_graph_group(MpProfile *profile, const MpFunctionId *groups);
+    /* While @graph_func runs. */
+    const MpAnalysis *analysis;
+    MpMetric *metric;     /* of @to */
+    gboolean gives_calls; /* metrics share their arcs, so calls are taken from one of them */
+    MpIndex arc_index;
+};
 
-/* Takes each metric's overhead off its costs, stacks or not, and never below zero. */
-void mp_reshape_remove_overhead(MpProfile *profile);
+/* Makes @to with no functions. Then mp_reshape_map must be called for each one. */
+void mp_reshape_start(MpReshape *reshape);
+
+/* Puts the function that @key identifies in the place of @function; with NULL, a copy of it. */
+MpFunction *mp_reshape_map(MpReshape *reshape, MpFunctionId function, const MpFunctionKey *key);
+
+/* Returns: (transfer full): @to, filled in and sealed; or NULL if a sum overflows. */
+MpProfile *mp_reshape_finish(MpReshape *reshape, GError **error);
+
+/* All three steps, with each function in its own place. */
+MpProfile *mp_reshape(MpReshape *reshape, GError **error);
+
+/* @column is self or inclusive. With MP_NONE for @function, the cost is in no function. */
+void mp_reshape_add_cost(MpReshape *reshape, MpColumnId column, MpFunctionId function, gint64 cost);
+void mp_reshape_add_arc(MpReshape *reshape, MpArc arc, MpCost cost);
+
+/* @whole times @fraction, rounded, and never beyond @whole. */
+gint64 mp_part_of(gint64 whole, double fraction);
+
+/* For mp_reshape_finish. */
+void mp_reshape_stacks(MpReshape *reshape);
+
+/* Graph functions. They work in proportion. */
+void mp_reshape_graph_select(MpReshape *reshape); /* one of @kept_roots, @focus and @ignore */
+void mp_reshape_graph_hide(MpReshape *reshape);
+
+/*
+ * Returns: (transfer full): @profile with each group as one function. @key is "function",
+ * "category", "file", "object" or a label.
+ */
+MpProfile *mp_group_by(const MpProfile *profile, const char *key, GError **error);
+
+/* Takes each metric's overhead off its costs, in place, and never below zero. */
+void mp_remove_overhead(MpProfile *profile);

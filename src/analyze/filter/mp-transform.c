@@ -1,70 +1,70 @@
+/*
+ * A filter that a profile has been through is not applied again: a saved baseline is given the same
+ * options as the new run, and a second pass would change it.
+ */
 #include "analyze/filter/mp-transform.h"
 
-#include "analyze/filter/mp-group.h"
 #include "analyze/filter/mp-labels.h"
 #include "analyze/filter/mp-reshape.h"
 #include "analyze/mp-match.h"
 #include "base/mp-error.h"
-#include "base/mp-memory.h"
 
-#include <math.h>
+/* The filters that choose stacks or functions, in the order in which they are applied. */
+static const struct {
+    MpFilterKind kind;
+    gboolean as_a_set;     /* to apply some of its values and then the rest gives another result */
+    gsize values, matches; /* the fields of MpTransformOptions and of MpReshape */
+    MpReshapeGraphFunc graph_func;
+} FILTERS[] = {
+#define FIELDS(values, matches) offsetof(MpTransformOptions, values), offsetof(MpReshape, matches)
+    { MP_FILTER_WHERE, TRUE, FIELDS(where, kept_roots), mp_reshape_graph_select },
+    { MP_FILTER_FOCUS, TRUE, FIELDS(focus, focus), mp_reshape_graph_select },
+    { MP_FILTER_IGNORE, FALSE, FIELDS(ignore, ignore), mp_reshape_graph_select },
+    { MP_FILTER_HIDE, FALSE, FIELDS(hide, hide), mp_reshape_graph_hide },
+};
 
-/* Seals the profile after a step, which fails with no error of its own if a sum overflows. */
-static gboolean finish_step(MpProfile *profile, gboolean done, GError **error)
+typedef struct {
+    const MpTransformOptions *options;
+    const MpProfile *current; /* the input, or @result */
+    MpProfile *result;
+} Transform;
+
+/* FALSE if there is no @next, since its step failed. */
+static gboolean advance(Transform *transform, MpProfile *next)
 {
-    if (!done && (error == NULL || *error == NULL))
-        mp_fail(error, MP_ERROR_TOO_LARGE, "the filtered figures add up past 2^63-1");
-    return done && mp_profile_seal(profile, error);
+    g_clear_pointer(&transform->result, mp_profile_free);
+    transform->current = transform->result = next;
+    return next != NULL;
 }
 
-/* Returns: (transfer none): pooled, as the profile's filters are. */
-static const char *spell_filter(MpProfile *profile, const char *option, const char *value)
+static gboolean was_applied(const MpProfile *profile, MpFilterKind kind, const char *value)
 {
-    gboolean plain = value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./=:")] == '\0';
-    g_autofree char *quoted = plain ? g_strdup(value) : g_shell_quote(value);
-    g_autofree char *filter = g_strconcat(option, " ", quoted, NULL);
+    g_autofree char *text = mp_filter_text(kind, value);
 
-    return mp_profile_string(profile, mp_text(filter));
+    return g_ptr_array_find_with_equal_func(profile->filters, text, g_str_equal, NULL);
 }
 
-static void note_filter(MpProfile *profile, const char *option, const char *value)
+/* Returns: (transfer full): those of @values, which may be NULL, that are still to be applied. */
+static GPtrArray *list_pending(const MpProfile *profile, guint filter, GPtrArray *values)
 {
-    g_ptr_array_add(profile->filters, (gpointer)spell_filter(profile, option, value));
-}
-
-static gboolean was_applied(MpProfile *profile, const char *option, const char *value)
-{
-    return g_ptr_array_find(profile->filters, spell_filter(profile, option, value), NULL);
-}
-
-/* Returns: (transfer full) (nullable): those of @values that were not applied, if there are any. */
-static GPtrArray *list_unapplied(MpProfile *profile, const char *option, const GPtrArray *values)
-{
-    g_autoptr(GPtrArray) left = g_ptr_array_new();
-
-    for (guint i = 0; values != NULL && i < values->len; i++) {
-        if (!was_applied(profile, option, values->pdata[i]))
-            g_ptr_array_add(left, values->pdata[i]);
-    }
-    return left->len > 0 ? g_steal_pointer(&left) : NULL;
-}
-
-/* For an option whose @values are alternatives, so that fewer of them would keep less. */
-static gboolean were_applied_together(MpProfile *profile, const char *option,
-                                      const GPtrArray *values)
-{
-    g_autoptr(GPtrArray) left = list_unapplied(profile, option, values);
+    GPtrArray *pending = g_ptr_array_new();
     guint applied = 0;
 
-    for (guint i = 0; i < profile->filters->len; i++)
-        applied += g_str_has_prefix(profile->filters->pdata[i], option) ? 1 : 0;
-    return values != NULL && left == NULL && applied == values->len;
-}
+    for (guint i = 0; values != NULL && i < values->len; i++) {
+        if (!was_applied(profile, FILTERS[filter].kind, values->pdata[i]))
+            g_ptr_array_add(pending, values->pdata[i]);
+    }
+    for (guint i = 0; i < profile->filters->len; i++) {
+        MpText text = mp_text(profile->filters->pdata[i]);
 
-static void note_filters(MpProfile *profile, const char *option, const GPtrArray *values)
-{
-    for (guint i = 0; values != NULL && i < values->len; i++)
-        note_filter(profile, option, values->pdata[i]);
+        applied += mp_filter_parse(mp_text_take_word(&text)) == FILTERS[filter].kind;
+    }
+    if (FILTERS[filter].as_a_set && values != NULL &&
+        (pending->len > 0 || applied != values->len)) {
+        g_ptr_array_set_size(pending, 0);
+        g_ptr_array_extend(pending, values, NULL, NULL);
+    }
+    return pending;
 }
 
 static gboolean has_any_calls(const MpProfile *profile)
@@ -76,219 +76,135 @@ static gboolean has_any_calls(const MpProfile *profile)
     return profile->counts_calls;
 }
 
-static gboolean records_overhead(const MpProfile *profile)
+static gboolean declare_overhead(MpProfile *profile, double nanoseconds, GError **error)
 {
-    for (guint i = 0; i < profile->metrics->len; i++) {
-        const MpMetric *metric = mp_profile_metric(profile, i);
-
-        if (metric->overhead > 0 || metric->caller_overhead > 0)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static gboolean declare_overhead(MpProfile *profile, const char *text, GError **error)
-{
-    gboolean had_its_own = records_overhead(profile);
     gboolean timed = FALSE;
-    MpAmount amount;
 
-    if (!mp_amount_parse(text, &amount, NULL) ||
-        (amount.value > 0 && g_strcmp0(amount.unit, MP_NANOSECONDS) != 0))
-        return mp_fail(error, MP_ERROR_USAGE,
-                       "--overhead: expected a time such as 20ns, found \"%s\"", text);
     for (guint i = 0; i < profile->metrics->len; i++) {
         MpMetric *metric = mp_profile_metric(profile, i);
 
         if (strcmp(metric->unit.name, MP_NANOSECONDS) == 0) {
-            metric->overhead = amount.value * (double)mp_power_of_ten(metric->unit.decimals);
+            metric->overhead = nanoseconds * (double)mp_power_of_ten(metric->unit.decimals);
             metric->caller_overhead = 0;
             timed = TRUE;
         }
     }
-    if (amount.value > 0 && (!timed || !has_any_calls(profile)))
-        return mp_fail(error, MP_ERROR_USAGE, "--overhead: the profile %s",
-                       timed ? "does not count calls" : "measures no time");
-    if (amount.value > 0 || had_its_own)
-        note_filter(profile, "--overhead", amount.value > 0 ? text : "0");
-    return TRUE;
+    return nanoseconds == 0 || (timed && has_any_calls(profile)) ||
+           mp_fail(error, MP_ERROR_USAGE, "--overhead: the profile %s",
+                   timed ? "does not count calls" : "measures no time");
 }
 
-/* The greatest common divisor of costs that were shared out says nothing about samples. */
-static void fix_periods(MpProfile *profile)
+static gboolean remove_overhead(Transform *transform, gboolean by_default, GError **error)
 {
-    for (guint i = 0; i < profile->metrics->len; i++) {
-        MpMetric *metric = mp_profile_metric(profile, i);
+    const MpProfile *profile = transform->current;
+    const char *text = transform->options->overhead;
+    gboolean given = text != NULL && !was_applied(profile, MP_FILTER_OVERHEAD, text);
+    gboolean recorded = FALSE;
+    MpAmount amount = { 0 };
 
-        if (metric->kind == MP_KIND_SAMPLED && metric->samples == 0 &&
-            metric->samples_metric == NULL)
-            metric->period = mp_metric_period(metric);
-    }
-}
-
-/* Those of the marked @functions, or with NULL of all. */
-static void forget_line_costs(MpProfile *profile, MpColumnId column, const guint8 *functions)
-{
-    for (guint m = 0; m < profile->metrics->len; m++) {
-        MpColumn *costs = &mp_profile_metric(profile, m)->columns[column];
-
-        if (functions == NULL)
-            mp_column_clear(costs);
-        for (gsize i = 0; i < MIN(costs->capacity, profile->lines->len); i++) {
-            if (functions != NULL && functions[g_array_index(profile->lines, MpLine, i).function])
-                costs->costs[i] = 0;
-        }
-    }
-}
-
-/* What was measured of all of a function's calls is not true of some of them. */
-static void forget_details(MpProfile *profile, const guint8 *trimmed)
-{
-    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
-        MpFunction *function = &profile->functions[id];
-
-        if (!trimmed[id])
-            continue;
-        function->entries = MP_UNKNOWN;
-        if (function->details != NULL) {
-            g_array_set_size(function->details->latency, 0);
-            function->details->work = MP_UNKNOWN;
-        }
-    }
-    forget_line_costs(profile, MP_COLUMN_LINE, trimmed);
-    forget_line_costs(profile, MP_COLUMN_LINE_CALLED, trimmed);
-}
-
-static gboolean find_matches(MpProfile *profile, const char *option, const GPtrArray *patterns,
-                             gboolean demangle, guint8 **out_matched, GError **error)
-{
-    note_filters(profile, option, patterns);
-    if (patterns != NULL)
-        *out_matched =
-            mp_match_functions(profile, option, patterns, demangle, profile->warnings, error);
-    return patterns == NULL || *out_matched != NULL;
-}
-
-static gboolean filter_graph(MpProfile *profile, const MpStackReshaping *how, GError **error)
-{
-    g_autofree guint8 *nothing = MP_NEW_ARRAY(guint8, profile->n_functions);
-    const guint8 *focus = how->kept_roots != NULL ? nothing : how->focus; /* it has no labels */
-    gboolean any = FALSE;
-
+    if (given && (!mp_amount_parse(text, &amount, NULL) ||
+                  (amount.value > 0 && g_strcmp0(amount.unit, MP_NANOSECONDS) != 0)))
+        return mp_fail(error, MP_ERROR_USAGE,
+                       "--overhead: expected a time such as 20ns, found \"%s\"", text);
     for (guint i = 0; i < profile->metrics->len; i++)
-        any |= mp_profile_metric(profile, i)->evidence != MP_EVIDENCE_STACKS;
-    if (any && focus != NULL &&
-        !finish_step(profile, mp_reshape_graph_through(profile, focus, TRUE, how->trimmed), error))
-        return FALSE;
-    if (any && how->ignore != NULL &&
-        !finish_step(profile, mp_reshape_graph_through(profile, how->ignore, FALSE, how->trimmed),
-                     error))
-        return FALSE;
-    return !any || how->hide == NULL ||
-           finish_step(profile, mp_reshape_graph_hide(profile, how->hide), error);
-}
-
-static gboolean filter(MpProfile *profile, const MpTransformOptions *options, GError **error)
-{
-    gboolean demangle = !options->no_demangle;
-    g_autofree guint8 *focus = NULL;
-    g_autofree guint8 *ignore = NULL;
-    g_autofree guint8 *hide = NULL;
-    g_autofree guint8 *roots = NULL;
-    g_autofree guint8 *trimmed = MP_NEW_ARRAY(guint8, profile->n_functions);
-
-    note_filters(profile, "--where", options->where);
-    if (options->where != NULL) {
-        roots = mp_match_roots(profile, options->where, error);
-        if (roots == NULL)
-            return FALSE;
-    }
-    if (!find_matches(profile, "--focus", options->focus, demangle, &focus, error) ||
-        !find_matches(profile, "--ignore", options->ignore, demangle, &ignore, error) ||
-        !find_matches(profile, "--hide", options->hide, demangle, &hide, error))
-        return FALSE;
-
-    const MpStackReshaping how = {
-        .kept_roots = roots, .focus = focus, .ignore = ignore, .hide = hide, .trimmed = trimmed
-    };
-    if (!finish_step(profile, mp_reshape_stacks(profile, &how), error) ||
-        !filter_graph(profile, &how, error))
-        return FALSE;
-    forget_details(profile, trimmed);
-    if (hide != NULL)
-        forget_details(profile, hide);
-    if (ignore != NULL)
-        forget_line_costs(profile, MP_COLUMN_LINE_CALLED, NULL);
-    return TRUE;
-}
-
-static gboolean filter_and_account(MpProfile *profile, const MpTransformOptions *options,
-                                   GError **error)
-{
-    g_autofree gint64 *totals = g_new0(gint64, profile->metrics->len);
-
-    for (guint i = 0; i < profile->metrics->len; i++)
-        totals[i] = mp_profile_metric(profile, i)->total;
-    if (!filter(profile, options, error))
-        return FALSE;
-    for (guint i = 0; i < profile->metrics->len; i++) {
-        MpMetric *metric = mp_profile_metric(profile, i);
-        double left = totals[i] != 0 ? fabs((double)metric->total / (double)totals[i]) : 1;
-
-        if (metric->samples > 0 && left < 1)
-            metric->samples = MAX(llround((double)metric->samples * left), 1);
-        if (__builtin_add_overflow(metric->filtered_out, totals[i] - metric->total,
-                                   &metric->filtered_out))
-            return finish_step(profile, FALSE, error);
-    }
-    return TRUE;
-}
-
-static gboolean transform(MpProfile *profile, const MpTransformOptions *options, GError **error)
-{
-    gboolean filters = options->focus != NULL || options->ignore != NULL || options->hide != NULL ||
-                       options->where != NULL;
-    gboolean groups = options->group_by != NULL;
-    gboolean as_it_was =
-        options->keeps_overhead && options->overhead == NULL && !filters && !groups;
-
-    if (options->overhead != NULL && !declare_overhead(profile, options->overhead, error))
-        return FALSE;
-    if (filters || options->overhead != NULL)
-        fix_periods(profile);
-    if (!as_it_was && records_overhead(profile)) {
-        mp_reshape_remove_overhead(profile);
-        if (!mp_profile_seal(profile, error))
-            return FALSE;
-    }
-    if (filters && !filter_and_account(profile, options, error))
-        return FALSE;
-    if (!groups)
+        recorded |= mp_profile_metric(profile, i)->overhead > 0 ||
+                    mp_profile_metric(profile, i)->caller_overhead > 0;
+    if (amount.value <= 0 && !(recorded && (given || by_default)))
         return TRUE;
 
-    fix_periods(profile);
-    note_filter(profile, "--group-by", options->group_by);
-    forget_line_costs(profile, MP_COLUMN_LINE, NULL);
-    forget_line_costs(profile, MP_COLUMN_LINE_CALLED, NULL);
-    return finish_step(profile, mp_group_by(profile, options->group_by, error), error);
+    if (!advance(transform, mp_reshape(&(MpReshape){ .from = profile }, error)) ||
+        (given && !declare_overhead(transform->result, amount.value, error)))
+        return FALSE;
+    if (given)
+        mp_profile_add_filter(transform->result, MP_FILTER_OVERHEAD, amount.value > 0 ? text : "0");
+    mp_remove_overhead(transform->result);
+    return mp_profile_seal(transform->result, error);
 }
 
-/* A saved baseline is given the same options as the new run, and a second pass would change it. */
+/* Stacks take all filters in one step. A graph is analysed again for each. */
+static gboolean filter(Transform *transform, const GPtrArray *pending, GError **error)
+{
+    const MpProfile *profile = transform->current;
+    g_autoptr(GPtrArray) warnings = mp_warnings_new();
+    g_autoptr(GPtrArray) matches = g_ptr_array_new_with_free_func(g_free);
+    MpReshape steps[G_N_ELEMENTS(FILTERS)] = { 0 };
+    gboolean has_graph = FALSE;
+    guint n_steps = 0;
+
+    for (guint i = 0; i < profile->metrics->len; i++)
+        has_graph |= mp_profile_metric(profile, i)->evidence != MP_EVIDENCE_STACKS;
+    for (guint i = 0; i < G_N_ELEMENTS(FILTERS); i++) {
+        const GPtrArray *values = pending->pdata[i];
+        if (values->len == 0)
+            continue;
+
+        guint8 *matched =
+            FILTERS[i].kind == MP_FILTER_WHERE
+                ? mp_match_roots(profile, values, warnings, error)
+                : mp_match_functions(profile, mp_filter_option(FILTERS[i].kind), values,
+                                     !transform->options->no_demangle, warnings, error);
+        if (matched == NULL)
+            return FALSE;
+        g_ptr_array_add(matches, matched);
+        n_steps += has_graph || n_steps == 0;
+        G_STRUCT_MEMBER(guint8 *, &steps[n_steps - 1], FILTERS[i].matches) = matched;
+        steps[n_steps - 1].graph_func = FILTERS[i].graph_func;
+    }
+    for (guint i = 0; i < n_steps; i++) {
+        steps[i].from = transform->current;
+        if (!advance(transform, mp_reshape(&steps[i], error)))
+            return FALSE;
+    }
+    mp_warnings_extend(transform->result->warnings, warnings);
+    for (guint i = 0; i < G_N_ELEMENTS(FILTERS); i++) {
+        const GPtrArray *values = pending->pdata[i];
+
+        for (guint v = 0; v < values->len; v++)
+            mp_profile_add_filter(transform->result, FILTERS[i].kind, values->pdata[v]);
+    }
+    return TRUE;
+}
+
+gboolean mp_transform_new(const MpProfile *profile, const MpTransformOptions *options,
+                          MpProfile **out_result, GError **error)
+{
+    g_autoptr(GPtrArray) pending =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    Transform transform = { .options = options, .current = profile };
+    const char *key = options->group_by;
+    gboolean groups = key != NULL && !was_applied(profile, MP_FILTER_GROUP_BY, key);
+    gboolean filters = FALSE;
+
+    for (guint i = 0; i < G_N_ELEMENTS(FILTERS); i++) {
+        GPtrArray *values =
+            list_pending(profile, i, G_STRUCT_MEMBER(GPtrArray *, options, FILTERS[i].values));
+
+        g_ptr_array_add(pending, values);
+        filters |= values->len > 0;
+    }
+
+    gboolean done =
+        remove_overhead(&transform, !options->keeps_overhead || filters || groups, error) &&
+        (!filters || filter(&transform, pending, error)) &&
+        (!groups || advance(&transform, mp_group_by(transform.current, key, error)));
+    if (!done)
+        advance(&transform, NULL);
+    else if (groups)
+        mp_profile_add_filter(transform.result, MP_FILTER_GROUP_BY, key);
+    *out_result = transform.result;
+    return done;
+}
+
 gboolean mp_transform(MpProfile *profile, const MpTransformOptions *options, GError **error)
 {
-    g_autoptr(GPtrArray) ignore = list_unapplied(profile, "--ignore", options->ignore);
-    g_autoptr(GPtrArray) hide = list_unapplied(profile, "--hide", options->hide);
-    MpTransformOptions left = *options;
+    g_autoptr(MpProfile) result = NULL;
+    MpProfile original = *profile;
 
-    left.ignore = ignore;
-    left.hide = hide;
-    if (were_applied_together(profile, "--where", left.where))
-        left.where = NULL;
-    if (were_applied_together(profile, "--focus", left.focus))
-        left.focus = NULL;
-    if (left.overhead != NULL && was_applied(profile, "--overhead", left.overhead))
-        left.overhead = NULL;
-    if (left.group_by != NULL && was_applied(profile, "--group-by", left.group_by))
-        left.group_by = NULL;
-    return transform(profile, &left, error);
+    if (!mp_transform_new(profile, options, &result, error))
+        return FALSE;
+    if (result != NULL) {
+        *profile = *result;
+        *result = original;
+    }
+    return TRUE;
 }

@@ -12,5 +12,12 @@ typedef struct {
     gboolean no_demangle;             /* patterns match symbols alone */
 } MpTransformOptions;
 
-/* Reshapes @profile, which is sealed and stays so, and notes the options in its filters. */
+/*
+ * Leaves the sealed @profile intact. Sets @out_result to a new sealed profile that shares nothing
+ * with it and lists the options in its filters; or to NULL if there is nothing to do.
+ */
+gboolean mp_transform_new(const MpProfile *profile, const MpTransformOptions *options,
+                          MpProfile **out_result, GError **error);
+
+/* For a caller with no more use for the original. Pointers into @profile become invalid. */
 gboolean mp_transform(MpProfile *profile, const MpTransformOptions *options, GError **error);
