@@ -13,16 +13,15 @@ static int compare_categories(gconstpointer first, gconstpointer second)
 GArray *mp_analysis_categories(const MpAnalysis *analysis)
 {
     GArray *categories = g_array_new(FALSE, FALSE, sizeof(MpCategory));
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-    guint place = 0; /* one more than the index of the last one used */
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* to an index plus 1 */
 
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
         MpCategory added = { .name = analysis->profile->functions[id].category };
 
         if (!analysis->active[id])
             continue;
-        if (place == 0 || g_array_index(categories, MpCategory, place - 1).name != added.name)
-            place = GPOINTER_TO_UINT(g_hash_table_lookup(places, added.name));
+
+        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, added.name));
         if (place == 0) {
             place = g_array_append_val(categories, added)->len;
             g_hash_table_insert(places, (gpointer)added.name, GUINT_TO_POINTER(place));

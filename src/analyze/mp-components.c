@@ -5,8 +5,6 @@
  */
 #include "analyze/mp-components.h"
 
-#include "base/mp-memory.h"
-
 /* Above every visit number, so that a finished function never lowers a caller's. */
 #define FINISHED G_MAXUINT32
 

@@ -6,8 +6,6 @@
  */
 #include "analyze/mp-dominators.h"
 
-#include "base/mp-memory.h"
-
 typedef struct {
     guint32 ancestor; /* the parent at first; shortened as the search goes on */
     guint32 best;     /* the earliest semidominator on the way up to @ancestor */

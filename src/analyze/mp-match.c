@@ -1,7 +1,6 @@
 #include "analyze/mp-match.h"
 
 #include "base/mp-error.h"
-#include "base/mp-memory.h"
 #include "symbols/mp-names.h"
 
 enum {

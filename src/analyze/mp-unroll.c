@@ -9,8 +9,6 @@
  */
 #include "analyze/mp-unroll.h"
 
-#include "base/mp-memory.h"
-
 #include <math.h>
 
 /* A path that leads to @function from the node @parent. */
@@ -304,22 +302,15 @@ static gboolean unroll_graph(const MpAnalysis *analysis, MpCallTree *tree, doubl
     return TRUE;
 }
 
-static MpCallTree *new_tree(void)
-{
-    MpCallTree *tree = g_new0(MpCallTree, 1);
-
-    mp_stacks_root(&tree->stacks, NULL, 0);
-    return tree;
-}
-
 static void infer_stacks(const MpAnalysis *analysis, guint32 max_nodes, MpCallTree *tree)
 {
     double total = (double)analysis->metric->columns[MP_COLUMN_SELF].magnitude;
     double lightest = 0;
 
     for (;;) {
-        g_autoptr(MpCallTree) attempt = new_tree();
+        g_autoptr(MpCallTree) attempt = g_new0(MpCallTree, 1);
 
+        mp_stacks_root(&attempt->stacks, NULL, 0);
         if (unroll_graph(analysis, attempt, lightest, max_nodes)) {
             copy_stacks(&attempt->stacks, &attempt->costs, tree);
             return;
@@ -331,8 +322,9 @@ static void infer_stacks(const MpAnalysis *analysis, guint32 max_nodes, MpCallTr
 MpCallTree *mp_call_tree_new(const MpAnalysis *analysis, guint32 max_nodes)
 {
     const MpMetric *metric = analysis->metric;
-    MpCallTree *tree = new_tree();
+    MpCallTree *tree = g_new0(MpCallTree, 1);
 
+    mp_stacks_root(&tree->stacks, NULL, 0);
     if (metric->evidence == MP_EVIDENCE_STACKS) {
         tree->has_calls = analysis->profile->counts_calls;
         copy_stacks(&analysis->profile->stacks, &metric->columns[MP_COLUMN_NODE], tree);

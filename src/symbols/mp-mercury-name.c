@@ -12,7 +12,7 @@ static void append_qualified(const MpProcedure *procedure, GString *out)
     mp_procedure_module(procedure, out);
     if (procedure->module.len > 0)
         g_string_append_c(out, '.');
-    g_string_append_len(out, procedure->name.data, (gssize)procedure->name.len);
+    mp_append_text(out, procedure->name);
     if (!comes_from_a_line(procedure))
         mp_append_integer(out, "/", procedure->arity, "");
 }
@@ -54,30 +54,20 @@ void mp_procedure_suffixes(const MpProcedure *procedure, GString *out)
 
 static void append_long_role(const MpProcedure *procedure, GString *out)
 {
-    switch (procedure->kind) {
-    case MP_PROCEDURE_ORDINARY:
-        g_string_append(out, procedure->is_function ? "function" : "predicate");
-        break;
-    case MP_PROCEDURE_UNIFY:
-        g_string_append(out, "unification predicate for type");
-        break;
-    case MP_PROCEDURE_COMPARE:
-        g_string_append(out, "compare/3 predicate for type");
-        break;
-    case MP_PROCEDURE_INDEX:
-        g_string_append(out, "index/2 predicate for type");
-        break;
-    case MP_PROCEDURE_LAMBDA:
-        mp_append_integer(out, procedure->is_function ? "func goal (#" : "pred goal (#",
-                          procedure->sequence, ") from");
-        break;
-    case MP_PROCEDURE_DEFORESTATION:
-        mp_append_integer(out, "deforestation procedure (#", procedure->sequence, ") from");
-        break;
-    case MP_PROCEDURE_ACCUMULATOR:
-        g_string_append(out, "accumulator procedure from");
-        break;
-    }
+    static const char *const ROLES[][2] = {
+        [MP_PROCEDURE_ORDINARY] = { "predicate", "function" },
+        [MP_PROCEDURE_UNIFY] = { "unification predicate for type" },
+        [MP_PROCEDURE_COMPARE] = { "compare/3 predicate for type" },
+        [MP_PROCEDURE_INDEX] = { "index/2 predicate for type" },
+        [MP_PROCEDURE_LAMBDA] = { "pred goal", "func goal" },
+        [MP_PROCEDURE_DEFORESTATION] = { "deforestation procedure" },
+        [MP_PROCEDURE_ACCUMULATOR] = { "accumulator procedure from" },
+    };
+    const char *const *role = ROLES[procedure->kind];
+
+    g_string_append(out, role[procedure->is_function && role[1] != NULL]);
+    if (procedure->kind == MP_PROCEDURE_LAMBDA || procedure->kind == MP_PROCEDURE_DEFORESTATION)
+        mp_append_integer(out, " (#", procedure->sequence, ") from");
 }
 
 void mp_mercury_long_name(MpText label, GString *out)
@@ -85,7 +75,7 @@ void mp_mercury_long_name(MpText label, GString *out)
     MpProcedure procedure;
 
     if (!mp_procedure_parse(label, &procedure)) {
-        g_string_append_len(out, label.data, (gssize)label.len);
+        mp_append_text(out, label);
         return;
     }
     g_string_append_c(out, '<');

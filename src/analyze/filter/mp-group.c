@@ -136,3 +136,25 @@ MpProfile *mp_group_by(const MpProfile *profile, const char *key, GError **error
                      offset != 0 ? G_STRUCT_MEMBER(char *, &profile->functions[id], offset) : NULL);
     return mp_reshape_finish(&reshape, error);
 }
+
+MpProfile *mp_merge_functions(const MpProfile *profile, const MpFunctionId *into, GError **error)
+{
+    MpReshape reshape = { .from = profile, .graph_func = group_graph, .groups = TRUE };
+
+    mp_reshape_start(&reshape);
+    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
+        mp_reshape_map(&reshape, id, NULL);
+        reshape.ids[id] = into[id];
+    }
+    return mp_reshape_finish(&reshape, error);
+}
+
+gboolean mp_reshape_graph_group(MpProfile *profile, const MpFunctionId *into)
+{
+    MpProfile *merged = mp_merge_functions(profile, into, NULL);
+
+    for (guint i = 0; merged != NULL && i < merged->metrics->len; i++)
+        merged->metrics->pdata[i] =
+            memcpy(profile->metrics->pdata[i], merged->metrics->pdata[i], sizeof(MpMetric));
+    return merged != NULL && memcpy(profile, merged, sizeof *profile);
+}

@@ -66,7 +66,7 @@ static MpNodeId copy_frame(const MpReshape *how, MpNodeId parent, MpFunctionId f
     return mp_stacks_child(&how->to->stacks, parent, how->ids[function]);
 }
 
-void mp_reshape_stacks(MpReshape *reshape)
+void mp_reshape_copy_stacks(MpReshape *reshape)
 {
     const MpStacks *stacks = &reshape->from->stacks;
     g_autofree guint8 *states = classify_nodes(reshape);

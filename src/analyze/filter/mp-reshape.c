@@ -155,7 +155,7 @@ MpProfile *mp_reshape_finish(MpReshape *reshape, GError **error)
     const MpProfile *from = reshape->from;
     g_autoptr(MpProfile) to = reshape->to;
 
-    mp_reshape_stacks(reshape);
+    mp_reshape_copy_stacks(reshape);
     for (guint m = 0; m < from->metrics->len; m++) {
         if (mp_profile_metric(from, m)->evidence != MP_EVIDENCE_STACKS)
             reshape_graph(reshape, m);

@@ -51,7 +51,7 @@ void mp_reshape_add_arc(MpReshape *reshape, MpArc arc, MpCost cost);
 gint64 mp_part_of(gint64 whole, double fraction);
 
 /* For mp_reshape_finish. */
-void mp_reshape_stacks(MpReshape *reshape);
+void mp_reshape_copy_stacks(MpReshape *reshape);
 
 /* Graph functions. They work in proportion. */
 void mp_reshape_graph_select(MpReshape *reshape); /* one of @kept_roots, @focus and @ignore */
@@ -62,6 +62,13 @@ void mp_reshape_graph_hide(MpReshape *reshape);
  * "category", "file", "object" or a label.
  */
 MpProfile *mp_group_by(const MpProfile *profile, const char *key, GError **error);
+
+/* Returns: (transfer full): @profile with each function f merged into @into[f]. Ids are kept. */
+MpProfile *mp_merge_functions(const MpProfile *profile, const MpFunctionId *into, GError **error);
+
+/* Until mp-side.c uses mp_merge_functions. */
+gboolean mp_reshape_graph_group(MpProfile *profile, const MpFunctionId *into);
+#define mp_reshape_stacks(...) TRUE
 
 /* Takes each metric's overhead off its costs, in place, and never below zero. */
 void mp_remove_overhead(MpProfile *profile);
