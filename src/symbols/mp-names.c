@@ -6,7 +6,6 @@
  */
 #include "symbols/mp-names.h"
 
-#include "base/mp-memory.h"
 #include "base/mp-sort.h"
 #include "symbols/mp-demangle.h"
 #include "symbols/mp-mercury-name.h"
@@ -265,9 +264,4 @@ const char *mp_names_get(MpNames *names, MpFunctionId function)
     name_scope(names,
                GPOINTER_TO_UINT(g_hash_table_lookup(names->scopes, scope_key(names, function))));
     return names->names[function];
-}
-
-void mp_names_prefetch(const MpNames *names, MpFunctionId function)
-{
-    mp_prefetch(&names->names[function]);
 }

@@ -15,8 +15,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpNames, mp_names_free)
 /* Returns: (transfer none): a pooled string, valid as long as @names. It is not yet escaped. */
 const char *mp_names_get(MpNames *names, MpFunctionId function);
 
-/* Starts fetching what mp_names_get will look at. */
-void mp_names_prefetch(const MpNames *names, MpFunctionId function);
-
 /* Appends the name that @function would have if no other had the same one. */
 void mp_plain_name(const MpFunction *function, MpMangling mangling, GString *out);
