@@ -81,6 +81,17 @@ static inline gboolean mp_is_digit(char c)
     return (unsigned char)(c - '0') <= 9;
 }
 
+/* The value of @count digits, from 1 to 8. Reads 8 bytes, and joins pairs, then fours, then all. */
+static inline guint64 mp_digits_value(const char *at, guint count)
+{
+    guint64 word;
+
+    memcpy(&word, at, sizeof word);
+    word = (GUINT64_FROM_LE(word) << (64 - 8 * count) & 0x0f0f0f0f0f0f0f0f) * (10 * 0x100 + 1) >> 8;
+    word = (word & 0x00ff00ff00ff00ff) * (100 * 0x10000 + 1) >> 16;
+    return (word & 0x0000ffff0000ffff) * (10000 * G_GUINT64_CONSTANT(0x100000000) + 1) >> 32;
+}
+
 static inline MpText mp_text_trim_start(MpText text)
 {
     while (text.len > 0 && mp_is_space(text.data[0]))

@@ -338,7 +338,6 @@ static const char *read_keyed_line(MpCallgrindParser *parser, const char *line, 
     case KEY_CALLEE:
         at = read_name(parser, &parser->function_ids, at, &parser->callee.name, error);
         parser->callee.id = parser->last_id;
-        mp_callgrind_graph_prefetch(&parser->graph, parser->last_id);
         parser->lost_callee = at == NULL;
         return at;
     case KEY_OTHER_FILE:

@@ -46,51 +46,11 @@ static inline MpText mp_rest_of_line(const char *at)
 /* The field at @at, up to a blank or the end of the line. */
 MpText mp_field_at(const char *at);
 
-/* For the functions below: these take every spelling, and return the next field or NULL. */
-const char *mp_field_parse_cost(const char *at, gint64 *out_cost);
-const char *mp_field_parse_position(const char *at, guint64 *position);
-
-/* Whether the digits from @start to @end are a whole field, and too few to overflow. */
-static inline gboolean mp_field_is_plain(const char *start, const char *end)
-{
-    return (gsize)(end - start - 1) < 18 && (*end == '\n' || *end == ' ');
-}
-
 /* Takes a cost: decimal or hexadecimal, perhaps negative, or "." for 0. */
-static inline gboolean mp_field_take_cost(const char **at, gint64 *out_cost)
-{
-    guint64 value;
-    const char *end = mp_scan_decimal(*at, &value);
-
-    if (G_LIKELY(mp_field_is_plain(*at, end))) {
-        *out_cost = (gint64)value;
-        *at = mp_skip_blanks(end);
-        return TRUE;
-    }
-    end = mp_field_parse_cost(*at, out_cost);
-    *at = end != NULL ? end : *at;
-    return end != NULL;
-}
+gboolean mp_field_take_cost(const char **at, gint64 *out_cost);
 
 /* Takes a position, which may be relative to the one in @position: "12", "0x4f", "+3" or "*". */
-static inline gboolean mp_field_take_position(const char **at, guint64 *position)
-{
-    char sign = **at;
-    gboolean relative = sign == '+' || sign == '-' || sign == '*';
-    const char *digits = *at + (relative ? 1 : 0);
-    guint64 value;
-    const char *end = mp_scan_decimal(digits, &value);
-
-    if (G_LIKELY(sign == '*' ? end == digits && mp_field_is_plain(*at, end)
-                             : mp_field_is_plain(digits, end))) {
-        *position = (relative ? *position : 0) + (sign == '-' ? -value : value);
-        *at = mp_skip_blanks(end);
-        return TRUE;
-    }
-    end = mp_field_parse_position(*at, position);
-    *at = end != NULL ? end : *at;
-    return end != NULL;
-}
+gboolean mp_field_take_position(const char **at, guint64 *position);
 
 #ifdef __SSE2__
 
@@ -118,18 +78,6 @@ static inline void mp_classify_bytes(MpByteClasses *classes, const char *line, i
     classes->signs |= mp_bits_of(_mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('+')),
                                               _mm_cmpeq_epi8(bytes, _mm_set1_epi8('-'))),
                                  offset);
-}
-
-/* The value of @count digits, from 1 to 8: pairs, then fours, then all are joined by a multiply. */
-static inline gint64 mp_digits_value(const char *at, int count)
-{
-    guint64 word;
-
-    memcpy(&word, at, sizeof word);
-    word = (word << (64 - 8 * count) & 0x0f0f0f0f0f0f0f0f) * (10 * 0x100 + 1) >> 8;
-    word = (word & 0x00ff00ff00ff00ff) * (100 * 0x10000 + 1) >> 16;
-    return (gint64)((word & 0x0000ffff0000ffff) * (10000 * G_GUINT64_CONSTANT(0x100000000) + 1) >>
-                    32);
 }
 
 /*
@@ -176,7 +124,7 @@ static inline const char *mp_line_take_costs(const char *line, guint n_positions
 
         if (count == max_costs)
             return NULL;
-        costs[count++] = mp_digits_value(line + start, len);
+        costs[count++] = (gint64)mp_digits_value(line + start, (guint)len);
     }
     *out_count = count;
     return line + __builtin_ctzll(classes.ends);

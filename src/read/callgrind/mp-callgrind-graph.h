@@ -56,12 +56,6 @@ typedef struct {
 void mp_callgrind_graph_init(MpCallgrindGraph *graph, MpProfile *profile);
 void mp_callgrind_graph_clear(MpCallgrindGraph *graph);
 
-/* Starts fetching what a spelling with @id stands for, which is needed a line or two later. */
-static inline void mp_callgrind_graph_prefetch(const MpCallgrindGraph *graph, guint32 id)
-{
-    mp_prefetch(&graph->by_id[id & graph->id_mask]);
-}
-
 /* Returns the block's function. The last block must have been closed. */
 MpFunctionId mp_callgrind_graph_open(MpCallgrindGraph *graph, const MpSpelling *spelling);
 

@@ -51,11 +51,7 @@ static inline gboolean mp_take_digits(const char **at, guint64 *out_value)
             return FALSE;
         if (count == 0)
             break;
-
-        bytes <<= 64 - 8 * count;
-        bytes = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ff;
-        bytes = (bytes * 100 + (bytes >> 16)) & 0x0000ffff0000ffff;
-        value = value * POWERS[count] + ((bytes * 10000 + (bytes >> 32)) & 0xffffffff);
+        value = value * POWERS[count] + mp_digits_value(*at, count);
         *at += count;
         if (count < 8)
             break;
