@@ -29,17 +29,18 @@ guint32 mp_written_stack_depth(const MpStacks *stacks, const guint8 *written, gb
     }
 
     gboolean fits = frames <= MAX_FRAMES || (!inferred && frames <= count * DEEPEST_REAL_MEAN);
-    guint32 limit = 0;
+    guint32 max_depth = 0;
     frames = 0;
-    while (count > 0 && limit < MP_MAX_STACK_FRAMES &&
-           (fits || limit < MIN_DEPTH || frames + count <= MAX_FRAMES)) {
+    while (count > 0 && max_depth < MP_MAX_STACK_FRAMES &&
+           (fits || max_depth < MIN_DEPTH || frames + count <= MAX_FRAMES)) {
         frames += count;
-        count -= at_depth[++limit];
+        count -= at_depth[++max_depth];
     }
     if (count > 0)
         mp_warn(warnings, "stacks-shortened",
-                "to bound the size, %" G_GUINT64_FORMAT " stacks are cut to their first %u frames "
+                "to keep the file small, %" G_GUINT64_FORMAT
+                " stacks are cut to their first %u frames "
                 "and their last; self costs are kept, but deeper callers lose inclusive cost",
-                count, limit - 1);
-    return MAX(limit, 1);
+                count, max_depth - 1);
+    return MAX(max_depth, 1);
 }

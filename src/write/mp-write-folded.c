@@ -13,7 +13,7 @@ typedef struct {
 } Folding;
 
 /* The format has no escapes: a name must not hold a semicolon, lose a blank or start a comment. */
-static void spell_frame(GString *out, MpText name)
+static void format_frame(GString *out, MpText name)
 {
     g_string_truncate(out, 0);
     mp_escape(out, name.len > 0 ? name : mp_text("?"), MP_ESCAPE_TERMINAL);
@@ -37,7 +37,7 @@ static int compare_frames(const void *first, const void *second, void *data)
 }
 
 /* Fills in the frames. Returns: (transfer full): for each function, its place in their order. */
-static guint32 *spell_frames(const Folding *folding, MpStrings *strings)
+static guint32 *format_frames(const Folding *folding, MpStrings *strings)
 {
     const MpStacks *stacks = &folding->tree->stacks;
     guint32 n_functions = folding->report->profile->n_functions;
@@ -51,7 +51,7 @@ static guint32 *spell_frames(const Folding *folding, MpStrings *strings)
 
         if (folding->frames[function] != NULL)
             continue;
-        spell_frame(frame, mp_text(mp_report_name(folding->report, function)));
+        format_frame(frame, mp_text(mp_report_name(folding->report, function)));
         folding->frames[function] = mp_strings_copy(strings, (MpText){ frame->str, frame->len });
         order[count++] = function;
     }
@@ -78,7 +78,7 @@ static void put_weight(const Folding *folding, MpNodeId node)
 }
 
 static void put_stacks(const Folding *folding, const guint32 *ranks, const guint8 *written,
-                       guint32 limit)
+                       guint32 max_depth)
 {
     g_autoptr(MpWalk) walk = mp_walk_new(&folding->tree->stacks, ranks);
     g_autoptr(GString) callers = g_string_new(NULL);
@@ -92,7 +92,7 @@ static void put_stacks(const Folding *folding, const guint32 *ranks, const guint
 
         MpText frame = frame_of(folding, node);
         if (!entering) {
-            if (depth-- < limit)
+            if (depth-- < max_depth)
                 g_string_truncate(callers, callers->len - frame.len - 1);
             continue;
         }
@@ -101,7 +101,7 @@ static void put_stacks(const Folding *folding, const guint32 *ranks, const guint
             mp_put_text(folding->out, frame);
             put_weight(folding, node);
         }
-        if (++depth < limit)
+        if (++depth < max_depth)
             g_string_append_c(g_string_append_len(callers, frame.data, (gssize)frame.len), ';');
     }
 }
@@ -113,7 +113,7 @@ static gboolean write_folded(MpReport *report, MpOutput *out, GError **error G_G
     g_autofree const char **frames = MP_NEW_ARRAY(const char *, report->profile->n_functions);
     g_autofree guint8 *written = MP_NEW_ARRAY(guint8, tree->stacks.count);
     Folding folding = { report, out, tree, frames };
-    g_autofree guint32 *ranks = spell_frames(&folding, strings);
+    g_autofree guint32 *ranks = format_frames(&folding, strings);
 
     for (MpNodeId id = 0; id < tree->stacks.count; id++) {
         written[id] = mp_column_get(&tree->costs, id) != 0;
@@ -123,18 +123,17 @@ static gboolean write_folded(MpReport *report, MpOutput *out, GError **error G_G
                     "the pprof format holds them");
     }
 
-    guint32 limit =
+    guint32 max_depth =
         mp_written_stack_depth(&tree->stacks, written, tree->inferred, report->warnings);
 
-    /* Only a semicolon tells this format from a log, so a flat table gets one that weighs nothing.
-     */
-    if (limit == 1 && tree->stacks.count > 1) {
+    /* This format is recognised by a semicolon, so a flat profile gets a stack of weight 0. */
+    if (max_depth == 1 && tree->stacks.count > 1) {
         mp_put_text(out, frame_of(&folding, 1));
         mp_put_char(out, ';');
         mp_put_text(out, frame_of(&folding, 1));
         mp_put(out, " 0\n");
     }
-    put_stacks(&folding, ranks, written, limit);
+    put_stacks(&folding, ranks, written, max_depth);
     if (written[0])
         put_weight(&folding, 0);
     return TRUE;

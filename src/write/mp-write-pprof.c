@@ -13,7 +13,7 @@
 enum {
     BLOCK_BYTES = 64 << 10,
     GZIP_WINDOW_BITS = 16 + MAX_WBITS,
-    PACKING_LEVEL = 3, /* quick, since the file is mostly on its way to a viewer */
+    COMPRESSION_LEVEL = 3, /* quick, since the file is mostly on its way to a viewer */
     MEMORY_LEVEL = 8,
 };
 
@@ -22,13 +22,13 @@ typedef struct {
     MpStacks stacks;
     MpColumn *costs; /* by metric */
     gboolean inferred;
-} Forest;
+} MergedStacks;
 
 typedef struct {
     const MpReport *report;
     MpOutput *out;
     z_stream gzip;
-    GString *pending;         /* whole fields of the profile that are not packed yet */
+    GString *pending;         /* whole fields of the profile that are not compressed yet */
     GString *message, *inner; /* under construction */
     GString *scratch;
     MpStrings *pool;
@@ -36,7 +36,7 @@ typedef struct {
     GHashTable *mapping_ids; /* by object */
     guint32 *numbers;        /* by function: from 1 as they are met; else 0 */
     guint32 n_numbers;
-} Packing;
+} Encoder;
 
 static void add_varint(GString *out, guint64 value)
 {
@@ -62,156 +62,156 @@ static void add_bytes(GString *out, guint field, GString *content)
     g_string_truncate(content, 0);
 }
 
-static void pack(Packing *packing, int flush)
+static void compress_pending(Encoder *encoder, int flush)
 {
     guint8 block[BLOCK_BYTES];
 
-    packing->gzip.next_in = (guint8 *)packing->pending->str;
-    packing->gzip.avail_in = (uInt)packing->pending->len;
+    encoder->gzip.next_in = (guint8 *)encoder->pending->str;
+    encoder->gzip.avail_in = (uInt)encoder->pending->len;
     do {
-        packing->gzip.next_out = block;
-        packing->gzip.avail_out = sizeof block;
-        deflate(&packing->gzip, flush);
-        mp_put_text(packing->out,
-                    (MpText){ (char *)block, sizeof block - packing->gzip.avail_out });
-    } while (packing->gzip.avail_out == 0);
-    g_string_truncate(packing->pending, 0);
+        encoder->gzip.next_out = block;
+        encoder->gzip.avail_out = sizeof block;
+        deflate(&encoder->gzip, flush);
+        mp_put_text(encoder->out,
+                    (MpText){ (char *)block, sizeof block - encoder->gzip.avail_out });
+    } while (encoder->gzip.avail_out == 0);
+    g_string_truncate(encoder->pending, 0);
 }
 
-static void put_field(Packing *packing, guint field, GString *content)
+static void put_field(Encoder *encoder, guint field, GString *content)
 {
-    add_bytes(packing->pending, field, content);
-    if (packing->pending->len >= BLOCK_BYTES)
-        pack(packing, Z_NO_FLUSH);
+    add_bytes(encoder->pending, field, content);
+    if (encoder->pending->len >= BLOCK_BYTES)
+        compress_pending(encoder, Z_NO_FLUSH);
 }
 
 /* Strings must be UTF-8, and pprof prints them as they are. @string may be NULL. */
-static guint64 put_string(Packing *packing, const char *string)
+static guint64 put_string(Encoder *encoder, const char *string)
 {
-    GString *text = g_string_truncate(packing->scratch, 0);
+    GString *text = g_string_truncate(encoder->scratch, 0);
 
     mp_escape(text, mp_text(string), MP_ESCAPE_TERMINAL);
 
-    const char *pooled = mp_strings_intern(packing->pool, (MpText){ text->str, text->len });
+    const char *pooled = mp_strings_intern(encoder->pool, (MpText){ text->str, text->len });
     gpointer id;
-    if (!g_hash_table_lookup_extended(packing->string_ids, pooled, NULL, &id)) {
-        id = GUINT_TO_POINTER(g_hash_table_size(packing->string_ids));
-        g_hash_table_insert(packing->string_ids, (gpointer)pooled, id);
-        put_field(packing, MP_PPROF_STRING, text);
+    if (!g_hash_table_lookup_extended(encoder->string_ids, pooled, NULL, &id)) {
+        id = GUINT_TO_POINTER(g_hash_table_size(encoder->string_ids));
+        g_hash_table_insert(encoder->string_ids, (gpointer)pooled, id);
+        put_field(encoder, MP_PPROF_STRING, text);
     }
     return GPOINTER_TO_UINT(id);
 }
 
 /* Values are integers, so costs with two decimals go in the unit "count/100". */
-static void put_type(Packing *packing, guint field, const MpMetric *metric)
+static void put_type(Encoder *encoder, guint field, const MpMetric *metric)
 {
     g_autoptr(GString) unit = g_string_new(metric->unit.name);
 
     if (metric->unit.decimals > 0)
         g_string_append_printf(unit, "/%" G_GINT64_FORMAT, mp_power_of_ten(metric->unit.decimals));
-    add_integer(packing->message, MP_PPROF_TYPE_NAME, put_string(packing, metric->name));
-    add_integer(packing->message, MP_PPROF_TYPE_UNIT, put_string(packing, unit->str));
-    put_field(packing, field, packing->message);
+    add_integer(encoder->message, MP_PPROF_TYPE_NAME, put_string(encoder, metric->name));
+    add_integer(encoder->message, MP_PPROF_TYPE_UNIT, put_string(encoder, unit->str));
+    put_field(encoder, field, encoder->message);
 }
 
-static void put_types(Packing *packing)
+static void put_types(Encoder *encoder)
 {
-    const MpProfile *profile = packing->report->profile;
-    const MpMetric *metric = packing->report->metric;
+    const MpProfile *profile = encoder->report->profile;
+    const MpMetric *metric = encoder->report->metric;
 
-    put_string(packing, NULL);
+    put_string(encoder, NULL);
     for (guint i = 0; i < profile->metrics->len; i++)
-        put_type(packing, MP_PPROF_SAMPLE_TYPE, mp_profile_metric(profile, i));
-    add_integer(packing->pending, MP_PPROF_DEFAULT_SAMPLE_TYPE, put_string(packing, metric->name));
+        put_type(encoder, MP_PPROF_SAMPLE_TYPE, mp_profile_metric(profile, i));
+    add_integer(encoder->pending, MP_PPROF_DEFAULT_SAMPLE_TYPE, put_string(encoder, metric->name));
     if (metric->period > 0) {
-        put_type(packing, MP_PPROF_PERIOD_TYPE, metric);
-        add_integer(packing->pending, MP_PPROF_PERIOD, (guint64)metric->period);
+        put_type(encoder, MP_PPROF_PERIOD_TYPE, metric);
+        add_integer(encoder->pending, MP_PPROF_PERIOD, (guint64)metric->period);
     }
 }
 
-static guint64 put_mapping(Packing *packing, const char *object)
+static guint64 put_mapping(Encoder *encoder, const char *object)
 {
-    guint id = GPOINTER_TO_UINT(g_hash_table_lookup(packing->mapping_ids, object));
+    guint id = GPOINTER_TO_UINT(g_hash_table_lookup(encoder->mapping_ids, object));
 
     if (id != 0 || object == NULL)
         return id;
-    id = g_hash_table_size(packing->mapping_ids) + 1;
-    g_hash_table_insert(packing->mapping_ids, (gpointer)object, GUINT_TO_POINTER(id));
-    add_integer(packing->message, MP_PPROF_ID, id);
-    add_integer(packing->message, MP_PPROF_MAPPING_FILE, put_string(packing, object));
-    add_integer(packing->message, MP_PPROF_MAPPING_HAS_FUNCTIONS, TRUE);
-    put_field(packing, MP_PPROF_MAPPING, packing->message);
+    id = g_hash_table_size(encoder->mapping_ids) + 1;
+    g_hash_table_insert(encoder->mapping_ids, (gpointer)object, GUINT_TO_POINTER(id));
+    add_integer(encoder->message, MP_PPROF_ID, id);
+    add_integer(encoder->message, MP_PPROF_MAPPING_FILE, put_string(encoder, object));
+    add_integer(encoder->message, MP_PPROF_MAPPING_HAS_FUNCTIONS, TRUE);
+    put_field(encoder, MP_PPROF_MAPPING, encoder->message);
     return id;
 }
 
 /* pprof takes the first mapping for the program itself. */
-static void put_main_mapping(Packing *packing)
+static void put_main_mapping(Encoder *encoder)
 {
-    const MpProfile *profile = packing->report->profile;
+    const MpProfile *profile = encoder->report->profile;
 
     for (MpFunctionId id = 0; id < profile->n_functions; id++) {
         const char *object = profile->functions[id].object;
 
         if (object != NULL && object[0] != '[' && strstr(object, ".so") == NULL) {
-            put_mapping(packing, object);
+            put_mapping(encoder, object);
             return;
         }
     }
 }
 
 /*
- * pprof merges functions by name, so the names are those that tell namesakes apart. It would also
- * strip the parameters from a name that equals the system name.
+ * pprof merges functions by name, so the names are those that are unique in the report. It would
+ * also strip the parameters from a name that equals the system name.
  */
-static void put_function(Packing *packing, MpFunctionId id)
+static void put_function(Encoder *encoder, MpFunctionId id)
 {
-    const MpFunction *function = &packing->report->profile->functions[id];
-    const char *name = mp_report_name(packing->report, id);
-    guint64 mapping = put_mapping(packing, function->object);
-    guint32 number = packing->numbers[id] = ++packing->n_numbers;
-    GString *message = packing->message;
+    const MpFunction *function = &encoder->report->profile->functions[id];
+    const char *name = mp_report_name(encoder->report, id);
+    guint64 mapping = put_mapping(encoder, function->object);
+    guint32 number = encoder->numbers[id] = ++encoder->n_numbers;
+    GString *message = encoder->message;
 
     add_integer(message, MP_PPROF_ID, number);
-    add_integer(message, MP_PPROF_FUNCTION_NAME, put_string(packing, name));
+    add_integer(message, MP_PPROF_FUNCTION_NAME, put_string(encoder, name));
     if (strcmp(name, function->symbol) != 0)
-        add_integer(message, MP_PPROF_FUNCTION_SYSTEM_NAME, put_string(packing, function->symbol));
-    add_integer(message, MP_PPROF_FUNCTION_FILE, put_string(packing, function->file));
-    put_field(packing, MP_PPROF_FUNCTION, message);
+        add_integer(message, MP_PPROF_FUNCTION_SYSTEM_NAME, put_string(encoder, function->symbol));
+    add_integer(message, MP_PPROF_FUNCTION_FILE, put_string(encoder, function->file));
+    put_field(encoder, MP_PPROF_FUNCTION, message);
 
     add_integer(message, MP_PPROF_ID, number);
     add_integer(message, MP_PPROF_LOCATION_MAPPING, mapping);
-    add_integer(packing->inner, MP_PPROF_LINE_FUNCTION, number);
-    add_bytes(message, MP_PPROF_LOCATION_LINE, packing->inner);
-    put_field(packing, MP_PPROF_LOCATION, message);
+    add_integer(encoder->inner, MP_PPROF_LINE_FUNCTION, number);
+    add_bytes(message, MP_PPROF_LOCATION_LINE, encoder->inner);
+    put_field(encoder, MP_PPROF_LOCATION, message);
 }
 
-static void encode_labels(Packing *packing, const GArray *labels, GString *out)
+static void encode_labels(Encoder *encoder, const GArray *labels, GString *out)
 {
     g_string_truncate(out, 0);
     for (guint i = 0; i < labels->len; i++) {
         MpLabel label = g_array_index(labels, MpLabel, i);
 
-        add_integer(packing->inner, MP_PPROF_LABEL_KEY, put_string(packing, label.key));
-        add_integer(packing->inner, MP_PPROF_LABEL_TEXT, put_string(packing, label.value));
-        add_bytes(out, MP_PPROF_SAMPLE_LABEL, packing->inner);
+        add_integer(encoder->inner, MP_PPROF_LABEL_KEY, put_string(encoder, label.key));
+        add_integer(encoder->inner, MP_PPROF_LABEL_TEXT, put_string(encoder, label.value));
+        add_bytes(out, MP_PPROF_SAMPLE_LABEL, encoder->inner);
     }
 }
 
 /* @path holds the numbers of the stack's @depth functions, root first. */
-static void add_locations(Packing *packing, const guint32 *path, guint32 depth, guint32 limit)
+static void add_locations(Encoder *encoder, const guint32 *path, guint32 depth, guint32 max_depth)
 {
     if (depth == 0)
         return;
-    add_varint(packing->inner, path[depth - 1]);
-    for (guint32 i = MIN(depth, limit) - 1; i-- > 0;)
-        add_varint(packing->inner, path[i]);
-    add_bytes(packing->message, MP_PPROF_SAMPLE_LOCATION, packing->inner);
+    add_varint(encoder->inner, path[depth - 1]);
+    for (guint32 i = MIN(depth, max_depth) - 1; i-- > 0;)
+        add_varint(encoder->inner, path[i]);
+    add_bytes(encoder->message, MP_PPROF_SAMPLE_LOCATION, encoder->inner);
 }
 
-static void put_samples(Packing *packing, const Forest *forest, const guint8 *written,
-                        guint32 limit)
+static void put_samples(Encoder *encoder, const MergedStacks *merged, const guint8 *written,
+                        guint32 max_depth)
 {
-    const MpStacks *stacks = &forest->stacks;
+    const MpStacks *stacks = &merged->stacks;
     g_autoptr(MpWalk) walk = mp_walk_new(stacks, NULL);
     g_autofree guint32 *path = MP_NEW_ARRAY(guint32, stacks->count);
     g_autoptr(GString) labels = g_string_new(NULL);
@@ -225,24 +225,25 @@ static void put_samples(Packing *packing, const Forest *forest, const guint8 *wr
         if (!entering) {
             depth -= mp_node_is_root(node) ? 0 : 1;
         } else if (mp_node_is_root(node)) {
-            encode_labels(packing, mp_stacks_labels(stacks, id), labels);
+            encode_labels(encoder, mp_stacks_labels(stacks, id), labels);
         } else {
-            if (packing->numbers[node.item] == 0)
-                put_function(packing, node.item);
-            path[depth++] = packing->numbers[node.item];
+            if (encoder->numbers[node.item] == 0)
+                put_function(encoder, node.item);
+            path[depth++] = encoder->numbers[node.item];
         }
         if (!entering || !written[id])
             continue;
-        add_locations(packing, path, depth, limit);
-        for (guint i = 0; i < packing->report->profile->metrics->len; i++)
-            add_varint(packing->inner, (guint64)mp_column_get(&forest->costs[i], id));
-        add_bytes(packing->message, MP_PPROF_SAMPLE_VALUE, packing->inner);
-        g_string_append_len(packing->message, labels->str, (gssize)labels->len);
-        put_field(packing, MP_PPROF_SAMPLE, packing->message);
+        add_locations(encoder, path, depth, max_depth);
+        for (guint i = 0; i < encoder->report->profile->metrics->len; i++)
+            add_varint(encoder->inner, (guint64)mp_column_get(&merged->costs[i], id));
+        add_bytes(encoder->message, MP_PPROF_SAMPLE_VALUE, encoder->inner);
+        g_string_append_len(encoder->message, labels->str, (gssize)labels->len);
+        put_field(encoder, MP_PPROF_SAMPLE, encoder->message);
     }
 }
 
-static void plant(Forest *forest, guint metric, const MpStacks *stacks, const MpColumn *costs)
+static void merge_stacks(MergedStacks *merged, guint metric, const MpStacks *stacks,
+                         const MpColumn *costs)
 {
     g_autofree MpNodeId *copies = MP_NEW_ARRAY(MpNodeId, stacks->count);
     g_autofree guint8 *live = mp_stacks_live_nodes(stacks, costs);
@@ -255,25 +256,25 @@ static void plant(Forest *forest, guint metric, const MpStacks *stacks, const Mp
         if (mp_node_is_root(node)) {
             const GArray *labels = mp_stacks_labels(stacks, id);
 
-            copies[id] = mp_stacks_root(&forest->stacks, (gconstpointer)labels->data, labels->len);
+            copies[id] = mp_stacks_root(&merged->stacks, (gconstpointer)labels->data, labels->len);
         } else {
-            copies[id] = mp_stacks_child(&forest->stacks, copies[node.parent], node.item);
+            copies[id] = mp_stacks_child(&merged->stacks, copies[node.parent], node.item);
         }
 
         /* The same costs fitted one column before. */
-        if (!mp_column_add(&forest->costs[metric], copies[id], mp_column_get(costs, id)))
+        if (!mp_column_add(&merged->costs[metric], copies[id], mp_column_get(costs, id)))
             g_assert_not_reached();
     }
 }
 
 /* The reported metric is unrolled as far as all the others together. */
-static void plant_metric(Forest *forest, const MpReport *report, guint index)
+static void merge_metric(MergedStacks *merged, const MpReport *report, guint index)
 {
     const MpProfile *profile = report->profile;
     const MpMetric *metric = mp_profile_metric(profile, index);
 
     if (metric->evidence == MP_EVIDENCE_STACKS) {
-        plant(forest, index, &profile->stacks, &metric->columns[MP_COLUMN_NODE]);
+        merge_stacks(merged, index, &profile->stacks, &metric->columns[MP_COLUMN_NODE]);
         return;
     }
 
@@ -281,34 +282,34 @@ static void plant_metric(Forest *forest, const MpReport *report, guint index)
     g_autoptr(MpCallTree) tree =
         own != NULL ? mp_call_tree_new(own, MP_MAX_WRITTEN_NODES / (profile->metrics->len - 1))
                     : mp_call_tree_new(report->analysis, MP_MAX_WRITTEN_NODES);
-    forest->inferred |= tree->inferred;
-    plant(forest, index, &tree->stacks, &tree->costs);
+    merged->inferred |= tree->inferred;
+    merge_stacks(merged, index, &tree->stacks, &tree->costs);
 }
 
-static void put_profile(Packing *packing, GPtrArray *warnings)
+static void put_profile(Encoder *encoder, GPtrArray *warnings)
 {
-    guint n_metrics = packing->report->profile->metrics->len;
+    guint n_metrics = encoder->report->profile->metrics->len;
     g_autofree MpColumn *costs = g_new0(MpColumn, n_metrics);
-    Forest forest = { .costs = costs };
+    MergedStacks merged = { .costs = costs };
 
-    mp_stacks_root(&forest.stacks, NULL, 0);
+    mp_stacks_root(&merged.stacks, NULL, 0);
     for (guint i = 0; i < n_metrics; i++)
-        plant_metric(&forest, packing->report, i);
+        merge_metric(&merged, encoder->report, i);
 
-    g_autofree guint8 *written = MP_NEW_ARRAY(guint8, forest.stacks.count);
+    g_autofree guint8 *written = MP_NEW_ARRAY(guint8, merged.stacks.count);
     for (guint i = 0; i < n_metrics; i++) {
-        for (MpNodeId id = 0; id < forest.stacks.count; id++)
+        for (MpNodeId id = 0; id < merged.stacks.count; id++)
             written[id] |= mp_column_get(&costs[i], id) != 0;
     }
-    put_types(packing);
-    put_main_mapping(packing);
-    put_samples(packing, &forest, written,
-                mp_written_stack_depth(&forest.stacks, written, forest.inferred, warnings));
-    pack(packing, Z_FINISH);
+    put_types(encoder);
+    put_main_mapping(encoder);
+    put_samples(encoder, &merged, written,
+                mp_written_stack_depth(&merged.stacks, written, merged.inferred, warnings));
+    compress_pending(encoder, Z_FINISH);
 
     for (guint i = 0; i < n_metrics; i++)
         mp_column_clear(&costs[i]);
-    mp_stacks_clear(&forest.stacks);
+    mp_stacks_clear(&merged.stacks);
 }
 
 static gboolean write_pprof(MpReport *report, MpOutput *out, GError **error)
@@ -321,7 +322,7 @@ static gboolean write_pprof(MpReport *report, MpOutput *out, GError **error)
     g_autoptr(GHashTable) string_ids = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) mapping_ids = g_hash_table_new(NULL, NULL);
     g_autofree guint32 *numbers = MP_NEW_ARRAY(guint32, report->profile->n_functions);
-    Packing packing = { .report = report,
+    Encoder encoder = { .report = report,
                         .out = out,
                         .pending = pending,
                         .message = message,
@@ -332,11 +333,11 @@ static gboolean write_pprof(MpReport *report, MpOutput *out, GError **error)
                         .mapping_ids = mapping_ids,
                         .numbers = numbers };
 
-    if (deflateInit2(&packing.gzip, PACKING_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
+    if (deflateInit2(&encoder.gzip, COMPRESSION_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         return mp_fail(error, MP_ERROR_IO, "cannot start zlib's compressor");
-    put_profile(&packing, report->warnings);
-    deflateEnd(&packing.gzip);
+    put_profile(&encoder, report->warnings);
+    deflateEnd(&encoder.gzip);
     return TRUE;
 }
 

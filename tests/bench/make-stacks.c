@@ -23,8 +23,8 @@ static guint walk(guint seed, guint *stack)
 
     stack[0] = 0;
     for (guint i = 1; i < depth; i++) {
-        guint32 chance = mp_hash_pair(seed, i) % 100;
-        guint callee = chance < 75 ? 0 : chance < 90 ? 1 : 2 + chance % 4;
+        guint32 percent = mp_hash_pair(seed, i) % 100;
+        guint callee = percent < 75 ? 0 : percent < 90 ? 1 : 2 + percent % 4;
 
         stack[i] = i * LAYER + mp_hash_pair(stack[i - 1], callee) % LAYER;
     }

@@ -59,7 +59,7 @@ test_inlined_frames_belong_to_their_host() {
     same "$(query '[fn("spin") | .object | endswith("/workload")]' run.data)" '[true]'
 }
 
-test_recording_from_a_pipe_packed_or_oddly_named() {
+test_recording_from_a_pipe_compressed_or_oddly_named() {
     record run.data -e cpu-clock -g
     figures run.data >want
     gzip <run.data >packed

@@ -6,8 +6,8 @@
 #define MAX_MEMO_BYTES ((gsize)24 << 20)
 
 typedef enum {
-    FRAME_WHOLE,
-    FRAME_INLINED, /* its object is that of its host, which comes later */
+    FRAME_COMPLETE,
+    FRAME_INLINED, /* its object is that of the containing function, which comes later */
     FRAME_BARE,    /* no brackets: no dso field, a cut line, or "(inlined)" on the next line */
 } FrameKind;
 
@@ -26,13 +26,13 @@ typedef struct {
     gsize input_line;
     const char *file; /* from the srcline field, or NULL */
     guint32 number;
-} OpenFrame;
+} PendingFrame;
 
 MpPerfFrames mp_perf_frames_new(MpReading *reading)
 {
     return (MpPerfFrames){ .sample = mp_sample_builder(reading),
                            .known = g_array_new(FALSE, FALSE, sizeof(KnownFrame)),
-                           .open = g_array_new(FALSE, FALSE, sizeof(OpenFrame)) };
+                           .open = g_array_new(FALSE, FALSE, sizeof(PendingFrame)) };
 }
 
 void mp_perf_frames_clear(MpPerfFrames *frames)
@@ -72,7 +72,7 @@ guint mp_perf_frames_take_lines(MpPerfFrames *frames, MpText *block, MpText *out
 }
 
 /* Returns an index into the known frames, or MP_NONE if @line is no frame. */
-static guint32 learn_frame(MpPerfFrames *frames, MpText line)
+static guint32 parse_new_frame(MpPerfFrames *frames, MpText line)
 {
     MpPerfFrame frame;
 
@@ -95,17 +95,19 @@ static guint32 learn_frame(MpPerfFrames *frames, MpText line)
     return mp_memo_add(&frames->lines, line);
 }
 
-static OpenFrame *open_last_frame(MpPerfFrames *frames, gsize input_line)
+static PendingFrame *open_last_frame(MpPerfFrames *frames, gsize input_line)
 {
     GArray *open = frames->open;
-    OpenFrame frame = { .position = (guint32)frames->sample.count - 1,
-                        .known = frames->last_known,
-                        .kind = g_array_index(frames->known, KnownFrame, frames->last_known).kind,
-                        .input_line = input_line };
+    PendingFrame frame = { .position = (guint32)frames->sample.count - 1,
+                           .known = frames->last_known,
+                           .kind =
+                               g_array_index(frames->known, KnownFrame, frames->last_known).kind,
+                           .input_line = input_line };
 
-    if (open->len == 0 || g_array_index(open, OpenFrame, open->len - 1).position != frame.position)
+    if (open->len == 0 ||
+        g_array_index(open, PendingFrame, open->len - 1).position != frame.position)
         g_array_append_val(open, frame);
-    return &g_array_index(open, OpenFrame, open->len - 1);
+    return &g_array_index(open, PendingFrame, open->len - 1);
 }
 
 gboolean mp_perf_fail_frame(GError **error, MpPosition at, MpText line)
@@ -124,7 +126,7 @@ gboolean mp_perf_frames_add(MpPerfFrames *frames, MpText line, guint32 id, const
     if (id == MP_NONE)
         id = mp_memo_find(&frames->lines, line);
     if (id == MP_NONE)
-        id = learn_frame(frames, line);
+        id = parse_new_frame(frames, line);
     if (id == MP_NONE)
         return mp_perf_fail_frame(error, *at, line);
 
@@ -132,7 +134,7 @@ gboolean mp_perf_frames_add(MpPerfFrames *frames, MpText line, guint32 id, const
     if (!mp_sample_push(sample, (MpFrame){ known->function, MP_NONE }))
         return mp_fail_too_deep(error, *at);
     frames->last_known = id;
-    if (known->kind != FRAME_WHOLE || follows_open)
+    if (known->kind != FRAME_COMPLETE || follows_open)
         open_last_frame(frames, at->line);
     return TRUE;
 }
@@ -153,7 +155,7 @@ void mp_perf_frames_add_source(MpPerfFrames *frames, MpText line, gsize input_li
     if (frames->sample.count == 0)
         return;
 
-    OpenFrame *frame = open_last_frame(frames, input_line);
+    PendingFrame *frame = open_last_frame(frames, input_line);
     line = mp_text_trim(line);
     if (mp_text_take_suffix(&line, " (inlined)") && frame->kind == FRAME_BARE)
         frame->kind = FRAME_INLINED;
@@ -168,15 +170,15 @@ void mp_perf_frames_add_source(MpPerfFrames *frames, MpText line, gsize input_li
     }
 }
 
-/* Outermost first, so that an inlined frame finds its host: the next frame, at the same address. */
+/* Outermost first: an inlined frame is in the function of the next frame, at the same address. */
 gboolean mp_perf_frames_close(MpPerfFrames *frames, const char *path, GError **error)
 {
     MpProfile *profile = frames->sample.profile;
-    const char *host_object = NULL;
-    guint64 host_address = 0;
+    const char *outer_object = NULL;
+    guint64 outer_address = 0;
 
     for (guint i = frames->open->len; i-- > 0;) {
-        const OpenFrame *open = &g_array_index(frames->open, OpenFrame, i);
+        const PendingFrame *open = &g_array_index(frames->open, PendingFrame, i);
         const KnownFrame *known = &g_array_index(frames->known, KnownFrame, open->known);
         MpFrame *frame = &frames->sample.frames[open->position];
 
@@ -185,14 +187,14 @@ gboolean mp_perf_frames_close(MpPerfFrames *frames, const char *path, GError **e
                                     "a frame that ends in its object in brackets",
                                     mp_text_trim(mp_memo_text(&frames->lines, open->known)));
         }
-        if (open->kind == FRAME_WHOLE) {
-            host_object = profile->functions[known->function].object;
-            host_address = known->address;
+        if (open->kind == FRAME_COMPLETE) {
+            outer_object = profile->functions[known->function].object;
+            outer_address = known->address;
         } else {
-            host_object = known->address == host_address ? host_object : NULL;
+            outer_object = known->address == outer_address ? outer_object : NULL;
             frame->function = mp_profile_intern(
                 profile, &(MpFunctionKey){ .symbol = mp_pooled_text(known->symbol),
-                                           .object = mp_pooled_text(host_object) });
+                                           .object = mp_pooled_text(outer_object) });
         }
         if (open->file != NULL)
             frame->line = mp_profile_line(profile, frame->function, open->file, open->number);

@@ -6,7 +6,7 @@
 
 #include "read/mp-sample.h"
 
-#define SIDE_RECORD "PERF_RECORD_"
+#define SIDEBAND_PREFIX "PERF_RECORD_"
 
 enum {
     ADDRESS_COLUMNS = 17, /* " %16lx" */
@@ -178,7 +178,7 @@ MpPerfHeader mp_perf_parse_header(MpText line)
             parse_after_time(rest, &header);
             return header;
         }
-        if (mp_text_has_prefix(word, SIDE_RECORD) || is_padded_address(from.data, word)) {
+        if (mp_text_has_prefix(word, SIDEBAND_PREFIX) || is_padded_address(from.data, word)) {
             header.rest = from;
             break;
         }
@@ -193,10 +193,10 @@ MpPerfHeader mp_perf_parse_header(MpText line)
     return header;
 }
 
-gboolean mp_perf_is_side_record(const MpPerfHeader *header)
+gboolean mp_perf_is_sideband(const MpPerfHeader *header)
 {
     return mp_text_has_prefix(
-        header->event.len > 0 ? header->event : mp_text_trim_start(header->rest), SIDE_RECORD);
+        header->event.len > 0 ? header->event : mp_text_trim_start(header->rest), SIDEBAND_PREFIX);
 }
 
 static MpText drop_offset(MpText name)
@@ -280,7 +280,7 @@ MpText mp_perf_find_frame(MpText rest)
     return found;
 }
 
-static gboolean is_surely_frame(MpText line)
+static gboolean is_certainly_frame(MpText line)
 {
     MpPerfFrame frame;
 
@@ -291,17 +291,17 @@ static gboolean is_surely_frame(MpText line)
                                    mp_text_has_prefix(frame.object, "[")));
 }
 
-static gboolean is_surely_perf(MpText line)
+static gboolean is_certainly_perf(MpText line)
 {
     MpPerfHeader header = mp_perf_parse_header(line);
     gboolean is_anchored = header.has_time || header.event.len > 0;
 
-    if (is_surely_frame(line) || mp_perf_is_side_record(&header))
+    if (is_certainly_frame(line) || mp_perf_is_sideband(&header))
         return TRUE;
     if (header.has_time && header.event.len > 0 && header.tid.len + header.period.len > 0)
         return TRUE;
     return (is_anchored || mp_text_has_prefix(header.rest, "  ")) &&
-           is_surely_frame(mp_perf_find_frame(header.rest));
+           is_certainly_frame(mp_perf_find_frame(header.rest));
 }
 
 /* A frame may come with a bare COMM and a source line, which could be any text. */
@@ -316,7 +316,7 @@ gboolean mp_perf_recognise(MpText head)
 
         if (mp_text_trim(line).len > 0 && line.data[0] != '#') {
             lines++;
-            sure += is_surely_perf(line) ? 1 : 0;
+            sure += is_certainly_perf(line) ? 1 : 0;
         }
     }
     return sure > 0 && 3 * sure >= lines;

@@ -35,7 +35,7 @@ gboolean mp_perf_parse_frame(MpText line, MpPerfFrame *out_frame);
 MpText mp_perf_find_frame(MpText rest);
 
 /* Whether @header is that of a mapping, a fork or another record that is not a sample. */
-gboolean mp_perf_is_side_record(const MpPerfHeader *header);
+gboolean mp_perf_is_sideband(const MpPerfHeader *header);
 
 /* Whether @head, the start of a file, is made of such lines. */
 gboolean mp_perf_recognise(MpText head);

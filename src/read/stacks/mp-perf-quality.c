@@ -12,7 +12,7 @@ enum {
 
 enum {
     PERF_MAX_STACK = 127,
-    FEWEST_TO_JUDGE = 10
+    MIN_SAMPLES_TO_WARN = 10
 };
 
 static gboolean starts_thread(const char *symbol)
@@ -44,7 +44,7 @@ static gboolean starts_thread(const char *symbol)
 }
 
 /* A stripped C library has no name for the frame that starts a thread. */
-static guint8 judge(const MpFunction *function)
+static guint8 classify(const MpFunction *function)
 {
     const char *object = function->object != NULL ? function->object : "";
     gboolean unknown = strcmp(function->symbol, MP_UNKNOWN_SYMBOL) == 0;
@@ -74,7 +74,7 @@ void mp_perf_quality_count(MpPerfQuality *quality, const MpSampleBuilder *sample
         MpFunctionId function = sample->frames[i].function;
 
         if (quality->traits[function] == 0)
-            quality->traits[function] = judge(&profile->functions[function]);
+            quality->traits[function] = classify(&profile->functions[function]);
         outermost = quality->traits[function];
         all |= outermost;
         quality->unknown_frames += (outermost & UNKNOWN) != 0;
@@ -92,7 +92,7 @@ void mp_perf_quality_count(MpPerfQuality *quality, const MpSampleBuilder *sample
         quality->unchained++;
     else if ((innermost & ONLY_CALLS) != 0 &&
              (outermost & (STARTS_THREAD | ENDS_CHAIN | UNKNOWN)) == 0)
-        quality->upside_down++;
+        quality->reversed++;
     else if ((all & STARTS_THREAD) == 0 && sample->count >= PERF_MAX_STACK)
         quality->too_deep++;
     else if ((all & STARTS_THREAD) == 0 && (sample->count == 1 || (outermost & ENDS_CHAIN) == 0))
@@ -122,17 +122,17 @@ void mp_perf_quality_warn(const MpPerfQuality *quality, const char *path, GPtrAr
         warn_of(warnings, "unknown-frames", path, quality->unknown_frames, quality->frames,
                 "frames have no symbol; keep the program unstripped and in its place until perf "
                 "script has run, and install the debug symbols of its libraries");
-    if (quality->cut > samples / 4 && samples >= FEWEST_TO_JUDGE)
+    if (quality->cut > samples / 4 && samples >= MIN_SAMPLES_TO_WARN)
         warn_of(warnings, "short-stacks", path, quality->cut, samples,
                 "stacks look cut short, so inclusive costs may be too low; build with "
                 "-fno-omit-frame-pointer, or record with --call-graph dwarf");
     if (quality->too_deep > samples / 100)
         warn_of(warnings, "short-stacks", path, quality->too_deep, samples,
-                "stacks were cut short at perf's depth limit, so inclusive costs may be too low; "
+                "stacks were cut short at perf's maximum depth, so inclusive costs may be too low; "
                 "raise the sysctl kernel.perf_event_max_stack, and if you ran perf script, its "
                 "--max-stack");
-    if (quality->upside_down > samples / 2 && samples >= FEWEST_TO_JUDGE)
-        warn_of(warnings, "upside-down-stacks", path, quality->upside_down, samples,
+    if (quality->reversed > samples / 2 && samples >= MIN_SAMPLES_TO_WARN)
+        warn_of(warnings, "upside-down-stacks", path, quality->reversed, samples,
                 "stacks seem to have their outermost frame first, so callers and callees are "
                 "swapped; run perf script with PERF_CONFIG=/dev/null");
 }

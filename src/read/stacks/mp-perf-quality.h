@@ -1,10 +1,10 @@
-/* What perf leaves unsaid: that frames have no names, or that stacks were not unwound. */
+/* Faults of a recording that perf does not report: frames without names, and incomplete stacks. */
 #pragma once
 #include "read/mp-sample.h"
 
 /* All zero is nothing seen. */
 typedef struct {
-    gint64 samples, frameless, unchained, cut, too_deep, upside_down;
+    gint64 samples, frameless, unchained, cut, too_deep, reversed;
     gint64 frames, unknown_frames, unknown_leaves;
     guint8 *traits; /* by function */
     gsize n_traits;

@@ -4,17 +4,17 @@
 
 #include "model/mp-prof-format.h"
 
-static gboolean check_strings(const MpPprofParts *parts, GError **error)
+static gboolean check_strings(const MpPprofFile *file, GError **error)
 {
-    const GPtrArray *strings = parts->strings;
+    const GPtrArray *strings = file->strings;
 
-    if (strings->len == 0 || parts->types->len == 0) {
-        return mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_place(parts, parts->end),
+    if (strings->len == 0 || file->types->len == 0) {
+        return mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_position(file, file->end),
                           "expected %s, found the end of the file",
                           strings->len == 0 ? "a string table" : "a sample type");
     }
     return mp_pooled_text(strings->pdata[0]).len == 0 ||
-           mp_fail_expected(error, mp_pprof_place(parts, 0),
+           mp_fail_expected(error, mp_pprof_position(file, 0),
                             "a string table that starts with an empty one",
                             mp_pooled_text(strings->pdata[0]));
 }
@@ -38,28 +38,28 @@ static guint take_decimals(MpText *unit)
 }
 
 /* Returns 0 if the period is not for @unit, or is the 1 ns that some profilers put for none. */
-static gint64 period_in(const MpPprofParts *parts, const char *unit)
+static gint64 period_in(const MpPprofFile *file, const char *unit)
 {
     gint64 period, factor;
     MpText name;
 
-    if (!mp_pprof_string(parts, parts->period_type.at[MP_PPROF_TYPE_UNIT], 0, &name, NULL))
+    if (!mp_pprof_string(file, file->period_type.at[MP_PPROF_TYPE_UNIT], 0, &name, NULL))
         return 0;
 
     const char *base = mp_unit_base(name, &factor);
     if (strcmp(base != NULL ? base : name.data, unit) != 0 ||
-        __builtin_mul_overflow(parts->period, factor, &period))
+        __builtin_mul_overflow(file->period, factor, &period))
         return 0;
     return period == 1 && strcmp(unit, MP_NANOSECONDS) == 0 ? 0 : MAX(period, 0);
 }
 
-static gboolean add_metric(MpProfile *profile, const MpPprofParts *parts, const MpMessage *type,
+static gboolean add_metric(MpProfile *profile, const MpPprofFile *file, const MpMessage *type,
                            gint64 *out_factor, GError **error)
 {
     MpText name, unit;
 
-    if (!mp_pprof_string(parts, type->at[MP_PPROF_TYPE_NAME], type->offset, &name, error) ||
-        !mp_pprof_string(parts, type->at[MP_PPROF_TYPE_UNIT], type->offset, &unit, error))
+    if (!mp_pprof_string(file, type->at[MP_PPROF_TYPE_NAME], type->offset, &name, error) ||
+        !mp_pprof_string(file, type->at[MP_PPROF_TYPE_UNIT], type->offset, &unit, error))
         return FALSE;
 
     g_autoptr(GString) own_name = g_string_new(name.len > 0 ? name.data : MP_COUNT);
@@ -74,26 +74,26 @@ static gboolean add_metric(MpProfile *profile, const MpPprofParts *parts, const 
                                                 .unit = { base, decimals },
                                                 .kind = MP_KIND_SAMPLED,
                                                 .evidence = MP_EVIDENCE_STACKS,
-                                                .period = decimals ? 0 : period_in(parts, base) });
+                                                .period = decimals ? 0 : period_in(file, base) });
     return TRUE;
 }
 
-gboolean mp_pprof_add_metrics(MpReading *reading, const MpPprofParts *parts, gint64 *out_factors,
+gboolean mp_pprof_add_metrics(MpReading *reading, const MpPprofFile *file, gint64 *out_factors,
                               GError **error)
 {
-    const GArray *types = parts->types;
+    const GArray *types = file->types;
     MpProfile *profile = reading->profile;
     MpText wanted;
 
-    if (!check_strings(parts, error))
+    if (!check_strings(file, error))
         return FALSE;
     for (guint i = 0; i < types->len; i++) {
-        if (!add_metric(profile, parts, mp_pprof_message(types, i), &out_factors[i], error))
+        if (!add_metric(profile, file, mp_pprof_message(types, i), &out_factors[i], error))
             return FALSE;
     }
 
     GError *damage = NULL;
-    if (!mp_pprof_string(parts, parts->default_type, parts->end, &wanted, &damage) &&
+    if (!mp_pprof_string(file, file->default_type, file->end, &wanted, &damage) &&
         !mp_reading_skip(reading, damage, error))
         return FALSE;
     if (!g_ptr_array_find(profile->metrics, mp_profile_find_metric(profile, wanted.data),
@@ -132,9 +132,10 @@ static gboolean shows_period(const MpMetric *metric)
 
 /*
  * A heap is sampled by bytes, so one sample of a small object stands for thousands, and one of a
- * large object for one. Returns how many samples of equal cost would be as uncertain as @objects.
+ * large object for one. Returns the effective sample size: how many samples of equal weight would
+ * have the same relative error as @objects.
  */
-static gint64 count_as_if_equal(const MpProfile *profile, const MpMetric *objects,
+static gint64 effective_samples(const MpProfile *profile, const MpMetric *objects,
                                 const MpMetric *bytes)
 {
     long double variance = 0;
@@ -161,7 +162,7 @@ static void count_samples(MpProfile *profile)
 {
     for (guint i = 0; i < profile->metrics->len; i++) {
         MpMetric *metric = mp_profile_metric(profile, i);
-        MpMetric *mate = mp_profile_metric(profile, MIN(i ^ 1, profile->metrics->len - 1));
+        MpMetric *partner = mp_profile_metric(profile, MIN(i ^ 1, profile->metrics->len - 1));
         MpMetric *counter = find_counter(profile, metric);
 
         if (metric == counter)
@@ -169,17 +170,17 @@ static void count_samples(MpProfile *profile)
         else if (counter != NULL)
             metric->samples_metric = counter->name;
 
-        gboolean goes_by_mate = counter == NULL && metric->period == 0 && mate->period > 0;
-        if (goes_by_mate && strcmp(mate->unit.name, MP_BYTES) == 0)
-            metric->samples = count_as_if_equal(profile, metric, mate);
-        else if (goes_by_mate)
-            metric->samples = MAX(metric->samples, magnitude(mate) / mate->period);
+        gboolean uses_partner = counter == NULL && metric->period == 0 && partner->period > 0;
+        if (uses_partner && strcmp(partner->unit.name, MP_BYTES) == 0)
+            metric->samples = effective_samples(profile, metric, partner);
+        else if (uses_partner)
+            metric->samples = MAX(metric->samples, magnitude(partner) / partner->period);
         else if (counter != NULL || metric->period > 0 || shows_period(metric))
             metric->samples = 0;
     }
 }
 
-static void settle_default_metric(const MpReading *reading)
+static void choose_default_metric(const MpReading *reading)
 {
     MpProfile *profile = reading->profile;
     const MpMetric *usual = mp_profile_metric(profile, profile->default_metric);
@@ -200,8 +201,8 @@ static void settle_default_metric(const MpReading *reading)
             "the profile has no samples; the program was idle, or ended before the first one");
 }
 
-void mp_pprof_settle_metrics(const MpReading *reading)
+void mp_pprof_finish_metrics(const MpReading *reading)
 {
     count_samples(reading->profile);
-    settle_default_metric(reading);
+    choose_default_metric(reading);
 }

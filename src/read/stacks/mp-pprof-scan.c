@@ -7,7 +7,7 @@ enum {
 
 typedef struct {
     MpReading *reading;
-    MpPprofParts *parts;
+    MpPprofFile *file;
     MpPosition at; /* of the field being read */
     gsize table_bytes;
     GString *fields; /* of the sample being read */
@@ -26,17 +26,17 @@ gboolean mp_field_to_message(const MpField *field, MpMessage *out_message)
     return field->type == MP_WIRE_BYTES && !bytes.failed;
 }
 
-/* Text can pass for protobuf, but does not hold the control characters that these tags are. */
-static gboolean is_telling_message(MpField field)
+/* Plain text may decode as protobuf. But these tags are control characters, which text lacks. */
+static gboolean is_binary_message(MpField field)
 {
-    gboolean telling = FALSE;
+    gboolean is_binary = FALSE;
     MpField inner;
 
     while (mp_field_next(&field.bytes, &inner)) {
-        telling |= (inner.number == 1 && inner.type == MP_WIRE_VARINT) ||
-                   (inner.number == 2 && inner.type != MP_WIRE_FIXED32);
+        is_binary |= (inner.number == 1 && inner.type == MP_WIRE_VARINT) ||
+                     (inner.number == 2 && inner.type != MP_WIRE_FIXED32);
     }
-    return telling && !field.bytes.failed;
+    return is_binary && !field.bytes.failed;
 }
 
 gboolean mp_pprof_recognise(MpText head)
@@ -47,7 +47,7 @@ gboolean mp_pprof_recognise(MpText head)
 
     while (mp_field_next(&cursor, &field)) {
         if ((field.number <= MP_PPROF_FUNCTION || field.number == MP_PPROF_PERIOD_TYPE) &&
-            is_telling_message(field))
+            is_binary_message(field))
             return TRUE;
 
         /* The string table may come first and fill the head. Its first string is empty. */
@@ -75,7 +75,7 @@ static gboolean scan_message(const Scan *scan, MpField field, const char *what, 
 
 static gboolean scan_lines(Scan *scan, MpCursor bytes, MpMessage *location, GError **error)
 {
-    GArray *lines = scan->parts->lines;
+    GArray *lines = scan->file->lines;
     MpMessage message;
     MpField field;
 
@@ -122,11 +122,11 @@ static gboolean scan_type(Scan *scan, MpField field, GError **error)
 
     if (!scan_message(scan, field, "a sample type", &type, error))
         return FALSE;
-    if (scan->parts->types->len == MP_MAX_METRICS) {
+    if (scan->file->types->len == MP_MAX_METRICS) {
         return mp_fail_at(error, MP_ERROR_TOO_LARGE, scan->at,
                           "expected at most %d sample types, found more", MP_MAX_METRICS);
     }
-    g_array_append_val(scan->parts->types, type);
+    g_array_append_val(scan->file->types, type);
     return TRUE;
 }
 
@@ -144,28 +144,28 @@ static gboolean take_values(MpField field, gint64 *values, guint32 *count)
 
 static gboolean keep_sample(Scan *scan, const gint64 *values, guint32 count, GError **error)
 {
-    MpPprofParts *parts = scan->parts;
+    MpPprofFile *file = scan->file;
 
-    /* Their number goes in as a field of its own, so that only like is added to like. */
+    /* Only samples with the same number of values may be added, so the key includes it. */
     const char count_field[] = { 15 << 3 | MP_WIRE_FIXED32, (char)count, (char)(count >> 8), 0, 0 };
     mp_append_text(scan->fields, (MpText){ count_field, sizeof count_field });
 
     MpText fields = { scan->fields->str, scan->fields->len };
-    guint32 id = mp_memo_find(&parts->sample_fields, fields);
+    guint32 id = mp_memo_find(&file->sample_fields, fields);
     if (id == MP_NONE) {
-        MpPprofSample sample = { scan->at.offset, 1, parts->values->len, count };
+        MpPprofSample sample = { scan->at.offset, 1, file->values->len, count };
 
-        mp_memo_add(&parts->sample_fields, fields);
-        g_array_append_val(parts->samples, sample);
-        g_array_append_vals(parts->values, values, count);
+        mp_memo_add(&file->sample_fields, fields);
+        g_array_append_val(file->samples, sample);
+        g_array_append_vals(file->values, values, count);
         scan->table_bytes += 2 * (sizeof sample + count * sizeof *values);
         return TRUE;
     }
 
-    MpPprofSample *known = &g_array_index(parts->samples, MpPprofSample, id);
+    MpPprofSample *known = &g_array_index(file->samples, MpPprofSample, id);
     known->count++;
     for (guint32 i = 0; i < count; i++) {
-        gint64 *sum = &g_array_index(parts->values, gint64, known->first_value + i);
+        gint64 *sum = &g_array_index(file->values, gint64, known->first_value + i);
 
         if (__builtin_add_overflow(*sum, values[i], sum))
             return mp_fail_overflow(error, scan->at);
@@ -196,7 +196,7 @@ static void scan_string(Scan *scan, MpField field)
 {
     MpText text = mp_cursor_bytes(&field.bytes, field.value);
 
-    g_ptr_array_add(scan->parts->strings, (gpointer)mp_strings_copy(scan->parts->pool, text));
+    g_ptr_array_add(scan->file->strings, (gpointer)mp_strings_copy(scan->file->pool, text));
     scan->table_bytes += text.len + BYTES_PER_ENTRY;
 }
 
@@ -210,7 +210,7 @@ static gboolean scan_integer(const Scan *scan, MpField field, guint64 *out, GErr
 
 static gboolean scan_field(Scan *scan, MpField field, GError **error)
 {
-    MpPprofParts *parts = scan->parts;
+    MpPprofFile *file = scan->file;
 
     switch (field.number) {
     case MP_PPROF_SAMPLE_TYPE:
@@ -218,24 +218,24 @@ static gboolean scan_field(Scan *scan, MpField field, GError **error)
     case MP_PPROF_SAMPLE:
         return scan_sample(scan, field, error);
     case MP_PPROF_MAPPING:
-        return scan_entry(scan, field, "a mapping", &parts->mappings, error);
+        return scan_entry(scan, field, "a mapping", &file->mappings, error);
     case MP_PPROF_LOCATION:
-        return scan_entry(scan, field, "a location", &parts->locations, error);
+        return scan_entry(scan, field, "a location", &file->locations, error);
     case MP_PPROF_FUNCTION:
-        return scan_entry(scan, field, "a function", &parts->functions, error);
+        return scan_entry(scan, field, "a function", &file->functions, error);
     case MP_PPROF_STRING:
         scan_string(scan, field);
         return TRUE;
     case MP_PPROF_DROP_FRAMES:
-        return scan_integer(scan, field, &parts->drop_frames, error);
+        return scan_integer(scan, field, &file->drop_frames, error);
     case MP_PPROF_KEEP_FRAMES:
-        return scan_integer(scan, field, &parts->keep_frames, error);
+        return scan_integer(scan, field, &file->keep_frames, error);
     case MP_PPROF_PERIOD_TYPE:
-        return scan_message(scan, field, "the period's type", &parts->period_type, error);
+        return scan_message(scan, field, "the period's type", &file->period_type, error);
     case MP_PPROF_PERIOD:
-        return scan_integer(scan, field, &parts->period, error);
+        return scan_integer(scan, field, &file->period, error);
     case MP_PPROF_DEFAULT_SAMPLE_TYPE:
-        return scan_integer(scan, field, &parts->default_type, error);
+        return scan_integer(scan, field, &file->default_type, error);
     default:
         return TRUE;
     }
@@ -270,7 +270,7 @@ static gboolean pull_field(Scan *scan, MpField *out_field, GError **error)
     }
     out_field->bytes = mp_cursor((MpText){ body.data, size });
     mp_source_consume(source, head + size);
-    scan->parts->end += head + size;
+    scan->file->end += head + size;
     return TRUE;
 }
 
@@ -281,12 +281,12 @@ static gboolean scan_fields(Scan *scan, GError **error)
         MpField field;
 
         /* After a field whose length is not known, there is no finding the next. */
-        scan->at.offset = scan->parts->end;
+        scan->at.offset = scan->file->end;
         if (!pull_field(scan, &field, &damage))
             return mp_reading_skip(scan->reading, damage, error);
         if (!scan_field(scan, field, &damage) && !mp_reading_skip(scan->reading, damage, error))
             return FALSE;
-        if (scan->table_bytes + scan->parts->sample_fields.bytes > MP_MAX_WHOLE_BYTES) {
+        if (scan->table_bytes + scan->file->sample_fields.bytes > MP_MAX_WHOLE_BYTES) {
             return mp_fail_at(error, MP_ERROR_TOO_LARGE, scan->at,
                               "expected at most 2 GiB of tables and distinct samples, found more");
         }
@@ -299,57 +299,57 @@ static GArray *new_array(guint item_size)
     return g_array_new(FALSE, FALSE, item_size);
 }
 
-MpPprofParts *mp_pprof_scan(MpReading *reading, GError **error)
+MpPprofFile *mp_pprof_scan(MpReading *reading, GError **error)
 {
-    MpPprofParts *parts = g_new(MpPprofParts, 1);
+    MpPprofFile *file = g_new(MpPprofFile, 1);
     g_autoptr(GString) fields = g_string_new(NULL);
-    Scan scan = { reading, parts, { .path = reading->input->path }, 0, fields };
+    Scan scan = { reading, file, { .path = reading->input->path }, 0, fields };
 
-    *parts = (MpPprofParts){ .path = reading->input->path,
-                             .pool = mp_strings_new(),
-                             .strings = g_ptr_array_new(),
-                             .types = new_array(sizeof(MpMessage)),
-                             .mappings.messages = new_array(sizeof(MpMessage)),
-                             .locations.messages = new_array(sizeof(MpMessage)),
-                             .functions.messages = new_array(sizeof(MpMessage)),
-                             .lines = new_array(sizeof(MpPprofLine)),
-                             .samples = new_array(sizeof(MpPprofSample)),
-                             .values = new_array(sizeof(gint64)) };
+    *file = (MpPprofFile){ .path = reading->input->path,
+                           .pool = mp_strings_new(),
+                           .strings = g_ptr_array_new(),
+                           .types = new_array(sizeof(MpMessage)),
+                           .mappings.messages = new_array(sizeof(MpMessage)),
+                           .locations.messages = new_array(sizeof(MpMessage)),
+                           .functions.messages = new_array(sizeof(MpMessage)),
+                           .lines = new_array(sizeof(MpPprofLine)),
+                           .samples = new_array(sizeof(MpPprofSample)),
+                           .values = new_array(sizeof(gint64)) };
     if (scan_fields(&scan, error))
-        return parts;
-    mp_pprof_parts_free(parts);
+        return file;
+    mp_pprof_file_free(file);
     return NULL;
 }
 
-void mp_pprof_parts_free(MpPprofParts *parts)
+void mp_pprof_file_free(MpPprofFile *file)
 {
-    MpPprofTable *tables[] = { &parts->mappings, &parts->locations, &parts->functions };
+    MpPprofTable *tables[] = { &file->mappings, &file->locations, &file->functions };
 
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++) {
         g_array_unref(tables[i]->messages);
         mp_index_clear(&tables[i]->index);
     }
-    mp_strings_free(parts->pool);
-    g_ptr_array_unref(parts->strings);
-    g_array_unref(parts->types);
-    g_array_unref(parts->lines);
-    g_array_unref(parts->samples);
-    g_array_unref(parts->values);
-    mp_memo_clear(&parts->sample_fields);
-    g_free(parts);
+    mp_strings_free(file->pool);
+    g_ptr_array_unref(file->strings);
+    g_array_unref(file->types);
+    g_array_unref(file->lines);
+    g_array_unref(file->samples);
+    g_array_unref(file->values);
+    mp_memo_clear(&file->sample_fields);
+    g_free(file);
 }
 
-gboolean mp_pprof_string(const MpPprofParts *parts, guint64 index, guint64 offset, MpText *out,
+gboolean mp_pprof_string(const MpPprofFile *file, guint64 index, guint64 offset, MpText *out,
                          GError **error)
 {
-    const GPtrArray *strings = parts->strings;
+    const GPtrArray *strings = file->strings;
 
     *out = mp_pooled_text(index < strings->len ? strings->pdata[index] : NULL);
     if (index >= strings->len) {
-        return mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_place(parts, offset),
+        return mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_position(file, offset),
                           "expected an index into the file's %u strings, found %" G_GUINT64_FORMAT,
                           strings->len, index);
     }
-    return !mp_text_has_nul(*out) ||
-           mp_fail_expected(error, mp_pprof_place(parts, offset), "a name without NUL bytes", *out);
+    return !mp_text_has_nul(*out) || mp_fail_expected(error, mp_pprof_position(file, offset),
+                                                      "a name without NUL bytes", *out);
 }

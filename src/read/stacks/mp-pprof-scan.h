@@ -44,21 +44,21 @@ typedef struct {
     MpMessage period_type;
     guint64 period, default_type, drop_frames, keep_frames;
     guint64 end; /* the offset at which the scan stopped */
-} MpPprofParts;
+} MpPprofFile;
 
 gboolean mp_pprof_recognise(MpText head);
 
-/* Returns: (transfer full): the parts of the input, or NULL. */
-MpPprofParts *mp_pprof_scan(MpReading *reading, GError **error);
-void mp_pprof_parts_free(MpPprofParts *parts);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpPprofParts, mp_pprof_parts_free)
+/* Returns: (transfer full): what the input holds, or NULL. */
+MpPprofFile *mp_pprof_scan(MpReading *reading, GError **error);
+void mp_pprof_file_free(MpPprofFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpPprofFile, mp_pprof_file_free)
 
 /* FALSE if @field is not a well-formed message. */
 gboolean mp_field_to_message(const MpField *field, MpMessage *out_message);
 
-static inline MpPosition mp_pprof_place(const MpPprofParts *parts, guint64 offset)
+static inline MpPosition mp_pprof_position(const MpPprofFile *file, guint64 offset)
 {
-    return (MpPosition){ parts->path, 0, offset };
+    return (MpPosition){ file->path, 0, offset };
 }
 
 static inline const MpMessage *mp_pprof_message(const GArray *messages, guint32 position)
@@ -67,7 +67,7 @@ static inline const MpMessage *mp_pprof_message(const GArray *messages, guint32 
 }
 
 /* Finds the string at @index, which a message at @offset refers to. It is NUL-terminated. */
-gboolean mp_pprof_string(const MpPprofParts *parts, guint64 index, guint64 offset, MpText *out,
+gboolean mp_pprof_string(const MpPprofFile *file, guint64 index, guint64 offset, MpText *out,
                          GError **error);
 
 /* Returns the position of the message with @id, or MP_NONE. */

@@ -11,7 +11,8 @@ typedef struct {
 } MpField;
 
 /* Leaves the bytes of a length-delimited field to be taken, and their number in the value. */
-G_ALWAYS_INLINE static inline gboolean mp_field_take_head(MpCursor *cursor, MpField *out_field)
+__attribute__((always_inline)) static inline gboolean mp_field_take_head(MpCursor *cursor,
+                                                                         MpField *out_field)
 {
     guint64 tag = mp_cursor_varint(cursor);
     MpWireType type = (MpWireType)(tag & 7);
@@ -30,7 +31,8 @@ G_ALWAYS_INLINE static inline gboolean mp_field_take_head(MpCursor *cursor, MpFi
 }
 
 /* Takes the next field. FALSE at the end, or with @cursor failed if the field is not whole. */
-G_ALWAYS_INLINE static inline gboolean mp_field_next(MpCursor *cursor, MpField *out_field)
+__attribute__((always_inline)) static inline gboolean mp_field_next(MpCursor *cursor,
+                                                                    MpField *out_field)
 {
     if (mp_cursor_left(cursor) == 0 || !mp_field_take_head(cursor, out_field))
         return FALSE;

@@ -78,7 +78,7 @@ static gboolean is_whole(MpText head)
 }
 
 /* "parse 1000": a stack of one frame. A log may have such lines too, but repeats their word. */
-static gboolean is_lone_frame(MpText line, MpMemo *seen)
+static gboolean is_single_frame(MpText line, MpMemo *seen)
 {
     MpText rest = line;
     MpText name = mp_text_take_word(&rest);
@@ -91,7 +91,7 @@ static gboolean is_lone_frame(MpText line, MpMemo *seen)
     return TRUE;
 }
 
-/* Lines that do not fit are damage if stacks outnumber them, and otherwise the sign of a log. */
+/* If most lines are stacks, the others are damage. Otherwise the file is a log. */
 static gboolean recognise_folded(MpText head)
 {
     g_auto(MpMemo) seen = { 0 };
@@ -110,7 +110,7 @@ static gboolean recognise_folded(MpText head)
             stacks++;
         else if (memchr(line.data, ';', line.len) != NULL)
             semicolons++;
-        else if (!is_lone_frame(line, &seen))
+        else if (!is_single_frame(line, &seen))
             phrases++;
         lines++;
     }
@@ -197,12 +197,12 @@ static gboolean add_weight(Folded *folded, MpMetric *metric, Weight weight)
 
 static gsize common_prefix(MpText a, MpText b)
 {
-    gsize limit = MIN(a.len, b.len);
+    gsize shorter = MIN(a.len, b.len);
     gsize len = 0;
 
-    while (len + 16 <= limit && memcmp(a.data + len, b.data + len, 16) == 0)
+    while (len + 16 <= shorter && memcmp(a.data + len, b.data + len, 16) == 0)
         len += 16;
-    while (len < limit && a.data[len] == b.data[len])
+    while (len < shorter && a.data[len] == b.data[len])
         len++;
     return len;
 }

@@ -196,7 +196,7 @@ static gboolean read_header(Perf *perf, const MpPerfHeader *header, MpText line,
 {
     if (!finish_record(perf, error))
         return FALSE;
-    if (mp_perf_is_side_record(header)) {
+    if (mp_perf_is_sideband(header)) {
         perf->state = SKIPPING;
         return TRUE;
     }
@@ -234,7 +234,7 @@ static gboolean read_chain_frame(Perf *perf, MpText line, GError **error)
 }
 
 /* A frame such as "4005 RegExp: x" seems to have an id and an event, but nothing before them. */
-static gboolean is_surely_header(const MpPerfHeader *header)
+static gboolean is_certainly_header(const MpPerfHeader *header)
 {
     return header->has_time || (header->event.len > 0 && header->tid.len > 0 &&
                                 header->comm.len > 0 && !mp_text_is(header->comm, "ilen:"));
@@ -247,7 +247,7 @@ static gboolean read_untabbed_line(Perf *perf, MpText line, GError **error)
     gboolean has_fields = perf->has_time || perf->has_event;
     MpPerfFrame frame;
 
-    if (is_surely_header(&header) || mp_perf_is_side_record(&header))
+    if (is_certainly_header(&header) || mp_perf_is_sideband(&header))
         return read_header(perf, &header, line, error);
     if (perf->state != BETWEEN_RECORDS && !perf->is_tabbed && mp_perf_parse_frame(line, &frame) &&
         ((has_fields && !has_known_fields(perf, &header)) ||
@@ -285,7 +285,7 @@ static gboolean read_line(Perf *perf, MpText line, guint32 id, GError **error)
 }
 
 /* The fields are those of most of the first headers, so that one bad line decides nothing. */
-static void learn_fields(Perf *perf, MpText head)
+static void detect_fields(Perf *perf, MpText head)
 {
     guint lines = 0, timed = 0, with_event = 0;
     gboolean starts_record = TRUE;
@@ -296,8 +296,8 @@ static void learn_fields(Perf *perf, MpText head)
 
         if (mp_text_trim_start(line).len == 0 || line.data[0] == '#') {
             starts_record = TRUE;
-        } else if (line.data[0] != '\t' && !mp_perf_is_side_record(&header) &&
-                   (starts_record || is_surely_header(&header))) {
+        } else if (line.data[0] != '\t' && !mp_perf_is_sideband(&header) &&
+                   (starts_record || is_certainly_header(&header))) {
             starts_record = FALSE;
             lines++;
             timed += header.has_time ? 1 : 0;
@@ -332,7 +332,7 @@ static gboolean read_lines(Perf *perf, GError **error)
     MpInput *input = perf->reading->input;
     MpText block = { 0 };
 
-    learn_fields(perf, mp_input_head(input));
+    detect_fields(perf, mp_input_head(input));
     while (block.len > 0 || mp_input_next_block(input, &block)) {
         if (!read_batch(perf, &block, error))
             return FALSE;

@@ -1,4 +1,4 @@
-/* pprof's protobuf: turns the parts that mp-pprof-scan.c gathered into functions and stacks. */
+/* pprof's protobuf: turns what mp-pprof-scan.c gathered into functions and stacks. */
 #include "base/mp-memory.h"
 #include "read/mp-readers.h"
 #include "read/mp-sample.h"
@@ -11,7 +11,7 @@ typedef struct {
     guint32 first, count;
 } Span;
 
-/* What a function's record came to when it was last met. */
+/* The function that a record last gave, and in which mapping. */
 typedef struct {
     guint64 mapping;
     guint32 id_plus_one;
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     MpReading *reading;
     MpProfile *profile;
-    const MpPprofParts *parts;
+    const MpPprofFile *file;
     gint64 *factors;    /* by metric: from the file's unit to the base unit */
     Resolved *resolved; /* by function record */
     Span *spans;        /* by location */
@@ -35,21 +35,21 @@ typedef struct {
 static gboolean fail_dangling(const Pprof *pprof, const char *what, guint64 id, guint64 offset,
                               GError **error)
 {
-    return mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_place(pprof->parts, offset),
+    return mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_position(pprof->file, offset),
                       "expected the id of %s in the file, found %" G_GUINT64_FORMAT, what, id);
 }
 
 /* `go test` and `go run` build in a new folder each time, which would keep their runs apart. */
 static gboolean find_object(const Pprof *pprof, guint64 id, MpText *out, GError **error)
 {
-    guint32 position = mp_pprof_find(&pprof->parts->mappings, id);
+    guint32 position = mp_pprof_find(&pprof->file->mappings, id);
 
     *out = mp_text(NULL);
     if (position == MP_NONE)
         return TRUE;
 
-    const MpMessage *mapping = mp_pprof_message(pprof->parts->mappings.messages, position);
-    if (!mp_pprof_string(pprof->parts, mapping->at[MP_PPROF_MAPPING_FILE], mapping->offset, out,
+    const MpMessage *mapping = mp_pprof_message(pprof->file->mappings.messages, position);
+    if (!mp_pprof_string(pprof->file, mapping->at[MP_PPROF_MAPPING_FILE], mapping->offset, out,
                          error))
         return FALSE;
     if (out->len > 0 && strstr(out->data, "/go-build") != NULL)
@@ -60,11 +60,11 @@ static gboolean find_object(const Pprof *pprof, guint64 id, MpText *out, GError 
 static gboolean resolve_function(Pprof *pprof, const MpMessage *location, guint64 id,
                                  MpFunctionId *out_function, GError **error)
 {
-    guint32 position = mp_pprof_find(&pprof->parts->functions, id);
+    guint32 position = mp_pprof_find(&pprof->file->functions, id);
     if (position == MP_NONE)
         return fail_dangling(pprof, "a function", id, location->offset, error);
 
-    const MpMessage *record = mp_pprof_message(pprof->parts->functions.messages, position);
+    const MpMessage *record = mp_pprof_message(pprof->file->functions.messages, position);
     guint64 mapping = location->at[MP_PPROF_LOCATION_MAPPING];
     Resolved *resolved = &pprof->resolved[position];
     if (resolved->id_plus_one == 0 || resolved->mapping != mapping) {
@@ -72,11 +72,11 @@ static gboolean resolve_function(Pprof *pprof, const MpMessage *location, guint6
         MpFunctionKey key = { 0 };
         MpText alias;
 
-        if (!mp_pprof_string(pprof->parts, at[MP_PPROF_FUNCTION_NAME], record->offset, &key.symbol,
+        if (!mp_pprof_string(pprof->file, at[MP_PPROF_FUNCTION_NAME], record->offset, &key.symbol,
                              error) ||
-            !mp_pprof_string(pprof->parts, at[MP_PPROF_FUNCTION_SYSTEM_NAME], record->offset,
-                             &alias, error) ||
-            !mp_pprof_string(pprof->parts, at[MP_PPROF_FUNCTION_FILE], record->offset, &key.file,
+            !mp_pprof_string(pprof->file, at[MP_PPROF_FUNCTION_SYSTEM_NAME], record->offset, &alias,
+                             error) ||
+            !mp_pprof_string(pprof->file, at[MP_PPROF_FUNCTION_FILE], record->offset, &key.file,
                              error) ||
             !find_object(pprof, mapping, &key.object, error))
             return FALSE;
@@ -122,10 +122,10 @@ static gboolean add_frame(Pprof *pprof, const MpMessage *location, MpPprofLine l
 
 static gboolean resolve_locations(Pprof *pprof, GError **error)
 {
-    const MpPprofParts *parts = pprof->parts;
+    const MpPprofFile *file = pprof->file;
 
-    for (guint32 i = 0; i < parts->locations.messages->len; i++) {
-        const MpMessage *location = mp_pprof_message(parts->locations.messages, i);
+    for (guint32 i = 0; i < file->locations.messages->len; i++) {
+        const MpMessage *location = mp_pprof_message(file->locations.messages, i);
 
         pprof->spans[i] = (Span){ .first = pprof->frames->len, .count = MAX(location->n_lines, 1) };
         for (guint32 k = 0; k < pprof->spans[i].count; k++) {
@@ -134,7 +134,7 @@ static gboolean resolve_locations(Pprof *pprof, GError **error)
                 location->n_lines == 0
                     ? add_unknown_frame(pprof, location, &damage)
                     : add_frame(pprof, location,
-                                g_array_index(parts->lines, MpPprofLine, location->first_line + k),
+                                g_array_index(file->lines, MpPprofLine, location->first_line + k),
                                 &damage);
 
             if (!added && !mp_reading_skip(pprof->reading, damage, error))
@@ -149,10 +149,10 @@ static gboolean mark_matches(Pprof *pprof, guint64 index, guint8 mark, GError **
 {
     MpText pattern;
 
-    if (!mp_pprof_string(pprof->parts, index, pprof->parts->end, &pattern, error))
+    if (!mp_pprof_string(pprof->file, index, pprof->file->end, &pattern, error))
         return FALSE;
     return mp_pprof_mark_matches(pprof->profile, pattern.data, mark, pprof->dropped) ||
-           mp_fail_expected(error, mp_pprof_place(pprof->parts, pprof->parts->end),
+           mp_fail_expected(error, mp_pprof_position(pprof->file, pprof->file->end),
                             "a regular expression for the frames to drop or keep", pattern);
 }
 
@@ -160,11 +160,11 @@ static gboolean mark_dropped(Pprof *pprof, GError **error)
 {
     GError *damage = NULL;
 
-    if (pprof->parts->drop_frames == 0)
+    if (pprof->file->drop_frames == 0)
         return TRUE;
     pprof->dropped = MP_NEW_ARRAY(guint8, pprof->profile->n_functions);
-    if (mark_matches(pprof, pprof->parts->drop_frames, TRUE, &damage) &&
-        mark_matches(pprof, pprof->parts->keep_frames, FALSE, &damage))
+    if (mark_matches(pprof, pprof->file->drop_frames, TRUE, &damage) &&
+        mark_matches(pprof, pprof->file->keep_frames, FALSE, &damage))
         return TRUE;
     g_clear_pointer(&pprof->dropped, g_free);
     return mp_reading_skip(pprof->reading, damage, error);
@@ -172,7 +172,7 @@ static gboolean mark_dropped(Pprof *pprof, GError **error)
 
 static inline gboolean push_location(Pprof *pprof, guint64 id, guint64 offset, GError **error)
 {
-    guint32 position = mp_pprof_find(&pprof->parts->locations, id);
+    guint32 position = mp_pprof_find(&pprof->file->locations, id);
     if (position == MP_NONE)
         return fail_dangling(pprof, "a location", id, offset, error);
 
@@ -181,7 +181,7 @@ static inline gboolean push_location(Pprof *pprof, guint64 id, guint64 offset, G
     for (guint32 i = 1; i < span->count && fits; i++)
         fits =
             mp_sample_push(&pprof->sample, g_array_index(pprof->frames, MpFrame, span->first + i));
-    return fits || mp_fail_too_deep(error, mp_pprof_place(pprof->parts, offset));
+    return fits || mp_fail_too_deep(error, mp_pprof_position(pprof->file, offset));
 }
 
 static gboolean push_locations(Pprof *pprof, MpField field, guint64 offset, GError **error)
@@ -197,7 +197,7 @@ static gboolean push_locations(Pprof *pprof, MpField field, guint64 offset, GErr
             return FALSE;
     }
     return (field.type == MP_WIRE_BYTES && !field.bytes.failed) ||
-           mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_place(pprof->parts, offset),
+           mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_position(pprof->file, offset),
                       "expected a sample's locations, found bytes that are not integers");
 }
 
@@ -208,11 +208,11 @@ static gboolean add_label(Pprof *pprof, MpField field, guint64 offset, GError **
     MpText key, value;
 
     if (!mp_field_to_message(&field, &message)) {
-        return mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_place(pprof->parts, offset),
+        return mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_position(pprof->file, offset),
                           "expected a label, found bytes that do not decode as one");
     }
-    if (!mp_pprof_string(pprof->parts, message.at[MP_PPROF_LABEL_KEY], offset, &key, error) ||
-        !mp_pprof_string(pprof->parts, message.at[MP_PPROF_LABEL_TEXT], offset, &value, error))
+    if (!mp_pprof_string(pprof->file, message.at[MP_PPROF_LABEL_KEY], offset, &key, error) ||
+        !mp_pprof_string(pprof->file, message.at[MP_PPROF_LABEL_TEXT], offset, &value, error))
         return FALSE;
     if (message.at[MP_PPROF_LABEL_TEXT] == 0 && message.at[MP_PPROF_LABEL_NUMBER] != 0)
         value = mp_format_integer(&room, (gint64)message.at[MP_PPROF_LABEL_NUMBER]);
@@ -224,7 +224,7 @@ static gboolean add_label(Pprof *pprof, MpField field, guint64 offset, GError **
     return TRUE;
 }
 
-static gboolean charge_sample(Pprof *pprof, const MpPprofSample *sample, GError **error)
+static gboolean place_sample(Pprof *pprof, const MpPprofSample *sample, GError **error)
 {
     MpProfile *profile = pprof->profile;
     const GArray *labels = pprof->labels;
@@ -237,26 +237,26 @@ static gboolean charge_sample(Pprof *pprof, const MpPprofSample *sample, GError 
             ? pprof->plain_root
             : mp_stacks_root(&profile->stacks, &g_array_index(labels, MpLabel, 0), labels->len));
     for (guint32 i = 0; i < sample->n_values; i++) {
-        gint64 cost = g_array_index(pprof->parts->values, gint64, sample->first_value + i);
+        gint64 cost = g_array_index(pprof->file->values, gint64, sample->first_value + i);
 
         pprof->has_negatives |= cost < 0;
         mp_profile_metric(profile, i)->samples += cost != 0 ? sample->count : 0;
         if (__builtin_mul_overflow(cost, pprof->factors[i], &cost) ||
             !mp_sample_add_cost(&pprof->sample, mp_profile_metric(profile, i), cost))
-            return mp_fail_overflow(error, mp_pprof_place(pprof->parts, sample->offset));
+            return mp_fail_overflow(error, mp_pprof_position(pprof->file, sample->offset));
     }
     return TRUE;
 }
 
 static gboolean add_sample(Pprof *pprof, guint32 index, GError **error)
 {
-    const MpPprofSample *sample = &g_array_index(pprof->parts->samples, MpPprofSample, index);
-    MpCursor fields = mp_cursor(mp_memo_text(&pprof->parts->sample_fields, index));
-    guint n_types = pprof->parts->types->len;
+    const MpPprofSample *sample = &g_array_index(pprof->file->samples, MpPprofSample, index);
+    MpCursor fields = mp_cursor(mp_memo_text(&pprof->file->sample_fields, index));
+    guint n_types = pprof->file->types->len;
     MpField field;
 
     if (sample->n_values != n_types) {
-        return mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_place(pprof->parts, sample->offset),
+        return mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_position(pprof->file, sample->offset),
                           "expected a sample with %u value%s, one for each type, found %u", n_types,
                           mp_plural(n_types), sample->n_values);
     }
@@ -269,12 +269,12 @@ static gboolean add_sample(Pprof *pprof, guint32 index, GError **error)
              !add_label(pprof, field, sample->offset, error)))
             return FALSE;
     }
-    return charge_sample(pprof, sample, error);
+    return place_sample(pprof, sample, error);
 }
 
 static gboolean add_samples(Pprof *pprof, GError **error)
 {
-    for (guint32 i = 0; i < pprof->parts->samples->len; i++) {
+    for (guint32 i = 0; i < pprof->file->samples->len; i++) {
         GError *damage = NULL;
 
         if (!add_sample(pprof, i, &damage) && !mp_reading_skip(pprof->reading, damage, error))
@@ -283,11 +283,11 @@ static gboolean add_samples(Pprof *pprof, GError **error)
     return TRUE;
 }
 
-static void warn_of_doubts(const Pprof *pprof)
+static void add_warnings(const Pprof *pprof)
 {
     GPtrArray *warnings = pprof->profile->warnings;
     const char *path = pprof->reading->input->path;
-    const GArray *locations = pprof->parts->locations.messages;
+    const GArray *locations = pprof->file->locations.messages;
     guint unknown = 0;
 
     for (guint i = 0; i < locations->len; i++)
@@ -304,19 +304,19 @@ static void warn_of_doubts(const Pprof *pprof)
 
 static gboolean read_pprof(MpReading *reading, GError **error)
 {
-    g_autoptr(MpPprofParts) parts = mp_pprof_scan(reading, error);
-    if (parts == NULL)
+    g_autoptr(MpPprofFile) file = mp_pprof_scan(reading, error);
+    if (file == NULL)
         return FALSE;
 
     MpProfile *profile = reading->profile;
-    g_autofree gint64 *factors = MP_NEW_ARRAY(gint64, parts->types->len);
-    g_autofree Resolved *resolved = MP_NEW_ARRAY(Resolved, parts->functions.messages->len);
-    g_autofree Span *spans = MP_NEW_ARRAY(Span, parts->locations.messages->len);
+    g_autofree gint64 *factors = MP_NEW_ARRAY(gint64, file->types->len);
+    g_autofree Resolved *resolved = MP_NEW_ARRAY(Resolved, file->functions.messages->len);
+    g_autofree Span *spans = MP_NEW_ARRAY(Span, file->locations.messages->len);
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(MpFrame));
     g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(MpLabel));
     Pprof pprof = { .reading = reading,
                     .profile = profile,
-                    .parts = parts,
+                    .file = file,
                     .factors = factors,
                     .resolved = resolved,
                     .spans = spans,
@@ -326,14 +326,14 @@ static gboolean read_pprof(MpReading *reading, GError **error)
                     .labels = labels };
 
     profile->source = mp_profile_string(profile, mp_text("pprof profile"));
-    mp_profile_reserve_functions(profile, parts->functions.messages->len);
+    mp_profile_reserve_functions(profile, file->functions.messages->len);
 
-    gboolean done = mp_pprof_add_metrics(reading, parts, factors, error) &&
+    gboolean done = mp_pprof_add_metrics(reading, file, factors, error) &&
                     resolve_locations(&pprof, error) && mark_dropped(&pprof, error) &&
                     add_samples(&pprof, error);
     if (done) {
-        mp_pprof_settle_metrics(reading);
-        warn_of_doubts(&pprof);
+        mp_pprof_finish_metrics(reading);
+        add_warnings(&pprof);
     }
     g_free(pprof.dropped);
     mp_sample_builder_clear(&pprof.sample);
