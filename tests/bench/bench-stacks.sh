@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# perf text and folded stacks beside gprof2dot, and pprof's format beside pprof.
+# perf text and folded stacks beside gprof2dot, pprof's format beside pprof, and Firefox's
+# beside jq.
 # shellcheck source=tests/bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -27,3 +28,9 @@ else
     note 'pprof -top' 'not installed'
 fi
 row 'gzip -t' gzip -t input.pb.gz
+
+make-stacks firefox 1150000 >input
+work "Firefox Profiler JSON, $(megabytes input)"
+row mprofc mprofc --flat input
+REPEATS=1 row 'jq empty, which only parses it' jq empty input
+floor input

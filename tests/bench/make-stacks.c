@@ -1,6 +1,7 @@
 /*
- * Writes the samples of an imaginary program, as folded stacks or as `perf script` text.
- * Usage: make-stacks folded|perf SAMPLES
+ * Writes the samples of an imaginary program, as folded stacks, `perf script` text or the Firefox
+ * Profiler's JSON.
+ * Usage: make-stacks folded|perf|firefox SAMPLES
  * Stacks are walks down a random call graph in which a few callees are hot, as in real programs.
  * They come in no order, and repeat after DISTINCT of them, so a longer file has the same stacks.
  */
@@ -12,6 +13,7 @@
 enum {
     LAYER = 500, /* functions at each depth; gprof2dot overflows its stack on long cycles */
     DISTINCT = 50000,
+    FIREFOX_STACKS = 400000,
     MIN_DEPTH = 8,
     MAX_DEPTH = 40
 };
@@ -65,15 +67,80 @@ static void put_perf(guint sample, const guint *stack, guint depth)
     putchar('\n');
 }
 
+static void put_column(const char *name, guint count, guint (*item)(guint), const char *suffix)
+{
+    printf(",\"%s\":[", name);
+    for (guint i = 0; i < count; i++) {
+        if (item(i) == MP_NONE)
+            printf("%snull", i > 0 ? "," : "");
+        else
+            printf("%s%u%s", i > 0 ? "," : "", item(i), suffix);
+    }
+    putchar(']');
+}
+
+static guint itself(guint index)
+{
+    return index;
+}
+
+static guint parent_of(guint stack)
+{
+    return stack > 0 ? (stack - 1) * 2 / 3 : MP_NONE;
+}
+
+static guint function_of(guint stack)
+{
+    return stack > 0 ? mp_hash_pair(stack, 0) % (MAX_DEPTH * LAYER) : 0;
+}
+
+static guint stack_of(guint sample)
+{
+    return mp_hash_pair(sample, 1) % FIREFOX_STACKS;
+}
+
+static guint small(guint index)
+{
+    return mp_hash_pair(index, 2) % 8 + 1;
+}
+
+/* With the columns that samply writes, of which mprofc needs about half. */
+static void put_firefox(guint samples)
+{
+    printf("{\"meta\":{\"preprocessedProfileVersion\":48},\"threads\":[{\"name\":\"server\"");
+    printf(",\"frameTable\":{\"length\":%d", MAX_DEPTH * LAYER);
+    put_column("func", MAX_DEPTH * LAYER, itself, "");
+    printf("},\"funcTable\":{\"length\":%d", MAX_DEPTH * LAYER);
+    put_column("name", MAX_DEPTH * LAYER, itself, "");
+    printf("},\"stackTable\":{\"length\":%d", FIREFOX_STACKS);
+    put_column("prefix", FIREFOX_STACKS, parent_of, "");
+    put_column("frame", FIREFOX_STACKS, function_of, "");
+    put_column("category", FIREFOX_STACKS, small, "");
+    put_column("subcategory", FIREFOX_STACKS, small, "");
+    printf("},\"samples\":{\"length\":%u", samples);
+    put_column("stack", samples, stack_of, "");
+    put_column("time", samples, itself, ".248791");
+    put_column("weight", samples, small, "");
+    put_column("threadCPUDelta", samples, small, "48");
+    printf("},\"stringArray\":[");
+    for (guint i = 0; i < MAX_DEPTH * LAYER; i++) {
+        (void)fputs(i > 0 ? "\",\"" : "\"", stdout);
+        put_name(i);
+    }
+    puts("\"]}]}");
+}
+
 int main(int argc, char **argv)
 {
     gint64 samples;
 
     if (argc != 3 || !mp_text_to_count(mp_text(argv[2]), &samples)) {
-        (void)fputs("usage: make-stacks folded|perf SAMPLES\n", stderr);
+        (void)fputs("usage: make-stacks folded|perf|firefox SAMPLES\n", stderr);
         return EXIT_FAILURE;
     }
-    for (guint sample = 0; sample < samples; sample++) {
+    if (strcmp(argv[1], "firefox") == 0)
+        put_firefox((guint)samples);
+    for (guint sample = 0; sample < samples && strcmp(argv[1], "firefox") != 0; sample++) {
         guint stack[MAX_DEPTH];
         guint depth = walk(sample % DISTINCT, stack);
 

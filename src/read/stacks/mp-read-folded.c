@@ -47,13 +47,20 @@ static gboolean is_blank_or_comment(MpText line)
                              (line.len == 1 || mp_is_space(line.data[1]) || !ends_in_number(line)));
 }
 
-/* Takes the next line of @head that should be a stack, unless the head may end within it. */
-static gboolean take_head_line(MpText *head, gboolean is_whole, MpText *out_line)
+/* The last line of a full head may be cut. */
+static MpText whole_lines(MpText head)
+{
+    const char *newline = mp_text_find_last(head, '\n');
+
+    return head.len >= MP_HEAD_BYTES && newline != NULL ? mp_text_between(head.data, newline)
+                                                        : head;
+}
+
+/* Takes the next line of @head that should be a stack. */
+static gboolean take_head_line(MpText *head, MpText *out_line)
 {
     while (head->len > 0) {
         *out_line = mp_text_trim(mp_text_take_line(head));
-        if (head->len == 0 && head->data[-1] != '\n' && !is_whole)
-            return FALSE;
         if (!is_blank_or_comment(*out_line))
             return TRUE;
     }
@@ -70,11 +77,6 @@ static gboolean has_joined_frames(MpText line)
             return TRUE;
     }
     return FALSE;
-}
-
-static gboolean is_whole(MpText head)
-{
-    return head.len < MP_HEAD_BYTES || memchr(head.data, '\n', head.len) == NULL;
 }
 
 /* "parse 1000": a stack of one frame. A log may have such lines too, but repeats their word. */
@@ -95,13 +97,13 @@ static gboolean is_single_frame(MpText line, MpMemo *seen)
 static gboolean recognise_folded(MpText head)
 {
     g_auto(MpMemo) seen = { 0 };
-    gboolean whole = is_whole(head);
     gsize stacks = 0, broken_stacks = 0, others = 0, semicolons = 0, phrases = 0, lines = 0;
     MpText line;
 
-    if (head.len > MP_MAX_LINE_BYTES)
-        return FALSE;
-    while (take_head_line(&head, whole, &line)) {
+    /* The first stack may be too long for the head. So is the first line of much JSON. */
+    if (head.len >= MP_MAX_HEAD_BYTES && memchr(head.data, '\n', head.len) == NULL)
+        return has_joined_frames(head) && !mp_text_has_nul(head) && !mp_text_find(head, "\":");
+    for (head = whole_lines(head); take_head_line(&head, &line);) {
         gboolean joined = has_joined_frames(line);
 
         if (!ends_in_number(line))
@@ -126,10 +128,9 @@ static gboolean recognise_folded(MpText head)
 static gboolean is_differential(MpText head)
 {
     g_auto(MpMemo) seen = { 0 };
-    gboolean whole = is_whole(head);
     MpText line;
 
-    while (take_head_line(&head, whole, &line)) {
+    for (head = whole_lines(head); take_head_line(&head, &line);) {
         mp_text_take_last_word(&line);
         if (!ends_in_number(line))
             return FALSE;
