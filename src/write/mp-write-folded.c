@@ -1,9 +1,8 @@
 /* Folded stacks of the reported metric, in the order of their frames' names. */
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 #include "write/mp-stack-depth.h"
 #include "write/mp-writers.h"
-
-#include <stdlib.h>
 
 typedef struct {
     const MpReport *report;
@@ -26,14 +25,9 @@ static void format_frame(GString *out, MpText name)
         g_string_prepend(g_string_erase(out, 0, 1), "\\x23");
 }
 
-static int compare_frames(const void *first, const void *second, void *data)
+static const char *frame_text(guint32 function, guint index G_GNUC_UNUSED, gconstpointer frames)
 {
-    const char *const *frames = data;
-    MpFunctionId a = *(const MpFunctionId *)first;
-    MpFunctionId b = *(const MpFunctionId *)second;
-    int order = strcmp(frames[a], frames[b]);
-
-    return order != 0 ? order : (a > b) - (a < b);
+    return ((const char *const *)frames)[function];
 }
 
 /* Fills in the frames. Returns: (transfer full): for each function, its place in their order. */
@@ -55,7 +49,7 @@ static guint32 *format_frames(const Folding *folding, MpStrings *strings)
         folding->frames[function] = mp_strings_copy(strings, (MpText){ frame->str, frame->len });
         order[count++] = function;
     }
-    qsort_r(order, count, sizeof *order, compare_frames, (void *)folding->frames);
+    mp_sort(order, count, &(MpOrder){ .n_texts = 1, .text = frame_text, .data = folding->frames });
     for (guint32 i = 0; i < count; i++)
         ranks[order[i]] = i;
     return ranks;

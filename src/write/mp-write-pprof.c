@@ -30,11 +30,9 @@ typedef struct {
     z_stream gzip;
     GString *pending;         /* whole fields of the profile that are not compressed yet */
     GString *message, *inner; /* under construction */
-    GString *scratch;
-    MpStrings *pool;
-    GHashTable *string_ids;  /* by pooled string */
-    GHashTable *mapping_ids; /* by object */
-    guint32 *numbers;        /* by function: from 1 as they are met; else 0 */
+    GHashTable *string_ids;   /* by string */
+    GHashTable *mapping_ids;  /* by object */
+    guint32 *numbers;         /* by function: from 1 as they are met; else 0 */
     guint32 n_numbers;
 } Encoder;
 
@@ -88,15 +86,13 @@ static void put_field(Encoder *encoder, guint field, GString *content)
 /* Strings must be UTF-8, and pprof prints them as they are. @string may be NULL. */
 static guint64 put_string(Encoder *encoder, const char *string)
 {
-    GString *text = g_string_truncate(encoder->scratch, 0);
+    g_autoptr(GString) text = g_string_new(NULL);
+    gpointer id;
 
     mp_escape(text, mp_text(string), MP_ESCAPE_TERMINAL);
-
-    const char *pooled = mp_strings_intern(encoder->pool, (MpText){ text->str, text->len });
-    gpointer id;
-    if (!g_hash_table_lookup_extended(encoder->string_ids, pooled, NULL, &id)) {
+    if (!g_hash_table_lookup_extended(encoder->string_ids, text->str, NULL, &id)) {
         id = GUINT_TO_POINTER(g_hash_table_size(encoder->string_ids));
-        g_hash_table_insert(encoder->string_ids, (gpointer)pooled, id);
+        g_hash_table_insert(encoder->string_ids, g_strdup(text->str), id);
         put_field(encoder, MP_PPROF_STRING, text);
     }
     return GPOINTER_TO_UINT(id);
@@ -317,9 +313,7 @@ static gboolean write_pprof(MpReport *report, MpOutput *out, GError **error)
     g_autoptr(GString) pending = g_string_new(NULL);
     g_autoptr(GString) message = g_string_new(NULL);
     g_autoptr(GString) inner = g_string_new(NULL);
-    g_autoptr(GString) scratch = g_string_new(NULL);
-    g_autoptr(MpStrings) pool = mp_strings_new();
-    g_autoptr(GHashTable) string_ids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) string_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) mapping_ids = g_hash_table_new(NULL, NULL);
     g_autofree guint32 *numbers = MP_NEW_ARRAY(guint32, report->profile->n_functions);
     Encoder encoder = { .report = report,
@@ -327,8 +321,6 @@ static gboolean write_pprof(MpReport *report, MpOutput *out, GError **error)
                         .pending = pending,
                         .message = message,
                         .inner = inner,
-                        .scratch = scratch,
-                        .pool = pool,
                         .string_ids = string_ids,
                         .mapping_ids = mapping_ids,
                         .numbers = numbers };

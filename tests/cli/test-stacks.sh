@@ -6,11 +6,17 @@ source "$(dirname "$0")/lib.sh"
 GRAPH=$DATA/stacks/graph.prof
 export CGO_ENABLED=0
 
+# lacking REASON: skips the test, or fails it where REQUIRE_PEERS is set.
+lacking() {
+    [[ -z ${REQUIRE_PEERS:-} ]] || fail "$1"
+    skip "$1"
+}
+
 # record FILE PERF-OPTION...
 record() {
     need perf c++
     [[ -x workload ]] || c++ -g -O0 -fno-omit-frame-pointer -o workload "$DATA/stacks/workload.cc"
-    perf record -q --no-buildid-cache -o "$@" ./workload 2>err || skip 'perf may not record here'
+    perf record -q --no-buildid-cache -o "$@" ./workload 2>err || lacking 'perf may not record here'
 }
 
 # figures ARGUMENT...: "SELF INCLUSIVE NAME" for each function with cost, sorted.
@@ -55,7 +61,7 @@ test_any_fields_give_the_same_figures() {
 test_inlined_frames_belong_to_their_host() {
     need addr2line
     record run.data -e cpu-clock -F 200 --call-graph dwarf
-    perf script -i run.data | grep '(inlined)' >inlined || skip 'this perf finds no inlined frames'
+    perf script -i run.data | grep '(inlined)' >inlined || lacking 'this perf finds no inlined frames'
     same "$(query '[fn("spin") | .object | endswith("/workload")]' run.data)" '[true]'
 }
 
@@ -107,7 +113,7 @@ END
     cc -O0 -o workload deep.c
     record run.data -e cpu-clock -F 500 --call-graph dwarf,16384
     perf script -i run.data >text
-    grep -q descend text || skip 'this perf cannot unwind'
+    grep -q descend text || lacking 'this perf cannot unwind'
     same "$(query 'fn("main").inclusive >= fn("spin").self' run.data)" true
 }
 

@@ -73,7 +73,7 @@ TEST(test_leaves_logs_alone)
         assert_false(mp_folded_reader.recognise(mp_text(logs[i])));
 }
 
-TEST(test_stack_depth_is_limited)
+TEST(test_stack_depth_has_a_maximum)
 {
     g_autoptr(GString) text = g_string_new("f 1\n");
 
@@ -123,7 +123,7 @@ int main(void)
         cmocka_unit_test(test_two_weights_are_two_metrics_unless_the_format_is_named),
         cmocka_unit_test(test_damage_names_line_and_field),
         cmocka_unit_test(test_leaves_logs_alone),
-        cmocka_unit_test(test_stack_depth_is_limited),
+        cmocka_unit_test(test_stack_depth_has_a_maximum),
         cmocka_unit_test(test_writes_sorted_lines_that_keep_their_names),
     };
 

@@ -124,7 +124,7 @@ TEST(test_damage_is_refused_or_its_part_skipped)
     }
 }
 
-TEST(test_cuts_and_limits)
+TEST(test_cuts_and_maximums)
 {
     static const ReadingCase cases[] = {
         { GOOD, AT_12 "a string table, found the end of the file" },
@@ -242,7 +242,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_reads_what_producers_write),
         cmocka_unit_test(test_damage_is_refused_or_its_part_skipped),
-        cmocka_unit_test(test_cuts_and_limits),
+        cmocka_unit_test(test_cuts_and_maximums),
         cmocka_unit_test(test_number_of_samples),
         cmocka_unit_test(test_objects_count_as_few_samples_where_one_dominates),
         cmocka_unit_test(test_warnings),

@@ -220,26 +220,14 @@ static Step keep_shared_steps(Folded *folded, MpText stack)
     return folded->n_steps > 0 ? folded->steps[folded->n_steps - 1] : (Step){ 0, folded->root };
 }
 
-/* Takes up to MP_MEMO_BATCH frames from @rest, and passes over empty ones. Returns how many. */
-static guint take_frames(Folded *folded, MpText *rest, MpText *out_frames, MpFunctionId *out_ids)
+static MpFunctionId find_function(Folded *folded, MpText frame)
 {
-    guint count = 0;
+    MpFunctionId id = mp_memo_find(&folded->frames, frame);
 
-    while (count < MP_MEMO_BATCH && rest->len > 0) {
-        out_frames[count] = mp_text_take_field(rest, ';');
-        count += out_frames[count].len > 0;
-    }
-    mp_memo_find_batch(&folded->frames, out_frames, count, out_ids);
-    for (guint i = 0; i < count; i++) {
-        MpProfile *profile = folded->reading->profile;
-
-        if (out_ids[i] != MP_NONE)
-            continue;
-        out_ids[i] = mp_profile_intern(profile, &(MpFunctionKey){ .symbol = out_frames[i] });
-        if (out_ids[i] == folded->frames.count)
-            mp_memo_add(&folded->frames, out_frames[i]);
-    }
-    return count;
+    if (id != MP_NONE)
+        return id;
+    mp_memo_add(&folded->frames, frame);
+    return mp_profile_intern(folded->reading->profile, &(MpFunctionKey){ .symbol = frame });
 }
 
 static gboolean place_stack(Folded *folded, MpText stack, GError **error)
@@ -251,21 +239,19 @@ static gboolean place_stack(Folded *folded, MpText stack, GError **error)
     if (mp_text_has_nul(rest) || memchr(rest.data, '\r', rest.len) != NULL)
         return mp_fail_expected(error, at, "frames without NUL or CR bytes", rest);
     while (rest.len > 0) {
-        MpText frames[MP_MEMO_BATCH];
-        MpFunctionId ids[MP_MEMO_BATCH];
-        guint count = take_frames(folded, &rest, frames, ids);
+        MpText frame = mp_text_take_field(&rest, ';');
 
-        if (folded->n_steps + count > folded->step_capacity) {
-            folded->step_capacity = folded->step_capacity * 2 + MP_MEMO_BATCH;
+        if (frame.len == 0)
+            continue;
+        step.node = mp_sample_child(&folded->builder, step.node, find_function(folded, frame));
+        step.end = (guint32)(mp_text_end(frame) + 1 - stack.data);
+        if (step.node == MP_NONE)
+            return mp_fail_too_deep(error, at);
+        if (folded->n_steps == folded->step_capacity) {
+            folded->step_capacity = folded->step_capacity * 2 + 64;
             folded->steps = g_renew(Step, folded->steps, folded->step_capacity);
         }
-        for (guint i = 0; i < count; i++) {
-            step.node = mp_sample_child(&folded->builder, step.node, ids[i]);
-            if (step.node == MP_NONE)
-                return mp_fail_too_deep(error, at);
-            step.end = (guint32)(mp_text_end(frames[i]) + 1 - stack.data);
-            folded->steps[folded->n_steps++] = step;
-        }
+        folded->steps[folded->n_steps++] = step;
     }
     mp_sample_place_at(&folded->builder, step.node);
     return TRUE;

@@ -7,7 +7,6 @@
 
 /* The frames of one location. */
 typedef struct {
-    MpFrame innermost; /* mostly the only one, and then the others need not be fetched */
     guint32 first, count;
 } Span;
 
@@ -140,7 +139,6 @@ static gboolean resolve_locations(Pprof *pprof, GError **error)
             if (!added && !mp_reading_skip(pprof->reading, damage, error))
                 return FALSE;
         }
-        pprof->spans[i].innermost = g_array_index(pprof->frames, MpFrame, pprof->spans[i].first);
     }
     return TRUE;
 }
@@ -177,8 +175,8 @@ static inline gboolean push_location(Pprof *pprof, guint64 id, guint64 offset, G
         return fail_dangling(pprof, "a location", id, offset, error);
 
     const Span *span = &pprof->spans[position];
-    gboolean fits = mp_sample_push(&pprof->sample, span->innermost);
-    for (guint32 i = 1; i < span->count && fits; i++)
+    gboolean fits = TRUE;
+    for (guint32 i = 0; i < span->count && fits; i++)
         fits =
             mp_sample_push(&pprof->sample, g_array_index(pprof->frames, MpFrame, span->first + i));
     return fits || mp_fail_too_deep(error, mp_pprof_position(pprof->file, offset));
