@@ -135,6 +135,14 @@ void mp_escape(GString *out, MpText text, MpEscape how)
         append_escaped(out, text, how);
 }
 
+char *mp_escaped(const char *text, MpEscape how)
+{
+    GString *out = g_string_new(NULL);
+
+    mp_escape(out, mp_text(text), how);
+    return g_string_free(out, FALSE);
+}
+
 gboolean mp_unescape_field(GString *out, MpText text)
 {
     for (gsize i = 0; i < text.len; i++) {

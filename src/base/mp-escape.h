@@ -19,6 +19,9 @@ typedef enum {
 /* Appends @text to @out. */
 void mp_escape(GString *out, MpText text, MpEscape how);
 
+/* Returns: (transfer full): @text, escaped. */
+char *mp_escaped(const char *text, MpEscape how);
+
 /* Undoes MP_ESCAPE_FIELD into @out. Fails on a backslash that starts no escape. */
 gboolean mp_unescape_field(GString *out, MpText text);
 

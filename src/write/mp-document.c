@@ -22,7 +22,9 @@ static void put_line(MpDocument *document, gboolean is_heading, MpTone tone, con
     gboolean markdown = document->style == MP_STYLE_MARKDOWN;
     const char *stress = !is_heading && (tone == MP_TONE_STRONG || tone == MP_TONE_BAD) ? "**" : "";
 
-    if (document->style == MP_STYLE_CSV)
+    if (document->lines != NULL)
+        g_ptr_array_add(document->lines, mp_escaped(text, MP_ESCAPE_TERMINAL));
+    if (document->style == MP_STYLE_CSV || out == NULL)
         return;
     if (document->started && (markdown || is_heading || document->after_table))
         mp_put_char(out, '\n');

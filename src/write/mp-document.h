@@ -16,14 +16,14 @@ typedef enum {
     MP_TONE_FAINT,
     MP_TONE_BAD,
     MP_TONE_WARNING,
-    MP_TONE_WARY = MP_TONE_WARNING,
     MP_TONE_GOOD,
 } MpTone;
 
-/* Set @out and @style, and leave the rest zero. All text given to a document is escaped by it. */
+/* All text given to a document is escaped by it. Private fields start at zero. */
 typedef struct {
     MpOutput *out;
     MpStyle style;
+    GPtrArray *lines; /* in place of @out: collects the lines, for a picture's caption */
 
     /* Private. */
     gboolean started;

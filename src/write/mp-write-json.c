@@ -1,5 +1,5 @@
 /* The report for programs. data/report.schema.json describes it. */
-#include "view/mp-fields.h"
+#include "view/mp-call-graph.h"
 #include "view/mp-request.h"
 #include "view/mp-source-lines.h"
 #include "view/mp-tree-view.h"
@@ -8,6 +8,8 @@
 
 #include "analyze/mp-categories.h"
 #include "analyze/mp-latency.h"
+#include "base/mp-memory.h"
+#include "base/mp-sort.h"
 
 typedef struct {
     MpJson json;
@@ -155,87 +157,72 @@ static void put_functions(Writer *writer)
     mp_json_end_object(json);
 }
 
-static int compare_keys(const void *first, const void *second)
+static guint64 callee_key(guint32 arc, guint index G_GNUC_UNUSED, gconstpointer data)
 {
-    guint64 a = *(const guint64 *)first;
-    guint64 b = *(const guint64 *)second;
+    const Writer *writer = data;
 
-    return (a > b) - (a < b);
-}
-
-/* @keys holds a function's id above whatever goes with it, so that sorting orders by id. */
-static void add_key(GArray *keys, guint32 id, guint32 payload)
-{
-    guint64 key = (guint64)id << 32 | payload;
-
-    g_array_append_val(keys, key);
+    return writer->ids[writer->report->analysis->arcs->items[arc].callee];
 }
 
 static void put_arcs(Writer *writer, const guint8 *listed)
 {
     const MpAnalysis *analysis = writer->report->analysis;
     const MpArcs *arcs = analysis->arcs;
-    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(guint64));
+    g_autofree guint32 *found = MP_NEW_ARRAY(guint32, analysis->n_functions);
     MpJson *json = &writer->json;
 
     mp_json_begin_array(json, "arcs");
     for (guint32 f = 0; f < writer->selection->count; f++) {
         MpFunctionId caller = writer->selection->functions[f];
+        guint32 count = 0;
 
-        g_array_set_size(keys, 0);
         for (guint32 i = arcs->first[caller]; i < arcs->first[caller + 1]; i++) {
             if (listed[arcs->items[i].callee] &&
                 (writer->matched == NULL || writer->matched[caller] ||
                  writer->matched[arcs->items[i].callee]))
-                add_key(keys, writer->ids[arcs->items[i].callee], i);
+                found[count++] = i;
         }
-        g_array_sort(keys, compare_keys);
-        for (guint k = 0; k < keys->len; k++) {
-            guint32 index = (guint32)g_array_index(keys, guint64, k);
-
+        if (count > 1)
+            mp_sort(found, count,
+                    &(MpOrder){ .n_numbers = 1, .number = callee_key, .data = writer });
+        for (guint32 i = 0; i < count; i++) {
             mp_json_begin_object(json, NULL);
             mp_json_integer(json, "caller", writer->ids[caller]);
-            mp_json_integer(json, "callee", writer->ids[arcs->items[index].callee]);
-            mp_json_integer(json, "calls", mp_analysis_arc_calls(analysis, index));
-            put_cost(writer, "cost", mp_analysis_arc_cost(analysis, index));
+            mp_json_integer(json, "callee", writer->ids[arcs->items[found[i]].callee]);
+            mp_json_integer(json, "calls", mp_analysis_arc_calls(analysis, found[i]));
+            put_cost(writer, "cost", mp_analysis_arc_cost(analysis, found[i]));
             mp_json_end_object(json);
         }
     }
     mp_json_end_array(json);
 }
 
-static void put_cycles(Writer *writer, const guint8 *listed)
+static void put_cycle(Writer *writer, guint32 index, const guint8 *listed)
 {
-    const MpAnalysis *analysis = writer->report->analysis;
-    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(guint64));
+    const MpCycle *cycle = &writer->report->analysis->cycles[index];
+    MpNeighbours members = mp_report_neighbours(writer->report, &(MpQuery){ 0 },
+                                                (MpEntry){ MP_NONE, index }, MP_MEMBERS);
     MpJson *json = &writer->json;
+    guint first = 0;
 
-    mp_json_begin_array(json, "cycles");
-    for (guint32 c = 0; c < analysis->n_cycles; c++) {
-        const MpCycle *cycle = &analysis->cycles[c];
-
-        g_array_set_size(keys, 0);
-        for (guint32 m = 0; m < cycle->n_members; m++) {
-            if (listed[cycle->members[m]])
-                add_key(keys, writer->ids[cycle->members[m]], 0);
-        }
-        if (keys->len == 0)
-            continue;
-        g_array_sort(keys, compare_keys);
-        mp_json_begin_object(json, NULL);
-        mp_json_integer(json, "id", c + 1);
-        mp_json_integer(json, "size", cycle->n_members);
-        mp_json_begin_array(json, "members");
-        for (guint k = 0; k < keys->len; k++)
-            mp_json_integer(json, NULL, (gint64)(g_array_index(keys, guint64, k) >> 32));
-        mp_json_end_array(json);
-        put_cost(writer, "self", (MpCost)cycle->self);
-        put_cost(writer, "inclusive", cycle->inclusive);
-        mp_json_integer(json, "calls", cycle->calls);
-        mp_json_integer(json, "internal_calls", cycle->internal_calls);
-        mp_json_end_object(json);
+    while (first < members.count && !listed[members.items[first].function])
+        first++;
+    if (first == members.count)
+        return;
+    mp_json_begin_object(json, NULL);
+    mp_json_integer(json, "id", index + 1);
+    mp_json_integer(json, "size", cycle->n_members);
+    mp_json_begin_array(json, "members");
+    for (guint m = first; m < members.count; m++) {
+        if (listed[members.items[m].function])
+            mp_json_integer(json, NULL, writer->ids[members.items[m].function]);
     }
     mp_json_end_array(json);
+    put_cost(writer, "self", (MpCost)cycle->self);
+    put_cost(writer, "inclusive", cycle->inclusive);
+    mp_json_integer(json, "calls", cycle->calls);
+    mp_json_integer(json, "internal_calls", cycle->internal_calls);
+    mp_json_end_object(json);
 }
 
 static void put_tree(Writer *writer, const GArray *rows)
@@ -322,7 +309,10 @@ static gboolean write_json(MpReport *report, MpOutput *out, GError **error)
     put_categories(&writer);
     put_functions(&writer);
     put_arcs(&writer, listed);
-    put_cycles(&writer, listed);
+    mp_json_begin_array(&writer.json, "cycles");
+    for (guint32 c = 0; c < report->analysis->n_cycles; c++)
+        put_cycle(&writer, c, listed);
+    mp_json_end_array(&writer.json);
     if (request.tree != NULL)
         put_tree(&writer, request.tree);
     if (request.source != NULL)

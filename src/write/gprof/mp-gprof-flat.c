@@ -57,20 +57,19 @@ static guint64 figure_key(guint32 id, guint index, gconstpointer figures)
 
 static void put_head(const MpGprofListing *listing, Scale scale, MpOutput *out)
 {
-    g_autoptr(GString) dimension = g_string_new(NULL);
+    g_autofree char *dimension = mp_escaped(listing->dimension, MP_ESCAPE_TERMINAL);
     char sample[G_ASCII_DTOSTR_BUF_SIZE];
     char unit[8];
 
-    mp_escape(dimension, mp_text(listing->dimension), MP_ESCAPE_TERMINAL);
     g_snprintf(unit, sizeof unit, "%c%c/call", scale.prefix,
                g_ascii_isprint(listing->abbreviation) ? listing->abbreviation : ' ');
     mp_put_format(out, "Flat profile:\n\nEach sample counts as %s %s.\n",
                   g_ascii_formatd(sample, sizeof sample, "%g", listing->sample / listing->rate),
-                  dimension->str);
+                  dimension);
     if (listing->figures->flat_total <= 0)
         mp_put(out, " no time accumulated\n\n");
 
-    const char *title = mp_text_is_plain(mp_text(dimension->str)) ? dimension->str : "";
+    const char *title = mp_text_is_plain(mp_text(dimension)) ? dimension : "";
     mp_put(out, "  %   cumulative   self              self     total           \n");
     mp_put_format(out, " time %9.9s  %8.8s    calls %8.8s %8.8s  name    \n", title, title, unit,
                   unit);
@@ -112,6 +111,7 @@ void mp_gprof_put_flat(const MpGprofListing *listing, MpOutput *out)
         const MpGprofRow *row = &figures->rows[ids[i]];
         char *at = mp_gprof_line_start(out);
 
+        mp_gprof_prefetch_rows(figures, ids + i, count - i);
         so_far += row->flat.self;
         at = mp_gprof_line_figure(at, 100 * row->flat.self / total, 6);
         at = mp_gprof_line_figure(at, so_far / listing->rate, 9);

@@ -6,6 +6,7 @@
 enum {
     INDEX_COLUMNS = 3,
     INDEX_TAG_WIDTH = 5,
+    ROWS_AHEAD = 6,
 };
 
 typedef struct {
@@ -18,6 +19,15 @@ typedef struct {
 const char *mp_gprof_symbol_key(guint32 row, guint index G_GNUC_UNUSED, gconstpointer figures)
 {
     return ((const MpGprofFigures *)figures)->rows[row].symbol;
+}
+
+void mp_gprof_prefetch_rows(const MpGprofFigures *figures, const guint32 *next, gsize left)
+{
+    if (left > 2 * ROWS_AHEAD) {
+        mp_prefetch(&figures->rows[next[2 * ROWS_AHEAD]]);
+        mp_prefetch(&figures->rows[next[2 * ROWS_AHEAD]].in_index);
+        mp_prefetch(figures->rows[next[ROWS_AHEAD]].symbol);
+    }
 }
 
 void mp_gprof_append_name(const MpGprofListing *listing, MpFunctionId function, gboolean for_index,
@@ -92,8 +102,10 @@ void mp_gprof_put_index(const MpGprofListing *listing, const guint32 *numbers, M
         Index index = { listing, numbers, g_string_truncate(line, 0), scratch, 0 };
         gint64 start = 0;
 
-        for (gsize i = first; i < count; i += lines, start += width)
+        for (gsize i = first; i < count; i += lines, start += width) {
+            mp_gprof_prefetch_rows(figures, rows + i, count - i);
             append_cell(&index, rows[i], start);
+        }
         g_string_append_c(line, '\n');
         mp_put_text(out, (MpText){ line->str, line->len });
     }

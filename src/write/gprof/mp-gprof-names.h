@@ -5,6 +5,9 @@
 /* A text for an MpOrder over the rows of @figures. */
 const char *mp_gprof_symbol_key(guint32 row, guint index, gconstpointer figures);
 
+/* For a loop over sorted rows, of which @left are at @next: starts fetching those to come. */
+void mp_gprof_prefetch_rows(const MpGprofFigures *figures, const guint32 *next, gsize left);
+
 /* Appends a name, escaped. */
 void mp_gprof_append_name(const MpGprofListing *listing, MpFunctionId function, gboolean for_index,
                           GString *out);

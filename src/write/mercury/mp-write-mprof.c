@@ -6,9 +6,8 @@
 #include "write/mp-writers.h"
 
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 #include "symbols/mp-mercury-name.h"
-
-#include <stdlib.h>
 
 typedef struct {
     const char *share, *amount, *per_call;
@@ -254,49 +253,41 @@ static void put_entry(const Listing *listing, MpFunctionId id)
     mp_put(out, "\n-----------------------------------------------\n\n");
 }
 
-static int larger_first(double a, double b)
-{
-    return (a < b) - (a > b);
-}
-
-/* Two labels can have one long name, and qsort_r need not be stable. */
-static int compare_by_name(const void *first, const void *second, void *data)
+/* Two labels can have one long name, so their identities break the tie. */
+static const char *name_key(guint32 id, guint index, gconstpointer data)
 {
     const Listing *listing = data;
-    const MpFunction *functions = listing->report->profile->functions;
-    MpFunctionId a = *(const MpFunctionId *)first;
-    MpFunctionId b = *(const MpFunctionId *)second;
-    int order = strcmp(name_of(listing, a), name_of(listing, b));
 
-    return order != 0 ? order : mp_function_compare(&functions[a], &functions[b]);
+    return index == 0 ? name_of(listing, id)
+                      : mp_function_part(&listing->report->profile->functions[id], index - 1);
 }
 
-static int compare_by_inclusive(const void *first, const void *second, void *listing)
+static guint64 inclusive_key(guint32 id, guint index, gconstpointer listing)
 {
-    MpFunctionId a = *(const MpFunctionId *)first;
-    MpFunctionId b = *(const MpFunctionId *)second;
-    int order = larger_first(mp_cost_sort_key(inclusive_of(listing, a)),
-                             mp_cost_sort_key(inclusive_of(listing, b)));
-
-    if (order == 0)
-        order = larger_first(self_of(listing, b), self_of(listing, a));
-    return order != 0 ? order : compare_by_name(first, second, listing);
+    return index == 0 ? mp_descending_double(mp_cost_sort_key(inclusive_of(listing, id)))
+                      : ~mp_descending_double(self_of(listing, id));
 }
 
-static int compare_by_self(const void *first, const void *second, void *data)
+static guint64 self_key(guint32 id, guint index, gconstpointer data)
 {
     const Listing *listing = data;
-    MpFunctionId a = *(const MpFunctionId *)first;
-    MpFunctionId b = *(const MpFunctionId *)second;
-    int order = larger_first(self_of(listing, a), self_of(listing, b));
+    const gint64 keys[] = { listing->analysis->self[id], listing->analysis->calls[id],
+                            mp_all_calls(listing->analysis, id), -(gint64)listing->numbers[id] };
 
-    if (order == 0)
-        order =
-            larger_first((double)listing->analysis->calls[a], (double)listing->analysis->calls[b]);
-    if (order == 0)
-        order = larger_first((double)mp_all_calls(listing->analysis, a),
-                             (double)mp_all_calls(listing->analysis, b));
-    return order != 0 ? order : larger_first(listing->numbers[b], listing->numbers[a]);
+    return mp_descending_integer(keys[index]);
+}
+
+static void sort_procedures(const Listing *listing, MpFunctionId *ids, guint32 count, MpSortKey key)
+{
+    MpOrder order = { .n_numbers = key == MP_SORT_SELF        ? 4
+                                   : key == MP_SORT_INCLUSIVE ? 2
+                                                              : 0,
+                      key == MP_SORT_SELF ? self_key : inclusive_key,
+                      1 + MP_IDENTITY_PARTS,
+                      name_key,
+                      listing };
+
+    mp_sort(ids, count, &order);
 }
 
 static void put_call_graph(const Listing *listing, const MpFunctionId *ids, guint32 count)
@@ -384,7 +375,7 @@ static void number_procedures(const Listing *listing, const guint8 *listed)
         if (listed[id])
             ids[count++] = id;
     }
-    qsort_r(ids, count, sizeof *ids, compare_by_inclusive, (void *)listing);
+    sort_procedures(listing, ids, count, MP_SORT_INCLUSIVE);
     for (guint32 i = 0; i < count; i++)
         listing->numbers[ids[i]] = i + 1;
 }
@@ -395,8 +386,7 @@ static MpSelection *select_sorted(Listing *listing, const guint8 *listed, MpSort
         mp_report_select(listing->report, &listing->report->query, default_sort, listed);
 
     if (listing->report->query.sort == MP_SORT_DEFAULT)
-        qsort_r(selection->functions, selection->count, sizeof(MpFunctionId),
-                default_sort == MP_SORT_SELF ? compare_by_self : compare_by_inclusive, listing);
+        sort_procedures(listing, selection->functions, selection->count, default_sort);
     return selection;
 }
 
@@ -428,7 +418,7 @@ static gboolean write_mprof(MpReport *report, MpOutput *out, GError **error G_GN
 
     g_autoptr(MpSelection) flat = select_sorted(&listing, listed, MP_SORT_SELF);
     put_flat(&listing, flat->functions, flat->count);
-    qsort_r(flat->functions, flat->count, sizeof(MpFunctionId), compare_by_name, &listing);
+    sort_procedures(&listing, flat->functions, flat->count, MP_SORT_NAME);
     put_alphabetic(&listing, flat->functions, flat->count);
     return TRUE;
 }

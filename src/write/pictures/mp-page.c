@@ -147,6 +147,7 @@ void mp_page_put_metric(MpPage *page, const MpMetric *metric)
 {
     MpJson *json = &page->json;
 
+    page->decimals = metric->unit.decimals;
     mp_json_string(json, "name", metric->name);
     mp_json_string(json, "description", metric->description);
     mp_json_string(json, "unit", metric->unit.name);
@@ -155,7 +156,12 @@ void mp_page_put_metric(MpPage *page, const MpMetric *metric)
     mp_json_string(json, "evidence", mp_evidence_name(metric->evidence));
 }
 
-void mp_page_put_flame(MpPage *page, const MpFlame *flame, MpUnit unit, gboolean compared)
+void mp_page_put_cost(MpPage *page, const char *key, MpCost cost)
+{
+    mp_json_cost(&page->json, key, cost, page->decimals);
+}
+
+void mp_page_put_flame(MpPage *page, const MpFlame *flame, gboolean compared)
 {
     MpJson *json = &page->json;
 
@@ -167,15 +173,15 @@ void mp_page_put_flame(MpPage *page, const MpFlame *flame, MpUnit unit, gboolean
         mp_json_integer(json, NULL,
                         frame->item != MP_NONE ? (gint64)mp_page_id(page, frame->item) : -1);
         mp_json_integer(json, NULL, frame->depth);
-        mp_json_cost(json, NULL, frame->self, unit.decimals);
+        mp_json_cost(json, NULL, frame->self, page->decimals);
         if (compared)
-            mp_json_cost(json, NULL, frame->base_self, unit.decimals);
+            mp_json_cost(json, NULL, frame->base_self, page->decimals);
         mp_json_end_array(json);
     }
     mp_json_end_array(json);
     mp_json_boolean(json, "inferred", flame->inferred);
     mp_json_integer(json, "prunedFrames", flame->pruned);
-    mp_json_cost(json, "prunedCost", flame->pruned_width, unit.decimals);
+    mp_json_cost(json, "prunedCost", flame->pruned_width, page->decimals);
 }
 
 void mp_page_put_lines(MpPage *page, const char *key, const GPtrArray *lines)

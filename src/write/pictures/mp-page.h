@@ -15,6 +15,7 @@ typedef struct {
     gsize max_size; /* the size at which the part being written is to stop */
 
     /* Private. */
+    guint decimals; /* of the metric being written */
     MpJson identities;
     MpJson places;
     GHashTable *place_ids;
@@ -52,7 +53,8 @@ MpFlameOptions mp_page_flame_options(MpPage *page, MpCost smallest, gboolean com
 
 /* Each writes members of a metric's object. The items of @flame must have been added. */
 void mp_page_put_metric(MpPage *page, const MpMetric *metric);
-void mp_page_put_flame(MpPage *page, const MpFlame *flame, MpUnit unit, gboolean compared);
+void mp_page_put_cost(MpPage *page, const char *key, MpCost cost);
+void mp_page_put_flame(MpPage *page, const MpFlame *flame, gboolean compared);
 void mp_page_put_lines(MpPage *page, const char *key, const GPtrArray *lines);
 
 gboolean mp_write_comparison_html(const MpComparisonReport *report, MpOutput *out, GError **error);

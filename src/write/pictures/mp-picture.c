@@ -46,32 +46,12 @@ GPtrArray *mp_wrap_text(const char *text, gsize columns)
     return lines;
 }
 
-MpDocument *mp_caption_start(MpCaption *caption)
-{
-    caption->document = (MpDocument){ .out = mp_output_new_memory(), .style = MP_STYLE_TEXT };
-    return &caption->document;
-}
-
-GPtrArray *mp_caption_finish(MpCaption *caption)
-{
-    g_autoptr(MpOutput) out = g_steal_pointer(&caption->document.out);
-    g_autofree char *text = mp_text_dup(mp_output_text(out));
-    g_auto(GStrv) all = g_strsplit(text, "\n", -1);
-    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-
-    for (char **line = all; *line != NULL; line++) {
-        if (**line != '\0')
-            g_ptr_array_add(lines, g_strdup(*line));
-    }
-    return lines;
-}
-
 GPtrArray *mp_caption_of_report(MpReport *report)
 {
-    MpCaption caption;
+    MpDocument caption = { .lines = g_ptr_array_new_with_free_func(g_free) };
 
-    mp_list_summary(report, mp_caption_start(&caption));
-    return mp_caption_finish(&caption);
+    mp_list_summary(report, &caption);
+    return caption.lines;
 }
 
 char *mp_describe_share(MpCost cost, MpCost whole, MpUnit unit)

@@ -12,16 +12,6 @@ void mp_fit_name(GString *out, const char *name, gsize columns);
 /* Breaks @text, which is UTF-8, at spaces where it can. Returns: (transfer full): the lines. */
 GPtrArray *mp_wrap_text(const char *text, gsize columns);
 
-/* Collects the sentences that a listing writes to @document, for a picture's caption. */
-typedef struct {
-    MpDocument document;
-} MpCaption;
-
-MpDocument *mp_caption_start(MpCaption *caption);
-
-/* Returns: (transfer full): the lines that are not blank. They have still to be escaped. */
-GPtrArray *mp_caption_finish(MpCaption *caption);
-
 /* Returns: (transfer full): the lines of the summary that opens the text report. */
 GPtrArray *mp_caption_of_report(MpReport *report);
 

@@ -7,8 +7,6 @@
 #include "analyze/mp-unroll.h"
 #include "base/mp-memory.h"
 
-#include <math.h>
-
 /* Each is a share of the room that is left. */
 #define ROWS_SHARE 0.6
 #define FLAME_SHARE 0.7
@@ -66,25 +64,19 @@ static MpFlame *compare_flames(const MpComparison *comparison, const MpFlameOpti
     return flame;
 }
 
-static void list_sentences(MpDocument *document, const GArray *sentences)
-{
-    for (guint i = 0; i < sentences->len; i++)
-        mp_document_line(document, MP_TONE_PLAIN, "%s",
-                         g_array_index(sentences, MpSentence, i).text);
-}
-
 /* Returns: (transfer full): lines for @first, @second and @warnings. The last two may be NULL. */
 static GPtrArray *caption_of(const GArray *first, const GArray *second, const GPtrArray *warnings)
 {
-    MpCaption caption;
-    MpDocument *document = mp_caption_start(&caption);
+    MpDocument caption = { .lines = g_ptr_array_new_with_free_func(g_free) };
 
-    list_sentences(document, first);
-    if (second != NULL)
-        list_sentences(document, second);
+    for (const GArray *part = first; part != NULL; part = part == first ? second : NULL) {
+        for (guint i = 0; i < part->len; i++)
+            mp_document_line(&caption, MP_TONE_PLAIN, "%s",
+                             g_array_index(part, MpSentence, i).text);
+    }
     if (warnings != NULL)
-        mp_document_warnings(document, warnings);
-    return mp_caption_finish(&caption);
+        mp_document_warnings(&caption, warnings);
+    return caption.lines;
 }
 
 static const char *row_name(guint32 row, gpointer data)
@@ -111,11 +103,6 @@ gboolean mp_write_comparison_svg(const MpComparisonReport *report, MpOutput *out
     return TRUE;
 }
 
-static void put_cost(const Writer *writer, const char *key, MpCost cost)
-{
-    mp_json_cost(&writer->page->json, key, cost, writer->comparison->metric.unit.decimals);
-}
-
 static gboolean accept_row(guint32 index, gpointer data)
 {
     const Writer *writer = data;
@@ -137,8 +124,8 @@ static void put_side(const Writer *writer, const MpRow *row, MpSideId side)
 
     MpFigures figures = mp_row_figures(writer->comparison, row, side);
     mp_json_begin_array(json, NULL);
-    put_cost(writer, NULL, figures.self);
-    put_cost(writer, NULL, figures.inclusive);
+    mp_page_put_cost(writer->page, NULL, figures.self);
+    mp_page_put_cost(writer->page, NULL, figures.inclusive);
     mp_json_cost(json, NULL, figures.calls, 0);
     mp_json_end_array(json);
 }
@@ -164,7 +151,7 @@ static guint32 put_rows(Writer *writer, const MpComparisonReport *report)
         mp_json_integer(json, NULL, mp_page_id(writer->page, count));
         put_side(writer, row, MP_BASE);
         put_side(writer, row, MP_NEW);
-        put_cost(writer, NULL, round(100 * row->noise) / 100);
+        mp_page_put_cost(writer->page, NULL, round(100 * row->noise) / 100);
         mp_json_string(json, NULL, mp_verdict_name(row->verdict));
         if (mp_row_is_estimate(&wanted, row, mp_row_is_on(row, MP_NEW) ? MP_NEW : MP_BASE))
             mp_json_integer(json, NULL, 1);
@@ -174,7 +161,7 @@ static guint32 put_rows(Writer *writer, const MpComparisonReport *report)
     for (guint32 i = count; i < comparison->n_rows; i++)
         omitted += mp_row_change(comparison, &comparison->rows[i]);
     mp_json_integer(json, "omittedFunctions", comparison->n_rows - count);
-    put_cost(writer, "omittedCost", omitted);
+    mp_page_put_cost(writer->page, "omittedCost", omitted);
     return count;
 }
 
@@ -190,7 +177,7 @@ static void put_arc(const Writer *writer, const MpCallSite *site, guint32 callee
 
         if (from == NULL)
             continue;
-        put_cost(writer, NULL, site->cost[side]);
+        mp_page_put_cost(writer->page, NULL, site->cost[side]);
         mp_json_cost(json, NULL, from->profile->counts_calls ? site->calls[side] : NAN, 0);
     }
     mp_json_end_array(json);
@@ -229,7 +216,7 @@ static void put_flame(Writer *writer, GPtrArray *warnings)
     options.data = writer;
 
     g_autoptr(MpFlame) flame = compare_flames(writer->comparison, &options, warnings);
-    mp_page_put_flame(writer->page, flame, writer->comparison->metric.unit, compared);
+    mp_page_put_flame(writer->page, flame, compared);
 }
 
 static void put_metric(MpPage *page, const MpComparisonReport *report)
@@ -244,11 +231,11 @@ static void put_metric(MpPage *page, const MpComparisonReport *report)
     metric.evidence = comparison->sides[MP_NEW]->metric->evidence;
     mp_json_begin_object(&page->json, NULL);
     mp_page_put_metric(page, &metric);
-    put_cost(&writer, "total", comparison->total[MP_NEW]);
-    put_cost(&writer, "unattributed", comparison->unattributed[MP_NEW]);
+    mp_page_put_cost(page, "total", comparison->total[MP_NEW]);
+    mp_page_put_cost(page, "unattributed", comparison->unattributed[MP_NEW]);
     if (mp_comparison_has_base(comparison)) {
-        put_cost(&writer, "baseTotal", comparison->total[MP_BASE]);
-        put_cost(&writer, "baseUnattributed", comparison->unattributed[MP_BASE]);
+        mp_page_put_cost(page, "baseTotal", comparison->total[MP_BASE]);
+        mp_page_put_cost(page, "baseUnattributed", comparison->unattributed[MP_BASE]);
     }
     mp_page_put_lines(page, "method", lines);
     mp_page_reserve(page, MP_PAGE_BYTES, ROWS_SHARE);
@@ -268,17 +255,15 @@ static void put_findings(MpJson *json, const GArray *findings)
         [MP_TONE_PLAIN] = "",  [MP_TONE_STRONG] = "strong",   [MP_TONE_FAINT] = "faint",
         [MP_TONE_BAD] = "bad", [MP_TONE_WARNING] = "warning", [MP_TONE_GOOD] = "good",
     };
-    g_autoptr(GString) text = g_string_new(NULL);
 
     mp_json_begin_array(json, "findings");
     for (guint i = 0; i < findings->len; i++) {
         const MpSentence *sentence = &g_array_index(findings, MpSentence, i);
+        g_autofree char *text = mp_escaped(sentence->text, MP_ESCAPE_TERMINAL);
 
-        g_string_truncate(text, 0);
-        mp_escape(text, mp_text(sentence->text), MP_ESCAPE_TERMINAL);
         mp_json_begin_object(json, NULL);
         mp_json_string(json, "tone", TONES[sentence->tone]);
-        mp_json_string(json, "text", text->str);
+        mp_json_string(json, "text", text);
         mp_json_end_object(json);
     }
     mp_json_end_array(json);
@@ -308,13 +293,3 @@ gboolean mp_write_comparison_html(const MpComparisonReport *report, MpOutput *ou
     mp_page_write(page, title, summary, out);
     return TRUE;
 }
-
-const MpComparisonWriter mp_svg_comparison_writer = {
-    .traits = { .name = "svg", .extensions = ".svg" },
-    .write = mp_write_comparison_svg,
-};
-
-const MpComparisonWriter mp_html_comparison_writer = {
-    .traits = { .name = "html", .extensions = ".html .htm" },
-    .write = mp_write_comparison_html,
-};

@@ -25,19 +25,12 @@ typedef struct {
     guint8 *listed; /* by function */
 } Section;
 
-static void put_cost(const Section *section, const char *key, MpCost cost)
-{
-    mp_json_cost(&section->page->json, key, cost, section->report->metric->unit.decimals);
-}
-
 static gboolean accept_function(guint32 id, gpointer data)
 {
     const Section *section = data;
 
-    return mp_page_id(section->page, id) != MP_NONE ||
-           (mp_page_has_room(section->page) &&
-            mp_page_add_function(section->page, id, mp_report_name(section->report, id),
-                                 &section->report->profile->functions[id]));
+    return mp_page_add_function(section->page, id, mp_report_name(section->report, id),
+                                &section->report->profile->functions[id]);
 }
 
 /* Returns: (transfer full): the functions of @selection, by the larger of their two costs. */
@@ -105,7 +98,7 @@ static void put_functions(const Section *section)
     }
     mp_json_end_array(json);
     mp_json_integer(json, "omittedFunctions", selection->left_out);
-    put_cost(section, "omittedCost", (MpCost)selection->left_out_self);
+    mp_page_put_cost(section->page, "omittedCost", (MpCost)selection->left_out_self);
 }
 
 static void put_cycles(const Section *section)
@@ -118,7 +111,7 @@ static void put_cycles(const Section *section)
     for (guint32 c = 0; c < analysis->n_cycles && mp_page_has_room(section->page); c++) {
         mp_json_begin_array(json, NULL);
         mp_json_integer(json, NULL, analysis->cycles[c].n_members);
-        put_cost(section, NULL, analysis->cycles[c].inclusive);
+        mp_page_put_cost(section->page, NULL, analysis->cycles[c].inclusive);
         mp_json_end_array(json);
     }
     mp_json_end_array(json);
@@ -133,7 +126,7 @@ static void put_flame(Section *section)
     options.data = section;
 
     g_autoptr(MpFlame) flame = mp_flame_of_report(section->report, &options);
-    mp_page_put_flame(section->page, flame, section->report->metric->unit, FALSE);
+    mp_page_put_flame(section->page, flame, FALSE);
 }
 
 /* An arc goes in if either end is listed, so that a listed function has all its neighbours. */
@@ -163,9 +156,9 @@ static void put_arcs(Section *section)
         mp_json_begin_array(json, NULL);
         mp_json_integer(json, NULL, mp_page_id(section->page, arc.caller));
         mp_json_integer(json, NULL, mp_page_id(section->page, arc.callee));
-        put_cost(section, NULL,
-                 mp_analysis_arc_is_inner(analysis, arc) ? NAN
-                                                         : mp_analysis_arc_cost(analysis, index));
+        mp_page_put_cost(
+            section->page, NULL,
+            mp_analysis_arc_is_inner(analysis, arc) ? NAN : mp_analysis_arc_cost(analysis, index));
         if (analysis->profile->counts_calls)
             mp_json_integer(json, NULL, arc.calls);
         mp_json_end_array(json);
@@ -178,11 +171,9 @@ static void put_method(const Section *section)
 {
     /* The page gives the bounds of estimates without being asked. */
     MpQuery query = { .bounds = section->report->metric->evidence == MP_EVIDENCE_ESTIMATED };
-    MpCaption caption;
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
-    mp_list_method(section->report, &query, mp_caption_start(&caption));
-
-    g_autoptr(GPtrArray) lines = mp_caption_finish(&caption);
+    mp_list_method(section->report, &query, &(MpDocument){ .lines = lines });
     mp_page_put_lines(section->page, "method", lines);
 }
 
@@ -197,8 +188,8 @@ static void put_metric(MpPage *page, MpReport *report, double share)
     gsize end = page->max_size;
     mp_json_begin_object(&page->json, NULL);
     mp_page_put_metric(page, report->metric);
-    put_cost(&section, "total", (MpCost)report->metric->total);
-    put_cost(&section, "unattributed", (MpCost)report->metric->unattributed);
+    mp_page_put_cost(page, "total", (MpCost)report->metric->total);
+    mp_page_put_cost(page, "unattributed", (MpCost)report->metric->unattributed);
     mp_json_integer(&page->json, "samples", report->samples);
     put_method(&section);
     mp_page_reserve(page, end, FUNCTIONS_SHARE);
