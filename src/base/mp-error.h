@@ -7,10 +7,10 @@ GQuark mp_error_quark(void);
 
 typedef enum {
     MP_ERROR_IO,           /* the system refused */
-    MP_ERROR_MALFORMED,    /* a known format, but damaged: --keep-going may pass over it */
+    MP_ERROR_MALFORMED,    /* a known format, but damaged: --keep-going may skip it */
     MP_ERROR_UNRECOGNISED, /* not a format that is read */
     MP_ERROR_EMPTY,        /* an input of no bytes */
-    MP_ERROR_TOO_LARGE,    /* past a stated limit, or a sum past 2^63-1 */
+    MP_ERROR_TOO_LARGE,    /* past a stated maximum, or a sum past 2^63-1 */
     MP_ERROR_INCOMPATIBLE, /* inputs that do not go together */
     MP_ERROR_USAGE,        /* the command line */
 } MpError;

@@ -15,9 +15,9 @@ gint64 mp_power_of_ten(guint exponent)
     return power;
 }
 
-/* Spells @digits / 10^@decimals, from the end of @room backwards. */
-static inline MpText spell(MpNumberText *room, gboolean negative, guint64 digits, guint decimals,
-                           gboolean grouped)
+/* Writes @digits / 10^@decimals, from the end of @room backwards. */
+static inline MpText format_digits(MpNumberText *room, gboolean negative, guint64 digits,
+                                   guint decimals, gboolean grouped)
 {
     char *end = room->bytes + sizeof room->bytes - 1;
     char *at = end;
@@ -51,12 +51,12 @@ static guint64 magnitude(gint64 value)
 
 MpText mp_format_integer(MpNumberText *room, gint64 value)
 {
-    return spell(room, value < 0, magnitude(value), 0, FALSE);
+    return format_digits(room, value < 0, magnitude(value), 0, FALSE);
 }
 
 MpText mp_format_grouped(MpNumberText *room, gint64 value)
 {
-    return spell(room, value < 0, magnitude(value), 0, TRUE);
+    return format_digits(room, value < 0, magnitude(value), 0, TRUE);
 }
 
 void mp_append_count(GString *out, const char *before, gint64 count, const char *noun)
@@ -87,7 +87,8 @@ MpText mp_format_fixed(MpNumberText *room, double value, guint decimals)
     double fraction = scaled - (double)whole;
     if (fabs(fraction - 0.5) < 1e-3)
         return format_with_printf(room, value, decimals);
-    return spell(room, signbit(value) != 0, whole + (fraction > 0.5 ? 1 : 0), decimals, FALSE);
+    return format_digits(room, signbit(value) != 0, whole + (fraction > 0.5 ? 1 : 0), decimals,
+                         FALSE);
 }
 
 MpText mp_format_grouped_fixed(MpNumberText *room, double value, guint decimals)
@@ -96,7 +97,7 @@ MpText mp_format_grouped_fixed(MpNumberText *room, double value, guint decimals)
 
     if (!(scaled < 1e19))
         return format_with_printf(room, CLAMP(value, -1e60, 1e60), 0);
-    return spell(room, value < 0 && scaled > 0, (guint64)scaled, decimals, TRUE);
+    return format_digits(room, value < 0 && scaled > 0, (guint64)scaled, decimals, TRUE);
 }
 
 static MpText drop_trailing_zeros(MpNumberText *room, MpText text)
@@ -126,5 +127,6 @@ MpText mp_format_plain(MpNumberText *room, MpCost value, guint decimals)
         digits = (guint64)(size * (MpCost)mp_power_of_ten(extra) + 0.5L);
         decimals += extra;
     }
-    return drop_trailing_zeros(room, spell(room, value < 0 && digits > 0, digits, decimals, FALSE));
+    return drop_trailing_zeros(
+        room, format_digits(room, value < 0 && digits > 0, digits, decimals, FALSE));
 }

@@ -1,7 +1,7 @@
 /*
- * A radix sort from the most significant end. A run of items is dealt into buckets by the range of
- * its keys, until each bucket is short enough to sort by insertion. Items whose keys tie make a new
- * run, with their next key: a number, or eight more bytes of a text.
+ * A radix sort from the most significant end. A run of items is distributed into buckets by the
+ * range of its keys, until each bucket is short enough to sort by insertion. Items whose keys tie
+ * make a new run, with their next key: a number, or eight more bytes of a text.
  */
 #include "base/mp-sort.h"
 
@@ -91,7 +91,7 @@ static void sort_by_insertion(const Sorting *sorting, Run run)
 }
 
 /* The keys of @run are from @least to @least + @span. */
-static void deal(const Sorting *sorting, Run run, guint64 least, guint64 span)
+static void distribute(const Sorting *sorting, Run run, guint64 least, guint64 span)
 {
     guint bits = MIN(g_bit_storage(run.end - run.start) - 1, MAX_BUCKET_BITS);
     guint span_bits = 64 - (guint)__builtin_clzll(span);
@@ -136,7 +136,7 @@ static void sort_run(const Sorting *sorting, Run run)
     if (least == most)
         break_tie(sorting, run);
     else
-        deal(sorting, run, least, most - least);
+        distribute(sorting, run, least, most - least);
 }
 
 void mp_sort_first(guint32 *items, guint32 count, guint32 wanted, const MpOrder *order)

@@ -182,7 +182,7 @@ const char *mp_text_find(MpText text, const char *needle);
 /* Returns: (nullable): the last place in @text that holds @byte. */
 const char *mp_text_find_last(MpText text, char byte);
 
-/* The last @depth components of @path, whichever way its slashes lean. */
+/* The last @depth components of @path, with either kind of slash. */
 MpText mp_path_tail(MpText path, guint depth);
 
 /* Returns: (transfer full): a NUL-terminated copy. */

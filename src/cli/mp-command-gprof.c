@@ -24,12 +24,12 @@ typedef struct {
     MpGmon *sum;
     MpGprofSymbols *symbols;
     MpGprofSelection *selection;
-    MpGprofTally *tally;
+    MpGprofCounts *counts;
 } Job;
 
 static void clear_job(Job *job)
 {
-    g_clear_pointer(&job->tally, mp_gprof_tally_free);
+    g_clear_pointer(&job->counts, mp_gprof_counts_free);
     g_clear_pointer(&job->selection, mp_gprof_selection_free);
     g_clear_pointer(&job->symbols, mp_gprof_symbols_free);
     g_clear_pointer(&job->sum, mp_gmon_free);
@@ -114,7 +114,7 @@ static gboolean load_profiles(Job *job, GError **error)
     return mp_gmon_check_ranges(job->sum, error);
 }
 
-static gboolean settle_listings(Job *job, GError **error)
+static gboolean choose_listings(Job *job, GError **error)
 {
     MpGprofOptions *options = &job->options;
     gboolean has_histogram = job->sum->histograms->len > 0;
@@ -187,7 +187,7 @@ static gboolean put_listings(MpOutput *out, gpointer data, GError **error G_GNUC
     Job *job = data;
     const MpGprofOptions *options = &job->options;
     g_autoptr(MpGprofFigures) figures =
-        mp_gprof_figures_new(job->tally, job->symbols, job->selection);
+        mp_gprof_figures_new(job->counts, job->symbols, job->selection);
     MpGprofListing listing = describe_listing(job, figures);
     guint pages = options->file_info ? 1 : 0;
 
@@ -212,10 +212,10 @@ static gboolean put_listings(MpOutput *out, gpointer data, GError **error G_GNUC
 
 static gboolean run(Job *job, GError **error)
 {
-    if (!load_symbols(job, error) || !load_profiles(job, error) || !settle_listings(job, error))
+    if (!load_symbols(job, error) || !load_profiles(job, error) || !choose_listings(job, error))
         return FALSE;
-    job->tally = mp_gprof_tally_new(job->sum, job->symbols, job->selection, error);
-    return job->tally != NULL && (!job->options.sum || write_sum(job, error)) &&
+    job->counts = mp_gprof_counts_new(job->sum, job->symbols, job->selection, error);
+    return job->counts != NULL && (!job->options.sum || write_sum(job, error)) &&
            mp_destination_emit(&(MpDestinationOptions){ .no_pager = TRUE },
                                &(MpWriter){ .name = "gprof" }, job->warnings, put_listings, job,
                                error);

@@ -80,7 +80,7 @@ static const MpOption PROFILE_OPTIONS[] = {
     { "library-callgraph", 'L', "FILE", mp_option_append, FIELD(files.static_graphs),
       "one more static call graph" },
     { "demangle", 0, NULL, mp_option_unset, FIELD(report.no_demangle),
-      "put labels into words, the default" },
+      "demangle labels, the default" },
     { "no-demangle", 0, NULL, mp_option_set, FIELD(report.no_demangle), "show labels as they are" },
     { 0 },
 };
@@ -130,7 +130,7 @@ static gboolean emit_snapshots(MpOutput *out, gpointer data, GError **error G_GN
 }
 
 /* Fails if --output names a file that is read, or one of the run's under its usual name. */
-static gboolean spares_inputs(const Options *options, GError **error)
+static gboolean check_output_path(const Options *options, GError **error)
 {
     const MpDestinationOptions *destination = &options->destination;
     const MpMercuryFiles *files = &options->files;
@@ -194,10 +194,11 @@ static gboolean read_profile(const Options *options, MpProfile *profile, GError 
 static gboolean list_profile(Options *options, GError **error)
 {
     const MpDestinationOptions *destination = &options->destination;
-    const MpWriter *writer = mp_writer_choose(destination->format, destination->path, NULL, error);
+    const MpWriter *writer =
+        mp_writer_find(MP_WRITE_REPORT, destination->format, destination->path, NULL, error);
     if (writer == NULL && destination->format != NULL)
         return FALSE;
-    if (writer == NULL || (writer == &mp_text_writer && destination->format == NULL))
+    if (writer == NULL || (writer->is_plain_text && destination->format == NULL))
         writer = &mp_mprof_writer;
 
     g_autoptr(MpProfile) profile = mp_profile_new();
@@ -233,7 +234,7 @@ int mp_command_mprof(int argc, char **argv, GError **error)
     for (int i = first; i < argc; i++)
         g_ptr_array_add(static_graphs, argv[i]);
 
-    gboolean done = spares_inputs(&options, error) &&
+    gboolean done = check_output_path(&options, error) &&
                     (options.snapshots ? list_snapshots : list_profile)(&options, error);
     return done ? MP_EXIT_OK : MP_EXIT_ERROR;
 }

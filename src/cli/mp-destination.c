@@ -111,7 +111,7 @@ static gboolean is_an_input(const char *path, const GPtrArray *runs, gboolean sa
     return FALSE;
 }
 
-static gboolean fail_to_spare(const char *path, GError **error)
+static gboolean fail_is_input(const char *path, GError **error)
 {
     return mp_fail(error, MP_ERROR_USAGE, "--output: %s is an input, and would be lost", path);
 }
@@ -120,7 +120,7 @@ gboolean mp_destination_spares(const MpDestinationOptions *options, const char *
                                GError **error)
 {
     return !mp_same_file(options->path, input) || !g_file_test(input, G_FILE_TEST_IS_REGULAR) ||
-           fail_to_spare(options->path, error);
+           fail_is_input(options->path, error);
 }
 
 gboolean mp_destination_check(const MpDestinationOptions *options, const MpWriter *traits,
@@ -130,10 +130,10 @@ gboolean mp_destination_check(const MpDestinationOptions *options, const MpWrite
 
     if (path != NULL && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
         is_an_input(path, runs, traits == &mp_prof_writer))
-        return fail_to_spare(path, error);
+        return fail_is_input(path, error);
     if (path == NULL || options->format != NULL || mp_path_has_extension(path, traits->extensions))
         return TRUE;
-    if (mp_writer_choose(NULL, path, NULL, NULL) != NULL ||
+    if (mp_writer_find(MP_WRITE_REPORT, NULL, path, NULL, NULL) != NULL ||
         mp_path_has_extension(path, ".png .jpg .pdf .xml"))
         return mp_fail(
             error, MP_ERROR_USAGE,
@@ -155,11 +155,11 @@ static gboolean emit_to_standard_output(const MpDestinationOptions *options, con
         return mp_fail(error, MP_ERROR_USAGE, "%s is a binary format; name a file with --output",
                        traits->name);
 
-    gboolean dressed = traits->for_people && terminal_is_capable();
-    Pager pager = dressed && !options->no_pager ? start_pager() : (Pager){ 0, STDOUT_FILENO };
+    gboolean interactive = traits->for_people && terminal_is_capable();
+    Pager pager = interactive && !options->no_pager ? start_pager() : (Pager){ 0, STDOUT_FILENO };
     g_autoptr(MpOutput) out = mp_output_new_fd(pager.fd, "standard output");
 
-    mp_output_set_colour(out, dressed && !is_set("NO_COLOR"));
+    mp_output_set_colour(out, interactive && !is_set("NO_COLOR"));
 
     gboolean done = emit(out, data, error) && mp_output_close(out, error);
     await_pager(pager);

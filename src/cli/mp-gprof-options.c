@@ -10,7 +10,7 @@ enum {
 static const char USAGE[] =
     "Usage: mprofc gprof [OPTION...] [EXECUTABLE [GMON...]]\n"
     "\n"
-    "Stand in for GNU gprof: the same flags, rules and listings. The defaults are\n"
+    "Act as GNU gprof, with the same flags, rules and listings. The defaults are\n"
     "a.out and gmon.out. A SYMSPEC is NAME, FILE.c, FILE:NAME or FILE:LINE.\n";
 
 static const char CLOSING[] = "gprof's other flags are refused. The manual is mprofc-gprof(1).\n";

@@ -89,8 +89,8 @@ static void widen_extremes(Extremes *extremes, const GPtrArray *runs)
 }
 
 /*
- * A folder is one run, so five recordings in it would look five times as dear as a file. Nothing
- * tells those from the five processes of one run, so a gate has to be told.
+ * A folder is one run, so five recordings in it would look five times as expensive as a file.
+ * Nothing tells those from the five processes of one run, so a gate has to be told.
  */
 static gboolean check_folders(const MpSidesRequest *request, const GPtrArray *base_runs,
                               const GPtrArray *new_runs, GError **error)
@@ -106,7 +106,7 @@ static gboolean check_folders(const MpSidesRequest *request, const GPtrArray *ba
         return TRUE;
 
     g_autofree char *files = g_build_filename(most->name, "*", NULL);
-    g_autofree char *remedy =
+    g_autofree char *advice =
         g_strdup_printf("if each is a run of its own, name them, as in \"%s\", with --vs before "
                         "the new side; if they are "
                         "parts of one, save it first, as in \"mprofc %s -o run.prof\"",
@@ -115,13 +115,13 @@ static gboolean check_folders(const MpSidesRequest *request, const GPtrArray *ba
         if (request->has_budget)
             mp_warn(request->warnings, "folder-summed",
                     "the budget is applied to the %u profiles in %s summed as one run; %s",
-                    most->n_read, most->name, remedy);
+                    most->n_read, most->name, advice);
         return TRUE;
     }
 
     g_autofree char *message =
         g_strdup_printf("the %u profiles in %s are summed as one run, and %s has only %u; %s",
-                        most->n_read, most->name, fewest->name, fewest->n_read, remedy);
+                        most->n_read, most->name, fewest->name, fewest->n_read, advice);
     if (request->load->wants_intact)
         return mp_fail(error, MP_ERROR_INCOMPATIBLE, "%s", message);
     mp_warn(request->warnings, "folders-differ", "%s", message);

@@ -34,7 +34,7 @@ static void run_task(gpointer item, gpointer data)
     Loading *loading = data;
     MpReadOptions options = *loading->options;
 
-    /* Where files are read side by side, the cores are busy enough. */
+    /* Where files are read in parallel, the cores are busy enough. */
     options.jobs = loading->pool != NULL ? 1 : options.jobs;
     task->profile = mp_read_file(task->file, &options, &task->error);
     if (task->profile != NULL && !mp_declare(task->profile, loading->options, &task->error))

@@ -1,4 +1,4 @@
-/* Reads runs, side by side where there are cores for it. The result never depends on how many. */
+/* Reads runs, in parallel where there are cores for it. The result never depends on how many. */
 #pragma once
 #include "read/mp-runs.h"
 

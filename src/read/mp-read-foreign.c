@@ -11,7 +11,7 @@ typedef struct {
     const char *later;             /* what the head must hold as well, or NULL */
     gboolean (*fits)(MpText head); /* in place of those two */
     const char *what;
-    const char *remedy;
+    const char *advice;
 } Foreign;
 
 #define STARTS(bytes) .start = { bytes, sizeof(bytes) - 1 }
@@ -106,72 +106,73 @@ static gboolean is_tar(MpText head)
 }
 
 #define BY_PPROF "convert it with: pprof -proto PROGRAM FILE > profile.pb.gz"
-#define UNPACK "unpack it, and name the profiles in it"
+#define EXTRACT "extract it, and name the profiles in it"
 #define PROFILE_IT "name the profile that running it gave"
 
 static const Foreign FOREIGN[] = {
-    { .fits = is_gperftools_cpu, .what = "a gperftools CPU profile", .remedy = BY_PPROF },
-    { .fits = is_pprof_text, .what = "a gperftools or Go profile in text", .remedy = BY_PPROF },
+    { .fits = is_gperftools_cpu, .what = "a gperftools CPU profile", .advice = BY_PPROF },
+    { .fits = is_pprof_text, .what = "a gperftools or Go profile in text", .advice = BY_PPROF },
     { STARTS("heap_v2/"), .later = "  t*: ", .what = "a jemalloc heap profile",
-      .remedy = "convert it with: jeprof --collapsed PROGRAM FILE > heap.folded" },
+      .advice = "convert it with: jeprof --collapsed PROGRAM FILE > heap.folded" },
     { .fits = is_pstats,
       .what = "a Python pstats dump (cProfile)",
-      .remedy = "convert it with: pyprof2calltree -i FILE -o callgrind.out" },
+      .advice = "convert it with: pyprof2calltree -i FILE -o callgrind.out" },
     { .fits = is_ghc_report,
       .what = "a GHC .prof report",
-      .remedy = "convert it with: stackcollapse-ghc -p FILE > stacks.folded" },
+      .advice = "convert it with: stackcollapse-ghc -p FILE > stacks.folded" },
     { .fits = is_ghc_json,
       .what = "a GHC .prof report in JSON",
-      .remedy = "convert it to folded stacks with ghc-prof-aeson-flamegraph" },
+      .advice = "convert it to folded stacks with ghc-prof-aeson-flamegraph" },
     { STARTS("FLR\0"), .what = "a Java Flight Recorder file",
-      .remedy = "convert it with async-profiler's: jfrconv -o collapsed FILE stacks.folded" },
+      .advice = "convert it with async-profiler's: jfrconv -o collapsed FILE stacks.folded" },
     { STARTS("\4\10{"), .later = "interval", .what = "a Ruby stackprof dump",
-      .remedy = "record it with raw: true, and convert it with: stackprof --stackcollapse FILE" },
+      .advice = "record it with raw: true, and convert it with: stackprof --stackcollapse FILE" },
     { STARTS("NYTProf "), .later = "\n:basetime=", .what = "a Perl NYTProf profile",
-      .remedy = "convert it with: nytprofcg --file FILE" },
+      .advice = "convert it with: nytprofcg --file FILE" },
     { STARTS("v8-version,"), .what = "a V8 log (node --prof)",
-      .remedy = "record with: perf record -g node --perf-basic-prof" },
+      .advice = "record with: perf record -g node --perf-basic-prof" },
     { .fits = is_v8_profile,
       .what = "a V8 .cpuprofile",
-      .remedy = "record with: perf record -g node --perf-basic-prof" },
-    { .fits = is_trace_events, .what = "a Chrome trace", .remedy = "Perfetto opens it" },
+      .advice = "record with: perf record -g node --perf-basic-prof" },
+    { .fits = is_trace_events, .what = "a Chrome trace", .advice = "Perfetto opens it" },
     { .fits = is_speedscope,
       .what = "a speedscope file",
-      .remedy = "have the profiler write folded stacks, as py-spy does with --format raw" },
+      .advice = "have the profiler write folded stacks, as py-spy does with --format raw" },
     { STARTS("desc: "), .later = "\ntime_unit: ", .what = "a Massif heap profile",
-      .remedy = "record with --xtree-memory=full, which writes a Callgrind file" },
+      .advice = "record with --xtree-memory=full, which writes a Callgrind file" },
     { .fits = is_dhat,
       .what = "a DHAT heap profile",
-      .remedy = "record with --tool=massif --xtree-memory=full, which writes a Callgrind file" },
+      .advice = "record with --tool=massif --xtree-memory=full, which writes a Callgrind file" },
     { STARTS("Mercury deep profiler "), .what = "Mercury deep profiling data",
-      .remedy = "mdprof reads it; for mprofc, build with --profiling or --memory-profiling" },
+      .advice = "mdprof reads it; for mprofc, build with --profiling or --memory-profiling" },
     { STARTS("\201rforpl\377"), .what = "LLVM's raw execution counts",
-      .remedy = "they hold no costs; llvm-profdata reads them" },
+      .advice = "they hold no costs; llvm-profdata reads them" },
 
     { .fits = is_json_report,
       .what = "a JSON report by mprofc",
-      .remedy = "to save a profile that can be read again, use --output FILE.prof" },
+      .advice = "to save a profile that can be read again, use --output FILE.prof" },
     { STARTS("Flat profile:"), .later = "Each sample counts as", .what = "a listing by gprof",
-      .remedy = "name the program and its gmon.out" },
+      .advice = "name the program and its gmon.out" },
     { STARTS("--------"), .later = "\nProfile data file '",
-      .what = "a listing by callgrind_annotate", .remedy = "name the callgrind.out file" },
+      .what = "a listing by callgrind_annotate", .advice = "name the callgrind.out file" },
     { STARTS("# To display the perf.data header info"), .later = "# Samples: ",
-      .what = "a listing by perf report", .remedy = "name perf.data, or what perf script prints" },
+      .what = "a listing by perf report", .advice = "name perf.data, or what perf script prints" },
 
     { STARTS("\177ELF"), .what = "an ELF executable",
-      .remedy = "name it as a plain file, not packed or piped, and then its gmon.out" },
-    { STARTS("\317\372\355\376"), .what = "a Mach-O executable", .remedy = PROFILE_IT },
-    { STARTS("MZ\220\0"), .what = "a Windows executable", .remedy = PROFILE_IT },
+      .advice = "name it as a plain file, not compressed or piped, and then its gmon.out" },
+    { STARTS("\317\372\355\376"), .what = "a Mach-O executable", .advice = PROFILE_IT },
+    { STARTS("MZ\220\0"), .what = "a Windows executable", .advice = PROFILE_IT },
 
-    { STARTS("\50\265\57\375"), .what = "data packed by zstd",
-      .remedy = "use: zstdcat FILE | mprofc -" },
-    { STARTS("\3757zXZ\0"), .what = "data packed by xz", .remedy = "use: xzcat FILE | mprofc -" },
-    { STARTS("BZh"), .later = "1AY&SY", .what = "data packed by bzip2",
-      .remedy = "use: bzcat FILE | mprofc -" },
-    { STARTS("\4\42\115\30"), .what = "data packed by lz4",
-      .remedy = "use: lz4cat FILE | mprofc -" },
-    { STARTS("PK\3\4"), .what = "a zip archive", .remedy = UNPACK },
-    { .fits = is_tar, .what = "a tar archive", .remedy = UNPACK },
+    { STARTS("\50\265\57\375"), .what = "data compressed with zstd",
+      .advice = "use: zstdcat FILE | mprofc -" },
+    { STARTS("\3757zXZ\0"), .what = "data compressed with xz",
+      .advice = "use: xzcat FILE | mprofc -" },
+    { STARTS("BZh"), .later = "1AY&SY", .what = "data compressed with bzip2",
+      .advice = "use: bzcat FILE | mprofc -" },
+    { STARTS("\4\42\115\30"), .what = "data compressed with lz4",
+      .advice = "use: lz4cat FILE | mprofc -" },
+    { STARTS("PK\3\4"), .what = "a zip archive", .advice = EXTRACT },
+    { .fits = is_tar, .what = "a tar archive", .advice = EXTRACT },
 };
 
 static gboolean fits(const Foreign *foreign, MpText head)
@@ -203,7 +204,7 @@ static gboolean refuse(MpReading *reading, GError **error)
 
     return mp_fail(error, MP_ERROR_UNRECOGNISED,
                    "%s: expected a profile that mprofc reads, found %s; %s", reading->input->path,
-                   foreign->what, foreign->remedy);
+                   foreign->what, foreign->advice);
 }
 
 const MpReader mp_foreign_reader = { NULL, recognise_foreign, refuse };

@@ -45,7 +45,7 @@ typedef struct {
     const MpProgress *progress;
 } MpReadOptions;
 
-/* One file being read. Readers may run side by side, so they keep no unguarded global state. */
+/* One file being read. Readers may run in parallel, so they keep no unguarded global state. */
 typedef struct {
     const MpReadOptions *options;
     MpInput *input;        /* NULL for a folder */

@@ -85,7 +85,7 @@ void mp_image_sort_symbols(MpImage *image)
         g_array_index(image->symbols, MpSymbol, i) = unsorted[order[i]];
 }
 
-static int obscurity(const MpSymbol *symbol)
+static int alias_rank(const MpSymbol *symbol)
 {
     int underscores = symbol->name[0] != '_' ? 0 : symbol->name[1] != '_' ? 1 : 2;
 
@@ -95,5 +95,5 @@ static int obscurity(const MpSymbol *symbol)
 
 int mp_symbol_compare_aliases(const MpSymbol *a, const MpSymbol *b)
 {
-    return obscurity(a) != obscurity(b) ? obscurity(a) - obscurity(b) : compare_places(a, b);
+    return alias_rank(a) != alias_rank(b) ? alias_rank(a) - alias_rank(b) : compare_places(a, b);
 }

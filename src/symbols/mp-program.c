@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-/* Enough for both sides of a comparison, and a few more. */
+/* Enough for both builds of a comparison, and a few more. */
 enum {
     REMEMBERED_PROGRAMS = 4
 };
@@ -102,7 +102,7 @@ static GArray *list_extents(const MpImage *image)
     return extents;
 }
 
-static void count_namesakes(MpExtent *extents, guint32 count)
+static void number_duplicates(MpExtent *extents, guint32 count)
 {
     g_auto(MpIndex) firsts = { 0 };
     g_autofree guint32 *seen = MP_NEW_ARRAY(guint32, count); /* by the first of each name */
@@ -124,7 +124,7 @@ static void count_namesakes(MpExtent *extents, guint32 count)
         if (!found)
             mp_index_insert(&firsts, hash, i);
         else if (extents[first].symbol != symbol)
-            extents[i].namesakes = ++seen[first];
+            extents[i].duplicate_number = ++seen[first];
     }
 }
 
@@ -136,7 +136,7 @@ static MpProgram *load(const char *path, gboolean is_listing, GError **error)
 
     MpProgram *program = g_atomic_rc_box_new0(MpProgram);
     GArray *extents = list_extents(image);
-    count_namesakes(&g_array_index(extents, MpExtent, 0), extents->len);
+    number_duplicates(&g_array_index(extents, MpExtent, 0), extents->len);
     mp_address_order_init(&program->order, extents);
     g_mutex_init(&program->lock);
     program->image = image;

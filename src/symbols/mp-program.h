@@ -11,7 +11,7 @@ typedef struct {
     guint64 start, end;
     const MpSymbol *symbol;
     guint32 first_name, n_names; /* the image's symbols at that address, @symbol among them */
-    guint32 namesakes;           /* how many earlier locals have the same name and unit */
+    guint32 duplicate_number;    /* how many earlier locals have the same name and unit */
 } MpExtent;
 
 typedef struct {

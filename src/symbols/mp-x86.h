@@ -1,11 +1,11 @@
 /*
- * Just enough of x86's calls and jumps to settle what a gmon.out leaves open. Bytes are matched,
+ * Just enough of x86's calls and jumps to decide what a gmon.out leaves open. Bytes are matched,
  * not decoded, so a caller must check that a target is one that it expects.
  */
 #pragma once
 #include "symbols/mp-image.h"
 
-/* Returns: (nullable): the section that holds @address, if its bytes are at hand and are x86. */
+/* Returns: (nullable): the section that holds @address, if its bytes are available and are x86. */
 const MpCodeSection *mp_x86_find_code(const MpImage *image, guint64 address);
 
 /*

@@ -100,7 +100,7 @@ test_the_number_of_jobs_changes_nothing() {
     refuses run17.gz:3: mprofc -j8 run*.gz
 }
 
-test_unpacking_on_another_thread_changes_nothing() {
+test_decompressing_on_another_thread_changes_nothing() {
     seq 300000 | awk '{ print "main;f" $1 % 1000, $1 }' >run.folded
     gzip -k run.folded
     mprofc -j2 run.folded.gz -f csv | cmp - <(mprofc run.folded -f csv)

@@ -33,7 +33,7 @@ make_seeds() {
         for format in prof callgrind perf folded pprof; do
             seeds_of_format $format "$folder"
         done
-        gzip <"$folder/prof" >"$folder/packed"
+        gzip <"$folder/prof" >"$folder/compressed"
         iconv -t UTF-16 "$folder/folded" >"$folder/wide"
         sed 's/^/2026-01-31T12:00:00.123Z /' "$data/logs/polyml/time.log" >"$folder/stamped"
         ;;

@@ -60,3 +60,12 @@ static inline MpFunctionId must_find(const MpProfile *profile, const char *symbo
     }
     g_error("no function is called %s", symbol);
 }
+
+static inline gboolean profile_warns(const MpProfile *profile, const char *code)
+{
+    for (guint i = 0; i < profile->warnings->len; i++) {
+        if (strcmp(((const MpWarning *)profile->warnings->pdata[i])->code, code) == 0)
+            return TRUE;
+    }
+    return FALSE;
+}

@@ -130,7 +130,7 @@ TEST(names_have_their_scope)
         /* lsprof */
         { "events: Ticks\nfi=a\nfn=f\n1 1\ncfn=g\ncfi=b\ncalls=3 1\n1 2\n\nfi=b\nfn=g\n1  2\n",
           "a:f 1/3/0; b:g 2/2/3" },
-        /* A callee with no block is its one namesake, but not one of two. */
+        /* A callee with no block is the one function with its name, if there is just one. */
         { "events: A\nfl=b\nfn=g\n1 2\nfl=a\nfn=f\ncfn=g\nrcalls=1 0 0\n1 2\n",
           "a:f 0/2/0; b:g 2/2/1" },
         { "events: A\nfl=b\nfn=g\n1 2\nfl=c\nfn=g\n1 2\nfl=a\nfn=f\ncfn=g\ncalls=1 0\n1 2\n",
@@ -389,7 +389,7 @@ TEST(keeping_going_gives_no_cost_to_the_wrong_function)
     CHECK(cases, .keep_going = TRUE);
 }
 
-TEST(doubts_are_warnings)
+TEST(suspect_files_get_warnings)
 {
     static const Case cases[] = {
         { "events: A\nsummary: 99\nfn=f\n1 1\ntotals: 1", "" },
@@ -464,7 +464,7 @@ int main(void)
         cmocka_unit_test(costs_are_kept_by_line),
         cmocka_unit_test(damage_is_named),
         cmocka_unit_test(keeping_going_gives_no_cost_to_the_wrong_function),
-        cmocka_unit_test(doubts_are_warnings),
+        cmocka_unit_test(suspect_files_get_warnings),
         cmocka_unit_test(repeated_blocks_add_to_the_same_arcs),
         cmocka_unit_test(other_text_is_not_claimed),
     };

@@ -49,7 +49,7 @@ void mp_call_log_free(MpCallLog *log)
     g_free(log);
 }
 
-static gboolean spill(MpCallLog *log)
+static gboolean flush_chunk(MpCallLog *log)
 {
     if (log->fd < 0) {
         g_autofree char *path = NULL;
@@ -66,7 +66,7 @@ static gboolean spill(MpCallLog *log)
 MpLoggedCall *mp_call_log_append(MpCallLog *log)
 {
     if (log->used == log->chunk_bytes) {
-        log->lost = log->lost || !spill(log);
+        log->lost = log->lost || !flush_chunk(log);
         log->used = 0;
     }
     log->used += log->call_bytes;

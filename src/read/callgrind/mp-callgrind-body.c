@@ -279,24 +279,23 @@ static inline const char *read_place(MpCallgrindParser *parser, MpIdTable *ids, 
 static const char *read_function(MpCallgrindParser *parser, const char *at, GError **error)
 {
     /* lsprof writes no "fl=", but "fi=" before "fn=". */
-    MpSpelling spelling = { .object = parser->object,
-                            .file =
-                                parser->has_function_file ? parser->function_file : parser->file };
+    MpRawName raw = { .object = parser->object,
+                      .file = parser->has_function_file ? parser->function_file : parser->file };
 
     if (!mp_callgrind_close_block(parser, error))
         return NULL;
-    at = read_name(parser, &parser->function_ids, at, &spelling.name, error);
+    at = read_name(parser, &parser->function_ids, at, &raw.name, error);
     parser->lost_block = at == NULL;
     if (at == NULL)
         return NULL;
-    spelling.id = parser->last_id;
-    parser->file = spelling.file;
-    parser->function = mp_callgrind_graph_open(&parser->graph, &spelling);
+    raw.id = parser->last_id;
+    parser->file = raw.file;
+    parser->function = mp_callgrind_graph_open(&parser->graph, &raw);
     parser->in_block = TRUE;
     return at;
 }
 
-/* A line of no known kind might have begun a block, so the costs after it are in doubt. */
+/* A line of no known kind might have begun a block, so the costs after it are skipped too. */
 static const char *read_other_line(MpCallgrindParser *parser, const char *line, GError **error)
 {
     MpText text = mp_rest_of_line(line);
@@ -362,14 +361,14 @@ static inline gboolean starts_cost_line(char c)
     return mp_is_digit(c) || c == '+' || c == '-' || c == '*';
 }
 
-/* The line that shows a call to have no cost is sound, so it is still read under --keep-going. */
+/* The line that shows a call to have no cost is intact, so it is still read under --keep-going. */
 static gboolean drop_unfinished_call(MpCallgrindParser *parser, MpText found, GError **error)
 {
     GError *damage = NULL;
-    gboolean was_sound = parser->next == MP_NEXT_CALL;
+    gboolean was_intact = parser->next == MP_NEXT_CALL;
 
     parser->next = MP_NEXT_SELF;
-    if (!was_sound)
+    if (!was_intact)
         return TRUE;
     expected(parser, "the cost of the call on the line before", found, &damage);
     return mp_reading_skip(parser->reading, damage, error);

@@ -326,7 +326,7 @@ static gboolean derive_built_in(MpEvents *events, const char *name, MpPosition a
     return TRUE;
 }
 
-static gboolean awaits_deriving(const MpEvents *events, const Definition *event)
+static gboolean is_pending(const MpEvents *events, const Definition *event)
 {
     return event->terms->len > 0 && mp_profile_find_metric(events->profile, event->name) == NULL;
 }
@@ -340,7 +340,7 @@ static gboolean derive_all(MpEvents *events, MpPosition at, GError **error)
         known = profile->metrics->len;
         for (guint i = 0; i < events->definitions->len; i++) {
             Definition *event = g_ptr_array_index(events->definitions, i);
-            if (!awaits_deriving(events, event))
+            if (!is_pending(events, event))
                 continue;
 
             const char *missing = missing_term(profile, event);
@@ -368,7 +368,7 @@ gboolean mp_events_finish(MpEvents *events, const char *wanted, MpPosition at, G
         const Definition *event = g_ptr_array_index(events->definitions, i);
         MpMetric *metric = mp_profile_find_metric(events->profile, event->name);
 
-        if (awaits_deriving(events, event)) {
+        if (is_pending(events, event)) {
             mp_warn(events->profile->warnings, "event-left-out",
                     "%s: the event %s is left out, since its formula needs %s", at.path,
                     event->name, missing_term(events->profile, event));

@@ -44,13 +44,13 @@ static MpValgrindName parse_name(MpProducer producer, MpText name)
     return (MpValgrindName){ .function = name };
 }
 
-static MpContext add_context(MpCallgrindGraph *graph, const MpSpelling *spelling, guint32 hash)
+static MpContext add_context(MpCallgrindGraph *graph, const MpRawName *raw, guint32 hash)
 {
-    MpValgrindName name = parse_name(graph->producer, mp_pooled_text(spelling->name));
+    MpValgrindName name = parse_name(graph->producer, mp_pooled_text(raw->name));
     MpFunctionKey key = { .symbol = name.function,
-                          .file = mp_pooled_text(spelling->file),
-                          .object = mp_pooled_text(spelling->object) };
-    MpContext context = { spelling->object, spelling->file, spelling->name,
+                          .file = mp_pooled_text(raw->file),
+                          .object = mp_pooled_text(raw->object) };
+    MpContext context = { raw->object, raw->file, raw->name,
                           mp_profile_intern(graph->profile, &key), name.is_nested };
 
     if (context.function == graph->marks->len)
@@ -61,47 +61,47 @@ static MpContext add_context(MpCallgrindGraph *graph, const MpSpelling *spelling
     return context;
 }
 
-static inline gboolean is_spelt(const MpContext *context, const MpSpelling *spelling)
+static inline gboolean matches(const MpContext *context, const MpRawName *raw)
 {
-    return context->name == spelling->name && context->file == spelling->file &&
-           context->object == spelling->object;
+    return context->name == raw->name && context->file == raw->file &&
+           context->object == raw->object;
 }
 
-static MpContext intern_context(MpCallgrindGraph *graph, const MpSpelling *spelling)
+static MpContext intern_context(MpCallgrindGraph *graph, const MpRawName *raw)
 {
-    guint32 hash = mp_hash_pair((guintptr)spelling->name,
-                                mp_hash_mix((guintptr)spelling->file, (guintptr)spelling->object));
+    guint32 hash =
+        mp_hash_pair((guintptr)raw->name, mp_hash_mix((guintptr)raw->file, (guintptr)raw->object));
     MpProbe probe = mp_index_probe(&graph->context_index, hash);
     guint32 id;
 
     while (mp_index_next(&graph->context_index, &probe, &id)) {
-        if (is_spelt(&g_array_index(graph->contexts, MpContext, id), spelling))
+        if (matches(&g_array_index(graph->contexts, MpContext, id), raw))
             return g_array_index(graph->contexts, MpContext, id);
     }
-    return add_context(graph, spelling, hash);
+    return add_context(graph, raw, hash);
 }
 
 G_GNUC_NO_INLINE
-static const MpContext *cache_context(MpCallgrindGraph *graph, const MpSpelling *spelling)
+static const MpContext *cache_context(MpCallgrindGraph *graph, const MpRawName *raw)
 {
-    if (spelling->id > graph->id_mask && spelling->id < MAX_CACHED_IDS) {
-        gsize count = (gsize)1 << g_bit_storage(spelling->id);
+    if (raw->id > graph->id_mask && raw->id < MAX_CACHED_IDS) {
+        gsize count = (gsize)1 << g_bit_storage(raw->id);
 
         graph->by_id = mp_array_grow(graph->by_id, graph->id_mask + 1, count, sizeof(MpContext));
         graph->id_mask = (guint32)count - 1;
     }
 
-    MpContext *cached = &graph->by_id[spelling->id & graph->id_mask];
-    *cached = intern_context(graph, spelling);
+    MpContext *cached = &graph->by_id[raw->id & graph->id_mask];
+    *cached = intern_context(graph, raw);
     return cached;
 }
 
 /* Returns: (transfer none): valid until the next call. */
-static inline const MpContext *find_context(MpCallgrindGraph *graph, const MpSpelling *spelling)
+static inline const MpContext *find_context(MpCallgrindGraph *graph, const MpRawName *raw)
 {
-    const MpContext *cached = &graph->by_id[spelling->id & graph->id_mask];
+    const MpContext *cached = &graph->by_id[raw->id & graph->id_mask];
 
-    return is_spelt(cached, spelling) ? cached : cache_context(graph, spelling);
+    return matches(cached, raw) ? cached : cache_context(graph, raw);
 }
 
 static guint32 hash_name(const MpContext *context)
@@ -109,9 +109,9 @@ static guint32 hash_name(const MpContext *context)
     return mp_hash_pair((guintptr)context->name, 0);
 }
 
-MpFunctionId mp_callgrind_graph_open(MpCallgrindGraph *graph, const MpSpelling *spelling)
+MpFunctionId mp_callgrind_graph_open(MpCallgrindGraph *graph, const MpRawName *raw)
 {
-    graph->block = *find_context(graph, spelling);
+    graph->block = *find_context(graph, raw);
     graph->has_repeats |= (graph->marks->data[graph->block.function] & HAS_BLOCK) != 0;
     graph->marks->data[graph->block.function] |= HAS_BLOCK;
     graph->n_callees = graph->callees_hash = 0;
@@ -150,7 +150,7 @@ static gboolean add_arc(MpCallgrindGraph *graph, MpArc arc, guint32 *out_index)
     return mp_profile_add_arc(graph->profile, arc, out_index);
 }
 
-gboolean mp_callgrind_graph_call(MpCallgrindGraph *graph, const MpSpelling *callee, gint64 calls,
+gboolean mp_callgrind_graph_call(MpCallgrindGraph *graph, const MpRawName *callee, gint64 calls,
                                  guint32 line, const gint64 *costs, guint n_costs)
 {
     const MpContext *context = find_context(graph, callee);
@@ -244,53 +244,53 @@ gboolean mp_callgrind_graph_close(MpCallgrindGraph *graph)
 }
 
 /* What a callee is looked for by: its name, and its object if it has one. */
-static char *namesake_key(const MpFunction *function, gboolean in_object)
+static char *lookup_key(const MpFunction *function, gboolean in_object)
 {
     return g_strdup_printf("%p %s", in_object ? (const void *)function->object : NULL,
                            function->symbol);
 }
 
 /* Returns: (transfer full): each key to the one function with a block that has it, or MP_NONE. */
-static GHashTable *index_namesakes(const MpCallgrindGraph *graph)
+static GHashTable *index_by_name(const MpCallgrindGraph *graph)
 {
-    GHashTable *namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (MpFunctionId id = 0; id < graph->profile->n_functions; id++) {
         const MpFunction *function = &graph->profile->functions[id];
         int n_keys = function->object != NULL ? 2 : 1;
 
         for (int i = 0; i < n_keys && (graph->marks->data[id] & HAS_BLOCK) != 0; i++) {
-            char *key = namesake_key(function, i == 1);
-            gboolean taken = g_hash_table_contains(namesakes, key);
+            char *key = lookup_key(function, i == 1);
+            gboolean taken = g_hash_table_contains(by_name, key);
 
-            g_hash_table_insert(namesakes, key, GUINT_TO_POINTER(taken ? MP_NONE : id));
+            g_hash_table_insert(by_name, key, GUINT_TO_POINTER(taken ? MP_NONE : id));
         }
     }
-    return namesakes;
+    return by_name;
 }
 
 /* Xdebug 2.0 does not give a callee's file, and old valgrinds at times give the wrong one. */
-static void redirect_stray_calls(MpCallgrindGraph *graph)
+static void redirect_unmatched_calls(MpCallgrindGraph *graph)
 {
     MpProfile *profile = graph->profile;
-    g_autoptr(GHashTable) namesakes = NULL;
-    g_autofree MpFunctionId *meant = MP_NEW_ARRAY(MpFunctionId, profile->n_functions);
+    g_autoptr(GHashTable) by_name = NULL;
+    g_autofree MpFunctionId *target = MP_NEW_ARRAY(MpFunctionId, profile->n_functions);
 
     for (MpFunctionId id = 0; id < profile->n_functions; id++) {
-        meant[id] = id;
+        target[id] = id;
         if ((graph->marks->data[id] & HAS_BLOCK) != 0)
             continue;
-        if (namesakes == NULL)
-            namesakes = index_namesakes(graph);
+        if (by_name == NULL)
+            by_name = index_by_name(graph);
 
-        g_autofree char *key = namesake_key(&profile->functions[id], TRUE);
+        g_autofree char *key = lookup_key(&profile->functions[id], TRUE);
         gpointer found;
-        if (g_hash_table_lookup_extended(namesakes, key, NULL, &found) &&
+        if (g_hash_table_lookup_extended(by_name, key, NULL, &found) &&
             GPOINTER_TO_UINT(found) != MP_NONE)
-            meant[id] = GPOINTER_TO_UINT(found);
+            target[id] = GPOINTER_TO_UINT(found);
     }
     for (guint32 i = 0; i < profile->arcs.count; i++)
-        profile->arcs.items[i].callee = meant[profile->arcs.items[i].callee];
+        profile->arcs.items[i].callee = target[profile->arcs.items[i].callee];
 }
 
 static gboolean add_outermost_call(const MpLoggedCall *call, gpointer data)
@@ -333,7 +333,7 @@ gboolean mp_callgrind_graph_finish(MpCallgrindGraph *graph, MpPosition at, GErro
     gboolean is_exact = !graph->lost_inclusive;
 
     mp_index_clear(&graph->arc_index);
-    redirect_stray_calls(graph);
+    redirect_unmatched_calls(graph);
     if (!mp_profile_seal(profile, NULL))
         return mp_fail_overflow(error, at);
 

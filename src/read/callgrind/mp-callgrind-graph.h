@@ -1,7 +1,7 @@
 /*
  * Turns the blocks of a Callgrind file into functions and arcs. A block is what lies between one
  * "fn=" line and the next. Recursion levels and caller contexts are folded into their function,
- * which keeps the exact inclusive cost wherever the producer's way of writing gives it away.
+ * which keeps the exact inclusive cost wherever the producer's way of writing allows.
  */
 #pragma once
 #include "read/callgrind/mp-call-log.h"
@@ -14,15 +14,15 @@ typedef enum {
     MP_PRODUCER_OTHER,
 } MpProducer;
 
-/* A function as the file spells it. The strings are interned; only @name is never NULL. */
+/* A function as the file names it. The strings are interned; only @name is never NULL. */
 typedef struct {
     const char *object;
     const char *file;
     const char *name;
     guint32 id; /* the file's for @name, or 0: a hint, and no part of the identity */
-} MpSpelling;
+} MpRawName;
 
-/* What a spelling stands for. */
+/* What a raw name stands for. */
 typedef struct {
     const char *object, *file, *name;
     MpFunctionId function; /* MP_NONE for what lies outside every function */
@@ -57,7 +57,7 @@ void mp_callgrind_graph_init(MpCallgrindGraph *graph, MpProfile *profile);
 void mp_callgrind_graph_clear(MpCallgrindGraph *graph);
 
 /* Returns the block's function. The last block must have been closed. */
-MpFunctionId mp_callgrind_graph_open(MpCallgrindGraph *graph, const MpSpelling *spelling);
+MpFunctionId mp_callgrind_graph_open(MpCallgrindGraph *graph, const MpRawName *raw);
 
 /* Makes the open block hold the cost that is in no function, and calls from nowhere known. */
 void mp_callgrind_graph_set_outside(MpCallgrindGraph *graph);
@@ -72,12 +72,12 @@ G_GNUC_WARN_UNUSED_RESULT gboolean mp_callgrind_graph_close(MpCallgrindGraph *gr
 
 /* @line is the index of the call site in the profile's lines, or MP_NONE. */
 G_GNUC_WARN_UNUSED_RESULT
-gboolean mp_callgrind_graph_call(MpCallgrindGraph *graph, const MpSpelling *callee, gint64 calls,
+gboolean mp_callgrind_graph_call(MpCallgrindGraph *graph, const MpRawName *callee, gint64 calls,
                                  guint32 line, const gint64 *costs, guint n_costs);
 
 G_GNUC_WARN_UNUSED_RESULT
 gboolean mp_callgrind_graph_add(MpCallgrindGraph *graph, MpColumnId column, guint32 index,
                                 const gint64 *costs, guint n_costs);
 
-/* After the last block is closed: settles who was called, and which inclusive costs are exact. */
+/* After the last block is closed: decides who was called, and which inclusive costs are exact. */
 gboolean mp_callgrind_graph_finish(MpCallgrindGraph *graph, MpPosition at, GError **error);

@@ -42,9 +42,9 @@ typedef struct {
     const char *file;          /* of the cost lines: the function's, or one inlined into it */
     gboolean has_function_file;
     gboolean in_block;
-    gboolean lost_block; /* its "fn=" line was damaged, so its costs are nobody's */
+    gboolean lost_block; /* its "fn=" line was damaged, so its costs belong to no function */
     MpFunctionId function;
-    MpSpelling callee;
+    MpRawName callee;
     gboolean has_callee_object, has_callee_file;
     gboolean lost_callee;
     MpNextCost next;

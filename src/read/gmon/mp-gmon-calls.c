@@ -1,7 +1,8 @@
 /*
  * From arcs between addresses to arcs between functions. The runtime rounds a return address down
  * to a slot of two pointers, so a slot in which one function ends and the next starts could be of
- * either. The machine code settles that where it can be read, and else the room that each has.
+ * either. The machine code decides that where it can be read, and else how much of the slot each
+ * function covers.
  */
 #include "read/gmon/mp-gmon-attribute.h"
 
@@ -20,7 +21,7 @@ typedef struct {
     guint64 slot_bytes;     /* 1 if return addresses are exact */
     guint64 prologue_bytes; /* the fewest that any function has before mcount returns */
     gint64 tail_call_budget;
-    gint64 stray_calls;
+    gint64 unmatched_calls;
 } Linking;
 
 static inline void prefetch_function(const Linking *linking, guint64 later, guint64 sooner)
@@ -114,7 +115,7 @@ static guint32 find_by_indirect_call(const Linking *linking, const MpCodeSection
 }
 
 /* The extent with the most places in the slot that a call could return to. */
-static guint32 find_by_room(const Linking *linking, guint64 from)
+static guint32 find_by_overlap(const Linking *linking, guint64 from)
 {
     const MpProgram *program = linking->program;
     guint64 end = from + linking->slot_bytes;
@@ -172,7 +173,7 @@ static guint32 find_caller(Linking *linking, guint64 from, guint32 callee)
         if (caller != MP_NONE)
             return caller;
     }
-    return find_by_room(linking, from);
+    return find_by_overlap(linking, from);
 }
 
 /* A function whose symbol was stripped still has its calls, under its address. */
@@ -193,7 +194,7 @@ static gboolean link_arc(Linking *linking, MpGmonArc raw)
     MpArc arc = { .calls = raw.calls };
 
     if (callee == MP_NONE)
-        linking->stray_calls += raw.calls;
+        linking->unmatched_calls += raw.calls;
     arc.callee = callee != MP_NONE ? mp_gmon_function(attribution, callee)
                                    : nameless_function(profile, raw.self);
     if (caller == MP_NONE)
@@ -216,7 +217,7 @@ gboolean mp_gmon_attribute_calls(MpGmonAttribution *attribution, GError **error)
         if (!link_arc(&linking, g_array_index(arcs, MpGmonArc, i)))
             return mp_fail_overflow(error, (MpPosition){ .path = reading->input->path });
     }
-    if (linking.stray_calls > 0 && linking.program->image->origin != MP_SYMBOLS_DYNAMIC)
+    if (linking.unmatched_calls > 0 && linking.program->image->origin != MP_SYMBOLS_DYNAMIC)
         mp_warn(reading->profile->warnings, "missing-symbols",
                 "%s has no symbol for some functions that were called; they are shown by address, "
                 "and their cost is in no function",

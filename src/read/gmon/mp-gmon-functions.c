@@ -14,9 +14,9 @@ MpFunctionId mp_gmon_function(MpGmonAttribution *attribution, guint32 index)
                           .file = mp_text(file != NULL ? file : extent->symbol->unit) };
     MpNumberText room;
 
-    /* With debug information, namesakes in one file are copies of one function from a header. */
-    if (file == NULL && extent->namesakes > 0)
-        key.variant = mp_format_integer(&room, (gint64)extent->namesakes + 1);
+    /* With debug information, equal names in one file are copies of a function from a header. */
+    if (file == NULL && extent->duplicate_number > 0)
+        key.variant = mp_format_integer(&room, (gint64)extent->duplicate_number + 1);
 
     MpFunctionId function = mp_profile_intern(profile, &key);
     for (guint32 i = 0; extent->n_names > 1 && i < extent->n_names; i++) {

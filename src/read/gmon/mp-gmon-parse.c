@@ -48,7 +48,7 @@ static gboolean fail_cut(const Parser *parser, const char *expected, GError **er
                       (guint64)(parser->cursor.end - parser->cursor.start) - parser->record.offset);
 }
 
-/* Nearly all bins are empty, so they are passed over four at a time. */
+/* Nearly all bins are empty, so they are skipped four at a time. */
 static GArray *list_hits(MpCursor bins)
 {
     static const guint8 EMPTY[8] = { 0 };

@@ -162,7 +162,7 @@ static gboolean share_histogram(Sharing *sharing, const MpGmonHistogram *histogr
         /* A sum fills bins on purpose, and goes on in further histograms. */
         if (bin.samples >= NEARLY_FULL_BIN && gmon->histograms->len == 1)
             mp_warn(reading->profile->warnings, "bin-near-limit",
-                    "a bin is near its limit of 65,535 samples; the runtime starts again from 0 "
+                    "a bin is near its maximum of 65,535 samples; the runtime starts again from 0 "
                     "after that, so the hottest code may show too little; profile a shorter run");
     }
     return TRUE;

@@ -9,7 +9,7 @@ enum {
     GLIBC_BIN_BYTES = 4,
     SHORT_PROLOGUE_BYTES = 16, /* gmon.sum and some runtimes give the function's own address */
     LONG_PROLOGUE_BYTES = 128,
-    MAX_ARCS_JUDGED = 1024,
+    MAX_ARCS_CHECKED = 1024,
 };
 
 gboolean mp_gmon_is_glibc_histogram(const MpGmonHistogram *histogram, MpGmonTarget target)
@@ -22,7 +22,7 @@ gboolean mp_gmon_is_glibc_histogram(const MpGmonHistogram *histogram, MpGmonTarg
 }
 
 /* Returns: (transfer full) (nullable): what is wrong. */
-static char *judge_histograms(const MpGmon *gmon, const MpImage *image)
+static char *check_histograms(const MpGmon *gmon, const MpImage *image)
 {
     if (gmon->histograms->len == 0)
         return NULL;
@@ -81,32 +81,32 @@ static gboolean could_be_entry(const MpImage *image, guint64 address)
 }
 
 /* Another build moves most functions, so an even sample of the arcs tells as much as all. */
-static char *judge_arcs(const MpGmon *gmon, const MpImage *image)
+static char *check_arcs(const MpGmon *gmon, const MpImage *image)
 {
-    guint judged = 0;
-    guint strays = 0;
+    guint checked = 0;
+    guint unmatched = 0;
     guint64 example = 0;
 
-    for (guint i = 0; i < gmon->arcs->len; i += gmon->arcs->len / MAX_ARCS_JUDGED + 1, judged++) {
+    for (guint i = 0; i < gmon->arcs->len; i += gmon->arcs->len / MAX_ARCS_CHECKED + 1, checked++) {
         guint64 self = g_array_index(gmon->arcs, MpGmonArc, i).self;
 
-        if (!could_be_entry(image, self) && strays++ == 0)
+        if (!could_be_entry(image, self) && unmatched++ == 0)
             example = self;
     }
-    if (strays < MIN(2, judged) || 4 * strays <= judged)
+    if (unmatched < MIN(2, checked) || 4 * unmatched <= checked)
         return NULL;
     return g_strdup_printf("expected calls to the start of functions, found %u of %u elsewhere, "
                            "as at " ADDRESS,
-                           strays, judged, example);
+                           unmatched, checked, example);
 }
 
 gboolean mp_gmon_verify(const MpGmon *gmon, const char *path, const MpImage *image, GError **error)
 {
-    g_autofree char *fault = judge_histograms(gmon, image);
+    g_autofree char *reason = check_histograms(gmon, image);
 
-    if (fault == NULL)
-        fault = judge_arcs(gmon, image);
-    return fault == NULL ||
+    if (reason == NULL)
+        reason = check_arcs(gmon, image);
+    return reason == NULL ||
            mp_fail(error, MP_ERROR_INCOMPATIBLE, "%s: seems to be from another build than %s: %s",
-                   path, image->path, fault);
+                   path, image->path, reason);
 }

@@ -282,7 +282,7 @@ static gboolean add_count(MpMetric *metric, MpFunctionId id, const Row *row, gin
 static gboolean read_count_rows(MpMercuryRun *run, MpReading *reading, MpRecords *records,
                                 MpMetric *metric, gint64 worth, GError **error)
 {
-    g_autoptr(GArray) strays = g_array_new(FALSE, FALSE, sizeof(Row));
+    g_autoptr(GArray) unmatched = g_array_new(FALSE, FALSE, sizeof(Row));
     Row rows[BATCH_ROWS];
     gsize known = 0;
     int count;
@@ -293,7 +293,7 @@ static gboolean read_count_rows(MpMercuryRun *run, MpReading *reading, MpRecords
             MpFunctionId id = mp_address_map_find(&run->addresses, row->values[0]);
 
             if (id == MP_NONE)
-                g_array_append_vals(strays, row, 1);
+                g_array_append_vals(unmatched, row, 1);
             else if (!add_count(metric, id, row, worth))
                 return fail_overflow(reading, row, error);
             known += id != MP_NONE ? 1 : 0;
@@ -301,18 +301,18 @@ static gboolean read_count_rows(MpMercuryRun *run, MpReading *reading, MpRecords
     }
     if (count < 0)
         return FALSE;
-    if (strays->len > known) {
+    if (unmatched->len > known) {
         MpPosition at = { .path = reading->input->path,
-                          .line = g_array_index(strays, Row, 0).line };
+                          .line = g_array_index(unmatched, Row, 0).line };
 
         g_ptr_array_remove(run->profile->metrics, metric);
         return mp_fail_at(error, MP_ERROR_INCOMPATIBLE, at,
                           "expected declared addresses, found %u of %zu that are not: the file "
                           "seems to be left over from another build",
-                          strays->len, strays->len + known);
+                          unmatched->len, unmatched->len + known);
     }
-    for (guint i = 0; i < strays->len; i++) {
-        const Row *row = &g_array_index(strays, Row, i);
+    for (guint i = 0; i < unmatched->len; i++) {
+        const Row *row = &g_array_index(unmatched, Row, i);
 
         if (!add_count(metric, function_at(run, row->values[0]), row, worth))
             return fail_overflow(reading, row, error);

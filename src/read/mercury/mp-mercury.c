@@ -44,7 +44,7 @@ static gboolean read_static_graphs(MpMercuryRun *run, const GPtrArray *paths, GE
     return TRUE;
 }
 
-/* A file that is empty or of another build is passed over, if it was not asked for. */
+/* A file that is empty or of another build is skipped, if it was not asked for. */
 static gboolean read_count_files(MpMercuryRun *run, const char *folder, GError **error)
 {
     static const char *const metrics[] = { "time", "memory-words", "memory-cells" };
