@@ -5,7 +5,6 @@
 #include "cli/mp-destination.h"
 #include "cli/mp-gprof-options.h"
 #include "read/gmon/mp-gmon-parse.h"
-#include "read/gmon/mp-gmon-verify.h"
 #include "symbols/mp-demangle.h"
 #include "write/gprof/mp-gprof-listing.h"
 #include "write/gprof/mp-gprof-source.h"

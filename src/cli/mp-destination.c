@@ -129,7 +129,7 @@ gboolean mp_destination_check(const MpDestinationOptions *options, const MpWrite
     const char *path = options->path;
 
     if (path != NULL && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-        is_an_input(path, runs, traits == &mp_prof_writer))
+        is_an_input(path, runs, traits->lossless))
         return fail_is_input(path, error);
     if (path == NULL || options->format != NULL || mp_path_has_extension(path, traits->extensions))
         return TRUE;

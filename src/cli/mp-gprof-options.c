@@ -15,12 +15,11 @@ static const char USAGE[] =
 
 static const char CLOSING[] = "gprof's other flags are refused. The manual is mprofc-gprof(1).\n";
 
-static void add_symspec(MpGprofOptions *options, const char *text, MpGprofUse use,
-                        gboolean excludes)
+static gboolean add_symspec(MpGprofOptions *options, const char *text, MpGprofUse use,
+                            gboolean excludes)
 {
-    MpGprofSymspec symspec = { text, use, excludes };
-
-    g_array_append_val(options->symspecs, symspec);
+    g_array_append_val(options->symspecs, ((MpGprofSymspec){ text, use, excludes }));
+    return TRUE;
 }
 
 /* With a symspec, even the flag that drops a listing asks for it. */
@@ -34,9 +33,7 @@ static gboolean choose(MpGprofOptions *options, MpGprofUse use, const char *syms
     *choice = (MpGprofChoice){ .wanted = !excludes || symspec != NULL, .mentioned = TRUE };
     if (symspec != NULL && use == MP_GPROF_GRAPH && strchr(symspec, '/') != NULL)
         use = MP_GPROF_ARCS;
-    if (symspec != NULL)
-        add_symspec(options, symspec, use, excludes);
-    return TRUE;
+    return symspec == NULL || add_symspec(options, symspec, use, excludes);
 }
 
 static gboolean show_flat(gpointer options, const char *value, GError **error G_GNUC_UNUSED)
@@ -66,32 +63,27 @@ static gboolean show_source(gpointer options, const char *value, GError **error 
 
 static gboolean drop_entries(gpointer options, const char *value, GError **error G_GNUC_UNUSED)
 {
-    add_symspec(options, value, MP_GPROF_GRAPH, TRUE);
-    return TRUE;
+    return add_symspec(options, value, MP_GPROF_GRAPH, TRUE);
 }
 
 static gboolean drop_time(gpointer options, const char *value, GError **error)
 {
-    add_symspec(options, value, MP_GPROF_TIME, TRUE);
-    return drop_entries(options, value, error);
+    return add_symspec(options, value, MP_GPROF_TIME, TRUE) && drop_entries(options, value, error);
 }
 
 static gboolean keep_entries(gpointer options, const char *value, GError **error G_GNUC_UNUSED)
 {
-    add_symspec(options, value, MP_GPROF_GRAPH, FALSE);
-    return TRUE;
+    return add_symspec(options, value, MP_GPROF_GRAPH, FALSE);
 }
 
 static gboolean keep_time(gpointer options, const char *value, GError **error)
 {
-    add_symspec(options, value, MP_GPROF_TIME, FALSE);
-    return keep_entries(options, value, error);
+    return add_symspec(options, value, MP_GPROF_TIME, FALSE) && keep_entries(options, value, error);
 }
 
 static gboolean drop_arcs(gpointer options, const char *value, GError **error G_GNUC_UNUSED)
 {
-    add_symspec(options, value, MP_GPROF_ARCS, TRUE);
-    return TRUE;
+    return add_symspec(options, value, MP_GPROF_ARCS, TRUE);
 }
 
 static gboolean add_folders(gpointer field, const char *value, GError **error G_GNUC_UNUSED)

@@ -195,34 +195,25 @@ gboolean mp_load_each(const GPtrArray *runs, const MpReadOptions *options, GPtrA
     return done;
 }
 
-typedef struct {
-    MpProfile *profile;
-    gboolean sealed;
-} Sum;
-
 static gboolean add_to_sum(MpProfile *profile, const MpRun *run, gpointer data, GError **error)
 {
-    Sum *sum = data;
-
-    sum->sealed = sum->profile == NULL;
-    if (sum->profile == NULL) {
-        sum->profile = profile;
-        return TRUE;
-    }
-
     g_autoptr(MpProfile) part = profile;
-    return mp_profile_sum(sum->profile, part, run->name, error);
+    MpProfile **sum = data;
+
+    if (*sum != NULL)
+        return mp_profile_sum(*sum, part, run->name, error);
+    *sum = g_steal_pointer(&part);
+    return TRUE;
 }
 
 MpProfile *mp_load_sum(const GPtrArray *runs, const MpReadOptions *options, GError **error)
 {
     g_autoptr(GPtrArray) warnings = mp_warnings_new();
-    Sum sum = { 0 };
-    gboolean loaded = mp_load_each(runs, options, warnings, add_to_sum, &sum, error);
-    g_autoptr(MpProfile) profile = sum.profile;
+    g_autoptr(MpProfile) sum = NULL;
 
-    if (!loaded || profile == NULL || (!sum.sealed && !mp_profile_seal(profile, error)))
+    if (!mp_load_each(runs, options, warnings, add_to_sum, &sum, error) || sum == NULL ||
+        (runs->len > 1 && !mp_profile_seal(sum, error)))
         return NULL;
-    mp_warnings_extend(profile->warnings, warnings);
-    return g_steal_pointer(&profile);
+    mp_warnings_extend(sum->warnings, warnings);
+    return g_steal_pointer(&sum);
 }

@@ -7,11 +7,12 @@
 #include "read/mp-readers.h"
 
 typedef struct {
-    MpText start;
-    const char *later;             /* what the head must hold as well, or NULL */
-    gboolean (*fits)(MpText head); /* in place of those two */
     const char *what;
     const char *advice;
+    MpText start;
+    const char *json_key; /* in place of @start: the first key of a JSON object, with its quotes */
+    const char *later;    /* what the head must hold as well, or NULL */
+    gboolean (*fits)(MpText head); /* in place of all those */
 } Foreign;
 
 #define STARTS(bytes) .start = { bytes, sizeof(bytes) - 1 }
@@ -58,45 +59,6 @@ static gboolean is_pprof_text(MpText head)
            mp_text_has_prefix(line, "threadcreate profile: total ");
 }
 
-/* Whether @head starts a JSON object whose first key is @quoted_key. */
-static gboolean starts_with_key(MpText head, const char *quoted_key)
-{
-    head = mp_text_trim_start(head);
-    return mp_text_take_prefix(&head, "{") &&
-           mp_text_has_prefix(mp_text_trim_start(head), quoted_key);
-}
-
-static gboolean is_json_report(MpText head)
-{
-    return starts_with_key(head, "\"mprofc\"");
-}
-
-static gboolean is_ghc_json(MpText head)
-{
-    return starts_with_key(head, "\"program\"") && mp_text_find(head, "\"cost_centres\"") != NULL;
-}
-
-static gboolean is_v8_profile(MpText head)
-{
-    return starts_with_key(head, "\"nodes\"") && mp_text_find(head, "\"callFrame\"") != NULL;
-}
-
-static gboolean is_trace_events(MpText head)
-{
-    return starts_with_key(head, "\"traceEvents\"");
-}
-
-static gboolean is_speedscope(MpText head)
-{
-    return (starts_with_key(head, "\"$schema\"") && mp_text_find(head, "speedscope") != NULL) ||
-           (starts_with_key(head, "\"shared\"") && mp_text_find(head, "\"frames\"") != NULL);
-}
-
-static gboolean is_dhat(MpText head)
-{
-    return starts_with_key(head, "\"dhatFileVersion\"");
-}
-
 static gboolean is_tar(MpText head)
 {
     const gsize magic_offset = 257;
@@ -107,81 +69,83 @@ static gboolean is_tar(MpText head)
 
 #define BY_PPROF "convert it with: pprof -proto PROGRAM FILE > profile.pb.gz"
 #define EXTRACT "extract it, and name the profiles in it"
+#define AS_FOLDED "have the profiler write folded stacks, as py-spy does with --format raw"
 #define PROFILE_IT "name the profile that running it gave"
 
 static const Foreign FOREIGN[] = {
-    { .fits = is_gperftools_cpu, .what = "a gperftools CPU profile", .advice = BY_PPROF },
-    { .fits = is_pprof_text, .what = "a gperftools or Go profile in text", .advice = BY_PPROF },
-    { STARTS("heap_v2/"), .later = "  t*: ", .what = "a jemalloc heap profile",
-      .advice = "convert it with: jeprof --collapsed PROGRAM FILE > heap.folded" },
-    { .fits = is_pstats,
-      .what = "a Python pstats dump (cProfile)",
-      .advice = "convert it with: pyprof2calltree -i FILE -o callgrind.out" },
-    { .fits = is_ghc_report,
-      .what = "a GHC .prof report",
-      .advice = "convert it with: stackcollapse-ghc -p FILE > stacks.folded" },
-    { .fits = is_ghc_json,
-      .what = "a GHC .prof report in JSON",
-      .advice = "convert it to folded stacks with ghc-prof-aeson-flamegraph" },
-    { STARTS("FLR\0"), .what = "a Java Flight Recorder file",
-      .advice = "convert it with async-profiler's: jfrconv -o collapsed FILE stacks.folded" },
-    { STARTS("\4\10{"), .later = "interval", .what = "a Ruby stackprof dump",
-      .advice = "record it with raw: true, and convert it with: stackprof --stackcollapse FILE" },
-    { STARTS("NYTProf "), .later = "\n:basetime=", .what = "a Perl NYTProf profile",
-      .advice = "convert it with: nytprofcg --file FILE" },
-    { STARTS("v8-version,"), .what = "a V8 log (node --prof)",
-      .advice = "record with: perf record -g node --perf-basic-prof" },
-    { .fits = is_v8_profile,
-      .what = "a V8 .cpuprofile",
-      .advice = "record with: perf record -g node --perf-basic-prof" },
-    { .fits = is_trace_events, .what = "a Chrome trace", .advice = "Perfetto opens it" },
-    { .fits = is_speedscope,
-      .what = "a speedscope file",
-      .advice = "have the profiler write folded stacks, as py-spy does with --format raw" },
-    { STARTS("desc: "), .later = "\ntime_unit: ", .what = "a Massif heap profile",
-      .advice = "record with --xtree-memory=full, which writes a Callgrind file" },
-    { .fits = is_dhat,
-      .what = "a DHAT heap profile",
-      .advice = "record with --tool=massif --xtree-memory=full, which writes a Callgrind file" },
-    { STARTS("Mercury deep profiler "), .what = "Mercury deep profiling data",
-      .advice = "mdprof reads it; for mprofc, build with --profiling or --memory-profiling" },
-    { STARTS("\201rforpl\377"), .what = "LLVM's raw execution counts",
-      .advice = "they hold no costs; llvm-profdata reads them" },
+    { "a gperftools CPU profile", BY_PPROF, .fits = is_gperftools_cpu },
+    { "a gperftools or Go profile in text", BY_PPROF, .fits = is_pprof_text },
+    { "a jemalloc heap profile", "convert it with: jeprof --collapsed PROGRAM FILE > heap.folded",
+      STARTS("heap_v2/"), .later = "  t*: " },
+    { "a Python pstats dump (cProfile)",
+      "convert it with: pyprof2calltree -i FILE -o callgrind.out", .fits = is_pstats },
+    { "a GHC .prof report", "convert it with: stackcollapse-ghc -p FILE > stacks.folded",
+      .fits = is_ghc_report },
+    { "a GHC .prof report in JSON", "convert it to folded stacks with ghc-prof-aeson-flamegraph",
+      .json_key = "\"program\"", .later = "\"cost_centres\"" },
+    { "a Java Flight Recorder file",
+      "convert it with async-profiler's: jfrconv -o collapsed FILE stacks.folded",
+      STARTS("FLR\0") },
+    { "a Ruby stackprof dump",
+      "record it with raw: true, and convert it with: stackprof --stackcollapse FILE",
+      STARTS("\4\10{"), .later = "interval" },
+    { "a Perl NYTProf profile", "convert it with: nytprofcg --file FILE", STARTS("NYTProf "),
+      .later = "\n:basetime=" },
+    { "a V8 log (node --prof)", "record with: perf record -g node --perf-basic-prof",
+      STARTS("v8-version,") },
+    { "a V8 .cpuprofile", "record with: perf record -g node --perf-basic-prof",
+      .json_key = "\"nodes\"", .later = "\"callFrame\"" },
+    { "a Chrome trace", "Perfetto opens it", .json_key = "\"traceEvents\"" },
+    { "a speedscope file", AS_FOLDED, .json_key = "\"$schema\"", .later = "speedscope" },
+    { "a speedscope file", AS_FOLDED, .json_key = "\"shared\"", .later = "\"frames\"" },
+    { "a Massif heap profile", "record with --xtree-memory=full, which writes a Callgrind file",
+      STARTS("desc: "), .later = "\ntime_unit: " },
+    { "a DHAT heap profile",
+      "record with --tool=massif --xtree-memory=full, which writes a Callgrind file",
+      .json_key = "\"dhatFileVersion\"" },
+    { "Mercury deep profiling data",
+      "mdprof reads it; for mprofc, build with --profiling or --memory-profiling",
+      STARTS("Mercury deep profiler ") },
+    { "LLVM's raw execution counts", "they hold no costs; llvm-profdata reads them",
+      STARTS("\201rforpl\377") },
 
-    { .fits = is_json_report,
-      .what = "a JSON report by mprofc",
-      .advice = "to save a profile that can be read again, use --output FILE.prof" },
-    { STARTS("Flat profile:"), .later = "Each sample counts as", .what = "a listing by gprof",
-      .advice = "name the program and its gmon.out" },
-    { STARTS("--------"), .later = "\nProfile data file '",
-      .what = "a listing by callgrind_annotate", .advice = "name the callgrind.out file" },
-    { STARTS("# To display the perf.data header info"), .later = "# Samples: ",
-      .what = "a listing by perf report", .advice = "name perf.data, or what perf script prints" },
+    { "a JSON report by mprofc", "to save a profile that can be read again, use --output FILE.prof",
+      .json_key = "\"mprofc\"" },
+    { "a listing by gprof", "name the program and its gmon.out", STARTS("Flat profile:"),
+      .later = "Each sample counts as" },
+    { "a listing by callgrind_annotate", "name the callgrind.out file", STARTS("--------"),
+      .later = "\nProfile data file '" },
+    { "a listing by perf report", "name perf.data, or what perf script prints",
+      STARTS("# To display the perf.data header info"), .later = "# Samples: " },
 
-    { STARTS("\177ELF"), .what = "an ELF executable",
-      .advice = "name it as a plain file, not compressed or piped, and then its gmon.out" },
-    { STARTS("\317\372\355\376"), .what = "a Mach-O executable", .advice = PROFILE_IT },
-    { STARTS("MZ\220\0"), .what = "a Windows executable", .advice = PROFILE_IT },
+    { "an ELF executable",
+      "name it as a plain file, not compressed or piped, and then its gmon.out",
+      STARTS("\177ELF") },
+    { "a Mach-O executable", PROFILE_IT, STARTS("\317\372\355\376") },
+    { "a Windows executable", PROFILE_IT, STARTS("MZ\220\0") },
 
-    { STARTS("\50\265\57\375"), .what = "data compressed with zstd",
-      .advice = "use: zstdcat FILE | mprofc -" },
-    { STARTS("\3757zXZ\0"), .what = "data compressed with xz",
-      .advice = "use: xzcat FILE | mprofc -" },
-    { STARTS("BZh"), .later = "1AY&SY", .what = "data compressed with bzip2",
-      .advice = "use: bzcat FILE | mprofc -" },
-    { STARTS("\4\42\115\30"), .what = "data compressed with lz4",
-      .advice = "use: lz4cat FILE | mprofc -" },
-    { STARTS("PK\3\4"), .what = "a zip archive", .advice = EXTRACT },
-    { .fits = is_tar, .what = "a tar archive", .advice = EXTRACT },
+    { "data compressed with zstd", "use: zstdcat FILE | mprofc -", STARTS("\50\265\57\375") },
+    { "data compressed with xz", "use: xzcat FILE | mprofc -", STARTS("\3757zXZ\0") },
+    { "data compressed with bzip2", "use: bzcat FILE | mprofc -", STARTS("BZh"),
+      .later = "1AY&SY" },
+    { "data compressed with lz4", "use: lz4cat FILE | mprofc -", STARTS("\4\42\115\30") },
+    { "a zip archive", EXTRACT, STARTS("PK\3\4") },
+    { "a tar archive", EXTRACT, .fits = is_tar },
 };
 
 static gboolean fits(const Foreign *foreign, MpText head)
 {
+    MpText json = mp_text_trim_start(head);
+
     if (foreign->fits != NULL)
         return foreign->fits(head);
-    return head.len >= foreign->start.len &&
-           memcmp(head.data, foreign->start.data, foreign->start.len) == 0 &&
-           (foreign->later == NULL || mp_text_find(head, foreign->later) != NULL);
+    if (foreign->json_key != NULL
+            ? !mp_text_take_prefix(&json, "{") ||
+                  !mp_text_has_prefix(mp_text_trim_start(json), foreign->json_key)
+            : !mp_text_equal((MpText){ head.data, MIN(head.len, foreign->start.len) },
+                             foreign->start))
+        return FALSE;
+    return foreign->later == NULL || mp_text_find(head, foreign->later) != NULL;
 }
 
 static const Foreign *identify(MpText head)

@@ -55,16 +55,6 @@ void mp_image_note_name(MpImage *image, MpText name, guint64 value)
     }
 }
 
-static int compare_places(const void *first, const void *second)
-{
-    const MpSymbol *a = first;
-    const MpSymbol *b = second;
-
-    if (a->address != b->address)
-        return a->address < b->address ? -1 : 1;
-    return (a->place > b->place) - (a->place < b->place);
-}
-
 static guint64 place_key(guint32 item, guint index, gconstpointer symbols)
 {
     const MpSymbol *symbol = (const MpSymbol *)symbols + item;
@@ -95,5 +85,6 @@ static int alias_rank(const MpSymbol *symbol)
 
 int mp_symbol_compare_aliases(const MpSymbol *a, const MpSymbol *b)
 {
-    return alias_rank(a) != alias_rank(b) ? alias_rank(a) - alias_rank(b) : compare_places(a, b);
+    return alias_rank(a) != alias_rank(b) ? alias_rank(a) - alias_rank(b)
+                                          : (a->place > b->place) - (a->place < b->place);
 }

@@ -75,8 +75,7 @@ static void write_every_format(const MpProfile *profile, const MpReportOptions *
 
     for (gsize i = 0; mp_writer_at(i) != NULL; i++) {
         const MpWriter *writer = mp_writer_at(i);
-        if (writers == FUZZ_SOME_WRITERS && writer != &mp_prof_writer &&
-            mp_hash_pair(choices, i) % 6 != 0)
+        if (writers == FUZZ_SOME_WRITERS && !writer->lossless && mp_hash_pair(choices, i) % 6 != 0)
             continue;
 
         g_autoptr(MpOutput) out = mp_output_new_memory();
@@ -85,7 +84,7 @@ static void write_every_format(const MpProfile *profile, const MpReportOptions *
 
         if (!writer->binary && memchr(text.data, '\033', text.len) != NULL)
             g_error("%s wrote an escape character", writer->name);
-        if (written && writer == &mp_prof_writer)
+        if (written && writer->lossless)
             check_saved(text, report);
     }
 }

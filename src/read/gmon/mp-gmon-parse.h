@@ -1,4 +1,4 @@
-/* The first step in reading a gmon.out: from its bytes to bins and arcs. */
+/* The first step in reading a gmon.out: from its bytes to bins and arcs that fit the program. */
 #pragma once
 #include "model/mp-gmon.h"
 #include "symbols/mp-image.h"
@@ -12,3 +12,9 @@ gboolean mp_gmon_recognise(MpText head);
  */
 MpGmon *mp_gmon_parse(MpText bytes, const char *path, const MpImage *image, MpGmonLayout layout,
                       GError **error);
+
+/* Fails, with MP_ERROR_INCOMPATIBLE, if the addresses in @gmon are clearly not those of @image. */
+gboolean mp_gmon_verify(const MpGmon *gmon, const char *path, const MpImage *image, GError **error);
+
+/* Whether @histogram has just the bins that glibc makes for its range. */
+gboolean mp_gmon_is_glibc_histogram(const MpGmonHistogram *histogram, MpGmonTarget target);

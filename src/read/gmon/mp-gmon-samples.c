@@ -4,7 +4,7 @@
  */
 #include "read/gmon/mp-gmon-attribute.h"
 
-#include "read/gmon/mp-gmon-verify.h"
+#include "read/gmon/mp-gmon-parse.h"
 
 enum {
     FRACTION_DECIMALS = 6,

@@ -1,4 +1,5 @@
-#include "read/gmon/mp-gmon-verify.h"
+/* Nothing in a gmon.out names the program that wrote it, so its addresses have to show that. */
+#include "read/gmon/mp-gmon-parse.h"
 
 #include "symbols/mp-address-order.h"
 #include "symbols/mp-x86.h"
