@@ -14,7 +14,7 @@ AC_PROG_AWK
 AM_PROG_AR
 LT_INIT
 
-PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 zlib libzstd libelf libdw yajl >= 2.1 jansson])
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 zlib libzstd libelf libdw yajl >= 2.1])
 AC_CHECK_HEADER([libiberty/demangle.h], [], [AC_MSG_ERROR([libiberty's headers are needed])],
                 [#define HAVE_DECL_BASENAME 1])
 AC_CHECK_LIB([iberty], [rust_demangle_callback], [DEPS_LIBS="$DEPS_LIBS -liberty -lm"],

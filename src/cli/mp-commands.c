@@ -36,11 +36,6 @@ static const Command *find_command(const char *name)
     return NULL;
 }
 
-gboolean mp_is_subcommand(const char *word)
-{
-    return find_command(word) != NULL;
-}
-
 /* After options are parsed, argv[optind] is the first operand. */
 static void explain_late_subcommand(int argc, char **argv, GError **error)
 {

@@ -12,8 +12,6 @@ enum {
 /* Runs the command that the program's name or its first argument chooses. */
 int mp_commands_dispatch(int argc, char **argv, GError **error);
 
-gboolean mp_is_subcommand(const char *word);
-
 /* Where one sets @error, main prints it. */
 int mp_command_report(int argc, char **argv, GError **error);
 int mp_command_diff(int argc, char **argv, GError **error);

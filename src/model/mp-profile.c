@@ -309,22 +309,6 @@ gboolean mp_profile_intern_arc(MpProfile *profile, MpIndex *index, MpArc arc, gu
     return TRUE;
 }
 
-void mp_profile_clear_arcs(MpProfile *profile)
-{
-    for (guint32 i = 0; i < profile->arcs.count; i++)
-        profile->all_calls -= profile->arcs.items[i].calls;
-    for (guint i = 0; i < profile->metrics->len; i++)
-        mp_column_clear(&mp_profile_metric(profile, i)->columns[MP_COLUMN_ARC]);
-    mp_arcs_clear(&profile->arcs);
-}
-
-void mp_profile_take_stacks(MpProfile *profile, MpStacks *out_stacks)
-{
-    profile->all_calls -= profile->stacks.calls.magnitude;
-    *out_stacks = profile->stacks;
-    profile->stacks = (MpStacks){ 0 };
-}
-
 static void derive_self_from_stacks(const MpProfile *profile, MpMetric *metric)
 {
     MpColumn *self = &metric->columns[MP_COLUMN_SELF];
@@ -428,24 +412,6 @@ const MpLabel *mp_profile_label_unit(const MpProfile *profile, MpText key)
             return label;
     }
     return NULL;
-}
-
-gboolean mp_profile_has_filter(const MpProfile *profile, const char *option)
-{
-    for (guint i = 0; i < profile->filters->len; i++) {
-        MpText filter = mp_text(profile->filters->pdata[i]);
-
-        if (mp_text_is(mp_text_take_word(&filter), option))
-            return TRUE;
-    }
-    return FALSE;
-}
-
-gboolean mp_profile_is_narrowed(const MpProfile *profile)
-{
-    return mp_profile_has_filter(profile, "--focus") ||
-           mp_profile_has_filter(profile, "--ignore") || mp_profile_has_filter(profile, "--hide") ||
-           mp_profile_has_filter(profile, "--where");
 }
 
 gint64 mp_profile_samples(const MpProfile *profile, const MpMetric *metric)

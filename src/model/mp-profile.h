@@ -133,12 +133,6 @@ gboolean mp_profile_add_arc(MpProfile *profile, MpArc arc, guint32 *out_arc);
 G_GNUC_WARN_UNUSED_RESULT
 gboolean mp_profile_intern_arc(MpProfile *profile, MpIndex *index, MpArc arc, guint32 *out_arc);
 
-/* Removes all arcs and their costs, so that others can take their place. */
-void mp_profile_clear_arcs(MpProfile *profile);
-
-/* Moves the stacks to @out_stacks, and leaves none. Their costs are for the caller to move. */
-void mp_profile_take_stacks(MpProfile *profile, MpStacks *out_stacks);
-
 /*
  * Merges arcs, and derives totals and the self costs of metrics with stacks. Afterwards each
  * MP_COLUMN_SELF has a cost for every function. More may be added, and the profile sealed again.
@@ -159,11 +153,13 @@ void mp_profile_copy_label_units(MpProfile *profile, const MpProfile *from);
 /* Returns: (transfer none) (nullable): the item of label_units for @key. */
 const MpLabel *mp_profile_label_unit(const MpProfile *profile, MpText key);
 
-/* Whether the profile has been through @option, such as "--group-by". */
-gboolean mp_profile_has_filter(const MpProfile *profile, const char *option);
-
 /* Whether filters have dropped or moved cost, and not just grouped it or taken overhead off. */
-gboolean mp_profile_is_narrowed(const MpProfile *profile);
+static inline gboolean mp_profile_is_narrowed(const MpProfile *profile)
+{
+    return (profile->filter_kinds &
+            (MP_FILTER_FOCUS | MP_FILTER_IGNORE | MP_FILTER_HIDE | MP_FILTER_WHERE |
+             MP_FILTER_ROOT | MP_FILTER_LEAF | MP_FILTER_TIME)) != 0;
+}
 
 /* How many samples lie behind @metric, or MP_UNKNOWN if it is not sampled. */
 gint64 mp_profile_samples(const MpProfile *profile, const MpMetric *metric);
