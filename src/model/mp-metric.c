@@ -2,6 +2,11 @@
 
 #include "base/mp-memory.h"
 
+/* Fewer weights than this may well share a divisor by chance, or by being round numbers. */
+enum {
+    MIN_WEIGHTS_FOR_PERIOD = 8
+};
+
 static const char *const EVIDENCE_NAMES[] = { "none", "estimated", "arcs", "stacks" };
 static const char *const KIND_NAMES[] = { "exact", "sampled", "timed" };
 
@@ -97,10 +102,14 @@ gint64 mp_metric_period(const MpMetric *metric)
     const MpColumn *column =
         &metric->columns[metric->evidence == MP_EVIDENCE_STACKS ? MP_COLUMN_NODE : MP_COLUMN_SELF];
     gint64 divisor = 0;
+    gint64 largest = 0;
+    gsize weights = 0;
 
     if (metric->period > 0)
         return metric->period;
     for (gsize i = 0; i < column->capacity && divisor != 1; i++) {
+        weights += column->costs[i] != 0 ? 1 : 0;
+        largest = MAX(largest, ABS(column->costs[i]));
         for (gint64 other = ABS(column->costs[i]); other != 0;) {
             gint64 remainder = divisor % other;
 
@@ -108,7 +117,7 @@ gint64 mp_metric_period(const MpMetric *metric)
             other = remainder;
         }
     }
-    return MAX(divisor, 1);
+    return weights >= MIN_WEIGHTS_FOR_PERIOD && divisor < largest ? divisor : 1;
 }
 
 void mp_metric_free(MpMetric *metric)

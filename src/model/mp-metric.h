@@ -125,7 +125,7 @@ G_GNUC_WARN_UNUSED_RESULT gboolean mp_metric_scale(MpMetric *metric, gint64 fact
 /* Moves to @decimals, which is no fewer than it has. FALSE on overflow. */
 G_GNUC_WARN_UNUSED_RESULT gboolean mp_metric_set_decimals(MpMetric *metric, guint decimals);
 
-/* The cost of one sample: the stated period, or else the greatest common divisor of the costs. */
+/* The cost of one sample: the stated period, or a divisor that many different costs share, or 1. */
 gint64 mp_metric_period(const MpMetric *metric);
 
 void mp_metric_free(MpMetric *metric);

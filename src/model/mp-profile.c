@@ -63,6 +63,7 @@ void mp_profile_free(MpProfile *profile)
     g_free(profile->functions);
     mp_index_clear(&profile->function_index);
     mp_index_clear(&profile->line_index);
+    mp_index_clear(&profile->identity_index);
     mp_arcs_clear(&profile->arcs);
     mp_stacks_clear(&profile->stacks);
     g_array_unref(profile->lines);
@@ -426,6 +427,9 @@ gint64 mp_profile_samples(const MpProfile *profile, const MpMetric *metric)
         return metric->samples;
 
     gint64 period = mp_metric_period(metric);
+    if (period == 1 && metric->period == 0 && strcmp(metric->unit.name, MP_COUNT) != 0)
+        return MP_UNKNOWN;
+
     gint64 remainder = ABS(metric->total) % period;
     return ABS(metric->total) / period + (remainder >= period - remainder ? 1 : 0);
 }

@@ -52,6 +52,8 @@ typedef struct {
     gsize function_capacity;
     MpIndex function_index;
     MpIndex line_index;
+    MpIndex identity_index; /* of the first @n_identified functions, for summing */
+    guint32 n_identified;
     gint64 all_calls;
 } MpProfile;
 
@@ -161,7 +163,7 @@ static inline gboolean mp_profile_is_narrowed(const MpProfile *profile)
              MP_FILTER_ROOT | MP_FILTER_LEAF | MP_FILTER_TIME)) != 0;
 }
 
-/* How many samples lie behind @metric, or MP_UNKNOWN if it is not sampled. */
+/* How many samples lie behind @metric, or MP_UNKNOWN if it is not sampled or does not tell. */
 gint64 mp_profile_samples(const MpProfile *profile, const MpMetric *metric);
 
 /*
@@ -176,7 +178,7 @@ static inline double mp_metric_node_variance(const MpMetric *metric, MpNodeId no
     return node < metric->n_squares ? metric->squares[node] : 0;
 }
 
-/* The cost of one sample of @metric, on average; 0 if it is not sampled. */
+/* The cost of one sample of @metric, on average; 0 if the number of samples is unknown. */
 double mp_profile_mean_weight(const MpProfile *profile, const MpMetric *metric);
 
 /* Returns: (transfer full): for each function, whether the profile says anything of it. */

@@ -33,6 +33,22 @@ gboolean mp_profile_same_filters(const MpProfile *a, const MpProfile *b)
     return TRUE;
 }
 
+/*
+ * Flat counts that do not say what they count may be clock ticks in one input and words in
+ * another. Those differ by orders of magnitude, which runs of one program do not.
+ */
+static gboolean may_count_the_same(const MpProfile *sum, const MpMetric *a, const MpProfile *part,
+                                   const MpMetric *b)
+{
+    double ours = (double)a->total / (double)sum->runs;
+    double theirs = (double)b->total / (double)part->runs;
+    const MpMetric *larger = ours > theirs ? a : b;
+    double factor = a->kind_is_guessed && b->kind_is_guessed ? 100 : 10;
+
+    return a->evidence != MP_EVIDENCE_NONE || strcmp(a->unit.name, MP_COUNT) != 0 ||
+           !larger->kind_is_guessed || MAX(ours, theirs) <= MAX(1000, factor * MIN(ours, theirs));
+}
+
 static gboolean check_compatible(const MpProfile *sum, const MpProfile *part, const char *name,
                                  GError **error)
 {
@@ -48,6 +64,14 @@ static gboolean check_compatible(const MpProfile *sum, const MpProfile *part, co
                            "\"%s\", and theirs is \"%s\"",
                            name, metric->name, mp_evidence_name(match->evidence),
                            mp_evidence_name(metric->evidence));
+        }
+        if (match != NULL && !may_count_the_same(sum, metric, part, match)) {
+            return mp_fail(
+                error, MP_ERROR_INCOMPATIBLE,
+                "%s: cannot be summed with the inputs before it: they do not all say what they "
+                "count, and their totals are so far apart that one may be ticks and another words; "
+                "if all count the same thing, say so with --unit, --exact or --period",
+                name);
         }
         shared += match != NULL ? 1 : 0;
     }
