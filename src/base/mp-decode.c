@@ -1,13 +1,16 @@
 #include "base/mp-decode.h"
 
+#include "base/mp-cursor.h"
+#include "base/mp-line-prefix.h"
+
 #define ZLIB_CONST
 #include <zlib.h>
+#include <zstd.h>
 
 enum {
     GZIP_WINDOW_BITS = 16 + MAX_WBITS,
-    MAX_GZIP_LAYERS = 2, /* pprof's files are gzip already, and CI may compress them again */
-    MAX_TIMESTAMP_BYTES = 48,
-    STREAM_BYTES = 3,
+    MAX_COMPRESSED_LAYERS = 2, /* pprof's files are gzip already, and CI may compress them again */
+    ZSTD_MAGIC_BYTES = 4,
 };
 
 static const char GZIP_MAGIC[] = "\x1f\x8b";
@@ -18,12 +21,13 @@ typedef struct {
     gboolean in_member;
 } Gunzip;
 
-static gssize fail_gzip(const MpSource *source, const char *found, GError **error)
+static gssize fail_compressed(const MpSource *source, const char *format, const char *found,
+                              GError **error)
 {
     const MpSource *compressed = source->upstream;
     MpPosition at = { source->name, 0, compressed->pulled - mp_source_buffered(compressed).len };
 
-    mp_fail_at(error, MP_ERROR_MALFORMED, at, "expected more gzip data, found %s", found);
+    mp_fail_at(error, MP_ERROR_MALFORMED, at, "expected more %s data, found %s", format, found);
     return -1;
 }
 
@@ -46,7 +50,7 @@ static gssize pull_gunzip(MpSource *source, char *out, gsize size, GError **erro
         if (compressed.len == 0 && (!gunzip->in_member || source->upstream->error != NULL))
             return mp_source_end(source->upstream, error);
         if (!gunzip->in_member && !mp_text_has_prefix(compressed, GZIP_MAGIC))
-            return fail_gzip(source, "other bytes after its end", error);
+            return fail_compressed(source, "gzip", "other bytes after its end", error);
 
         stream->next_in = (const Bytef *)compressed.data;
         stream->avail_in = (uInt)compressed.len;
@@ -58,9 +62,10 @@ static gssize pull_gunzip(MpSource *source, char *out, gsize size, GError **erro
         if (status == Z_STREAM_END)
             inflateReset(stream);
         else if (status == Z_BUF_ERROR)
-            return fail_gzip(source, "the end of the file", error);
+            return fail_compressed(source, "gzip", "the end of the file", error);
         else if (status != Z_OK && stream->avail_out == room)
-            return fail_gzip(source, stream->msg != NULL ? stream->msg : "damage", error);
+            return fail_compressed(source, "gzip", stream->msg != NULL ? stream->msg : "damage",
+                                   error);
     }
     return (gssize)(room - stream->avail_out);
 }
@@ -78,6 +83,62 @@ static MpSource *gunzip_source(MpSource *compressed)
     if (inflateInit2(&gunzip->stream, GZIP_WINDOW_BITS) != Z_OK)
         g_error("cannot allocate a gzip decoder");
     return mp_source_new(compressed->name, pull_gunzip, gunzip, free_gunzip, compressed);
+}
+
+typedef struct {
+    ZSTD_DStream *stream;
+    gboolean in_frame;
+} Unzstd;
+
+/* pzstd starts with a frame that is to be skipped. */
+static gboolean is_zstd(MpText start)
+{
+    MpCursor cursor = mp_cursor(start);
+    guint64 magic = mp_cursor_uint(&cursor, ZSTD_MAGIC_BYTES);
+
+    return magic == ZSTD_MAGICNUMBER ||
+           (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+static gssize pull_unzstd(MpSource *source, char *out, gsize size, GError **error)
+{
+    Unzstd *unzstd = source->state;
+    ZSTD_outBuffer to = { out, size, 0 };
+
+    while (to.pos == 0) {
+        MpText compressed = mp_source_peek(source->upstream, ZSTD_MAGIC_BYTES);
+        ZSTD_inBuffer from = { compressed.data, compressed.len, 0 };
+
+        if (compressed.len == 0 && (!unzstd->in_frame || source->upstream->error != NULL))
+            return mp_source_end(source->upstream, error);
+        if (!unzstd->in_frame && !is_zstd(compressed))
+            return fail_compressed(source, "zstd", "other bytes after its end", error);
+
+        size_t status = ZSTD_decompressStream(unzstd->stream, &to, &from);
+        if (ZSTD_isError(status))
+            return fail_compressed(source, "zstd", ZSTD_getErrorName(status), error);
+        if (compressed.len == 0 && to.pos == 0)
+            return fail_compressed(source, "zstd", "the end of the file", error);
+        mp_source_consume(source->upstream, from.pos);
+        unzstd->in_frame = status != 0;
+    }
+    return (gssize)to.pos;
+}
+
+static void free_unzstd(gpointer state)
+{
+    ZSTD_freeDStream(((Unzstd *)state)->stream);
+    g_free(state);
+}
+
+static MpSource *unzstd_source(MpSource *compressed)
+{
+    Unzstd *unzstd = g_new0(Unzstd, 1);
+
+    unzstd->stream = ZSTD_createDStream();
+    if (unzstd->stream == NULL)
+        g_error("cannot allocate a zstd decoder");
+    return mp_source_new(compressed->name, pull_unzstd, unzstd, free_unzstd, compressed);
 }
 
 static gssize pull_utf16(MpSource *source, char *out, gsize size, GError **error)
@@ -105,120 +166,6 @@ static gssize pull_utf16(MpSource *source, char *out, gsize size, GError **error
 static void close_converter(gpointer converter)
 {
     g_iconv_close(converter);
-}
-
-static gboolean take_pattern(MpText *text, const char *pattern)
-{
-    gsize len = strlen(pattern);
-
-    if (text->len < len)
-        return FALSE;
-    for (gsize i = 0; i < len; i++) {
-        if (pattern[i] == '0' ? !mp_is_digit(text->data[i]) : text->data[i] != pattern[i])
-            return FALSE;
-    }
-    *text = mp_text_skip(*text, len);
-    return TRUE;
-}
-
-/* GitLab goes on with a stream, as in "01O ", or "01O+" for the rest of a line that it broke. */
-static void take_stream(MpText *rest)
-{
-    const char *at = rest->data;
-
-    if (rest->len >= 4 && g_ascii_isxdigit(at[0]) && g_ascii_isxdigit(at[1]) &&
-        (at[2] == 'O' || at[2] == 'E') && (at[3] == ' ' || at[3] == '+'))
-        *rest = mp_text_skip(*rest, 4);
-}
-
-/* The length of "2026-01-31T12:00:00.1234567Z " at the start of @line, or 0. Jenkins adds [ ]. */
-static gsize timestamp_length(MpText line)
-{
-    MpText rest = { line.data, MIN(line.len, MAX_TIMESTAMP_BYTES) };
-
-    mp_text_take_prefix(&rest, UTF8_BOM); /* logs that were joined keep each part's */
-
-    gboolean in_brackets = take_pattern(&rest, "[");
-    if (!take_pattern(&rest, "0000-00-00T00:00:00"))
-        return 0;
-    if (take_pattern(&rest, ".0") || take_pattern(&rest, ",0")) {
-        while (take_pattern(&rest, "0")) {
-        }
-    }
-    if (take_pattern(&rest, "+00") || take_pattern(&rest, "-00")) {
-        if (!take_pattern(&rest, ":00"))
-            take_pattern(&rest, "00");
-    } else {
-        take_pattern(&rest, "Z");
-    }
-    if (in_brackets && !take_pattern(&rest, "]"))
-        return 0;
-    if (take_pattern(&rest, " "))
-        take_stream(&rest);
-    else if (rest.data != mp_text_end(line) && rest.data[0] != '\n' && rest.data[0] != '\r')
-        return 0;
-    return (gsize)(rest.data - line.data);
-}
-
-typedef struct {
-    gboolean in_line;
-    gboolean newline_pending;  /* held back, in case the next line is the rest of this one */
-    char stream[STREAM_BYTES]; /* GitLab's, of the last line */
-} TimestampFilter;
-
-/* Takes the timestamp that @in starts with. Returns whether the line is the rest of the one before.
- */
-static gboolean take_timestamp(MpSource *source, TimestampFilter *state, MpText in)
-{
-    gsize length = timestamp_length(in);
-    const char *stream = length > 0 ? in.data + length - STREAM_BYTES - 1 : "   ";
-    gboolean is_rest =
-        stream[STREAM_BYTES] == '+' && memcmp(stream, state->stream, STREAM_BYTES) == 0;
-
-    memcpy(state->stream, stream, STREAM_BYTES);
-    mp_source_consume(source->upstream, length);
-    return is_rest;
-}
-
-static gssize pull_without_timestamps(MpSource *source, char *out, gsize size, GError **error)
-{
-    TimestampFilter *state = source->state;
-    gsize written = 0;
-
-    while (written < size) {
-        MpText in = mp_source_peek(source->upstream, MAX_TIMESTAMP_BYTES + 1);
-
-        if (!state->in_line) {
-            if ((in.len == 0 || !take_timestamp(source, state, in)) && state->newline_pending)
-                out[written++] = '\n';
-            state->in_line = TRUE;
-            continue;
-        }
-        if (in.len == 0)
-            return written > 0 ? (gssize)written : mp_source_end(source->upstream, error);
-
-        gsize count = MIN(in.len, size - written);
-        const char *newline = memchr(in.data, '\n', count);
-
-        count = newline != NULL ? (gsize)(newline - in.data) : count;
-        memcpy(out + written, in.data, count);
-        mp_source_consume(source->upstream, count + (newline != NULL ? 1 : 0));
-        written += count;
-        state->in_line = newline == NULL;
-        state->newline_pending = newline != NULL;
-    }
-    return (gssize)written;
-}
-
-static gboolean has_timestamps(MpText head)
-{
-    if (memchr(head.data, '\0', MIN(head.len, 1024)) != NULL)
-        return FALSE;
-    for (guint lines = 0; head.len > 0 && lines < 100; lines++) {
-        if (timestamp_length(mp_text_take_line(&head)) > 0)
-            return TRUE;
-    }
-    return FALSE;
 }
 
 /* Each CR or CRLF becomes one LF. The state is whether the last byte was a CR. */
@@ -263,9 +210,13 @@ static gboolean has_bare_returns(MpText head)
 
 MpSource *mp_decode(MpSource *source)
 {
-    for (int layer = 0; layer < MAX_GZIP_LAYERS; layer++) {
-        if (mp_text_has_prefix(mp_source_peek(source, 2), GZIP_MAGIC))
+    for (int layer = 0; layer < MAX_COMPRESSED_LAYERS; layer++) {
+        MpText magic = mp_source_peek(source, ZSTD_MAGIC_BYTES);
+
+        if (mp_text_has_prefix(magic, GZIP_MAGIC))
             source = gunzip_source(source);
+        else if (is_zstd(magic))
+            source = unzstd_source(source);
     }
 
     MpText start = mp_source_peek(source, 2);
@@ -283,8 +234,5 @@ MpSource *mp_decode(MpSource *source)
 
     if (has_bare_returns(mp_source_peek(source, MP_HEAD_BYTES)))
         source = mp_source_new(source->name, pull_line_feeds, g_new0(gboolean, 1), g_free, source);
-    if (has_timestamps(mp_source_peek(source, MP_HEAD_BYTES)))
-        source = mp_source_new(source->name, pull_without_timestamps, g_new0(TimestampFilter, 1),
-                               g_free, source);
-    return source;
+    return mp_remove_line_prefixes(source);
 }

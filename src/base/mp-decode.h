@@ -6,8 +6,8 @@
 #define MP_HEAD_BYTES (64 << 10)
 
 /*
- * Takes @source and returns one that gives its content: decompressed, recoded from UTF-16,
- * without a byte-order mark, with LF where all lines end in CR alone, and without the time that a
- * CI service puts before each line.
+ * Takes @source and returns one that gives its content: decompressed from gzip or zstd, recoded
+ * from UTF-16, without a byte-order mark, with LF where all lines end in CR alone, and without a
+ * prefix that every line has (see mp-line-prefix.h).
  */
 MpSource *mp_decode(MpSource *source);

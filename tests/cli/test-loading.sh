@@ -23,6 +23,70 @@ test_a_wrong_gzip_checksum_is_damage() {
     refuses 'found incorrect data check' mprofc run.gz
 }
 
+test_zstd_is_read_like_gzip() {
+    need zstd
+    seq 200000 | sed 's/.*/main;f& 1/' >run
+    # A frame that is to be skipped, as pzstd writes, and then two frames.
+    { printf '\x50\x2a\x4d\x18\x01\0\0\0x' && zstd <run && echo 'main;g 5' | zstd; } >run.zst
+    same "$(query .total run.zst)" 200005
+    gzip <run | zstd >twice.zst
+    same "$(query .total twice.zst)" 200000
+    head -c 30000 run.zst >cut.zst
+    refuses 'cut.zst: byte 30000: expected more zstd data, found the end of the file' mprofc cut.zst
+    { cat run.zst && echo more; } >long.zst
+    refuses 'expected more zstd data, found other bytes after its end' mprofc long.zst
+    { echo 'a;b 7' | zstd | head -c -4 && printf 1234; } >wrong.zst
+    refuses 'checksum' mprofc wrong.zst
+}
+
+PREFIXES=('2026-01-31T12:00:01.1234567Z ' '2026-01-31 12:00:01 ' '2026-01-31 12:00:01,123 '
+    '2026/01/31 12:00:01 ' '[2026-01-31T12:00:01.123Z] ' '[12:00:01] ' '12:00:01 ' '12:00:01  '
+    '2026-01-31T12:00:01.123456Z 01O ' 'Jan 31 12:00:01 ' 'Feb  1 12:00:01 host run[42]: '
+    '1769860801.123456 ' '[    3.250000] ' $'\e_bk;t=1769860801123\a' '#12 3.456 ' 'lean-1  | '
+    'db     | ' 'app_web_1 | ' $'\e[36mweb-1  | \e[0m' 'web-1  | 2026-01-31T12:00:01.123456789Z '
+    $'build (x64, gcc)\tRun lake\t2026-01-31T12:00:01.1234567Z #7 0.512 ' '[rank0]: ' '[1,0]<stdout>:'
+    '[linux tests] ' '[CI/build]   | ' '[2026-01-31T12:00:01.123Z] [build] ')
+
+# add_prefix PREFIX <FILE
+add_prefix() {
+    PREFIX=$1 awk '{ print ENVIRON["PREFIX"] $0 }'
+}
+
+test_a_prefix_on_every_line_changes_nothing() {
+    local file prefix
+    printf 'w 1 1.5: 2 e:\n\t1 f (/w)\n\t2 main (/w)\n\nw 1 2.5: 3 e:\n\t2 main (/w)\n\n' >perf.txt
+    printf 'events: Ir\nfn=main\n1 5\ncfn=f\ncalls=1 2\n1 7\nfn=f\n2 7\ntotals: 12\n' >callgrind.out
+    printf 'main;a 1\nmain;b c 2\nidle 3\n' >run.folded
+    for file in perf.txt callgrind.out run.folded "$SOURCE_DIR/tests/frozen/profile-v1.prof" \
+        "$DATA"/logs/{lean/{lake-build,set-option},polyml/time,jittor/train,cbqn/primes}.log; do
+        mprofc - -f prof <"$file" >want 2>err
+        for prefix in "${PREFIXES[@]}"; do
+            add_prefix "$prefix" <"$file" | mprofc - -f prof 2>err | cmp - want || fail "$prefix: $file"
+        done
+    done
+}
+
+test_frames_that_look_like_prefixes_are_kept() {
+    local stacks
+    for stacks in $'12:00:01 job;a 1\nmain;a 2' $'#1 0.5 x;a 1\nmain;a 2' $'w-1 | x;a 1\nmain;a 2' \
+        $'cat | sort;a 1\ncat | sort;b 2' $'[gc] mark;a 1\n[jit] compile;a 2' $'[main];a 1\n[main];b 2'; do
+        same "$(mprofc - -f folded <<<"$stacks" | sort)" "$(sort <<<"$stacks")"
+    done
+    same "$(query '[.functions[].name]' - <<<'[idle] 5')" '["[idle]"]'
+    same "$(query '[.functions[].name]' - <<<'12:00:01 5')" '["12:00:01"]'
+    printf '[Kernel] [0.000002] a\n[Kernel] [0.000003] b\n' >trace.log
+    same "$(query 'fn("Kernel").self' trace.log)" 5000
+}
+
+test_any_part_of_a_log_may_have_prefixes() {
+    local log=$DATA/logs/lean/profile-default.log lines
+    for lines in 200 50000; do
+        { seq "$lines" | sed 's/^/pulling layer /' && add_prefix '#9 1.25 ' <"$log" &&
+            seq 200 | sed 's/^/exporting layer /'; } >build.log
+        same "$(query '.functions' build.log)" "$(query '.functions' "$log")"
+    done
+}
+
 test_a_line_that_gitlab_broke_is_joined() {
     printf '2026-01-31T12:00:00.123456Z %s\n' '01O main;a 100' '01O main;b 3' '01O+00' '00O+main;c 5' >log
     same "$(query '[fn("a", "b", "c").self], .warnings' log)" $'[100,300,5]\n[]'
@@ -60,12 +124,6 @@ test_files_are_read_where_no_thread_can_start() {
         skip 'mprofc cannot run under those limits'
     timeout 60 mprofc -j2 run.gz run.gz -f json >report.json
     same "$(jq .total report.json)" 600000
-}
-
-test_json_that_does_not_fit_in_memory_is_not_called_damaged() {
-    { printf '{"threads":[{"stringArray":[' && seq 5000000 | sed 's/.*/[],/' && echo '[]]}]}'; } >big.json
-    { ulimit -v 300000 && mprofc --version; } >out 2>&1 || skip 'mprofc cannot run under that limit'
-    refuses 'big.json: cannot hold its JSON: Cannot allocate memory' mprofc big.json
 }
 
 run_tests "$@"

@@ -37,6 +37,67 @@ test_lean_items_and_the_rest_of_their_category() {
     same "$(query "$CODES" "$LOGS/lean/profile-5ms.stdout.log")" no-block
 }
 
+test_lean_streams_saved_apart_are_one_run() {
+    local out=$LOGS/lean/profile-5ms.stdout.log err=$LOGS/lean/profile-5ms.stderr.log want
+    local figures='[.runs, .total, .functions, .warnings]'
+    cat "$out" "$err" >merged.log
+    want=$(query "$figures" merged.log)
+    mkdir run
+    cp "$out" run/b.txt
+    gzip <"$err" >run/a.gz
+    same "$(query "$figures" "$out" "$err")" "$want"
+    same "$(query "$figures" "$err" "$out")" "$want"
+    same "$(query "$figures" run)" "$want"
+
+    # Lean ran twice into each file.
+    cat "$out" "$out" >out.log
+    cat "$err" "$err" >err.log
+    same "$(query '[(.total, .functions[].self) / 2]' out.log err.log)" \
+        "$(query '[.total, .functions[].self]' merged.log)"
+}
+
+test_lean_streams_are_paired_by_name() {
+    echo 'simp took 2ms' >a.out
+    echo 'type checking took 5ms' >b.out
+    printf 'cumulative profiling times:\n\tsimp 3ms\n' >a.err
+    printf 'cumulative profiling times:\n\ttype checking 7ms\n' >b.err
+    cat a.out a.err >whole.log
+    same "$(query '[.runs, .total, .warnings]' b.out whole.log a.out a.err b.err)" '[3,13000000,[]]'
+}
+
+test_lean_items_keep_their_lines() {
+    local listing
+    mkdir Demo
+    printf '%s\n' 'theorem slow : True := by decide' 'theorem other : True := by omega' >Demo/Arith.lean
+    mprofc "$LOGS/lean/lake-build.log" -o saved.prof
+    for listing in "$LOGS/lean/lake-build.log" saved.prof; do
+        mprofc "$listing" --annotate '^type checking' >out
+        grep -Eq ' 528 ms +1 +theorem slow' out || fail "$(cat out)"
+        grep -Eq ' 208 ms +2 +theorem other' out || fail "$(cat out)" # 195 ms and 13.3 ms
+    done
+    mprofc "$LOGS/lean/profile-messages.log" --annotate '^simp$' >out 2>err
+    grep -Eq ' 19.3 ms +8$' out || fail "$(cat out)"
+
+    # Items that exceed their row are scaled down on their lines too.
+    printf '%s\n' 'info: A.lean:3:0: simp took 2ms' 'simp took 2ms' 'info: A.lean:9:0: simp took 12ms' \
+        'info: stderr:' 'cumulative profiling times:' $'\tsimp 8ms' >scaled.log
+    mprofc scaled.log --annotate simp 2>err | awk '/ ms +[0-9]+$/ { print $2, $4 }' >out
+    same "$(cat out)" $'2.00 3\n6.00 9'
+}
+
+test_lean_trees_keep_their_lines() {
+    printf '%s\n' 'info: A.lean:4:0: [Elab.command] [0.005000] ✅️ def f := 1' \
+        '  [Meta.whnf] [0.003000] ✅️ x' >trace.log
+    mprofc trace.log --annotate 'def f' >out 2>err
+    grep -Eq ' 2.00 ms +3.00 ms +4$' out || fail "$(cat out)"
+}
+
+test_a_deeply_nested_message_is_read() {
+    { printf '{"caption":"","data":"simp took 2ms","extra":' && head -c 500000 /dev/zero | tr '\0' '[' &&
+        head -c 500000 /dev/zero | tr '\0' ']' && echo '}'; } >run.log
+    same "$(query .total --input-format lean run.log)" 2000000
+}
+
 test_lake_modules_are_files() {
     local log=$LOGS/lean/lake-build.log
     same "$(query 'fn("Demo.Arith").self' --group-by file "$log")" \
@@ -98,6 +159,17 @@ test_polyml_leaves_out_the_collectors_subtotal() {
         "$LOGS/polyml/time.log")" '[123,25]'
 }
 
+test_polyml_ticks_are_not_added_to_words() {
+    local logs=$LOGS/polyml
+    refuses 'cannot be summed' mprofc "$logs/time.log" "$logs/alloc.log"
+    refuses 'cannot be summed' mprofc "$logs/alloc.log" "$logs/time.log"
+    refuses 'shares no metric' mprofc "$logs/time.log" "$logs/live.log"
+    printf '       150 fib(1)\nTotal 150\n' >no-collection.log
+    same "$(query .total "$logs/time.log" no-collection.log)" 368
+    cat "$logs/alloc.log" "$logs/time.log" >both.log
+    same "$(query .total --metric time both.log) $(query .total both.log)" '218 246276'
+}
+
 test_isabelle_kinds_are_metrics() {
     local log=$LOGS/polyml/isabelle-layouts.log
     same "$(query '[.metric.name, .total]' "$log")" '["time",110]'
@@ -125,6 +197,17 @@ test_jittor_calls_and_times() {
     same "$(query 'fn("step").self' "$LOGS/jittor/train.log")" 324000000
     same "$(query 'fn("step").self' "$LOGS/jittor/train-no-sum.log")" 275000000
     same "$(query "$CODES" "$LOGS/jittor/train.log")" nested-scopes
+}
+
+test_jittor_runs_in_one_log_are_as_in_two() {
+    local name log figures='[.runs, .total, [.functions[] | .name, .calls, .self]]'
+    for name in train repeated; do
+        log=$LOGS/jittor/$name.log
+        cat "$log" "$log" >twice.log
+        same "$(query "$figures" twice.log)" "$(query "$figures" "$log" "$log")"
+    done
+    grep -hv ^epoch "$LOGS"/jittor/train{,-no-sum}.log >twice.log
+    same "$(query "$figures" twice.log)" "$(query "$figures" "$LOGS"/jittor/train{,-no-sum}.log)"
 }
 
 test_cbqn_totals_and_halves() {

@@ -160,21 +160,33 @@ TEST(decoding_does_not_depend_on_where_buffers_end)
     static const char *const timestamps[] = { "2026-01-31T12:00:00.1234567Z ",
                                               "2026-01-31T12:00:00+01:00 ",
                                               "[2026-01-31T12:00:00.123Z] ",
-                                              "2026-01-31T12:00:00.123456Z 01O ", "" };
+                                              "2026-01-31T12:00:00.123456Z 01O " };
     g_autoptr(GString) text = g_string_new("\xef\xbb\xbf");
 
     for (int i = 0; i < LINES; i++)
-        g_string_append_printf(text, "%s é𝕩⍉%s", timestamps[i % 5], i % 7 == 0 ? "\r\n" : "\n");
+        g_string_append_printf(text, "%s  é𝕩⍉%s", i % 23 == 22 ? "" : timestamps[i % 4],
+                               i % 7 == 0 ? "\r\n" : "\n");
     g_string_truncate(text, text->len - 1);
-    assert_lines((MpText){ text->str, text->len }, " é𝕩⍉", LINES);
+    assert_lines((MpText){ text->str, text->len }, "  é𝕩⍉", LINES);
 
     for (int big = 0; big < 2; big++) {
         gsize len;
         g_autofree char *wide =
             g_convert(text->str, -1, big ? "UTF-16BE" : "UTF-16LE", "UTF-8", NULL, &len, NULL);
 
-        assert_lines((MpText){ wide, len }, " é𝕩⍉", LINES);
+        assert_lines((MpText){ wide, len }, "  é𝕩⍉", LINES);
     }
+}
+
+TEST(a_lone_surrogate_is_replaced)
+{
+    static const char bytes[] = "\xff\xfe"
+                                "a\0\x00\xd8"
+                                "b\0\n\0"
+                                "a\0\x00\xdc"
+                                "b\0";
+
+    assert_lines((MpText){ bytes, sizeof bytes - 1 }, "a\uFFFDb", 2);
 }
 
 TEST(any_one_odd_byte_makes_text_not_plain)
@@ -218,6 +230,7 @@ int main(void)
         cmocka_unit_test(any_one_odd_byte_makes_text_not_plain),
         cmocka_unit_test(every_byte_survives_a_field),
         cmocka_unit_test(decoding_does_not_depend_on_where_buffers_end),
+        cmocka_unit_test(a_lone_surrogate_is_replaced),
         cmocka_unit_test(an_address_map_outgrows_what_was_expected),
     };
 

@@ -19,7 +19,8 @@ typedef struct {
     const char *want;
 } Case;
 
-/* "METRIC/UNIT: SYMBOL(VARIANT)@FILE=SELF ..." for each metric, then "!CODE" for each warning. */
+/* "METRIC/UNIT: SYMBOL(VARIANT)@FILE=SELF ..." for each metric; "xRUNS", "cut", and each "!CODE".
+ */
 static char *summarise(const MpProfile *profile)
 {
     g_autofree MpFunctionId *order = mp_profile_sort_functions(profile);
@@ -43,6 +44,10 @@ static char *summarise(const MpProfile *profile)
             g_string_append_printf(out, "=%" G_GINT64_FORMAT, self);
         }
     }
+    if (profile->runs > 1)
+        g_string_append_printf(out, " x%" G_GINT64_FORMAT, profile->runs);
+    if (profile->facts & MP_FACT_CUT)
+        g_string_append(out, " cut");
     for (guint i = 0; i < profile->warnings->len; i++)
         g_string_append_printf(out, " !%s", ((const MpWarning *)profile->warnings->pdata[i])->code);
     return g_string_free(out, FALSE);
@@ -114,10 +119,13 @@ TEST(test_lean_items_divide_their_rows)
         { "warm-up took 2ms\nzeta of x took 1s\n" BLOCK "\tzeta 1s\n",
           "time/nanoseconds: zeta of x=1000000000" },
         { "simp took 2ms\nwarm-up took 2ms\n", "time/nanoseconds: simp=2000000 !no-block" },
+        { BLOCK "\tsimp 1ms\nsimp took 2ms\n",
+          "time/nanoseconds: simp=2000000 simp(below threshold)=1000000 cut !no-block" },
         { "warm-up took 2ms\n", "input:1: expected a profile" },
         { BLOCK "\tinitialization 1ms\nchatter\n\tjob 5ms\n\tsimp 2ms\n\tgcc -c a.c\n",
           "time/nanoseconds: initialization=1000000 simp(below threshold)=2000000" },
-        { BLOCK "\tinitialization 1ms\n", "time/nanoseconds: initialization=1000000 !cut-short" },
+        { BLOCK "\tinitialization 1ms\n",
+          "time/nanoseconds: initialization=1000000 cut !cut-short" },
         { "simp took 2ms\n" BLOCK "\timport 1ms\n", "input:3: expected a row for \"simp\"" },
         { BLOCK "\timport 1ms\n\tsimp 1.x\n", "input:3: expected a category and a time" },
         { BLOCK "\timport 1ms\n\tsi", "input:3: expected a category and a time" },
@@ -206,12 +214,12 @@ TEST(test_polyml)
         { "         1 f(1)\nTotal 1\n         1 f(1)\nTotal 1\n",
           "count/count: f(1)=2 !untitled-tables" },
         { "         1 f(1)\nTotal 1\n         1 f(1)\n         2 g(1)\n",
-          "count/count: f(1)=1 !cut-short" },
+          "count/count: f(1)=1 cut !cut-short" },
         { "         1 f(1)\nwarning\n         2 g(1)\nTotal 3\n         4 h(1)\nTotal 4\n",
-          "count/count: h(1)=4 !cut-short" },
+          "count/count: h(1)=4 cut !cut-short" },
         { "         1 f(1)\nTotal 1\n         2 g(1)\nKilled\nbye\n",
-          "count/count: f(1)=1 !cut-short" },
-        { "         2 g(1)\n         1 f(1)\nTotal 1\n", "count/count: f(1)=1 !cut-short" },
+          "count/count: f(1)=1 cut !cut-short" },
+        { "         2 g(1)\n         1 f(1)\nTotal 1\n", "count/count: f(1)=1 cut !cut-short" },
         { "         3 files\nTotal 4\n1 apple\n2 pears\nTotal 3\n", "input:1: expected a profile" },
         { "         1 f(1)\n         2 g(1)\n", "input:2: expected a Total after these rows" },
         { "         1 f(1)\n         2 g(1)\nTotal 4\n", "input:3: expected the rows above" },
@@ -221,6 +229,51 @@ TEST(test_polyml)
     };
 
     CHECK(cases, .format = "log");
+}
+
+TEST(test_polyml_modes)
+{
+#define TICKS_TABLE "         2 UNKNOWN\n        20 f(1)\nTotal 22\n"
+    static const Case cases[] = {
+        { TICKS_TABLE TICKS_TABLE, "count/count: UNKNOWN=4 f(1)=40" },
+        { "       900 f(1)\nTotal 900\n" TICKS_TABLE,
+          "count/count: UNKNOWN=2 f(1)=920 !untitled-tables" },
+        { "      9000 f(1)\nTotal 9000\n" TICKS_TABLE,
+          "count/count: f(1)=9000 time/count: UNKNOWN=2 f(1)=20" },
+        { "         3 f(1)\n         5 Function code\nTotal 8\n" TICKS_TABLE,
+          "live-words/count: Function code=5 f(1)=3 count/count: UNKNOWN=2 f(1)=20" },
+    };
+    g_autoptr(MpProfile) ticks = must_read(TICKS_TABLE);
+    g_autoptr(MpProfile) unknown = must_read("         2 UNKNOWN.f(1)\nTotal 2\n");
+
+    CHECK(cases, .format = "log");
+    assert_false(mp_profile_metric(ticks, 0)->kind_is_guessed);
+    assert_true(mp_profile_metric(unknown, 0)->kind_is_guessed);
+}
+
+TEST(test_jittor_runs)
+{
+#define BANNER "[i 0131 12:00:00.123456 52 compiler.py:956] Jittor(1.3.9.14) src: /jittor\n"
+#define A(calls, time) SCOPE("a", calls, time " ns")
+#define B(calls, time) SCOPE("b", calls, time " ns")
+    static const Case cases[] = {
+        { BANNER A("1", "50") BANNER A("3", "150"), "time/nanoseconds: a=200 x2" },
+        { "go\n" A("1", "50") "go\n" A("1", "50"), "time/nanoseconds: a=100 x2" },
+        { "go\n" A("2", "90") "go\n" A("1", "50"), "time/nanoseconds: a=140 x2" },
+        { A("1", "50") B("2", "90") A("1", "50") B("2", "91"),
+          "time/nanoseconds: a=100 b=181 x2 !nested-scopes" },
+        /* Two runs, each with a report just before its exit. */
+        { A("1", "50") A("1", "50") A("1", "60") A("1", "60"),
+          "time/nanoseconds: a=110 x2 !repeated-scopes" },
+        /* One run: a report and its exit, running totals, and a reset of one scope. */
+        { "go\n" A("1", "50") A("1", "50"), "time/nanoseconds: a=50 !repeated-scopes" },
+        { "go\n" A("1", "50") "go\n" A("2", "99"), "time/nanoseconds: a=99 !repeated-scopes" },
+        { "go\n" A("1", "50") B("2", "90") "go\n" A("1", "50") B("2", "91") A("1", "50")
+              B("1", "40"),
+          "time/nanoseconds: a=50 b=221 !nested-scopes !repeated-scopes" },
+    };
+
+    CHECK(cases, 0);
 }
 
 TEST(test_jittor)
@@ -290,7 +343,9 @@ int main(void)
         cmocka_unit_test(test_lean_modules_and_files),
         cmocka_unit_test(test_lean_trees),
         cmocka_unit_test(test_polyml),
+        cmocka_unit_test(test_polyml_modes),
         cmocka_unit_test(test_jittor),
+        cmocka_unit_test(test_jittor_runs),
         cmocka_unit_test(test_jittor_columns_that_touch),
         cmocka_unit_test(test_keep_going_uses_what_is_intact),
     };

@@ -28,9 +28,11 @@ enum {
 
 /* An item's label, a category, or both. The figures are of the current run. */
 typedef struct {
-    guint32 category; /* an index into the labels: its own, unless it has " of " */
-    gboolean listed;  /* in MpLeanTimes.items */
-    gint64 time;      /* of the items with this label */
+    guint32 category;          /* an index into the labels: its own, unless it has " of " */
+    gboolean listed;           /* in MpLeanTimes.items */
+    MpFunctionId function;     /* once the run has ended, or MP_NONE if it has no cost */
+    gint64 cost, sources_time; /* @time after scaling, and how much of @time has gone to lines */
+    gint64 time;               /* of the items with this label */
 
     /* For a category. */
     gboolean known;
@@ -38,6 +40,13 @@ typedef struct {
     gint64 all_items; /* the time of all its items */
     gint64 added;     /* how much of that has been added to the profile */
 } Label;
+
+/* One item whose place in the source is known. */
+typedef struct {
+    guint32 label;
+    MpLogSource source;
+    gint64 time;
+} SourceItem;
 
 struct MpLeanTimes {
     MpLog *log;
@@ -47,13 +56,16 @@ struct MpLeanTimes {
     guint unknown_labels;
 
     GArray *items; /* the labels that the current run has items for */
-    GArray *rows;  /* the categories in its block */
+    GArray *source_items;
+    guint first_row; /* of the current block */
+    GArray *rows;    /* the categories in its blocks */
     gsize first_item_line;
     gsize block_line; /* of its heading, or 0 */
     gsize last_line;  /* of the block so far */
     gsize last_count; /* that line's MpLog.count */
     gboolean damaged;
 
+    gboolean had_block;  /* an earlier run had one */
     gsize no_block_line; /* where the first items without a block were, or 0 */
 };
 
@@ -88,6 +100,7 @@ MpLeanTimes *mp_lean_times_new(MpLog *log)
     times->log = log;
     times->labels = g_array_new(FALSE, FALSE, sizeof(Label));
     times->items = g_array_new(FALSE, FALSE, sizeof(guint32));
+    times->source_items = g_array_new(FALSE, FALSE, sizeof(SourceItem));
     times->rows = g_array_new(FALSE, FALSE, sizeof(guint32));
     for (MpText rest = mp_text(KNOWN_CATEGORIES); rest.len > 0;)
         label_at(times, intern_label(times, mp_text_take_field(&rest, '|'), MP_NONE))->known = TRUE;
@@ -99,6 +112,7 @@ void mp_lean_times_free(MpLeanTimes *times)
     g_array_unref(times->labels);
     mp_memo_clear(&times->texts);
     g_array_unref(times->items);
+    g_array_unref(times->source_items);
     g_array_unref(times->rows);
     g_free(times);
 }
@@ -142,7 +156,28 @@ gboolean mp_lean_times_knows(MpLeanTimes *times, MpText label)
     return is_known_category(times, category_of(label));
 }
 
-void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time)
+static gboolean is_listed(MpText category, const char *list)
+{
+    for (MpText rest = mp_text(list); rest.len > 0;) {
+        if (mp_text_equal(mp_text_take_field(&rest, '|'), category))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean mp_lean_is_known_item(MpText label)
+{
+    return is_listed(category_of(label), KNOWN_CATEGORIES);
+}
+
+gboolean mp_lean_is_stderr_item(MpText label)
+{
+    return is_listed(category_of(label),
+                     ".olean serialization|C code generation|LLVM code generation|"
+                     "import|initialization|interpretation");
+}
+
+void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time, MpLogSource source)
 {
     guint32 id = mp_memo_find(&times->texts, label);
 
@@ -168,6 +203,8 @@ void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time)
     item->listed = TRUE;
     item->time += time;
     category->all_items += time;
+    if (source.file != NULL)
+        g_array_append_vals(times->source_items, &(SourceItem){ id, source, time }, 1);
 }
 
 static void extend_block(MpLeanTimes *times)
@@ -179,13 +216,14 @@ static void extend_block(MpLeanTimes *times)
 void mp_lean_times_open_block(MpLeanTimes *times)
 {
     times->block_line = mp_log_line(times->log);
+    times->first_row = times->rows->len;
     extend_block(times);
 }
 
 /* Whether @category would come after all the rows so far, which are in byte order. */
 static gboolean sorts_after_rows(const MpLeanTimes *times, MpText category)
 {
-    if (times->rows->len == 0)
+    if (times->rows->len == times->first_row)
         return TRUE;
 
     MpText last =
@@ -236,14 +274,18 @@ gboolean mp_lean_times_take_row(MpLeanTimes *times, MpText line)
     }
 
     guint32 id = intern_label(times, category, MP_NONE);
-    label_at(times, id)->known = TRUE;
-    label_at(times, id)->row = time;
+    Label *label = label_at(times, id);
+    label->known = TRUE;
+    mp_log_check_overflow(times->log,
+                          !__builtin_add_overflow(MAX(label->row, 0), time, &label->row));
     g_array_append_val(times->rows, id);
     extend_block(times);
     return TRUE;
 }
 
-static void add_time(MpLeanTimes *times, const MpFunctionKey *key, MpText category, gint64 time)
+/* Returns the function, or MP_NONE if @time is 0. */
+static MpFunctionId add_time(MpLeanTimes *times, const MpFunctionKey *key, MpText category,
+                             gint64 time)
 {
     MpLog *log = times->log;
 
@@ -251,17 +293,26 @@ static void add_time(MpLeanTimes *times, const MpFunctionKey *key, MpText catego
         times->metric = mp_log_time_metric(log, "Lean");
         log->profile->facts |= MP_FACT_FILES_ARE_MODULES;
     }
-    if (time > 0) {
-        MpFunctionId id = mp_log_function(log, key, category);
+    if (time == 0)
+        return MP_NONE;
 
-        mp_log_check_overflow(log, mp_metric_add(times->metric, MP_COLUMN_SELF, id, time));
-    }
+    MpFunctionId id = mp_log_function(log, key, category);
+    mp_log_check_overflow(log, mp_metric_add(times->metric, MP_COLUMN_SELF, id, time));
+    return id;
+}
+
+/* The share of @total that @part of @whole gets, after @before. Such shares add up to @total. */
+static gint64 next_share(gint64 total, gint64 before, gint64 part, gint64 whole)
+{
+    return mp_log_share(total, before + part, whole) - mp_log_share(total, before, whole);
 }
 
 /* The block has no end mark, so only its items can show that it stops too soon. */
 static void note_missing_row(MpLeanTimes *times, const Label *category)
 {
     if (times->block_line == 0 || !sorts_after_rows(times, text_of(times, category))) {
+        if (times->block_line == 0 && times->had_block)
+            times->log->profile->facts |= MP_FACT_CUT;
         if (times->no_block_line == 0)
             times->no_block_line = MAX(times->first_item_line, 1);
     } else if (!times->damaged) {
@@ -273,25 +324,41 @@ static void note_missing_row(MpLeanTimes *times, const Label *category)
                       "cut short",
                       name->str);
         times->damaged = TRUE;
+        times->log->profile->facts |= MP_FACT_CUT;
     }
 }
 
-static void add_item_time(MpLeanTimes *times, const Label *item, MpText file)
+static void add_item_time(MpLeanTimes *times, Label *item, MpText file)
 {
     Label *category = label_at(times, item->category);
-    gint64 time = item->time;
 
+    item->function = MP_NONE;
+    item->cost = item->time;
     if (!category->known)
         return;
     if (category->row == MP_UNKNOWN) {
         note_missing_row(times, category);
     } else if (category->all_items > category->row) {
-        time = mp_log_share(category->row, category->added + time, category->all_items) -
-               mp_log_share(category->row, category->added, category->all_items);
+        item->cost = next_share(category->row, category->added, item->time, category->all_items);
     }
     category->added += item->time;
-    add_time(times, &(MpFunctionKey){ .symbol = text_of(times, item), .file = file },
-             text_of(times, category), time);
+
+    MpFunctionKey key = { .symbol = text_of(times, item), .file = file };
+    item->function = add_time(times, &key, text_of(times, category), item->cost);
+}
+
+static void add_line_time(MpLeanTimes *times, SourceItem item)
+{
+    Label *label = label_at(times, item.label);
+
+    if (label->function == MP_NONE)
+        return;
+
+    guint32 line =
+        mp_profile_line(times->log->profile, label->function, item.source.file, item.source.line);
+    gint64 cost = next_share(label->cost, label->sources_time, item.time, label->time);
+    label->sources_time += item.time;
+    mp_log_check_overflow(times->log, mp_metric_add(times->metric, MP_COLUMN_LINE, line, cost));
 }
 
 static void add_row_remainder(MpLeanTimes *times, const Label *category, MpText file)
@@ -307,17 +374,20 @@ static void add_row_remainder(MpLeanTimes *times, const Label *category, MpText 
 
 void mp_lean_times_end_run(MpLeanTimes *times, MpText file)
 {
-    if (times->block_line != 0 && times->rows->len == 0 && !times->damaged) {
+    if (times->block_line != 0 && times->rows->len == times->first_row && !times->damaged) {
         mp_log_damage(times->log, times->block_line,
                       "expected rows under \"cumulative profiling times:\", found none");
         times->damaged = TRUE;
     }
     for (guint i = 0; i < times->items->len; i++)
         add_item_time(times, label_at(times, g_array_index(times->items, guint32, i)), file);
+    for (guint i = 0; i < times->source_items->len; i++)
+        add_line_time(times, g_array_index(times->source_items, SourceItem, i));
     for (guint i = 0; i < times->rows->len; i++) {
         Label *category = label_at(times, g_array_index(times->rows, guint32, i));
 
-        add_row_remainder(times, category, file);
+        if (category->row != MP_UNKNOWN)
+            add_row_remainder(times, category, file);
         category->row = MP_UNKNOWN;
     }
     for (guint i = 0; i < times->items->len; i++) {
@@ -325,11 +395,13 @@ void mp_lean_times_end_run(MpLeanTimes *times, MpText file)
         Label *category = label_at(times, item->category);
 
         item->listed = FALSE;
-        item->time = category->all_items = category->added = 0;
+        item->time = item->sources_time = category->all_items = category->added = 0;
     }
     g_array_set_size(times->items, 0);
     g_array_set_size(times->rows, 0);
-    times->first_item_line = times->block_line = 0;
+    g_array_set_size(times->source_items, 0);
+    times->had_block |= times->block_line != 0;
+    times->first_item_line = times->block_line = times->first_row = 0;
     times->damaged = FALSE;
 }
 
@@ -341,6 +413,7 @@ void mp_lean_times_finish(MpLeanTimes *times, MpText file)
 
     /* Any run that gets past its imports has a row for parsing, or one that sorts later. */
     if (ends_log && sorts_after_rows(times, mp_text("parsing"))) {
+        log->profile->facts |= MP_FACT_CUT;
         mp_warn(log->profile->warnings, "cut-short",
                 "%s:%zu: the cumulative block lacks its usual last rows, so the file may have "
                 "been cut short",
@@ -352,7 +425,7 @@ void mp_lean_times_finish(MpLeanTimes *times, MpText file)
     if (times->no_block_line != 0) {
         mp_warn(log->profile->warnings, "no-block",
                 "%s:%zu: items without a cumulative block give only a lower bound; Lean prints "
-                "the block on standard error, so save both streams in one log (2>&1)",
+                "the block on standard error, so save that too (2>&1)",
                 path, times->no_block_line);
     }
 }

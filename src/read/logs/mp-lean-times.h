@@ -2,6 +2,8 @@
 #pragma once
 #include "read/logs/mp-log.h"
 
+#define MP_LEAN_BLOCK_HEADING "cumulative profiling times:"
+
 typedef struct MpLeanTimes MpLeanTimes;
 
 MpLeanTimes *mp_lean_times_new(MpLog *log);
@@ -13,10 +15,16 @@ gboolean mp_lean_parse_item(MpText line, MpText *out_label, gint64 *out_time);
 /* Whether Lean is known to print @label. Programs print "took" too. */
 gboolean mp_lean_times_knows(MpLeanTimes *times, MpText label);
 
-/* Adds an item to the current run. */
-void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time);
+/* As mp_lean_times_knows, without the categories that a log's blocks have added. */
+gboolean mp_lean_is_known_item(MpText label);
 
-/* The current line is the heading of the run's block. */
+/* Whether Lean may print @label on standard error. All others go to standard output. */
+gboolean mp_lean_is_stderr_item(MpText label);
+
+/* Adds an item to the current run. */
+void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time, MpLogSource source);
+
+/* The current line is the heading of a block. If the run has several, their rows add up. */
 void mp_lean_times_open_block(MpLeanTimes *times);
 
 /* Looks at an indented line after that heading. Returns whether it is a row of the block. */

@@ -28,6 +28,8 @@ typedef struct {
 typedef struct {
     MpNodeId node;
     gint64 self;
+    guint32 line;  /* an index into the profile's lines, or MP_NONE */
+    gint64 called; /* from that line; only roots have this, so that no cost is counted twice */
 } NodeCost;
 
 struct MpLeanTrace {
@@ -206,27 +208,39 @@ static MpFunctionId function_of(MpLeanTrace *trace, const MpLeanNode *node, MpTe
     return mp_log_function(trace->log, &key, node->trace_class);
 }
 
-static void add_cost(MpLeanTrace *trace, MpMetric *metric, MpNodeId node, gint64 cost,
-                     gint64 factor)
+/* Adds @cost * @factor at @index in one of the columns that trees have. */
+static void add_cost(MpLeanTrace *trace, MpMetric *metric, MpColumnId column, guint32 index,
+                     gint64 cost, gint64 factor)
 {
-    mp_sample_place_at(&trace->builder, node);
-    mp_log_check_overflow(trace->log, !__builtin_mul_overflow(cost, factor, &cost) &&
-                                          mp_sample_add_cost(&trace->builder, metric, cost));
+    gboolean fits = !__builtin_mul_overflow(cost, factor, &cost);
+
+    if (column == MP_COLUMN_NODE) {
+        mp_sample_place_at(&trace->builder, index);
+        fits = fits && mp_sample_add_cost(&trace->builder, metric, cost);
+    } else if (index != MP_NONE) {
+        fits = fits && mp_metric_add(metric, column, index, cost);
+    }
+    mp_log_check_overflow(trace->log, fits);
 }
 
 void mp_lean_trace_end_tree(MpLeanTrace *trace)
 {
+    gboolean in_seconds = trace->tree_in_seconds;
+    MpMetric *metric = in_seconds ? trace->nanoseconds : trace->whole;
+    gint64 factor = in_seconds ? NANOSECONDS_PER_MILLIONTH : 1;
     gint64 whole = 0;
 
     for (guint i = 0; i < trace->tree->len; i++) {
         NodeCost cost = g_array_index(trace->tree, NodeCost, i);
+        gint64 self = in_seconds ? cost.self : cost.self / MILLION;
 
-        if (trace->tree_in_seconds) {
-            add_cost(trace, trace->nanoseconds, cost.node, cost.self, NANOSECONDS_PER_MILLIONTH);
-        } else {
-            add_cost(trace, trace->whole, cost.node, cost.self / MILLION, 1);
-            whole += cost.self / MILLION;
-        }
+        add_cost(trace, metric, MP_COLUMN_NODE, cost.node, self, factor);
+        whole += in_seconds ? 0 : self;
+        if (cost.line == MP_NONE)
+            continue;
+        add_cost(trace, metric, MP_COLUMN_LINE, cost.line, self, factor);
+        add_cost(trace, metric, MP_COLUMN_LINE_CALLED, cost.line,
+                 in_seconds ? cost.called : cost.called / MILLION, factor);
     }
     trace->largest_whole = MAX(trace->largest_whole, whole);
     trace->has_seconds |= trace->tree_in_seconds;
@@ -289,6 +303,7 @@ static gboolean take_from_parent(MpLeanTrace *trace, OpenNode *parent, NodeCost 
     child->self = MIN(child->self, own->self);
     child->node = own->node;
     own->self -= child->self;
+    own->called += parent->cost == 0 ? child->self : 0;
     return TRUE;
 }
 
@@ -304,7 +319,7 @@ void mp_lean_trace_add(MpLeanTrace *trace, const MpLeanNode *node, MpText file)
     if (trace->root == MP_NONE)
         trace->root = mp_sample_root(&trace->builder, NULL, 0);
 
-    NodeCost cost = { trace->root, node->value };
+    NodeCost cost = { trace->root, node->value, MP_NONE, 0 };
     if (parent != NULL && !take_from_parent(trace, parent, &cost)) {
         trace->max_indent = node->indent;
         return;
@@ -314,7 +329,11 @@ void mp_lean_trace_add(MpLeanTrace *trace, const MpLeanNode *node, MpText file)
                                              mp_text_is(node->trace_class, "Elab.async"));
     OpenNode open = { node->indent, mp_log_line(trace->log), trace->tree->len, node->value,
                       is_task };
-    cost.node = mp_sample_child(&trace->builder, cost.node, function_of(trace, node, file));
+    MpFunctionId function = function_of(trace, node, file);
+    if (node->source.file != NULL)
+        cost.line =
+            mp_profile_line(trace->log->profile, function, node->source.file, node->source.line);
+    cost.node = mp_sample_child(&trace->builder, cost.node, function);
     if (cost.node == MP_NONE) {
         mp_fail_too_deep(trace->log->error == NULL ? &trace->log->error : NULL,
                          mp_log_position(trace->log, open.line));
@@ -345,9 +364,12 @@ void mp_lean_trace_finish(MpLeanTrace *trace)
     log->profile->facts |= MP_FACT_FILES_ARE_MODULES;
 
     gboolean has_heartbeats = trace->largest_whole >= (trace->has_seconds ? MIN_HEARTBEATS : 1);
-    for (MpNodeId id = 0; !has_heartbeats && id < log->profile->stacks.count; id++) {
-        add_cost(trace, trace->nanoseconds, id, mp_metric_get(trace->whole, MP_COLUMN_NODE, id),
-                 (gint64)MILLION * NANOSECONDS_PER_MILLIONTH);
+    for (MpColumnId column = 0; column < MP_N_COLUMNS && !has_heartbeats; column++) {
+        const MpColumn *seconds = &trace->whole->columns[column];
+
+        for (guint32 i = 0; i < seconds->capacity; i++)
+            add_cost(trace, trace->nanoseconds, column, i, seconds->costs[i],
+                     (gint64)MILLION * NANOSECONDS_PER_MILLIONTH);
     }
     if (trace->has_seconds || !has_heartbeats)
         add_metric(trace, FALSE, trace->nanoseconds);

@@ -18,7 +18,8 @@ typedef struct {
     MpText trace_class;
     gint64 value; /* in millionths, or MP_UNKNOWN if the node is not timed */
     gboolean has_unit;
-    MpText message; /* its first line */
+    MpText message;     /* its first line */
+    MpLogSource source; /* of the message that the tree is in */
 } MpLeanNode;
 
 /* Whether @text, which came after @indent spaces, has the shape of a node. */

@@ -1,20 +1,14 @@
-/*
- * Jittor's SimpleProfiler: for each timed scope a header and five rows of seven buckets. A scope
- * may be printed many times. A block that can be a running total of the one before replaces it,
- * and any other starts a new interval, which is added.
- */
-#include "read/logs/mp-log.h"
+/* Jittor's SimpleProfiler: for each timed scope, a header and five rows of seven buckets. */
+#include "read/logs/mp-jittor-runs.h"
 
 #define RULE "============================="
 
 enum {
-    N_BUCKETS = 7,
-    BITS_PER_BUCKET = 5,
+    N_BUCKETS = MP_JITTOR_BUCKETS,
     COLUMN_WIDTH = 9,
     MAX_COLUMN_WIDTH = 12,
     SHARE_DECIMALS = 9,
     WHOLE_SHARE = 1000000000,
-    ROUNDING_PARTS = 40 /* three digits of a share of three digits are right to one part in this */
 };
 
 typedef enum {
@@ -38,23 +32,13 @@ static const struct {
 };
 
 typedef struct {
-    gint64 calls;
-    gint64 work; /* or MP_UNKNOWN */
-    gint64 time;
-    gint64 bucket_calls[N_BUCKETS];
-    gint64 bucket_times[N_BUCKETS];
-    gint64 last_calls[N_BUCKETS];
-} Block;
-
-typedef struct {
     MpLog *log;
-    MpMetric *metric;
-    GHashTable *latest; /* by MpFunctionId: its last Block, which is not in the profile yet */
-    gboolean has_repeats;
+    MpJittorRuns *runs;
+    GString *first_line; /* of the log; it may be empty */
 
     /* The block being read. */
     GString *name;
-    Block block;
+    MpJittorBlock block;
     RowId next_row;
     gboolean is_confirmed; /* it has more than a header, which a program might quote */
     gsize last_line;
@@ -65,7 +49,8 @@ static gpointer start(MpLog *log)
     Jittor *jittor = g_new0(Jittor, 1);
 
     jittor->log = log;
-    jittor->latest = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    jittor->runs = mp_jittor_runs_new(log);
+    jittor->first_line = g_string_new(NULL);
     jittor->name = g_string_new(NULL);
     jittor->next_row = N_ROWS;
     return jittor;
@@ -75,7 +60,8 @@ static void free_jittor(gpointer state)
 {
     Jittor *jittor = state;
 
-    g_hash_table_unref(jittor->latest);
+    mp_jittor_runs_free(jittor->runs);
+    g_string_free(jittor->first_line, TRUE);
     g_string_free(jittor->name, TRUE);
     g_free(jittor);
 }
@@ -93,7 +79,7 @@ static MpText take_last_field(MpText *rest, const char *key)
 }
 
 /* "NAME] cnt: 50 sum: 50 speed: 1e-05 total: 4.57 ms", from the right as NAME is free text. */
-static gboolean parse_header(MpText rest, MpText *out_name, Block *out_block)
+static gboolean parse_header(MpText rest, MpText *out_name, MpJittorBlock *out_block)
 {
     MpText unit = mp_log_take_last_word(&rest);
     int scale = mp_text_is(unit, "ns")   ? 0
@@ -102,7 +88,7 @@ static gboolean parse_header(MpText rest, MpText *out_name, Block *out_block)
                 : mp_text_is(unit, "s")  ? 9
                                          : -1;
 
-    *out_block = (Block){ .work = MP_UNKNOWN };
+    *out_block = (MpJittorBlock){ .work = MP_UNKNOWN };
     if (scale < 0 ||
         !mp_log_parse_decimal(take_last_field(&rest, "total:"), scale, &out_block->time))
         return FALSE;
@@ -116,7 +102,7 @@ static gboolean parse_header(MpText rest, MpText *out_name, Block *out_block)
 }
 
 /* Whether @counts can be the row of calls, or else of last calls, in @block. */
-static gboolean counts_fit(const Block *block, RowId row, const gint64 *counts)
+static gboolean counts_fit(const MpJittorBlock *block, RowId row, const gint64 *counts)
 {
     gint64 left = block->calls;
 
@@ -153,7 +139,7 @@ static gboolean split_at_widths(MpText text, const gsize *widths, gint64 *out_co
 }
 
 /* Figures of nine digits touch, and longer ones push the rest along: try each way to cut them. */
-static gboolean parse_counts(MpText text, const Block *block, RowId row, gint64 *out_counts)
+static gboolean parse_counts(MpText text, const MpJittorBlock *block, RowId row, gint64 *out_counts)
 {
     gsize widths[N_BUCKETS];
     MpNumberText room;
@@ -195,10 +181,11 @@ static gboolean parse_shares(MpText text, gint64 total, gint64 *out_parts)
     for (int i = 0; i < N_BUCKETS; i++)
         out_parts[i] =
             mp_log_share(total, sums[i + 1], whole) - mp_log_share(total, sums[i], whole);
-    return text.len == 0 && (total == 0 || ABS(whole - WHOLE_SHARE) < WHOLE_SHARE / ROUNDING_PARTS);
+    return text.len == 0 &&
+           (total == 0 || ABS(whole - WHOLE_SHARE) < WHOLE_SHARE / MP_JITTOR_ROUNDING_PARTS);
 }
 
-static gboolean parse_row(Block *block, RowId row, MpText text)
+static gboolean parse_row(MpJittorBlock *block, RowId row, MpText text)
 {
     gint64 rounded_calls[N_BUCKETS];
 
@@ -216,60 +203,13 @@ static gboolean parse_row(Block *block, RowId row, MpText text)
     }
 }
 
-/* Whether @later can be what the counters of @earlier came to, with no reset in between. */
-static gboolean continues(const Block *earlier, const Block *later)
-{
-    if (later->time < earlier->time || later->work < earlier->work ||
-        (later->calls == earlier->calls && later->time != earlier->time))
-        return FALSE;
-    for (int i = 0; i < N_BUCKETS; i++) {
-        gint64 more_calls = later->bucket_calls[i] - earlier->bucket_calls[i];
-        gint64 time = earlier->bucket_times[i];
-        gboolean last_fits = more_calls > 0 ? later->last_calls[i] > earlier->calls
-                                            : later->last_calls[i] == earlier->last_calls[i];
-        gint64 tolerance = time / ROUNDING_PARTS + later->time / WHOLE_SHARE + 2;
-
-        if (more_calls < 0 || !last_fits || later->bucket_times[i] < time - tolerance)
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static void add_interval(Jittor *jittor, MpFunctionId id, const Block *block)
-{
-    MpProfile *profile = jittor->log->profile;
-    MpFunction *function = &profile->functions[id];
-    gboolean fits = mp_metric_add(jittor->metric, MP_COLUMN_SELF, id, block->time) &&
-                    mp_profile_add_entries(profile, id, block->calls) &&
-                    (block->work < 0 || mp_profile_add_work(profile, id, block->work, mp_text("")));
-
-    for (int i = 0; i < N_BUCKETS && block->calls > 0 && fits; i++) {
-        MpBucket bucket = {
-            .low = i > 0 ? (gint64)1 << (BITS_PER_BUCKET * i) : 0,
-            .high = i + 1 < N_BUCKETS ? (gint64)1 << (BITS_PER_BUCKET * (i + 1)) : MP_UNKNOWN,
-            .calls = block->bucket_calls[i],
-            .time = block->bucket_times[i],
-            .last_call = block->last_calls[i] > 0 ? block->last_calls[i] : MP_UNKNOWN,
-        };
-
-        fits = mp_histogram_add(mp_function_details(function)->latency, bucket);
-    }
-    mp_log_check_overflow(jittor->log, fits);
-}
-
 static void end_block(Jittor *jittor)
 {
     MpText name = { jittor->name->str, jittor->name->len };
     MpFunctionKey key = { .symbol = name.len > 0 ? name : mp_text("(unnamed)") };
-    MpFunctionId id = mp_profile_intern(jittor->log->profile, &key);
-    const Block *earlier = g_hash_table_lookup(jittor->latest, GUINT_TO_POINTER(id));
 
-    jittor->metric = mp_log_time_metric(jittor->log, "Jittor");
-    jittor->has_repeats |= earlier != NULL;
-    if (earlier != NULL && !continues(earlier, &jittor->block))
-        add_interval(jittor, id, earlier);
-    g_hash_table_insert(jittor->latest, GUINT_TO_POINTER(id),
-                        g_memdup2(&jittor->block, sizeof(Block)));
+    jittor->block.scope = mp_profile_intern(jittor->log->profile, &key);
+    mp_jittor_runs_add_block(jittor->runs, &jittor->block);
 }
 
 static void drop_open_block(Jittor *jittor)
@@ -286,7 +226,7 @@ static gboolean take_header(Jittor *jittor, MpText line, MpText rest)
 {
     gboolean has_rule = mp_text_has_suffix(jittor->log->previous, RULE);
     MpText name;
-    Block block;
+    MpJittorBlock block;
 
     if (!parse_header(rest, &name, &block)) {
         if (has_rule) {
@@ -304,6 +244,18 @@ static gboolean take_header(Jittor *jittor, MpText line, MpText rest)
     return TRUE;
 }
 
+/* Jittor starts with "[i 0131 12:00:00.123456 52 compiler.py:956] Jittor(1.3.9.14) src: PATH". */
+static void look_for_start(Jittor *jittor, MpText line)
+{
+    if (mp_text_has_prefix(line, "[i ") && mp_text_find(line, "] Jittor(") != NULL)
+        mp_jittor_runs_note_start(jittor->runs, TRUE);
+    else if (mp_text_equal(line, mp_log_text(jittor->first_line)))
+        mp_jittor_runs_note_start(jittor->runs, FALSE);
+    else if (jittor->log->count == 1 && !mp_text_has_suffix(line, "===") &&
+             !mp_text_has_suffix(line, "---"))
+        mp_log_copy(jittor->first_line, line); /* a ruled line would come again for other reasons */
+}
+
 static gboolean take(gpointer state, MpText line)
 {
     Jittor *jittor = state;
@@ -312,6 +264,8 @@ static gboolean take(gpointer state, MpText line)
 
     if (mp_text_take_prefix(&rest, "SimpleProfiler ["))
         return take_header(jittor, line, rest);
+    if (row == N_ROWS)
+        look_for_start(jittor, line);
     if (row == N_ROWS || !mp_text_take_prefix(&rest, ROWS[row].label))
         return FALSE;
     if (!parse_row(&jittor->block, row, rest)) {
@@ -331,28 +285,9 @@ static gboolean take(gpointer state, MpText line)
 static void finish(gpointer state)
 {
     Jittor *jittor = state;
-    MpProfile *profile = jittor->log->profile;
-    guint used = 0;
 
     drop_open_block(jittor);
-    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
-        const Block *block = g_hash_table_lookup(jittor->latest, GUINT_TO_POINTER(id));
-
-        if (block != NULL) {
-            add_interval(jittor, id, block);
-            used += profile->functions[id].entries > 0 ? 1 : 0;
-        }
-    }
-    if (used > 1) {
-        mp_warn(profile->warnings, "nested-scopes",
-                "a scope's time includes any scope inside it, and the log does not show which "
-                "nest, so the total may exceed the run");
-    }
-    if (jittor->has_repeats) {
-        mp_warn(profile->warnings, "repeated-scopes",
-                "a scope is printed more than once: a block that can be a running total replaces "
-                "the one before, and any other is added");
-    }
+    mp_jittor_runs_finish(jittor->runs);
 }
 
 const MpLogGrammar mp_jittor_grammar = { "jittor", "a block of Jittor's SimpleProfiler",

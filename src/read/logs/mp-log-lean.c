@@ -2,10 +2,9 @@
  * Lean's output as `lean`, `lean --json` and `lake build` frame it. This finds where each run of
  * Lean begins and ends and what it compiled, and hands its lines to the two profilers' modules.
  */
+#include "read/logs/mp-lean-message.h"
 #include "read/logs/mp-lean-times.h"
 #include "read/logs/mp-lean-trace.h"
-
-#include <yajl/yajl_tree.h>
 
 enum {
     MAX_ICON_BYTES = 8
@@ -16,6 +15,12 @@ typedef struct {
     MpLeanTimes *times;
     MpLeanTrace *trace;
     GHashTable *counted; /* the names of the modules that have had costs */
+
+    /* With the streams saved apart, items cannot be matched to blocks, so all is one run. */
+    gboolean streams_apart, has_many_files;
+
+    MpLeanMessage message;
+    MpLogSource source; /* of the current message */
 
     /* The current run. */
     GString *file;      /* the module or file, if the log has named it */
@@ -41,6 +46,8 @@ static gpointer start(MpLog *log)
     lean->times = mp_lean_times_new(log);
     lean->trace = mp_lean_trace_new(log);
     lean->counted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    lean->streams_apart = log->reading->file->companions->len > 0;
+    lean->message = (MpLeanMessage){ g_string_new(NULL), g_string_new(NULL), 0 };
     lean->file = g_string_new(NULL);
     lean->partial = g_string_new(NULL);
     return lean;
@@ -53,6 +60,8 @@ static void free_lean(gpointer state)
     mp_lean_times_free(lean->times);
     mp_lean_trace_free(lean->trace);
     g_hash_table_unref(lean->counted);
+    g_string_free(lean->message.data, TRUE);
+    g_string_free(lean->message.file, TRUE);
     g_string_free(lean->file, TRUE);
     g_string_free(lean->partial, TRUE);
     g_free(lean);
@@ -75,21 +84,27 @@ static gboolean note_cost(Lean *lean)
 
 static void end_run(Lean *lean)
 {
-    mp_lean_times_end_run(lean->times, mp_log_text(lean->file));
+    if (lean->streams_apart)
+        lean->has_many_files = TRUE;
+    else
+        mp_lean_times_end_run(lean->times, mp_log_text(lean->file));
+    lean->source.file = NULL;
     mp_lean_trace_end_tree(lean->trace);
     g_string_truncate(lean->file, 0);
     lean->is_module = lean->replayed = lean->repeated = FALSE;
     lean->has_costs = lean->in_block = FALSE;
 }
 
-/* A message has said which file it is about. Lines before the first such one are of that run. */
-static void enter_file(Lean *lean, MpText file)
+/* A message is about @line of @file. Lines before the first such message are of that run. */
+static void enter_message(Lean *lean, MpText file, gint64 line)
 {
     if (lean->in_block ||
         (!lean->is_module && lean->file->len > 0 && !mp_text_equal(file, mp_log_text(lean->file))))
         end_run(lean);
     if (lean->file->len == 0)
         mp_append_text(lean->file, file);
+    if (lean->log->reading->options->needs_lines && line > 0 && line <= G_MAXINT32)
+        lean->source = (MpLogSource){ mp_profile_string(lean->log->profile, file), (guint32)line };
 }
 
 /* Passes over digits and the @separator after them. */
@@ -135,12 +150,12 @@ static void take_location(Lean *lean, MpText *message)
     while (rest.len > 0 && !mp_text_has_suffix(file, ".lean"))
         file = mp_text_between(file.data, mp_text_end(mp_text_take_field(&rest, ':')));
 
-    gboolean has_line = skip_number(&rest, ':');
-    if (!has_line || !skip_number(&rest, ':'))
+    gint64 line;
+    if (!mp_text_to_count(mp_text_take_field(&rest, ':'), &line) || !skip_number(&rest, ':'))
         return;
     while (mp_text_take_prefix(&file, "./")) {
     }
-    enter_file(lean, file);
+    enter_message(lean, file, line);
     mp_text_take_prefix(&rest, " ");
     *message = rest;
 }
@@ -154,6 +169,7 @@ static gboolean take_node(Lean *lean, MpText line)
         return FALSE;
     if (node.value != MP_UNKNOWN && lean->in_block)
         end_run(lean);
+    node.source = lean->source;
     if (node.value == MP_UNKNOWN || note_cost(lean))
         mp_lean_trace_add(lean->trace, &node, mp_log_text(lean->file));
     return node.value != MP_UNKNOWN;
@@ -177,7 +193,7 @@ static gboolean take_item(Lean *lean, MpText line)
             note_cost(lean);
     }
     if (!lean->repeated)
-        mp_lean_times_add_item(lean->times, label, time);
+        mp_lean_times_add_item(lean->times, label, time, lean->source);
     return FALSE; /* its shape is too common to keep it from the other grammars */
 }
 
@@ -191,13 +207,6 @@ static gboolean take_message_line(Lean *lean, MpText line)
     return line.data[line.len - 1] == 's' && take_item(lean, line);
 }
 
-static MpText string_member(yajl_val object, const char *key)
-{
-    yajl_val value = yajl_tree_get(object, (const char *[]){ key, NULL }, yajl_t_string);
-
-    return mp_text(YAJL_GET_STRING(value));
-}
-
 /* A line of `lean --json`. Only those that may hold figures are worth parsing. */
 static gboolean take_json(Lean *lean, MpText line)
 {
@@ -209,16 +218,18 @@ static gboolean take_json(Lean *lean, MpText line)
     if (!is_lean && mp_text_find(line, "\"fileName\"") == NULL)
         return FALSE;
 
-    g_autofree char *json = mp_text_dup(line);
-    yajl_val message = yajl_tree_parse(json, NULL, 0);
-    MpText data = string_member(message, "data");
-    if (message == NULL && is_lean)
-        mp_log_expected(lean->log, "a whole message of lean --json", line);
+    if (!mp_lean_parse_message(line, &lean->message)) {
+        if (is_lean)
+            mp_log_expected(lean->log, "a whole message of lean --json", line);
+        return is_lean;
+    }
+
+    MpText data = mp_log_text(lean->message.data);
     if (data.len > 0)
-        enter_file(lean, string_member(message, "fileName"));
+        enter_message(lean, mp_log_text(lean->message.file), lean->message.line);
     while (data.len > 0)
         take_message_line(lean, mp_text_take_line(&data));
-    yajl_tree_free(message);
+    lean->source.file = NULL;
     return is_lean;
 }
 
@@ -237,11 +248,12 @@ static gboolean take_whole_line(Lean *lean, MpText line)
         return (lean->in_block && !lean->repeated && mp_lean_times_take_row(lean->times, line)) ||
                take_node(lean, line);
     }
-    if (mp_text_has_suffix(line, "cumulative profiling times:")) {
+    if (mp_text_has_suffix(line, MP_LEAN_BLOCK_HEADING)) {
         open_block(lean);
         return TRUE;
     }
     if (mp_text_take_prefix(&line, "info: ")) {
+        lean->source.file = NULL;
         take_location(lean, &line);
         return take_message_line(lean, line);
     }
@@ -310,7 +322,7 @@ static void finish(gpointer state)
 
     if (lean->partial->len > 0)
         complete_partial_line(lean, mp_text(""));
-    mp_lean_times_finish(lean->times, mp_log_text(lean->file));
+    mp_lean_times_finish(lean->times, lean->has_many_files ? mp_text("") : mp_log_text(lean->file));
     mp_lean_trace_finish(lean->trace);
     if (lean->n_replayed > 0) {
         mp_warn(warnings, "replayed",

@@ -2,6 +2,9 @@
  * Poly/ML's tables of "%10d NAME", and Isabelle's titled layouts of them. A plain table has no
  * heading, so lines that look like rows are buffered until a total comes. The table is then
  * the last rows that add up to that total.
+ *
+ * An untitled table does not name its mode, but some rows occur in only one mode. A table with none
+ * of them may be ticks, words or events.
  */
 #include "read/logs/mp-log.h"
 
@@ -11,16 +14,36 @@
 enum {
     COUNT_WIDTH = 10,
     SHARED_COUNT_WIDTH = 12, /* in the layout that has a share after the count */
-    MAX_TABLE_BYTES = 64 << 20
+    MAX_TABLE_BYTES = 64 << 20,
+
+    /* Beside tables of ticks, a table of unknown mode is ticks unless it passes both of these. */
+    FEW_TICKS = 1000,
+    MAX_TICKS_RATIO = 10,
+    N_SIZES = 64,
 };
 
 #define TICKS .unit = { MP_COUNT, 0 }, .kind = MP_KIND_SAMPLED, .period = 1
-static const MpMetric UNTITLED = { .name = MP_COUNT, TICKS };
+static const MpMetric UNKNOWN_MODE = { .name = MP_COUNT, TICKS, .kind_is_guessed = TRUE };
+static const MpMetric UNTITLED_TIME = { .name = MP_COUNT, TICKS };
 static const MpMetric TIME = { .name = "time", TICKS };
 static const MpMetric THREAD_TIME = { .name = "time-thread", TICKS };
 static const MpMetric ALLOCATIONS = { .name = "memory-words",
                                       .unit = { "words", 0 },
                                       .kind = MP_KIND_EXACT };
+
+static const MpMetric LIVE_DATA = { .name = "live-words",
+                                    .unit = { MP_COUNT, 0 },
+                                    .kind = MP_KIND_EXACT };
+
+/* The starts of the rows that show a table's mode. */
+static const struct {
+    const char *start;
+    const MpMetric *metric;
+} MODE_ROWS[] = {
+    { GC_PREFIX, &UNTITLED_TIME },        { "UNKNOWN", &UNTITLED_TIME },
+    { "Function code", &LIVE_DATA },      { "Unidentified ", &LIVE_DATA },
+    { "Mutable byte data ", &LIVE_DATA },
+};
 
 static const struct {
     const char *text;
@@ -48,8 +71,15 @@ typedef struct {
     gsize last_line;       /* of the rows */
     gsize last_count;      /* that line's MpLog.count */
     GArray *table;         /* the Row items that add up, which point into @lines */
-    gsize n_untitled;      /* tables so far */
     gsize unused_line;     /* of the last row of a function that no table took; or 0 */
+
+    /* Untitled tables wait for the end of the log, which shows whether it mixes modes. */
+    MpMetric *count; /* NULL if there are none */
+    gsize n_unknown[N_SIZES];
+    MpColumn ticks;    /* by function */
+    gint64 most_ticks; /* in one table */
+    MpColumn
+        unknown[N_SIZES]; /* the tables of unknown mode, by the number of bits in their total */
 } Poly;
 
 static gpointer start(MpLog *log)
@@ -68,6 +98,9 @@ static void free_poly(gpointer state)
 
     g_string_free(poly->lines, TRUE);
     g_array_unref(poly->table);
+    mp_column_clear(&poly->ticks);
+    for (int size = 0; size < N_SIZES; size++)
+        mp_column_clear(&poly->unknown[size]);
     g_free(poly);
 }
 
@@ -198,12 +231,18 @@ static gint64 collect_rows(Poly *poly, gint64 total, gboolean counts_subtotal)
     return left;
 }
 
-/* The structure that a function is in. Rows that are not ML functions have no argument count. */
+/* Rows that are not ML functions have no argument count. */
+static gboolean is_function(MpText name)
+{
+    return mp_text_has_suffix(name, ")") && memchr(name.data, ' ', name.len) == NULL;
+}
+
+/* The structure that a function is in. */
 static MpText category_of(MpText name)
 {
     if (mp_text_has_prefix(name, GC_PREFIX))
         return mp_text("garbage collection");
-    if (!mp_text_has_suffix(name, ")") || memchr(name.data, ' ', name.len) != NULL)
+    if (!is_function(name))
         return mp_text("runtime");
 
     MpText outer = mp_text_take_field(&name, '(');
@@ -211,29 +250,85 @@ static MpText category_of(MpText name)
     return dot != NULL ? mp_text_between(outer.data, dot) : mp_text("top level");
 }
 
-static void add_count(Poly *poly, MpMetric *metric, MpText name, MpText category, gint64 count)
+static void add_count(Poly *poly, MpColumn *costs, MpText name, MpText category, gint64 count)
 {
     if (count > 0) {
         MpFunctionId id = mp_log_function(poly->log, &(MpFunctionKey){ .symbol = name }, category);
 
-        mp_log_check_overflow(poly->log, mp_metric_add(metric, MP_COLUMN_SELF, id, count));
+        mp_log_check_overflow(poly->log, mp_column_add(costs, id, count));
     }
 }
 
-/* @unlisted is cost that the table's total has, and none of its rows. */
-static void add_table(Poly *poly, gint64 unlisted)
+static const MpMetric *infer_mode(const GArray *table)
 {
-    MpMetric *metric =
-        mp_log_metric(poly->log, "Poly/ML", poly->title != NULL ? poly->title : &UNTITLED);
+    for (guint r = 0; r < table->len; r++) {
+        MpText name = g_array_index(table, Row, r).name;
+
+        for (gsize i = 0; i < G_N_ELEMENTS(MODE_ROWS); i++) {
+            if (mp_text_has_prefix(name, MODE_ROWS[i].start) && !is_function(name))
+                return MODE_ROWS[i].metric;
+        }
+    }
+    return &UNKNOWN_MODE;
+}
+
+static MpColumn *metric_costs(Poly *poly, const MpMetric *like)
+{
+    return &mp_log_metric(poly->log, "Poly/ML", like)->columns[MP_COLUMN_SELF];
+}
+
+/* @unlisted is cost that the table's @total has, and none of its rows. */
+static void add_table(Poly *poly, gint64 total, gint64 unlisted)
+{
+    const MpMetric *mode = poly->title != NULL ? poly->title : infer_mode(poly->table);
+    guint size = g_bit_storage((gulong)total);
+    MpColumn *costs = mode == &UNKNOWN_MODE    ? &poly->unknown[size]
+                      : mode == &UNTITLED_TIME ? &poly->ticks
+                                               : metric_costs(poly, mode);
 
     for (guint i = 0; i < poly->table->len; i++) {
         Row row = g_array_index(poly->table, Row, i);
 
         if (!mp_text_is(row.name, GC_SUBTOTAL))
-            add_count(poly, metric, row.name, category_of(row.name), row.count);
+            add_count(poly, costs, row.name, category_of(row.name), row.count);
     }
-    add_count(poly, metric, mp_text("(not listed)"), mp_text(""), unlisted);
-    poly->n_untitled += poly->title == NULL ? 1 : 0;
+    add_count(poly, costs, mp_text("(not listed)"), mp_text(""), unlisted);
+    if (mode == &UNKNOWN_MODE || mode == &UNTITLED_TIME)
+        poly->count = mp_log_metric(poly->log, "Poly/ML", &UNKNOWN_MODE);
+    poly->n_unknown[size] += mode == &UNKNOWN_MODE ? 1 : 0;
+    if (mode == &UNTITLED_TIME)
+        poly->most_ticks = MAX(poly->most_ticks, total);
+}
+
+static void add_costs(Poly *poly, const MpMetric *like, const MpColumn *from)
+{
+    MpColumn *to = from->magnitude > 0 ? metric_costs(poly, like) : NULL;
+
+    for (gsize id = 0; to != NULL && id < from->capacity; id++)
+        mp_log_check_overflow(poly->log, mp_column_add(to, id, from->costs[id]));
+}
+
+/* Untitled tables are the metric `count`. If some are ticks and others not, the ticks are `time`.
+ */
+static void add_untitled_tables(Poly *poly)
+{
+    gint64 most_ticks = MIN(poly->most_ticks, G_MAXINT64 / MAX_TICKS_RATIO) * MAX_TICKS_RATIO;
+    guint max_size = most_ticks > 0 ? g_bit_storage((gulong)MAX(most_ticks, FEW_TICKS)) : 0;
+    gsize n_small = 0, n_large = 0;
+
+    for (guint size = 0; size < N_SIZES; size++)
+        *(size <= max_size ? &n_small : &n_large) += poly->n_unknown[size];
+    if ((n_small > 0 || n_large > 1) && poly->log->reading->options->unit == NULL) {
+        mp_warn(poly->log->profile->warnings, "untitled-tables",
+                "tables that do not say what they count were summed, which is right only if all "
+                "are of one mode; --unit names what they count");
+    }
+
+    const MpMetric *ticks = n_large > 0 ? &TIME : &UNTITLED_TIME;
+    poly->count->kind_is_guessed = n_large > 0;
+    add_costs(poly, ticks, &poly->ticks);
+    for (guint size = 0; size < N_SIZES; size++)
+        add_costs(poly, size <= max_size ? ticks : &UNKNOWN_MODE, &poly->unknown[size]);
 }
 
 /* How the last line of a table states its total. */
@@ -253,7 +348,7 @@ static gboolean end_table(Poly *poly, TotalKind kind, gint64 total, gint64 uncou
     gboolean adds_up = left == 0 || (left > 0 && kind == TOTAL_TRUE);
     gboolean is_table = poly->title != NULL || (adds_up ? total > 0 : poly->n_rows > 1);
     if (is_table && adds_up) {
-        add_table(poly, left + uncounted);
+        add_table(poly, total, left + uncounted);
     } else if (is_table) {
         mp_log_damage(poly->log, mp_log_line(poly->log),
                       "expected the rows above to add up to their total of %" G_GINT64_FORMAT
@@ -325,16 +420,14 @@ static void finish(gpointer state)
         log->hint_line = poly->unused_line = poly->last_line;
     }
     drop_rows(poly);
-    if (poly->unused_line > 0 && poly->n_untitled > 0) {
+    if (poly->count != NULL)
+        add_untitled_tables(poly);
+    if (poly->unused_line > 0 && poly->count != NULL) {
+        log->profile->facts |= MP_FACT_CUT;
         mp_warn(log->profile->warnings, "cut-short",
                 "%s:%zu: rows that end here are in no Total, and are left out; their table may "
                 "have been cut short, or broken by other output",
                 log->reading->input->path, poly->unused_line);
-    }
-    if (poly->n_untitled > 1 && log->reading->options->unit == NULL) {
-        mp_warn(log->profile->warnings, "untitled-tables",
-                "tables that do not say what they count were summed, which is right only if all "
-                "are of one mode; --unit names what they count");
     }
 }
 

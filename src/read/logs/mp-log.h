@@ -2,6 +2,12 @@
 #pragma once
 #include "read/mp-reader.h"
 
+/* The place in the profiled source that a cost belongs to. */
+typedef struct {
+    const char *file; /* interned; NULL if the place is unknown, or not needed */
+    guint32 line;
+} MpLogSource;
+
 /* A log being scanned. */
 typedef struct {
     MpReading *reading;

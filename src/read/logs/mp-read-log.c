@@ -1,7 +1,10 @@
 /*
  * The log scanner: one pass over any text, which gives each line to each grammar in turn. It
- * removes terminal escape sequences, and ignores the lines that no grammar accepts.
+ * removes terminal escape sequences and line prefixes, and ignores the lines that no grammar
+ * accepts.
  */
+#include "base/mp-line-prefix.h"
+#include "read/logs/mp-lean-streams.h"
 #include "read/logs/mp-log.h"
 #include "read/mp-readers.h"
 
@@ -12,6 +15,7 @@ static const MpLogGrammar *const GRAMMARS[] = { &mp_lean_grammar, &mp_polyml_gra
 
 enum {
     MAX_GRAMMARS = G_N_ELEMENTS(GRAMMARS),
+    PREFIX_STRIDE = 1024,       /* after the first block, one line in this many bytes is tested */
     TEXT_BYTES_PER_CONTROL = 50 /* random bytes have a control character in every ten */
 };
 
@@ -20,8 +24,9 @@ typedef struct {
     const MpLogGrammar *const *grammars;
     gsize n_grammars;
     gpointer states[MAX_GRAMMARS];
-    GString *plain;    /* the current block without its escape sequences */
-    GString *previous; /* holds log.previous from one block to the next */
+    gboolean has_prefixes; /* some lines so far had one */
+    GString *plain;        /* the current block without its escape sequences */
+    GString *previous;     /* holds log.previous from one block to the next */
 } Scanner;
 
 static gboolean recognise(MpText head)
@@ -74,6 +79,8 @@ static MpText without_escapes(MpText block, GString *plain)
 
 static void dispatch_line(Scanner *scanner, MpText line)
 {
+    if (scanner->has_prefixes)
+        line = mp_without_line_prefixes(line);
     while (line.len > 0 && mp_is_space(line.data[line.len - 1]))
         line.len--;
     if (line.len == 0)
@@ -93,6 +100,8 @@ static void scan_block(Scanner *scanner, MpText block)
     MpText rest = without_escapes(block, scanner->plain);
     gboolean has_returns = memchr(rest.data, '\r', rest.len) != NULL;
 
+    if (!scanner->has_prefixes)
+        scanner->has_prefixes = mp_has_line_prefix(rest, mp_log_line(log) > 0 ? PREFIX_STRIDE : 0);
     while (rest.len > 0 && log->error == NULL) {
         MpText line = mp_text_take_field(&rest, '\n');
 
@@ -106,6 +115,30 @@ static void scan_block(Scanner *scanner, MpText block)
     }
     if (log->previous.data != scanner->previous->str)
         log->previous = mp_log_copy(scanner->previous, log->previous);
+}
+
+static void scan_input(Scanner *scanner)
+{
+    MpText block;
+
+    while (scanner->log.error == NULL && mp_input_next_block(scanner->log.reading->input, &block))
+        scan_block(scanner, block);
+}
+
+/* Scans the standard output that was saved apart from the log, as if the log began with it. */
+static void scan_companion(Scanner *scanner, const char *path)
+{
+    MpLog *log = &scanner->log;
+    MpInput *own = log->reading->input;
+    g_autoptr(MpInput) input = mp_open_for_reading(path, log->reading->options, &log->error);
+
+    if (input == NULL)
+        return;
+    log->reading->input = input;
+    scan_input(scanner);
+    if (log->error == NULL)
+        mp_input_check(input, &log->error);
+    log->reading->input = own;
 }
 
 static void fail_unrecognised(Scanner *scanner)
@@ -164,7 +197,6 @@ static gboolean read_log(MpReading *reading, GError **error)
                         .plain = plain,
                         .previous = previous };
     MpLog *log = &scanner.log;
-    MpText block;
 
     for (gsize i = 0; i < MAX_GRAMMARS; i++) {
         if (g_strcmp0(reading->options->format, GRAMMARS[i]->name) == 0) {
@@ -174,8 +206,9 @@ static gboolean read_log(MpReading *reading, GError **error)
     }
     for (gsize i = 0; i < scanner.n_grammars; i++)
         scanner.states[i] = scanner.grammars[i]->start(log);
-    while (log->error == NULL && mp_input_next_block(reading->input, &block))
-        scan_block(&scanner, block);
+    if (reading->file->companions->len > 0)
+        scan_companion(&scanner, reading->file->companions->pdata[0]);
+    scan_input(&scanner);
     for (gsize i = 0; i < scanner.n_grammars; i++) {
         if (log->error == NULL)
             scanner.grammars[i]->finish(scanner.states[i]);
@@ -192,8 +225,12 @@ static gboolean read_log(MpReading *reading, GError **error)
     return FALSE;
 }
 
-const MpReader mp_log_reader = { .name = "log", .recognise = recognise, .read = read_log };
-const MpReader mp_lean_reader = { .name = "lean", .read = read_log };
-const MpReader mp_polyml_reader = { .name = "polyml", .read = read_log };
-const MpReader mp_jittor_reader = { .name = "jittor", .read = read_log };
-const MpReader mp_cbqn_reader = { .name = "cbqn", .read = read_log };
+#define LOG_READER .read = read_log, .supports = MP_SUPPORTS_NO_INLINE
+
+const MpReader mp_log_reader = {
+    .name = "log", .recognise = recognise, .group = mp_lean_join_streams, LOG_READER
+};
+const MpReader mp_lean_reader = { .name = "lean", LOG_READER };
+const MpReader mp_polyml_reader = { .name = "polyml", LOG_READER };
+const MpReader mp_jittor_reader = { .name = "jittor", LOG_READER };
+const MpReader mp_cbqn_reader = { .name = "cbqn", LOG_READER };
