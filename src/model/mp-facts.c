@@ -2,8 +2,9 @@
 
 /* Each list is in the order of the bits. */
 static const char *const FACT_NAMES[] = {
-    "damaged",           "cut", "crashed", "missing-processes", "replayed", "metric-dropped",
-    "files-are-modules", NULL,
+    "damaged",           "cut",          "crashed",
+    "missing-processes", "replayed",     "metric-dropped",
+    "files-are-modules", "lost-samples", NULL,
 };
 static const char *const FILTER_OPTIONS[] = {
     "--focus",  "--ignore",   "--hide",

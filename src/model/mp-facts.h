@@ -13,9 +13,10 @@ typedef enum {
     MP_FACT_REPLAYED = 1 << 4,          /* a build only printed its cached results again */
     MP_FACT_METRIC_DROPPED = 1 << 5,    /* a sum left out a metric that some part lacked */
     MP_FACT_FILES_ARE_MODULES = 1 << 6, /* each file was built alone, so a run may skip some */
+    MP_FACT_LOST_SAMPLES = 1 << 7,      /* so many that the total is too low */
 } MpFacts;
 
-#define MP_N_FACTS 7
+#define MP_N_FACTS 8
 
 /* The name of one fact in prog.prof. */
 const char *mp_fact_name(MpFacts fact);

@@ -189,6 +189,17 @@ MpFunctionId mp_profile_intern(MpProfile *profile, const MpFunctionKey *key)
     return id;
 }
 
+void mp_profile_relocate_function(MpProfile *profile, MpFunctionId id, const char *file,
+                                  const char *object)
+{
+    profile->functions[id].file = file;
+    profile->functions[id].object = object;
+
+    /* The index keeps the old slot, which no key matches any more. */
+    MpFunctionKey key = mp_function_key(&profile->functions[id]);
+    mp_index_insert(&profile->function_index, hash_key(&key), id);
+}
+
 void mp_profile_add_alias(MpProfile *profile, MpFunctionId function, MpText alias)
 {
     if (alias.len == 0 || mp_text_is(alias, profile->functions[function].symbol))

@@ -92,6 +92,10 @@ MpMetric *mp_profile_choose_metric(const MpProfile *profile, const char *name, G
 /* Finds or adds the function that @key identifies. Its strings are copied. */
 MpFunctionId mp_profile_intern(MpProfile *profile, const MpFunctionKey *key);
 
+/* Gives a function another @file and @object, each interned or NULL. The new key must be free. */
+void mp_profile_relocate_function(MpProfile *profile, MpFunctionId id, const char *file,
+                                  const char *object);
+
 /* As mp_profile_intern, but gives MP_NONE for a function that is not there. */
 MpFunctionId mp_profile_find_function(const MpProfile *profile, const MpFunctionKey *key);
 
