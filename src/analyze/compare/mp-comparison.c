@@ -73,8 +73,6 @@ static gboolean reconcile_metrics(MpComparison *comparison, GError **error)
     if (!mp_metric_set_decimals(before, decimals) || !mp_metric_set_decimals(after, decimals))
         return mp_fail(error, MP_ERROR_TOO_LARGE, "the total of %s is past 2^63-1", after->name);
     comparison->metric = (MpMetric){
-        .name = after->name,
-        .unit = after->unit,
         .kind = after->kind == MP_KIND_EXACT || before->kind == MP_KIND_SAMPLED ? before->kind
                                                                                 : after->kind,
         .evidence = after->evidence,
@@ -297,6 +295,10 @@ static gboolean make_rows(MpComparison *comparison, GError **error)
     sort_rows(comparison);
     for (MpSideId id = first; id < MP_N_SIDES; id++)
         index_rows(comparison, id);
+
+    /* Merging may have replaced the profile that these were in. */
+    comparison->metric.name = comparison->sides[MP_NEW]->metric->name;
+    comparison->metric.unit = comparison->sides[MP_NEW]->metric->unit;
     return mp_profile_seal(comparison->labels, error);
 }
 

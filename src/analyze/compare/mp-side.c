@@ -153,37 +153,21 @@ gboolean mp_side_seal(MpSide *side, GError **error)
     return side->observations->len == 1 || mp_profile_seal(side->profile, error);
 }
 
-static gboolean merge_entries(MpProfile *profile, const MpFunctionId *leaders)
-{
-    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
-        gint64 entries = profile->functions[id].entries;
-
-        if (leaders[id] == id || entries == MP_UNKNOWN)
-            continue;
-        profile->functions[id].entries = MP_UNKNOWN;
-        if (!mp_profile_add_entries(profile, leaders[id], entries))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-/* Estimates are made afresh, so that both sides share a function's cost out by the same rule. */
-static gboolean merge_graph(MpProfile *profile, MpMetric *metric, const MpFunctionId *leaders)
-{
-    gboolean by_calls =
-        metric->evidence == MP_EVIDENCE_ESTIMATED && !mp_metric_has(metric, MP_COLUMN_ARC);
-
-    if (!mp_reshape_graph_group(profile, leaders))
-        return FALSE;
-    if (by_calls)
-        mp_column_clear(&metric->columns[MP_COLUMN_ARC]);
-    return TRUE;
-}
-
 gboolean mp_side_merge(MpSide *side, const MpFunctionId *leaders, GError **error)
 {
-    MpProfile *profile = side->profile;
+    MpProfile *merged = mp_merge_functions(side->profile, leaders, error);
+    gboolean by_calls = side->metric->evidence == MP_EVIDENCE_ESTIMATED &&
+                        !mp_metric_has(side->metric, MP_COLUMN_ARC);
 
+    if (merged == NULL)
+        return FALSE;
+    mp_profile_free(side->profile);
+    side->profile = merged;
+    side->metric = mp_profile_find_metric(merged, side->metric_name);
+
+    /* Estimates are made again, so that both sides share out a function's cost by the same rule. */
+    if (by_calls)
+        mp_column_clear(&side->metric->columns[MP_COLUMN_ARC]);
     for (guint o = 0; o < side->observations->len; o++) {
         GArray *costs = g_array_index(side->observations, MpObservation, o).costs;
 
@@ -192,10 +176,5 @@ gboolean mp_side_merge(MpSide *side, const MpFunctionId *leaders, GError **error
             self->function = leaders[self->function];
         }
     }
-    if (!merge_graph(profile, mp_profile_find_metric(profile, side->metric->name), leaders) ||
-        !mp_reshape_stacks(profile, &(MpStackReshaping){ .groups = leaders }) ||
-        !merge_entries(profile, leaders))
-        return mp_fail(error, MP_ERROR_TOO_LARGE, "%s: its figures add up past 2^63-1",
-                       side->title);
-    return mp_profile_seal(profile, error);
+    return TRUE;
 }

@@ -20,12 +20,6 @@ gboolean mp_write_comparison_csv(const MpComparisonReport *report, MpOutput *out
 gboolean mp_write_comparison_json(const MpComparisonReport *report, MpOutput *out, GError **error);
 gboolean mp_write_comparison_junit(const MpComparisonReport *report, MpOutput *out, GError **error);
 
-typedef struct {
-    MpWriter traits; /* all but its function */
-    gboolean needs_gate;
-    gboolean (*write)(const MpComparisonReport *report, MpOutput *out, GError **error);
-} MpComparisonWriter;
-
 /* How many of the first rows pass --threshold and --top, or without that @default_count; 0 is all.
  */
 guint32 mp_comparison_report_rows(const MpComparisonReport *report, guint32 default_count);
