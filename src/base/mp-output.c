@@ -14,22 +14,33 @@ enum {
     FLUSH_BYTES = 64 << 10
 };
 
-/* Files are written one at a time. Whoever takes this path from here may use it. */
-static _Atomic(char *) open_temporary_path;
+/* Whoever takes a path from here may use it. */
+static _Atomic(char *) temporary_paths[MP_MAX_OPEN_FILES];
 
 void mp_output_remove_temporary(void)
 {
-    const char *path = atomic_exchange(&open_temporary_path, NULL);
+    for (gsize i = 0; i < MP_MAX_OPEN_FILES; i++) {
+        const char *path = atomic_exchange(&temporary_paths[i], NULL);
 
-    if (path != NULL)
-        unlink(path);
+        if (path != NULL)
+            unlink(path);
+    }
+}
+
+static gboolean replace_temporary(char *from, char *to)
+{
+    for (gsize i = 0; i < MP_MAX_OPEN_FILES; i++) {
+        if (atomic_compare_exchange_strong(&temporary_paths[i], &(char *){ from }, to))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static void forget_temporary(MpOutput *out)
 {
     char *own = g_steal_pointer(&out->temporary_path);
 
-    if (own != NULL && atomic_compare_exchange_strong(&open_temporary_path, &(char *){ own }, NULL))
+    if (own != NULL && replace_temporary(own, NULL))
         g_free(own);
 }
 
@@ -70,7 +81,7 @@ static int open_temporary(MpOutput *out, const char *path, const struct stat *ex
     if (fd < 0)
         return -1;
     out->temporary_path = g_steal_pointer(&temporary_path);
-    atomic_store(&open_temporary_path, out->temporary_path);
+    replace_temporary(NULL, out->temporary_path);
     if (existing != NULL)
         (void)fchmod(fd, existing->st_mode & 0777);
     return fd;
@@ -116,7 +127,7 @@ static void note_failure(MpOutput *out, int result)
         out->failure = errno;
 }
 
-gboolean mp_output_close(MpOutput *out, GError **error)
+gboolean mp_output_sync(MpOutput *out, GError **error)
 {
     flush(out);
     if (out->owns_fd) {
@@ -125,14 +136,19 @@ gboolean mp_output_close(MpOutput *out, GError **error)
         note_failure(out, close(out->fd));
         out->owns_fd = FALSE;
     }
-    if (out->temporary_path != NULL && out->failure == 0) {
-        note_failure(out, rename(out->temporary_path, out->final_path));
-        if (out->failure == 0)
-            forget_temporary(out);
-    }
     /* A reader that stops early, as head does, has had all that it wants. */
     if (out->failure != 0 && out->failure != EPIPE)
         return mp_fail_errno(error, out->name, "write", out->failure);
+    return TRUE;
+}
+
+gboolean mp_output_close(MpOutput *out, GError **error)
+{
+    if (!mp_output_sync(out, error))
+        return FALSE;
+    if (out->temporary_path != NULL && rename(out->temporary_path, out->final_path) != 0)
+        return mp_fail_errno(error, out->name, "write", errno);
+    forget_temporary(out);
     return TRUE;
 }
 

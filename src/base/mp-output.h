@@ -6,6 +6,9 @@
 #include "base/mp-escape.h"
 #include "base/mp-number.h"
 
+/* How many files may be open for writing at once. */
+#define MP_MAX_OPEN_FILES 16
+
 /* All private. Not g_file_set_contents, which would need the whole of a long listing in memory. */
 typedef struct {
     GString *buffer; /* not always NUL-terminated */
@@ -24,12 +27,15 @@ MpOutput *mp_output_new_fd(int fd, const char *name);
 /* A file that takes the place of @path, whole, when it is closed, and otherwise leaves no trace. */
 MpOutput *mp_output_new_file(const char *path, GError **error);
 
-/* Removes the temporary file, if one is open, for a process that must end now. Signal-safe. */
+/* Removes the temporary files for a process that must end now. Signal-safe. */
 void mp_output_remove_temporary(void);
 
 /* Keeps all that is written, for mp_output_text. */
 MpOutput *mp_output_new_memory(void);
 MpText mp_output_text(const MpOutput *out);
+
+/* Ends the writing, and reports any failure. A file takes its place only in mp_output_close. */
+gboolean mp_output_sync(MpOutput *out, GError **error);
 
 gboolean mp_output_close(MpOutput *out, GError **error);
 void mp_output_free(MpOutput *out);

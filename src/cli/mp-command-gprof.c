@@ -181,7 +181,8 @@ static MpGprofListing describe_listing(Job *job, const MpGprofFigures *figures)
     return listing;
 }
 
-static gboolean put_listings(MpOutput *out, gpointer data, GError **error G_GNUC_UNUSED)
+static gboolean put_listings(const MpWriter *writer G_GNUC_UNUSED, MpOutput *out, gpointer data,
+                             GError **error G_GNUC_UNUSED)
 {
     Job *job = data;
     const MpGprofOptions *options = &job->options;
@@ -211,13 +212,14 @@ static gboolean put_listings(MpOutput *out, gpointer data, GError **error G_GNUC
 
 static gboolean run(Job *job, GError **error)
 {
+    g_autoptr(GArray) destinations = mp_destinations_new(
+        &(MpDestinationOptions){ 0 }, MP_WRITE_REPORT, &(MpWriter){ .name = "gprof" }, error);
+
     if (!load_symbols(job, error) || !load_profiles(job, error) || !choose_listings(job, error))
         return FALSE;
     job->counts = mp_gprof_counts_new(job->sum, job->symbols, job->selection, error);
     return job->counts != NULL && (!job->options.sum || write_sum(job, error)) &&
-           mp_destination_emit(&(MpDestinationOptions){ .no_pager = TRUE },
-                               &(MpWriter){ .name = "gprof" }, job->warnings, put_listings, job,
-                               error);
+           mp_destinations_emit(destinations, job->warnings, put_listings, job, error);
 }
 
 int mp_command_gprof(int argc, char **argv, GError **error)

@@ -17,6 +17,7 @@ typedef struct {
     gboolean dynamic, verbose;
     MpReportOptions report;
     MpDestinationOptions destination;
+    GArray *outputs; /* MpDestination */
     gboolean snapshots;
     const char *snapshots_path;
     MpSnapshotReadOptions snapshot_reading;
@@ -107,7 +108,7 @@ static const MpOption SNAPSHOT_OPTIONS[] = {
 static const MpOption OTHER_OPTIONS[] = {
     { "format", 'f', "NAME", mp_option_string, FIELD(destination.format),
       "any of mprofc's formats" },
-    { "output", 'o', "FILE", mp_option_string, FIELD(destination.path),
+    { "output", 'o', "FILE", mp_option_append, FIELD(destination.paths),
       "write to FILE; its extension picks the format" },
     { "verbose", 'v', NULL, mp_option_set, FIELD(verbose), "say what is being done" },
     { "very-verbose", 'V', NULL, mp_option_set, FIELD(verbose), "the same" },
@@ -123,34 +124,31 @@ static const MpOption OTHER_OPTIONS[] = {
     { 0 },
 };
 
-static gboolean emit_snapshots(MpOutput *out, gpointer data, GError **error G_GNUC_UNUSED)
+static gboolean write_snapshots(const MpWriter *writer G_GNUC_UNUSED, MpOutput *out, gpointer data,
+                                GError **error G_GNUC_UNUSED)
 {
     mp_write_snapshots(((SnapshotJob *)data)->snapshots, ((SnapshotJob *)data)->options, out);
     return TRUE;
 }
 
 /* Fails if --output names a file that is read, or one of the run's under its usual name. */
-static gboolean check_output_path(const Options *options, GError **error)
+static gboolean check_outputs(const Options *options, GError **error)
 {
-    const MpDestinationOptions *destination = &options->destination;
     const MpMercuryFiles *files = &options->files;
     const char *named[] = { files->declarations, files->call_pairs, options->counts.path,
                             options->snapshots_path };
-    const char *metric;
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
 
-    for (gsize i = 0; i < G_N_ELEMENTS(named); i++) {
-        if (!mp_destination_spares(destination, named[i], error))
+    mp_mercury_find_files(files->folder, inputs);
+    for (gsize i = 0; i < G_N_ELEMENTS(named); i++)
+        g_ptr_array_add(inputs, g_strdup(named[i]));
+    for (guint i = 0; i < files->static_graphs->len; i++)
+        g_ptr_array_add(inputs, g_strdup(files->static_graphs->pdata[i]));
+    for (guint i = 0; i < inputs->len; i++) {
+        if (!mp_destinations_check_input(options->outputs, inputs->pdata[i], error))
             return FALSE;
     }
-    for (guint i = 0; i < files->static_graphs->len; i++) {
-        if (!mp_destination_spares(destination, files->static_graphs->pdata[i], error))
-            return FALSE;
-    }
-    if (destination->path == NULL || !mp_mercury_is_run_file(destination->path, &metric))
-        return TRUE;
-
-    g_autofree char *in_folder = g_path_get_basename(destination->path);
-    return mp_destination_spares(destination, in_folder, error);
+    return TRUE;
 }
 
 static gboolean list_snapshots(Options *options, GError **error)
@@ -171,8 +169,8 @@ static gboolean list_snapshots(Options *options, GError **error)
         input != NULL ? mp_read_snapshots(input, &options->snapshot_reading, error) : NULL;
     options->snapshot_writing.no_demangle = options->report.no_demangle;
     return snapshots != NULL &&
-           mp_destination_emit(&options->destination, &mp_mprof_writer, warnings, emit_snapshots,
-                               &(SnapshotJob){ snapshots, &options->snapshot_writing }, error);
+           mp_destinations_emit(options->outputs, warnings, write_snapshots,
+                                &(SnapshotJob){ snapshots, &options->snapshot_writing }, error);
 }
 
 static gboolean read_profile(const Options *options, MpProfile *profile, GError **error)
@@ -191,16 +189,13 @@ static gboolean read_profile(const Options *options, MpProfile *profile, GError 
            mp_profile_seal(profile, error);
 }
 
+static gboolean write_report(const MpWriter *writer, MpOutput *out, gpointer report, GError **error)
+{
+    return writer->write(report, out, error);
+}
+
 static gboolean list_profile(Options *options, GError **error)
 {
-    const MpDestinationOptions *destination = &options->destination;
-    const MpWriter *writer =
-        mp_writer_find(MP_WRITE_REPORT, destination->format, destination->path, NULL, error);
-    if (writer == NULL && destination->format != NULL)
-        return FALSE;
-    if (writer == NULL || (writer->is_plain_text && destination->format == NULL))
-        writer = &mp_mprof_writer;
-
     g_autoptr(MpProfile) profile = mp_profile_new();
     if (!read_profile(options, profile, error))
         return FALSE;
@@ -208,9 +203,12 @@ static gboolean list_profile(Options *options, GError **error)
         mp_print_message("analysing %u procedures and %u arcs", profile->n_functions,
                          profile->arcs.count);
 
-    options->report.flat = writer != &mp_csv_writer || !options->report.call_graph;
+    options->report.flat =
+        !options->report.call_graph ||
+        g_array_index(options->outputs, MpDestination, 0).writer != &mp_csv_writer;
     g_autoptr(MpReport) report = mp_report_new(profile, "Prof.*", &options->report, error);
-    return report != NULL && mp_destination_write_report(destination, writer, report, error);
+    return report != NULL &&
+           mp_destinations_emit(options->outputs, report->warnings, write_report, report, error);
 }
 
 int mp_command_mprof(int argc, char **argv, GError **error)
@@ -228,13 +226,25 @@ int mp_command_mprof(int argc, char **argv, GError **error)
                                  groups };
     int first;
     MpParseResult parsed = mp_options_parse(&line, argc, argv, &first, error);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) paths = options.destination.paths;
 
     if (parsed != MP_PARSE_READY)
         return parsed == MP_PARSE_ANSWERED ? MP_EXIT_OK : MP_EXIT_ERROR;
     for (int i = first; i < argc; i++)
         g_ptr_array_add(static_graphs, argv[i]);
 
-    gboolean done = check_output_path(&options, error) &&
+    g_autoptr(GArray) outputs = options.outputs =
+        mp_destinations_new(&options.destination, MP_WRITE_REPORT, &mp_mprof_writer, error);
+    if (outputs == NULL)
+        return MP_EXIT_ERROR;
+    for (guint i = 0; i < outputs->len && options.destination.format == NULL; i++) {
+        MpDestination *output = &g_array_index(outputs, MpDestination, i);
+
+        if (output->writer->is_plain_text || options.snapshots)
+            output->writer = &mp_mprof_writer;
+    }
+
+    gboolean done = check_outputs(&options, error) &&
                     (options.snapshots ? list_snapshots : list_profile)(&options, error);
     return done ? MP_EXIT_OK : MP_EXIT_ERROR;
 }

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,7 +30,7 @@ void mp_print_message(const char *format, ...)
     (void)fprintf(stderr, "%s\n", line->str);
 }
 
-void mp_print_warnings(const GPtrArray *warnings)
+static void print_warnings(const GPtrArray *warnings)
 {
     for (guint i = 0; i < warnings->len; i++)
         mp_print_message("warning: %s", ((const MpWarning *)warnings->pdata[i])->message);
@@ -82,102 +81,160 @@ static void await_pager(Pager pager)
     }
 }
 
-static gboolean outputs_are_one(void)
+static gboolean is_named_twice(const GArray *destinations, const char *path)
 {
-    struct stat out, err;
+    g_autofree char *whole = path != NULL ? g_canonicalize_filename(path, NULL) : NULL;
 
-    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
-           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
-}
+    for (guint i = 0; i < destinations->len; i++) {
+        const char *other = g_array_index(destinations, MpDestination, i).path;
+        g_autofree char *other_whole = other != NULL ? g_canonicalize_filename(other, NULL) : NULL;
 
-/* With @saves_profile, a profile that was named may be replaced, as a running sum is. */
-static gboolean is_an_input(const char *path, const GPtrArray *runs, gboolean saves_profile)
-{
-    for (guint r = 0; r < runs->len; r++) {
-        const MpRun *run = runs->pdata[r];
-
-        for (guint i = 0; i < run->files->len; i++) {
-            const MpRunFile *file = mp_run_file(run, i);
-
-            if (mp_same_file(path, file->executable) ||
-                (!saves_profile && !run->is_folder && mp_same_file(path, file->path)))
-                return TRUE;
-            for (guint c = 0; c < file->companions->len; c++) {
-                if (mp_same_file(path, file->companions->pdata[c]))
-                    return TRUE;
-            }
-        }
+        if (g_strcmp0(whole, other_whole) == 0 || mp_same_file(path, other))
+            return TRUE;
     }
     return FALSE;
 }
 
-static gboolean fail_is_input(const char *path, GError **error)
+static const MpWriter *choose_writer(const char *path, const char *format, gboolean is_alone,
+                                     MpWriterUse use, const MpWriter *fallback, GError **error)
 {
-    return mp_fail(error, MP_ERROR_USAGE, "--output: %s is an input, and would be lost", path);
+    const MpWriter *by_extension = mp_writer_find(use, NULL, path, NULL, NULL);
+
+    if (format != NULL) {
+        const MpWriter *named = mp_writer_find(use, format, NULL, NULL, error);
+
+        return named == NULL || is_alone || by_extension == NULL ? named : by_extension;
+    }
+    if (by_extension != NULL || path == NULL)
+        return by_extension != NULL ? by_extension : fallback;
+    if (mp_writer_find(MP_WRITE_REPORT, NULL, path, NULL, NULL) == NULL &&
+        !mp_path_has_extension(path, ".png .jpg .pdf .xml"))
+        return fallback;
+    mp_fail(error, MP_ERROR_USAGE,
+            "--output: %s names a format that is not written here; choose one with --format", path);
+    return NULL;
+}
+
+GArray *mp_destinations_new(const MpDestinationOptions *options, MpWriterUse use,
+                            const MpWriter *fallback, GError **error)
+{
+    g_autoptr(GArray) destinations = g_array_new(FALSE, FALSE, sizeof(MpDestination));
+    guint count = options->paths != NULL ? options->paths->len : 1;
+
+    for (guint i = 0; i < count; i++) {
+        const char *name = options->paths != NULL ? options->paths->pdata[i] : "-";
+        const char *path = strcmp(name, "-") != 0 ? name : NULL;
+        const MpWriter *writer =
+            choose_writer(path, options->format, count == 1, use, fallback, error);
+
+        if (writer == NULL)
+            return NULL;
+        if (name[0] == '\0')
+            mp_fail(error, MP_ERROR_USAGE, "--output: expected a value, found nothing");
+        else if (i == MP_MAX_OPEN_FILES)
+            mp_fail(error, MP_ERROR_USAGE, "--output: expected at most %u outputs", i);
+        else if (is_named_twice(destinations, path))
+            mp_fail(error, MP_ERROR_USAGE, "--output: %s is named twice", name);
+        else if (path == NULL && writer->binary && isatty(STDOUT_FILENO))
+            mp_fail(error, MP_ERROR_USAGE, "%s is a binary format; name a file with --output",
+                    writer->name);
+        else
+            g_array_append_val(destinations, ((MpDestination){ path, writer, options->no_pager }));
+        if (destinations->len == i)
+            return NULL;
+    }
+    return g_steal_pointer(&destinations);
+}
+
+static gboolean write_standard_output(const MpDestination *destination, MpWriteFunc write,
+                                      gpointer data, GError **error)
+{
+    gboolean interactive = destination->writer->for_people && terminal_is_capable();
+    Pager pager =
+        interactive && !destination->no_pager ? start_pager() : (Pager){ 0, STDOUT_FILENO };
+    g_autoptr(MpOutput) out = mp_output_new_fd(pager.fd, "standard output");
+
+    mp_output_set_colour(out, interactive && !is_set("NO_COLOR"));
+
+    gboolean done = write(destination->writer, out, data, error) && mp_output_close(out, error);
+    await_pager(pager);
+    return done;
+}
+
+gboolean mp_destinations_emit(const GArray *destinations, const GPtrArray *warnings,
+                              MpWriteFunc write, gpointer data, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)mp_output_free);
+    const MpDestination *standard = NULL;
+
+    for (guint i = 0; i < destinations->len; i++) {
+        const MpDestination *destination = &g_array_index(destinations, MpDestination, i);
+
+        if (destination->path == NULL) {
+            standard = destination;
+            continue;
+        }
+
+        MpOutput *out = mp_output_new_file(destination->path, error);
+        if (out == NULL)
+            return FALSE;
+        g_ptr_array_add(files, out);
+        if (!write(destination->writer, out, data, error) || !mp_output_sync(out, error))
+            return FALSE;
+    }
+    for (guint i = 0; i < files->len; i++) {
+        if (!mp_output_close(files->pdata[i], error))
+            return FALSE;
+    }
+    if (standard != NULL && !write_standard_output(standard, write, data, error))
+        return FALSE;
+    if (standard == NULL || !standard->writer->shows_warnings)
+        print_warnings(warnings);
+    return TRUE;
+}
+
+/* OLD */
+static GArray *old_list(const MpDestinationOptions *options, const MpWriter *writer)
+{
+    MpDestination one = { g_strcmp0(options->path, "-") != 0 ? options->path : NULL, writer,
+                          options->no_pager };
+    return g_array_append_val(g_array_new(FALSE, FALSE, sizeof one), one);
 }
 
 gboolean mp_destination_spares(const MpDestinationOptions *options, const char *input,
                                GError **error)
 {
-    return !mp_same_file(options->path, input) || !g_file_test(input, G_FILE_TEST_IS_REGULAR) ||
-           fail_is_input(options->path, error);
+    g_autoptr(GArray) list = old_list(options, &mp_text_writer);
+    return mp_destinations_check_input(list, input, error);
 }
 
 gboolean mp_destination_check(const MpDestinationOptions *options, const MpWriter *traits,
                               const GPtrArray *runs, GError **error)
 {
-    const char *path = options->path;
-
-    if (path != NULL && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-        is_an_input(path, runs, traits->lossless))
-        return fail_is_input(path, error);
-    if (path == NULL || options->format != NULL || mp_path_has_extension(path, traits->extensions))
-        return TRUE;
-    if (mp_writer_find(MP_WRITE_REPORT, NULL, path, NULL, NULL) != NULL ||
-        mp_path_has_extension(path, ".png .jpg .pdf .xml"))
-        return mp_fail(
-            error, MP_ERROR_USAGE,
-            "--output: %s names a format that is not written here; choose one with --format", path);
-    return TRUE;
+    g_autoptr(GArray) list = old_list(options, traits);
+    return mp_destinations_check(list, runs, &(MpReadOptions){ 0 }, NULL, error) &&
+           (options->path == NULL || options->format != NULL ||
+            mp_path_has_extension(options->path, traits->extensions) ||
+            choose_writer(options->path, NULL, TRUE, MP_WRITE_DIFF, traits, error) != NULL);
 }
 
-static gboolean emit_to_file(const char *path, MpEmitFunc emit, gpointer data, GError **error)
+typedef struct {
+    MpEmitFunc emit;
+    gpointer data;
+} OldJob;
+
+static gboolean old_write(const MpWriter *writer G_GNUC_UNUSED, MpOutput *out, gpointer data,
+                          GError **error)
 {
-    g_autoptr(MpOutput) out = mp_output_new_file(path, error);
-
-    return out != NULL && emit(out, data, error) && mp_output_close(out, error);
-}
-
-static gboolean emit_to_standard_output(const MpDestinationOptions *options, const MpWriter *traits,
-                                        MpEmitFunc emit, gpointer data, GError **error)
-{
-    if (traits->binary && isatty(STDOUT_FILENO))
-        return mp_fail(error, MP_ERROR_USAGE, "%s is a binary format; name a file with --output",
-                       traits->name);
-
-    gboolean interactive = traits->for_people && terminal_is_capable();
-    Pager pager = interactive && !options->no_pager ? start_pager() : (Pager){ 0, STDOUT_FILENO };
-    g_autoptr(MpOutput) out = mp_output_new_fd(pager.fd, "standard output");
-
-    mp_output_set_colour(out, interactive && !is_set("NO_COLOR"));
-
-    gboolean done = emit(out, data, error) && mp_output_close(out, error);
-    await_pager(pager);
-    return done;
+    return ((OldJob *)data)->emit(out, ((OldJob *)data)->data, error);
 }
 
 gboolean mp_destination_emit(const MpDestinationOptions *options, const MpWriter *traits,
                              const GPtrArray *warnings, MpEmitFunc emit, gpointer data,
                              GError **error)
 {
-    gboolean to_file = options->path != NULL && strcmp(options->path, "-") != 0;
-
-    if (to_file ? !emit_to_file(options->path, emit, data, error)
-                : !emit_to_standard_output(options, traits, emit, data, error))
-        return FALSE;
-    if (to_file || !traits->shows_warnings || !outputs_are_one())
-        mp_print_warnings(warnings);
-    return TRUE;
+    g_autoptr(GArray) list = old_list(options, traits);
+    return mp_destinations_emit(list, warnings, old_write, &(OldJob){ emit, data }, error);
 }
 
 static gboolean emit_report(MpOutput *out, gpointer data, GError **error)

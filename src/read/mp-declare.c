@@ -33,6 +33,7 @@ static gboolean declare_period(MpMetric *metric, MpAmount period, GError **error
     if (cost < 1 || cost >= (MpCost)G_MAXINT64)
         return mp_fail(error, MP_ERROR_USAGE, "--period: expected a cost that one sample can have");
     metric->kind = MP_KIND_SAMPLED;
+    metric->kind_is_guessed = FALSE;
     metric->period = (gint64)(cost + 0.5L);
     metric->samples = 0;
     metric->samples_metric = NULL;
@@ -66,7 +67,9 @@ gboolean mp_declare(MpProfile *profile, const MpReadOptions *options, GError **e
         return FALSE;
     if (period.value > 0 && period.unit != NULL && !declare_period(metric, period, error))
         return FALSE;
-    if (options->exact)
+    if (options->exact) {
         metric->kind = MP_KIND_EXACT;
+        metric->kind_is_guessed = FALSE;
+    }
     return TRUE;
 }

@@ -7,7 +7,7 @@
 /* The reading of one file of a run. */
 typedef struct {
     MpRun *run;
-    const MpRunFile *file;
+    MpRunFile *file;
     gboolean ends_run;
     MpProfile *profile;
     GError *error;
@@ -120,6 +120,7 @@ static gboolean take_result(Loading *loading, Task *task, GError **error)
 
     if (profile == NULL)
         return take_failure(loading, task, error);
+    task->file->is_profile = TRUE;
     task->run->n_read += !task->file->continues;
     if (loading->of_run == NULL) {
         loading->of_run = g_steal_pointer(&profile);

@@ -99,6 +99,30 @@ static const MpReader *choose_reader(MpInput *input, const char *format, GError 
     return NULL;
 }
 
+static gboolean check_support(const MpReader *reader, const MpReadOptions *options,
+                              const char *path, GError **error)
+{
+    const struct {
+        gboolean is_given;
+        MpSupport needs;
+        const char *option, *reason;
+    } rules[] = {
+        { options->time.text != NULL, MP_SUPPORTS_TIME, "--time", "has no time for each sample" },
+        { options->inlining == MP_INLINE_SHOW, MP_SUPPORTS_INLINE, "--inline",
+          "does not record inlined functions" },
+        { options->inlining == MP_INLINE_FOLD, MP_SUPPORTS_NO_INLINE, "--no-inline",
+          "does not say which frames were inlined" },
+        { options->symfs != NULL, MP_SUPPORTS_SYMFS, "--symfs", "names no programs to look for" },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (rules[i].is_given && (reader->supports & rules[i].needs) == 0)
+            return mp_fail(error, MP_ERROR_USAGE, "%s: %s is in the %s format, which %s",
+                           rules[i].option, path, reader->name, rules[i].reason);
+    }
+    return TRUE;
+}
+
 /* @input is NULL for a folder. */
 static MpProfile *read_profile(MpInput *input, const char *path, const MpRunFile *file,
                                const MpReadOptions *options, GError **error)
@@ -120,6 +144,9 @@ static MpProfile *read_profile(MpInput *input, const char *path, const MpRunFile
                    "expected something that was measured, found nothing intact");
         return NULL;
     }
+    /* Only now, since a file in a folder may turn out to be no profile at all. */
+    if (!check_support(reader, options, input != NULL ? input->path : path, error))
+        return NULL;
     if (!mp_profile_seal(profile, error)) {
         g_prefix_error(error, "%s: ", input != NULL ? input->path : path);
         return NULL;

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+static const char *const COMPRESSION_SUFFIXES[] = { ".gz", ".zst" };
+
 MpRunFile *mp_run_file_new(const char *path, const MpReader *reader)
 {
     MpRunFile *file = g_new(MpRunFile, 1);
@@ -53,9 +55,18 @@ char *mp_path_in_folder(const char *folder, const char *name)
 {
     g_autofree char *plain =
         strcmp(folder, ".") == 0 ? g_strdup(name) : g_build_filename(folder, name, NULL);
-    g_autofree char *compressed = g_strconcat(plain, ".gz", NULL);
 
-    if (!g_file_test(plain, G_FILE_TEST_EXISTS) && g_file_test(compressed, G_FILE_TEST_EXISTS))
-        return g_steal_pointer(&compressed);
+    for (gsize i = 0; i < G_N_ELEMENTS(COMPRESSION_SUFFIXES); i++) {
+        g_autofree char *compressed = g_strconcat(plain, COMPRESSION_SUFFIXES[i], NULL);
+
+        if (!g_file_test(plain, G_FILE_TEST_EXISTS) && g_file_test(compressed, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&compressed);
+    }
     return g_steal_pointer(&plain);
+}
+
+void mp_take_compression_suffix(MpText *name)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(COMPRESSION_SUFFIXES); i++)
+        mp_text_take_suffix(name, COMPRESSION_SUFFIXES[i]);
 }

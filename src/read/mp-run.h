@@ -1,6 +1,6 @@
 /* Runs, and the files that they are read from. */
 #pragma once
-#include <glib.h>
+#include "base/mp-text.h"
 
 typedef struct MpReader MpReader;
 
@@ -13,6 +13,7 @@ typedef struct {
     char *executable;      /* the program whose addresses it holds, or NULL */
     const char *metric;    /* the default metric, if the name that was given implies one */
     gboolean is_implied;   /* it was not named, but another operand stands for it */
+    gboolean is_profile;   /* once it is loaded: it was read, and not skipped */
 
     /*
      * Files with equal @run_key are one run, wherever they are on the command line. If that run has
@@ -47,5 +48,9 @@ static inline MpRunFile *mp_run_file(const MpRun *run, guint index)
 /* Whether two paths, either of which may be NULL, lead to one file or folder. */
 gboolean mp_same_file(const char *first, const char *second);
 
-/* Returns: (transfer full): the path of @name in @folder, or of its .gz if only that exists. */
+/* Returns: (transfer full): the path of @name in @folder, or of a compressed copy if only that
+ * exists. */
 char *mp_path_in_folder(const char *folder, const char *name);
+
+/* Drops ".gz" or ".zst" from the end of @name. */
+void mp_take_compression_suffix(MpText *name);

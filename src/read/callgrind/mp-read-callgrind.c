@@ -144,7 +144,7 @@ static gboolean inspect(MpRunFile *file, MpText head, const MpReadOptions *optio
     MpText name = mp_text(whole_path);
 
     /* The last dump has no number in its name, so one that is there is the user's. */
-    mp_text_take_suffix(&name, ".gz");
+    mp_take_compression_suffix(&name);
     mp_text_take_suffix(&name, thread);
     if (!mp_text_is(find_value(head, "desc: Trigger:"), "Program termination"))
         mp_text_take_suffix(&name, part);
@@ -153,5 +153,5 @@ static gboolean inspect(MpRunFile *file, MpText head, const MpReadOptions *optio
     return TRUE;
 }
 
-const MpReader mp_callgrind_reader = { "callgrind", mp_callgrind_recognise, read_callgrind,
-                                       inspect };
+const MpReader mp_callgrind_reader = { "callgrind", mp_callgrind_recognise, read_callgrind, inspect,
+                                       .supports = MP_SUPPORTS_NO_INLINE };

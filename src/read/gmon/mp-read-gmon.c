@@ -257,4 +257,5 @@ static gboolean group(GPtrArray *runs, GError **error)
     return finish_executable(&pairing, runs, &i, error);
 }
 
-const MpReader mp_gmon_reader = { "gmon", mp_gmon_recognise, read_gmon, inspect, group };
+const MpReader mp_gmon_reader = { "gmon", mp_gmon_recognise,    read_gmon, inspect,
+                                  group,  MP_SUPPORTS_NO_INLINE };

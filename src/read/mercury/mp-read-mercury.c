@@ -25,12 +25,13 @@ const char *mp_mercury_count_file(const char *metric)
     return NULL;
 }
 
-gboolean mp_mercury_is_run_file(const char *path, const char **out_metric)
+/* Whether @path is named like one of a run's files. @out_metric gets a count file's, or NULL. */
+static gboolean is_run_file(const char *path, const char **out_metric)
 {
     g_autofree char *base = g_path_get_basename(path);
     MpText name = mp_text(base);
 
-    mp_text_take_suffix(&name, ".gz");
+    mp_take_compression_suffix(&name);
     for (gsize i = 0; i < G_N_ELEMENTS(RUN_FILES); i++) {
         if (mp_text_is(name, RUN_FILES[i].name)) {
             *out_metric = RUN_FILES[i].metric;
@@ -40,8 +41,7 @@ gboolean mp_mercury_is_run_file(const char *path, const char **out_metric)
     return FALSE;
 }
 
-/* Returns how many of the run's files are in @folder. Adds them to @paths, if that is not NULL. */
-static guint find_run_files(const char *folder, GPtrArray *paths)
+guint mp_mercury_find_files(const char *folder, GPtrArray *paths)
 {
     guint count = 0;
 
@@ -86,8 +86,8 @@ static gboolean inspect(MpRunFile *file, MpText head, const MpReadOptions *optio
         file->is_folder ? g_strdup(file->path) : g_path_get_dirname(file->path);
     struct stat status;
 
-    if (file->is_folder ? find_run_files(folder, NULL) == 0
-                        : !mp_mercury_is_run_file(file->path, &file->metric) ||
+    if (file->is_folder ? mp_mercury_find_files(folder, NULL) == 0
+                        : !is_run_file(file->path, &file->metric) ||
                               !g_file_test(file->path, G_FILE_TEST_EXISTS)) {
         return head.len > 0 &&
                (options->format != NULL ? strcmp(options->format, mp_mercury_reader.name) == 0
@@ -118,7 +118,7 @@ static void use_folder(MpRun *run)
         file->metric = NULL;
     }
     g_ptr_array_set_size(file->companions, 0);
-    find_run_files(file->path, file->companions);
+    mp_mercury_find_files(file->path, file->companions);
 }
 
 /* Static graphs go to the run beside them; else to that in the working folder, or the first. */
@@ -126,7 +126,7 @@ static gboolean add_static_graphs(GPtrArray *runs, const GPtrArray *graphs, GErr
 {
     const char *first = graphs->pdata[0];
     g_autofree char *beside = g_path_get_dirname(first);
-    const char *folder = find_run_files(beside, NULL) > 0 ? beside : ".";
+    const char *folder = mp_mercury_find_files(beside, NULL) > 0 ? beside : ".";
     MpRunFile *target = NULL;
 
     for (guint i = 0; i < runs->len; i++) {
@@ -142,7 +142,7 @@ static gboolean add_static_graphs(GPtrArray *runs, const GPtrArray *graphs, GErr
         target = mp_run_file_new(folder, &mp_mercury_reader);
         target->is_implied = TRUE;
         g_ptr_array_add(runs, mp_run_new(first, target));
-        if (find_run_files(folder, target->companions) == 0)
+        if (mp_mercury_find_files(folder, target->companions) == 0)
             return mp_fail(error, MP_ERROR_IO,
                            "%s: is a Mercury static call graph, but there is no Prof.Decl beside "
                            "it or in the working folder; run the program first",
@@ -190,7 +190,7 @@ static gboolean read_mercury(MpReading *reading, GError **error)
         return mp_fail(error, MP_ERROR_UNRECOGNISED,
                        "%s: a Mercury profile is several files; name their folder", file->path);
     for (guint i = 0; i < file->companions->len; i++) {
-        if (!mp_mercury_is_run_file(file->companions->pdata[i], &metric))
+        if (!is_run_file(file->companions->pdata[i], &metric))
             g_ptr_array_add(graphs, file->companions->pdata[i]);
     }
     options.metric = options.metric != NULL ? options.metric : file->metric;
@@ -202,4 +202,5 @@ static gboolean read_mercury(MpReading *reading, GError **error)
     return TRUE;
 }
 
-const MpReader mp_mercury_reader = { "mercury", NULL, read_mercury, inspect, group };
+const MpReader mp_mercury_reader = { "mercury", NULL,  read_mercury,
+                                     inspect,   group, MP_SUPPORTS_NO_INLINE };
