@@ -66,6 +66,31 @@ gboolean mp_warnings_contain(const GPtrArray *warnings, const char *code)
     return g_ptr_array_find_with_equal_func((GPtrArray *)warnings, code, has_code, NULL);
 }
 
+GPtrArray *mp_warnings_lines(const GPtrArray *warnings)
+{
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < warnings->len; i++) {
+        const MpWarning *warning = warnings->pdata[i];
+        guint before = 0;
+        guint count = 0;
+
+        for (guint j = 0; j < warnings->len; j++) {
+            if (has_code(warnings->pdata[j], warning->code)) {
+                count++;
+                before += j < i ? 1 : 0;
+            }
+        }
+        if (count < 3)
+            g_ptr_array_add(lines, g_strdup(warning->message));
+        else if (before == 0)
+            g_ptr_array_add(lines, g_strdup_printf("%s (and %s%u more like it)", warning->message,
+                                                   count > MAX_WARNINGS_PER_CODE ? "at least " : "",
+                                                   count - 1));
+    }
+    return lines;
+}
+
 void mp_warnings_remove(GPtrArray *warnings, const char *code)
 {
     guint index;

@@ -17,5 +17,9 @@ GPtrArray *mp_warnings_new(void);
 void mp_warn(GPtrArray *warnings, const char *code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 void mp_warnings_extend(GPtrArray *warnings, const GPtrArray *more);
+
+/* Returns: (transfer full): the messages, for people. Three or more of one code make one line. */
+GPtrArray *mp_warnings_lines(const GPtrArray *warnings);
+
 gboolean mp_warnings_contain(const GPtrArray *warnings, const char *code);
 void mp_warnings_remove(GPtrArray *warnings, const char *code);
