@@ -131,7 +131,8 @@ static gboolean belongs_in(const MpMetric *metric, MpColumnId column)
         return TRUE;
     if (column == MP_COLUMN_ARC)
         return metric->evidence == MP_EVIDENCE_ARCS || metric->evidence == MP_EVIDENCE_ESTIMATED;
-    return (column == MP_COLUMN_NODE) == (metric->evidence == MP_EVIDENCE_STACKS);
+    return (column == MP_COLUMN_NODE || column == MP_COLUMN_CORRECTION) ==
+           (metric->evidence == MP_EVIDENCE_STACKS);
 }
 
 gboolean mp_prof_take_costs(MpProfParser *parser, MpColumnId column)
