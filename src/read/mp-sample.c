@@ -19,16 +19,22 @@ void mp_sample_builder_clear(MpSampleBuilder *builder)
 
 gboolean mp_sample_set_time(MpSampleBuilder *builder, MpClock clock, gint64 time)
 {
+    const MpTimeRange *range = &builder->options->time;
     MpOrigin *origin = &builder->profile->origin;
+    gint64 offset;
 
     if (!builder->has_time) {
         builder->has_time = TRUE;
         builder->first_time = origin->start = origin->end = time;
         origin->clock = clock;
+        if (range->text != NULL)
+            mp_profile_add_filter(builder->profile, MP_FILTER_TIME, range->text);
     }
     origin->start = MIN(origin->start, time);
     origin->end = MAX(origin->end, time);
-    return TRUE;
+    return range->text == NULL ||
+           (!__builtin_sub_overflow(MAX(time, builder->first_time), builder->first_time, &offset) &&
+            offset >= range->start && offset < range->end);
 }
 
 MpNodeId mp_sample_root(MpSampleBuilder *builder, const MpLabelText *labels, guint count)
@@ -147,24 +153,28 @@ static void start_squares(const MpProfile *profile, MpMetric *metric)
     metric->period = 0;
 }
 
-gboolean mp_sample_add_weight(MpSampleBuilder *builder, MpMetric *metric, gint64 weight,
-                              gint64 count)
+gboolean mp_sample_add_samples(MpSampleBuilder *builder, MpMetric *metric, gint64 cost,
+                               gint64 count)
 {
-    gint64 cost;
+    gint64 weight = count == 1 ? cost : cost / count;
+    gboolean is_whole = weight > 0 && weight * count == cost;
 
-    if (__builtin_mul_overflow(weight, count, &cost))
-        return FALSE;
     if (cost == 0)
         return TRUE;
-    if (weight != metric->period && metric->squares == NULL) {
-        if (weight > 0 && !mp_metric_has(metric, MP_COLUMN_NODE))
-            metric->period = weight;
-        else
-            start_squares(builder->profile, metric);
-    }
+    if (is_whole && !mp_metric_has(metric, MP_COLUMN_NODE))
+        metric->period = weight;
+    if (metric->squares == NULL && (!is_whole || weight != metric->period))
+        start_squares(builder->profile, metric);
     if (metric->squares != NULL)
-        mp_metric_add_squares(metric, builder->node, (double)weight * (double)cost);
+        mp_metric_add_squares(metric, builder->node, (double)cost * (double)cost / (double)count);
     return mp_sample_add_cost(builder, metric, cost);
+}
+
+gboolean mp_sample_lacks_time(const MpSampleBuilder *builder, MpPosition at, GError **error)
+{
+    return builder->options->time.text == NULL ||
+           mp_fail_at(error, MP_ERROR_USAGE, at,
+                      "--time: expected a sample with a time, found none");
 }
 
 gboolean mp_fail_too_deep(GError **error, MpPosition at)

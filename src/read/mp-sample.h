@@ -6,7 +6,7 @@
  *   3. its stack:                mp_sample_begin, mp_sample_push for each frame, mp_sample_place;
  *                                or mp_sample_child for each node of a tree, and
  * mp_sample_place_at;
- *   4. its values:               mp_sample_add_weight or mp_sample_add_cost, for each metric.
+ *   4. its values:               mp_sample_add_samples or mp_sample_add_cost, for each metric.
  *
  * Roots and nodes stay valid, so a reader may keep them for threads and stacks that come again.
  */
@@ -54,8 +54,8 @@ void mp_sample_builder_clear(MpSampleBuilder *builder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpSampleBuilder, mp_sample_builder_clear)
 
 /*
- * Notes a sample's @time, in nanoseconds, and returns whether the sample is wanted. Ranges count
- * from the first time given, so a reader whose samples are out of order gives the earliest first.
+ * Notes a sample's @time, in nanoseconds, and returns whether --time keeps it. That counts from
+ * the first time given, so a reader whose samples are out of order gives the earliest first.
  * With MP_CLOCK_NONE, times only have a meaning within the file.
  */
 gboolean mp_sample_set_time(MpSampleBuilder *builder, MpClock clock, gint64 time);
@@ -114,13 +114,16 @@ G_GNUC_WARN_UNUSED_RESULT
 gboolean mp_sample_add_cost(MpSampleBuilder *builder, MpMetric *metric, gint64 cost);
 
 /*
- * As mp_sample_add_cost, for @count samples of @weight each. The metric's period is their weight
- * as long as all weigh the same; after that it has sums of squared weights. Use it for all of a
- * metric's costs, or for none.
+ * As mp_sample_add_cost, for @count samples, at least one, that weigh @cost together. The metric's
+ * period is their weight as long as all weigh the same; after that it has sums of squared weights.
+ * Use it for all of a metric's costs, or for none.
  */
 G_GNUC_WARN_UNUSED_RESULT
-gboolean mp_sample_add_weight(MpSampleBuilder *builder, MpMetric *metric, gint64 weight,
-                              gint64 count);
+gboolean mp_sample_add_samples(MpSampleBuilder *builder, MpMetric *metric, gint64 cost,
+                               gint64 count);
+
+/* For a sample without a time: fails with MP_ERROR_USAGE if --time was given. */
+gboolean mp_sample_lacks_time(const MpSampleBuilder *builder, MpPosition at, GError **error);
 
 /* MP_ERROR_TOO_LARGE: a stack of more than MP_MAX_STACK_FRAMES at @at. Returns FALSE. */
 gboolean mp_fail_too_deep(GError **error, MpPosition at);

@@ -18,17 +18,30 @@ TEST(test_headers_with_any_fields)
           "cycles count\ncomm=tmux: server,thread=31" IN_MAIN " 250" },
         { "w        250 cycles: \n", "cycles count\ncomm=w" IN_MAIN " 250" },
         { "dd 30/31    [003] K     1.000000001:       cycles: \n",
-          "cycles count\ncomm=dd,pid=30,thread=31" IN_MAIN " 1" },
-        { "w 31 [000] U  2026-12-25 15:03:31.337599  2.5:  250 cycles:\n", WHO IN_MAIN " 250" },
+          "cycles count\ncomm=dd,cpu=3,pid=30,thread=31" IN_MAIN " 1" },
+        { "w 31 [000] U  2026-12-25 15:03:31.337599  2.5:  250 cycles:\n",
+          "cycles count\ncomm=w,cpu=0,thread=31" IN_MAIN " 250" },
         { "Web Content\t31 [007] 1.5:\t\t1000 task-clock:u:\n",
-          "task-clock:u nanoseconds\ncomm=Web Content,thread=31" IN_MAIN " 1000" },
-        { "w 31 [000] 1.5: cpu-clock: \n", "cpu-clock count\ncomm=w,thread=31" IN_MAIN " 1" },
+          "task-clock:u nanoseconds\ncomm=Web Content,cpu=7,thread=31" IN_MAIN " 1000" },
+        { "w 31 [000] 1.5: cpu-clock: \n", "cpu-clock count\ncomm=w,cpu=0,thread=31" IN_MAIN " 1" },
         { "w 31 [001] 1.5: sched:sched_switch: prev_comm=w prev_pid=31 ==> next_comm=a 2.5: b\n",
-          "sched:sched_switch count\ncomm=w,thread=31" IN_MAIN " 1" },
+          "sched:sched_switch count\ncomm=w,cpu=1,thread=31" IN_MAIN " 1" },
         { "w 31  1.5:  250 cycles:     56202c4cf010 data+0x0 (/bin/w)\n", WHO IN_MAIN " 250" },
-        { ":-1    -1 [000] 1.5: 7 cycles: \n", "cycles count\ncomm=:-1,thread=-1" IN_MAIN " 7" },
+        { ":-1    -1 [000] 1.5: 7 cycles: \n",
+          "cycles count\ncomm=:-1,cpu=0,thread=-1" IN_MAIN " 7" },
         { "w 31  2919.555198: \n", "count count\ncomm=w,thread=31" IN_MAIN " 1" },
         { "w     250000 \n", "count count\ncomm=w" IN_MAIN " 250000" },
+        { "job 12 run: x  4100  10.000000:  250 cycles: \n",
+          "cycles count\ncomm=job 12 run: x,thread=4100" IN_MAIN " 250" },
+        { "job 12 run: x  4100 cycles: \n",
+          "cycles count\ncomm=job 12 run: x,thread=4100" IN_MAIN " 1" },
+        { "v 1.5: a b: c  4100  10.000000:  250 cycles: \n",
+          "cycles count\ncomm=v 1.5: a b: c,thread=4100" IN_MAIN " 250" },
+        { "#1 worker  4100  10.000000:  250 cycles: \n",
+          "cycles count\ncomm=#1 worker,thread=4100" IN_MAIN " 250" },
+        { "w 31  2919,555198:        250 cycles: \n", WHO IN_MAIN " 250" },
+        { "w 31 1.5: 250 software/cpu-clock/P: \n",
+          "software/cpu-clock/P nanoseconds\ncomm=w,thread=31" IN_MAIN " 250" },
         { "cc1 \n", "count count\ncomm=cc1" IN_MAIN " 1" },
         { "\n", "count count\n" IN_MAIN " 1" },
         { "# ========\n# captured on    : now\n#\nw 31  0.0: PERF_RECORD_COMM exec: w:31/31\n"
@@ -91,8 +104,17 @@ TEST(test_samples_without_call_chains)
           "cpu-clock nanoseconds\n|[unknown] 250000" },
         { "w 31 1.5: 2 cycles:     7fbe9b071008 [unknown] (//anon)     7fbe9b099608 f (/a)\n",
           WHO "|f@/a 2" },
+        { "w 31 1.5: 1 cycles:     7fbe9b099608 f+0x1 (/a) 4K\n"
+          "w 31 1.5: 1 cycles:     7fbe9b099608 f (/a) ABI:2    AX:0x44    BX:0x7f \n"
+          "w 31 1.5: 1 cycles:     7fbe9b099608 f (/a)        12f3c4000 2M N/A\n"
+          "w 31 1.5: 1 cycles:     7fbe9b099608 f (/a) g+0x1(/a)/f+0x0(/a)/P/-/-/0 \n"
+          "w 31 1.5: 1 cycles:     7fbe9b099608 f (/a)\t IPC: 0.50 (1/2) \n",
+          WHO "|f@/a 5" },
+        { "w 31 1.5: 1 cycles:     7fbe9b099608 f 4K\n"
+          "w 31 1.5: 1 cycles:     7fbe9b099608 f ABI:2    AX:0x44 \n",
+          WHO "|f 2" },
         { "w 31 [0] 1.5: raw:enter: NR 1 (0, 1)\nw 31 [0] 1.6: raw:enter: NR 2 (0)\n",
-          "raw:enter count\ncomm=w,thread=31 2" },
+          "raw:enter count\ncomm=w,cpu=0,thread=31 2" },
     };
 
     check_readings(cases, G_N_ELEMENTS(cases), NULL);
@@ -111,6 +133,141 @@ TEST(test_events_are_never_added_up)
     for (gsize i = 0; i < G_N_ELEMENTS(metrics); i++)
         check_readings(&(ReadingCase){ text, metrics[i].want }, 1,
                        &(MpReadOptions){ .metric = metrics[i].text });
+}
+
+#define SAMPLE(period, event) "w 31 1.5: " #period " " event ": \n" MAIN "\n"
+#define ALL_IN_MAIN(cost) "\ncomm=w,thread=31" IN_MAIN " " #cost
+
+TEST(test_default_event_does_not_depend_on_order)
+{
+    static const struct {
+        const char *first, *second, *want;
+    } cases[] = {
+        { SAMPLE(1, "page-faults"), SAMPLE(9, "cpu-clock"),
+          "cpu-clock nanoseconds" ALL_IN_MAIN(9) },
+        { SAMPLE(1, "instructions:u"), SAMPLE(9, "cycles:u"), "cycles:u count" ALL_IN_MAIN(9) },
+        { SAMPLE(1, "page-faults"), SAMPLE(9, "cache-misses"),
+          "cache-misses count" ALL_IN_MAIN(9) },
+        { SAMPLE(1, "cpu_atom/cycles/P"), SAMPLE(9, "cpu_core/cycles/P"),
+          "cycles:P count" ALL_IN_MAIN(10) },
+        { SAMPLE(1, "cpu_atom/cycles:u/"), SAMPLE(9, "cpu_core/cycles:u/"),
+          "cycles:u count" ALL_IN_MAIN(10) },
+        { SAMPLE(1, "armv8_cortex_a53/cycles/"), SAMPLE(9, "armv8_cortex_a72/cycles/"),
+          "cycles count" ALL_IN_MAIN(10) },
+        { SAMPLE(1, "cpu_core/instructions/"), SAMPLE(9, "cpu_core/cycles/"),
+          "cycles count" ALL_IN_MAIN(9) },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *forward = g_strconcat(cases[i].first, cases[i].second, NULL);
+        g_autofree char *backward = g_strconcat(cases[i].second, cases[i].first, NULL);
+
+        check_readings((ReadingCase[]){ { forward, cases[i].want }, { backward, cases[i].want } },
+                       2, NULL);
+    }
+    check_readings(&(ReadingCase){ SAMPLE(1, "cpu_atom/cycles/") SAMPLE(9, "cpu_core/cycles/"),
+                                   "cpu_atom/cycles/ count" ALL_IN_MAIN(1) },
+                   1, &(MpReadOptions){ .metric = "cpu_atom/cycles/" });
+}
+
+TEST(test_uneven_periods_keep_their_squares)
+{
+    g_autoptr(MpProfile) even = must_read(SAMPLE(3, "e") SAMPLE(3, "e"));
+    g_autoptr(MpProfile) uneven =
+        must_read(SAMPLE(3, "e") SAMPLE(3, "e") "w 31 1.5: 10 e: \n" LEAF MAIN "\n" SAMPLE(4, "e"));
+
+    assert_int_equal(mp_profile_metric(even, 0)->period, 3);
+    assert_null(mp_profile_metric(even, 0)->squares);
+    assert_int_equal(mp_profile_metric(uneven, 0)->period, 0);
+    assert_close(mp_metric_node_variance(mp_profile_metric(uneven, 0), 1, 0), 9 + 9 + 16);
+    assert_close(mp_metric_node_variance(mp_profile_metric(uneven, 0), 2, 0), 100);
+}
+
+TEST(test_times_give_ranges_and_the_origin)
+{
+    const char *text = "w 31 100.5: 1 e:\n" MAIN "\nw 31 101.499999999: 2 e:\n" MAIN
+                       "\nw 31 101,500000: 4 e:\n" MAIN "\nw 31 102.5: 8 e:\n" MAIN "\n";
+    const MpReadOptions second = { .time = { "1s..2s", 1000000000, 2000000000 } };
+    g_autoptr(MpProfile) profile = must_read(text);
+
+    check_readings(&(ReadingCase){ text, "e count" ALL_IN_MAIN(4) }, 1, &second);
+    check_readings(&(ReadingCase){ text, "e count" ALL_IN_MAIN(3) }, 1,
+                   &(MpReadOptions){ .time = { "..1s", 0, 1000000000 } });
+    check_readings(&(ReadingCase){ "w 31 e:\n" MAIN,
+                                   "input:1: --time: expected a sample with a time, found none" },
+                   1, &second);
+    assert_int_equal(profile->origin.clock, MP_CLOCK_BOOT);
+    assert_int_equal(profile->origin.start, 100500000000);
+    assert_int_equal(profile->origin.end, 102500000000);
+}
+
+#define CLONE "\t20 mix+0xf (inlined)\n\t20 clone+0xf (inlined)\n"
+#define PLAIN "\t30 mix+0x1 (inlined)\n\t30 plain+0x1 (/bin/w)\n"
+
+TEST(test_inlined_frames)
+{
+    const char *text = HEADER CLONE CLONE MAIN "\n" HEADER PLAIN MAIN "\n" HEADER CLONE MAIN;
+    g_autoptr(MpProfile) profile = must_read(text);
+
+    check_readings(
+        &(ReadingCase){ text, WHO IN_MAIN
+                        "|clone|mix@/bin/w 250\ncomm=w,thread=31" IN_MAIN
+                        "|clone|mix@/bin/w|clone|mix@/bin/w 250\ncomm=w,thread=31" IN_MAIN
+                        "|plain@/bin/w|mix@/bin/w 250" },
+        1, NULL);
+    check_readings(&(ReadingCase){ text, WHO IN_MAIN "|clone 250\ncomm=w,thread=31" IN_MAIN
+                                                     "|clone|clone 250\ncomm=w,thread=31" IN_MAIN
+                                                     "|plain@/bin/w 250" },
+                   1, &(MpReadOptions){ .inlining = MP_INLINE_FOLD });
+    assert_int_equal(profile->n_functions, 4);
+    assert_true(profile->functions[must_find(profile, "mix")].inlined);
+    assert_false(profile->functions[must_find(profile, "clone")].inlined);
+}
+
+/* Standard error is not buffered, so its lines can start at any byte of the output. */
+TEST(test_messages_of_perf_change_nothing)
+{
+    static const char *const messages[] = {
+        "Failed to open /tmp/a b, continuing without symbols\n",
+        "no symbols found in /bin/ls, maybe install a debug package?\n",
+        "Warning:\nProcessed 9 events and lost 2 chunks!\n\nCheck IO/CPU overload!\n\n"
+        "Warning:\nProcessed 9 samples and lost 12,50%!\n\n",
+        "Warning:\n3 out of order events recorded.\n",
+    };
+    const char *text = HEADER LEAF MAIN "\n" HEADER LEAF MAIN "\n";
+
+    for (gsize i = 0; i < G_N_ELEMENTS(messages); i++) {
+        for (gsize at = 0; at <= strlen(text); at++) {
+            g_autoptr(GString) mixed = g_string_insert(g_string_new(text), (gssize)at, messages[i]);
+
+            check_readings(&(ReadingCase){ mixed->str, WHO IN_MAIN "|leaf@/bin/w 500" }, 1, NULL);
+        }
+    }
+}
+
+TEST(test_lost_samples_are_reported)
+{
+    static const struct {
+        const char *line, *warning;
+        gboolean matters;
+    } cases[] = {
+        { "w 31 1.5: PERF_RECORD_LOST lost 15\n", "input: perf lost 15 samples and kept 200",
+          TRUE },
+        { "w 31 1.5: PERF_RECORD_LOST lost 1\n", "input: perf lost 1 sample and kept 200", FALSE },
+        { "Warning:\nProcessed 9 events and lost 2 chunks!\n\n", "input: perf lost some", TRUE },
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) text = g_string_new(cases[i].line);
+
+        for (int n = 0; n < 200; n++)
+            g_string_append(text, HEADER MAIN "\n");
+
+        g_autoptr(MpProfile) profile = must_read(text->str);
+        assert_true(g_str_has_prefix(((MpWarning *)profile->warnings->pdata[0])->message,
+                                     cases[i].warning));
+        assert_int_equal((profile->facts & MP_FACT_LOST_SAMPLES) != 0, cases[i].matters);
+    }
 }
 
 TEST(test_source_lines_count_once_a_sample)
@@ -170,6 +327,10 @@ TEST(test_poor_recordings_are_pointed_out)
         { HEADER LEAF "\t1 [unknown] (/lib/libc.so.6)\n"
                       "\t2 start_thread (/a)\n\t3 clone (/a)\n\n",
           NULL },
+        { HEADER LEAF LEAF LEAF LEAF LEAF LEAF
+          "\t1 [unknown] (/lib/libstdc++.so.6)\n\t2 [unknown] ([unknown])\n\n",
+          NULL },
+        { HEADER LEAF "\t1 std::sys::backtrace::__rust_begin_short_backtrace (/a)\n\n", NULL },
         { HEADER MAIN "\t1 boot (/a)\n\n", NULL },
         { HEADER "\t1 _start (/a)\n" MAIN LEAF "\n",
           "input: 20 of 20 stacks seem to have their outermost frame first" },
@@ -228,6 +389,12 @@ int main(void)
         cmocka_unit_test(test_frames_with_any_names),
         cmocka_unit_test(test_samples_without_call_chains),
         cmocka_unit_test(test_events_are_never_added_up),
+        cmocka_unit_test(test_default_event_does_not_depend_on_order),
+        cmocka_unit_test(test_uneven_periods_keep_their_squares),
+        cmocka_unit_test(test_times_give_ranges_and_the_origin),
+        cmocka_unit_test(test_inlined_frames),
+        cmocka_unit_test(test_messages_of_perf_change_nothing),
+        cmocka_unit_test(test_lost_samples_are_reported),
         cmocka_unit_test(test_source_lines_count_once_a_sample),
         cmocka_unit_test(test_damage_is_refused_or_its_record_skipped),
         cmocka_unit_test(test_poor_recordings_are_pointed_out),

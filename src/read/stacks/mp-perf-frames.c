@@ -32,7 +32,8 @@ MpPerfFrames mp_perf_frames_new(MpReading *reading)
 {
     return (MpPerfFrames){ .sample = mp_sample_builder(reading),
                            .known = g_array_new(FALSE, FALSE, sizeof(KnownFrame)),
-                           .open = g_array_new(FALSE, FALSE, sizeof(PendingFrame)) };
+                           .pending = g_array_new(FALSE, FALSE, sizeof(PendingFrame)),
+                           .by_symbol = g_hash_table_new(g_str_hash, g_str_equal) };
 }
 
 void mp_perf_frames_clear(MpPerfFrames *frames)
@@ -40,14 +41,15 @@ void mp_perf_frames_clear(MpPerfFrames *frames)
     mp_sample_builder_clear(&frames->sample);
     mp_memo_clear(&frames->lines);
     g_array_unref(frames->known);
-    g_array_unref(frames->open);
+    g_array_unref(frames->pending);
+    g_hash_table_unref(frames->by_symbol);
 }
 
 void mp_perf_frames_begin(MpPerfFrames *frames)
 {
     mp_sample_begin(&frames->sample);
-    if (frames->open->len > 0)
-        g_array_set_size(frames->open, 0);
+    if (frames->pending->len > 0)
+        g_array_set_size(frames->pending, 0);
 }
 
 /* Lines can be forgotten only while no frame refers to them, so a full memo goes line by line. */
@@ -71,6 +73,36 @@ guint mp_perf_frames_take_lines(MpPerfFrames *frames, MpText *block, MpText *out
     return count;
 }
 
+/* The function with @symbol that was seen first, or MP_NONE. */
+static MpFunctionId find_by_symbol(const MpPerfFrames *frames, MpText symbol)
+{
+    g_autofree char *text = mp_text_dup(symbol);
+
+    return GPOINTER_TO_UINT(g_hash_table_lookup(frames->by_symbol, text)) - 1;
+}
+
+/* A function that has had only frames without an object gets the first object that it is seen in.
+ */
+static MpFunctionId intern_function(MpPerfFrames *frames, const MpFunctionKey *key)
+{
+    MpProfile *profile = frames->sample.profile;
+    MpFunctionId id = mp_profile_find_function(profile, key);
+
+    if (id != MP_NONE || mp_text_is(key->symbol, MP_UNKNOWN_SYMBOL))
+        return id != MP_NONE ? id : mp_profile_intern(profile, key);
+
+    MpFunctionId first = find_by_symbol(frames, key->symbol);
+    if (first != MP_NONE && profile->functions[first].object == NULL) {
+        mp_profile_relocate_function(profile, first, NULL, mp_profile_string(profile, key->object));
+        return first;
+    }
+    id = mp_profile_intern(profile, key);
+    if (first == MP_NONE)
+        g_hash_table_insert(frames->by_symbol, (gpointer)profile->functions[id].symbol,
+                            GUINT_TO_POINTER(id + 1));
+    return id;
+}
+
 /* Returns an index into the known frames, or MP_NONE if @line is no frame. */
 static guint32 parse_new_frame(MpPerfFrames *frames, MpText line)
 {
@@ -84,8 +116,8 @@ static guint32 parse_new_frame(MpPerfFrames *frames, MpText line)
     if (frame.symbol.len == 0)
         frame.symbol = mp_text(MP_UNKNOWN_SYMBOL);
     if (frame.has_brackets && !frame.is_inlined) {
-        known.function = mp_profile_intern(
-            profile, &(MpFunctionKey){ .symbol = frame.symbol, .object = frame.object });
+        known.function = intern_function(
+            frames, &(MpFunctionKey){ .symbol = frame.symbol, .object = frame.object });
         frames->has_objects = TRUE;
     } else {
         known.symbol = mp_profile_string(profile, frame.symbol);
@@ -95,19 +127,19 @@ static guint32 parse_new_frame(MpPerfFrames *frames, MpText line)
     return mp_memo_add(&frames->lines, line);
 }
 
-static PendingFrame *open_last_frame(MpPerfFrames *frames, gsize input_line)
+static PendingFrame *defer_last_frame(MpPerfFrames *frames, gsize input_line)
 {
-    GArray *open = frames->open;
+    GArray *pending = frames->pending;
     PendingFrame frame = { .position = (guint32)frames->sample.count - 1,
                            .known = frames->last_known,
                            .kind =
                                g_array_index(frames->known, KnownFrame, frames->last_known).kind,
                            .input_line = input_line };
 
-    if (open->len == 0 ||
-        g_array_index(open, PendingFrame, open->len - 1).position != frame.position)
-        g_array_append_val(open, frame);
-    return &g_array_index(open, PendingFrame, open->len - 1);
+    if (pending->len == 0 ||
+        g_array_index(pending, PendingFrame, pending->len - 1).position != frame.position)
+        g_array_append_val(pending, frame);
+    return &g_array_index(pending, PendingFrame, pending->len - 1);
 }
 
 gboolean mp_perf_fail_frame(GError **error, MpPosition at, MpText line)
@@ -120,7 +152,7 @@ gboolean mp_perf_frames_add(MpPerfFrames *frames, MpText line, guint32 id, const
                             GError **error)
 {
     MpSampleBuilder *sample = &frames->sample;
-    gboolean follows_open =
+    gboolean follows_pending =
         sample->count > 0 && sample->frames[sample->count - 1].function == MP_NONE;
 
     if (id == MP_NONE)
@@ -134,8 +166,8 @@ gboolean mp_perf_frames_add(MpPerfFrames *frames, MpText line, guint32 id, const
     if (!mp_sample_push(sample, (MpFrame){ known->function, MP_NONE }))
         return mp_fail_too_deep(error, *at);
     frames->last_known = id;
-    if (known->kind != FRAME_COMPLETE || follows_open)
-        open_last_frame(frames, at->line);
+    if (known->kind != FRAME_COMPLETE || follows_pending)
+        defer_last_frame(frames, at->line);
     return TRUE;
 }
 
@@ -149,20 +181,19 @@ gboolean mp_perf_frames_add_from_header(MpPerfFrames *frames, MpText rest, const
     return frame.len == 0 || mp_perf_frames_add(frames, frame, id, at, error);
 }
 
-void mp_perf_frames_add_source(MpPerfFrames *frames, MpText line, gsize input_line,
-                               gboolean needs_lines)
+void mp_perf_frames_add_source(MpPerfFrames *frames, MpText line, gsize input_line)
 {
     if (frames->sample.count == 0)
         return;
 
-    PendingFrame *frame = open_last_frame(frames, input_line);
+    PendingFrame *frame = defer_last_frame(frames, input_line);
     line = mp_text_trim(line);
     if (mp_text_take_suffix(&line, " (inlined)") && frame->kind == FRAME_BARE)
         frame->kind = FRAME_INLINED;
 
     const char *colon = mp_text_find_last(line, ':');
     gint64 number;
-    if (needs_lines && colon != NULL && !mp_text_has_nul(line) &&
+    if (frames->sample.options->needs_lines && colon != NULL && !mp_text_has_nul(line) &&
         mp_text_to_count(mp_text_between(colon + 1, mp_text_end(line)), &number) && number > 0 &&
         number <= G_MAXUINT32) {
         frame->file = mp_profile_string(frames->sample.profile, mp_text_between(line.data, colon));
@@ -170,34 +201,75 @@ void mp_perf_frames_add_source(MpPerfFrames *frames, MpText line, gsize input_li
     }
 }
 
-/* Outermost first: an inlined frame is in the function of the next frame, at the same address. */
+/*
+ * perf prints "(inlined)" for the outermost frame at an address too, if the debug information has
+ * another name for it than the symbol table, as for a compiler's clone. Then no frame there has an
+ * object, and only other frames with the same symbol can tell it.
+ */
+static MpFunctionId find_without_object(MpPerfFrames *frames, MpText symbol, guint32 position)
+{
+    const MpSampleBuilder *sample = &frames->sample;
+    MpFunctionKey key = { .symbol = symbol };
+    MpFunctionId caller =
+        position + 1 < sample->count ? sample->frames[position + 1].function : MP_NONE;
+    MpFunctionId id = MP_NONE;
+
+    if (caller != MP_NONE) {
+        key.object = mp_pooled_text(sample->profile->functions[caller].object);
+        id = mp_profile_find_function(sample->profile, &key);
+    }
+    if (id == MP_NONE)
+        id = find_by_symbol(frames, symbol);
+    return id != MP_NONE ? id : intern_function(frames, &(MpFunctionKey){ .symbol = symbol });
+}
+
+static void drop_unresolved(MpSampleBuilder *sample)
+{
+    gsize kept = 0;
+
+    for (gsize i = 0; i < sample->count; i++) {
+        if (sample->frames[i].function != MP_NONE)
+            sample->frames[kept++] = sample->frames[i];
+    }
+    sample->count = kept;
+}
+
+/* Outermost first: frames are inlined into the outermost of those that have the same address. */
 gboolean mp_perf_frames_close(MpPerfFrames *frames, const char *path, GError **error)
 {
     MpProfile *profile = frames->sample.profile;
-    const char *outer_object = NULL;
-    guint64 outer_address = 0;
+    gboolean folds = frames->sample.options->inlining == MP_INLINE_FOLD;
+    const KnownFrame *outer = NULL;
 
-    for (guint i = frames->open->len; i-- > 0;) {
-        const PendingFrame *open = &g_array_index(frames->open, PendingFrame, i);
-        const KnownFrame *known = &g_array_index(frames->known, KnownFrame, open->known);
-        MpFrame *frame = &frames->sample.frames[open->position];
+    for (guint i = frames->pending->len; i-- > 0;) {
+        const PendingFrame *pending = &g_array_index(frames->pending, PendingFrame, i);
+        const KnownFrame *known = &g_array_index(frames->known, KnownFrame, pending->known);
+        MpFrame *frame = &frames->sample.frames[pending->position];
+        gboolean is_inlined = pending->kind == FRAME_INLINED && outer != NULL && outer != known &&
+                              outer->address == known->address;
 
-        if (open->kind == FRAME_BARE && frames->has_objects) {
-            return mp_fail_expected(error, (MpPosition){ path, open->input_line, 0 },
+        if (pending->kind == FRAME_BARE && frames->has_objects) {
+            return mp_fail_expected(error, (MpPosition){ path, pending->input_line, 0 },
                                     "a frame that ends in its object in brackets",
-                                    mp_text_trim(mp_memo_text(&frames->lines, open->known)));
+                                    mp_text_trim(mp_memo_text(&frames->lines, pending->known)));
         }
-        if (open->kind == FRAME_COMPLETE) {
-            outer_object = profile->functions[known->function].object;
-            outer_address = known->address;
-        } else {
-            outer_object = known->address == outer_address ? outer_object : NULL;
-            frame->function = mp_profile_intern(
-                profile, &(MpFunctionKey){ .symbol = mp_pooled_text(known->symbol),
-                                           .object = mp_pooled_text(outer_object) });
+        outer = is_inlined ? outer : known;
+        if (is_inlined && folds)
+            continue;
+        if (pending->kind != FRAME_COMPLETE) {
+            MpFunctionKey key = { .symbol = mp_pooled_text(known->symbol) };
+
+            if (outer->function != MP_NONE)
+                key.object = mp_pooled_text(profile->functions[outer->function].object);
+            frame->function = key.object.len > 0 || pending->kind == FRAME_BARE
+                                  ? intern_function(frames, &key)
+                                  : find_without_object(frames, key.symbol, pending->position);
+            profile->functions[frame->function].inlined |= is_inlined;
         }
-        if (open->file != NULL)
-            frame->line = mp_profile_line(profile, frame->function, open->file, open->number);
+        if (pending->file != NULL)
+            frame->line = mp_profile_line(profile, frame->function, pending->file, pending->number);
     }
+    if (folds && frames->pending->len > 0)
+        drop_unresolved(&frames->sample);
     return TRUE;
 }

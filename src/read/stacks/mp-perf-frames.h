@@ -12,7 +12,8 @@ typedef struct {
     /* Private. */
     MpMemo lines;
     GArray *known; /* like the lines */
-    GArray *open;
+    GArray *pending;
+    GHashTable *by_symbol; /* one function for each symbol, plus 1 */
     guint32 last_known;
     gboolean has_objects;
 } MpPerfFrames;
@@ -42,9 +43,9 @@ gboolean mp_perf_frames_add_from_header(MpPerfFrames *frames, MpText rest, const
  * Takes the srcline field of the last frame: "file.c:8", perhaps with " (inlined)"; or
  * "object[address]" where the line is not known.
  */
-void mp_perf_frames_add_source(MpPerfFrames *frames, MpText line, gsize input_line,
-                               gboolean needs_lines);
+void mp_perf_frames_add_source(MpPerfFrames *frames, MpText line, gsize input_line);
 
+/* Resolves inlined frames, or drops them under --no-inline. */
 gboolean mp_perf_frames_close(MpPerfFrames *frames, const char *path, GError **error);
 
 /* MP_ERROR_MALFORMED: @line is no frame. Returns FALSE. */

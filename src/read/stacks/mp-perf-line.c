@@ -4,13 +4,16 @@
  */
 #include "read/stacks/mp-perf-line.h"
 
+#include "base/mp-number.h"
 #include "read/mp-sample.h"
+#include "read/stacks/mp-perf-messages.h"
 
 #define SIDEBAND_PREFIX "PERF_RECORD_"
 
 enum {
     ADDRESS_COLUMNS = 17, /* " %16lx" */
     PERIOD_COLUMNS = 10,  /* "%10lu", where an id has at most "%7d" and a blank */
+    MAX_COMM_BYTES = 15,
     LINES_TO_RECOGNISE = 32,
 };
 
@@ -37,10 +40,21 @@ static gboolean is_padded_address(const char *start, MpText word)
     return mp_text_end(word) - start >= ADDRESS_COLUMNS && parse_address(word, &address);
 }
 
-static gboolean is_time(MpText word)
+/* "12.345678:", with a comma in some locales. */
+static gboolean parse_time(MpText word, gint64 *out_nanoseconds)
 {
-    return mp_text_take_suffix(&word, ":") && is_number(mp_text_take_field(&word, '.')) &&
-           is_number(word);
+    MpText seconds = mp_text_take_field(&word, memchr(word.data, ',', word.len) ? ',' : '.');
+    gint64 whole, fraction;
+
+    if (!mp_text_take_suffix(&word, ":") || !is_number(seconds) || !is_number(word))
+        return FALSE;
+    word.len = MIN(word.len, 9);
+    *out_nanoseconds = G_MAXINT64;
+    if (mp_text_to_count(seconds, &whole) && mp_text_to_count(word, &fraction) &&
+        whole < G_MAXINT64 / mp_power_of_ten(9))
+        *out_nanoseconds =
+            whole * mp_power_of_ten(9) + fraction * mp_power_of_ten(9 - (guint)word.len);
+    return TRUE;
 }
 
 static gboolean is_id(MpText word)
@@ -105,9 +119,15 @@ static void parse_task(MpText fields, MpPerfHeader *header)
     drop_misc(&fields);
 
     MpText rest = fields;
-    if (is_cpu(mp_text_take_last_word(&rest)))
+    MpText cpu = mp_text_take_last_word(&rest);
+    header->task = mp_text_trim(fields);
+    if (is_cpu(cpu)) {
         fields = rest;
-    header->task = header->comm = rest = mp_text_trim(fields);
+        header->cpu = (MpText){ cpu.data + 1, cpu.data[1] != '-' ? cpu.len - 2 : 0 };
+        while (header->cpu.len > 1 && header->cpu.data[0] == '0')
+            header->cpu = mp_text_skip(header->cpu, 1);
+    }
+    header->comm = rest = mp_text_trim(fields);
 
     MpText ids = mp_text_take_last_word(&rest);
     if (!is_ids(ids))
@@ -163,33 +183,52 @@ static gboolean is_event_here(MpText previous, MpText rest)
     return is_ids(previous) || is_cpu(previous) || next.len == 0 || is_padded_address(start, next);
 }
 
-MpPerfHeader mp_perf_parse_header(MpText line)
+/* Reads @line outwards from the first time, event or address in @rest, and takes that off. */
+static MpPerfHeader parse_around_anchor(MpText line, MpText *rest)
 {
     MpPerfHeader header = { .rest = mp_text_skip(line, line.len) };
-    MpText previous = { line.data, 0 };
-    MpText rest = line;
+    MpText previous = { rest->data, 0 };
 
-    while (rest.len > 0) {
-        MpText from = rest;
-        MpText word = mp_text_take_word(&rest);
+    while (rest->len > 0) {
+        MpText from = *rest;
+        MpText word = mp_text_take_word(rest);
 
-        if (is_event(word) && is_time(word)) {
+        if (is_event(word) && parse_time(word, &header.time)) {
             parse_task(mp_text_between(line.data, from.data), &header);
-            parse_after_time(rest, &header);
+            parse_after_time(*rest, &header);
             return header;
         }
         if (mp_text_has_prefix(word, SIDEBAND_PREFIX) || is_padded_address(from.data, word)) {
             header.rest = from;
             break;
         }
-        if (is_event(word) && is_event_here(previous, rest)) {
+        if (is_event(word) && is_event_here(previous, *rest)) {
             header.event = (MpText){ word.data, word.len - 1 };
-            header.rest = rest;
+            header.rest = *rest;
             break;
         }
         previous = word.len > 0 ? word : previous;
     }
     parse_untimed_task(mp_text_between(line.data, mp_text_end(previous)), &header);
+    return header;
+}
+
+/* What seems to be a time or an event may be a part of the COMM, as in "job 12 run: x". */
+MpPerfHeader mp_perf_parse_header(MpText line)
+{
+    const char *start = mp_text_trim_start(line).data;
+    MpText rest = line;
+    MpPerfHeader header = parse_around_anchor(line, &rest);
+
+    while (rest.len > 0 && rest.data - start <= MAX_COMM_BYTES) {
+        MpPerfHeader later = parse_around_anchor(line, &rest);
+        gboolean has_id = later.tid.len > 0;
+
+        if (later.comm.len <= MAX_COMM_BYTES &&
+            (header.has_time ? later.has_time && has_id
+                             : later.has_time || (later.event.len > 0 && has_id)))
+            header = later;
+    }
     return header;
 }
 
@@ -261,14 +300,46 @@ static MpText drop_from(MpText text, const char *marker)
     return found != NULL ? mp_text_between(text.data, found) : text;
 }
 
+static gboolean is_page_size(MpText word)
+{
+    return mp_text_is(word, "N/A") ||
+           (word.len > 1 && is_number((MpText){ word.data, word.len - 1 }) &&
+            strchr("BKMG", word.data[word.len - 1]) != NULL);
+}
+
+/* Registers, branches, instruction bytes, a physical address and page sizes follow the frame. */
+static MpText drop_later_fields(MpText rest)
+{
+    static const char *const MARKERS[] = { " ABI:", " ilen: ", " insn: ", "\t IPC: " };
+    gsize depth = 0;
+    const char *object_end = NULL;
+
+    for (const char *at = rest.data; at + 1 < mp_text_end(rest); at++) {
+        if (*at == '(' && (depth > 0 || (at > rest.data && at[-1] == ' ' && strchr("/[", at[1]))))
+            depth++;
+        else if (*at == ')' && depth > 0 && --depth == 0 &&
+                 (mp_is_space(at[1]) || g_ascii_isxdigit(at[1])))
+            object_end = at + 1;
+        else if (depth > 0)
+            object_end = NULL;
+    }
+    if (object_end != NULL)
+        return mp_text_between(rest.data, object_end);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(MARKERS); i++)
+        rest = drop_from(rest, MARKERS[i]);
+    for (MpText before = rest; is_page_size(mp_text_take_last_word(&before));)
+        rest = before;
+    return rest;
+}
+
 /* The address of the data, if it was asked for, comes before that of the code. */
 MpText mp_perf_find_frame(MpText rest)
 {
     MpText found = { rest.data, 0 };
     MpPerfFrame frame;
 
-    if (rest.len > 0 && !mp_text_has_suffix(rest, ")"))
-        rest = drop_from(drop_from(rest, " ilen: "), " insn: ");
+    rest = rest.len > 0 ? drop_later_fields(rest) : rest;
     for (MpText words = rest; words.len > 0;) {
         MpText from = words;
 
@@ -314,7 +385,8 @@ gboolean mp_perf_recognise(MpText head)
     while (head.len > 0 && lines < LINES_TO_RECOGNISE) {
         MpText line = mp_text_take_line(&head);
 
-        if (mp_text_trim(line).len > 0 && line.data[0] != '#') {
+        if (mp_text_trim(line).len > 0 && !mp_perf_has_message(line) &&
+            (line.data[0] != '#' || is_certainly_perf(line))) {
             lines++;
             sure += is_certainly_perf(line) ? 1 : 0;
         }

@@ -9,12 +9,13 @@
 
 /* Fields that the line lacks are empty. */
 typedef struct {
-    MpText comm, pid, tid;
+    MpText comm, pid, tid, cpu;
     MpText task; /* from the start of the first of those to the end of the last */
     MpText period;
     MpText event;
     MpText rest; /* a tracepoint's text, a frame, or both; with the blanks before it */
     gboolean has_time;
+    gint64 time; /* nanoseconds */
 } MpPerfHeader;
 
 typedef struct {

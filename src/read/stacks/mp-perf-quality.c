@@ -1,13 +1,12 @@
 #include "read/stacks/mp-perf-quality.h"
 
-#include "base/mp-memory.h"
-
+/* What a function's name and object say of a stack that it is on. */
 enum {
-    SEEN = 1,
-    UNKNOWN = 2,
-    STARTS_THREAD = 4,
-    ENDS_CHAIN = 8,  /* as the outermost of several frames, it is no sign of a cut */
-    ONLY_CALLS = 16, /* it starts a thread, and is too short to be sampled itself */
+    UNKNOWN = 1,
+    STARTS_THREAD = 2,
+    ENDS_CHAIN = 4, /* as the outermost of several frames, it is no sign of a cut */
+    ONLY_CALLS = 8, /* it starts a thread, and is too short to be sampled itself */
+    GARBAGE = 16,   /* in no object: frame pointers often lead one step past a thread's start */
 };
 
 enum {
@@ -15,129 +14,165 @@ enum {
     MIN_SAMPLES_TO_WARN = 10
 };
 
-static gboolean starts_thread(const char *symbol)
-{
-    static const char *const PREFIXES[] = {
-        "__libc_start",   "__libc_init",  "_dl_start",       "_dl_sysdep_start",
-        "__clone",        "__GI___clone", "ret_from_fork",   "start_thread",
-        "__start_thread", "thread_start", "libc_start_main",
-    };
-    static const char *const NAMES[] = {
-        "main",
-        "_start",
-        "clone",
-        "clone3",
-        "runtime.main",
-        "runtime.goexit",
-        "runtime.goexit.abi0",
-    };
+/* Of the frames from a root to a node. */
+typedef struct {
+    guint32 depth, unknown_frames;
+    guint8 any, outermost; /* traits; the outermost frame is the first that is not garbage */
+    guint8 known_depth;    /* from that frame on, up to 2 */
+} Path;
 
-    for (gsize i = 0; i < G_N_ELEMENTS(PREFIXES); i++) {
-        if (g_str_has_prefix(symbol, PREFIXES[i]))
-            return TRUE;
-    }
-    for (gsize i = 0; i < G_N_ELEMENTS(NAMES); i++) {
-        if (strcmp(symbol, NAMES[i]) == 0)
-            return TRUE;
-    }
-    return FALSE;
+typedef struct {
+    gint64 samples, frameless, cut, too_deep, reversed;
+    gint64 frames, unknown_frames, unknown_leaves;
+} Counts;
+
+static gboolean has_any(const char *text, const char *const *parts)
+{
+    while (text != NULL && *parts != NULL && strstr(text, *parts) == NULL)
+        parts++;
+    return text != NULL && *parts != NULL;
 }
 
-/* A stripped C library has no name for the frame that starts a thread. */
+/* Stripped libraries have no name for the frame that starts a thread. */
 static guint8 classify(const MpFunction *function)
 {
-    const char *object = function->object != NULL ? function->object : "";
-    gboolean unknown = strcmp(function->symbol, MP_UNKNOWN_SYMBOL) == 0;
-    gboolean in_libc = strstr(object, "/libc.") != NULL || strstr(object, "/libc-") != NULL ||
-                       strstr(object, "/libpthread") != NULL;
-    gboolean in_kernel = g_str_has_prefix(object, "[kernel") || strstr(object, "vmlinux") != NULL;
-    gboolean starts = starts_thread(function->symbol);
-    gboolean is_main = strcmp(function->symbol, "main") == 0;
+    static const char *const STUBS[] = { "libc_start",       "__libc_init",  "_dl_start",
+                                         "_dl_sysdep_start", "___clone",     "ret_from_fork",
+                                         "start_thread",     "thread_start", NULL };
+    static const char *const STUB_NAMES[] = {
+        "_start",   "clone",        "clone3",         "__clone",
+        "__clone3", "runtime.main", "runtime.goexit", "runtime.goexit.abi0",
+        NULL
+    };
+    static const char *const BODIES[] = { "execute_native_thread_routine",
+                                          "__thread_proxy",
+                                          "_State_impl",
+                                          "lang_start",
+                                          "__rust_begin_short_backtrace",
+                                          NULL };
+    static const char *const RUNTIMES[] = { "/libc.",   "/libc-",      "/libpthread",
+                                            "/ld-musl", "/libstdc++.", "/libc++.",
+                                            "/libgomp", "/libomp",     NULL };
+    static const char *const KERNELS[] = { "[kernel", "vmlinux", NULL };
+    const char *symbol = function->symbol;
 
-    return SEEN | (unknown ? UNKNOWN : 0) | (starts ? STARTS_THREAD : 0) |
-           (starts && !is_main ? ONLY_CALLS : 0) |
-           (in_kernel || (unknown && in_libc) ? ENDS_CHAIN : 0);
+    if (strcmp(symbol, MP_UNKNOWN_SYMBOL) == 0 && !has_any(function->object, KERNELS)) {
+        return UNKNOWN | (function->object == NULL ? GARBAGE : 0) |
+               (has_any(function->object, RUNTIMES) ? ENDS_CHAIN : 0);
+    }
+    if (has_any(symbol, STUBS) || g_strv_contains(STUB_NAMES, symbol))
+        return STARTS_THREAD | ONLY_CALLS;
+    if (has_any(symbol, BODIES) || strcmp(symbol, "main") == 0)
+        return STARTS_THREAD;
+    return (strcmp(symbol, MP_UNKNOWN_SYMBOL) == 0 ? UNKNOWN : 0) |
+           (has_any(function->object, KERNELS) ? ENDS_CHAIN : 0);
 }
 
-void mp_perf_quality_count(MpPerfQuality *quality, const MpSampleBuilder *sample, gboolean is_chain)
+void mp_perf_quality_count(MpPerfQuality *quality, MpNodeId node, MpStackState state)
 {
-    const MpProfile *profile = sample->profile;
-    guint8 all = 0, outermost = 0;
+    MpColumn *column = state == MP_STACK_UNCHECKED ? &quality->unchecked : &quality->checked;
 
-    if (profile->n_functions > quality->n_traits) {
-        gsize count = (gsize)profile->n_functions * 2;
-
-        quality->traits = mp_array_grow(quality->traits, quality->n_traits, count, 1);
-        quality->n_traits = count;
-    }
-    for (gsize i = 0; i < sample->count; i++) {
-        MpFunctionId function = sample->frames[i].function;
-
-        if (quality->traits[function] == 0)
-            quality->traits[function] = classify(&profile->functions[function]);
-        outermost = quality->traits[function];
-        all |= outermost;
-        quality->unknown_frames += (outermost & UNKNOWN) != 0;
-    }
-    quality->samples++;
-    if (sample->count == 0) {
-        quality->frameless++;
-        return;
-    }
-
-    guint8 innermost = quality->traits[sample->frames[0].function];
-    quality->frames += (gint64)sample->count;
-    quality->unknown_leaves += (innermost & UNKNOWN) != 0;
-    if (!is_chain)
-        quality->unchained++;
-    else if ((innermost & ONLY_CALLS) != 0 &&
-             (outermost & (STARTS_THREAD | ENDS_CHAIN | UNKNOWN)) == 0)
-        quality->reversed++;
-    else if ((all & STARTS_THREAD) == 0 && sample->count >= PERF_MAX_STACK)
-        quality->too_deep++;
-    else if ((all & STARTS_THREAD) == 0 && (sample->count == 1 || (outermost & ENDS_CHAIN) == 0))
-        quality->cut++;
+    quality->by_state[state] += mp_column_add(column, node, 1);
 }
 
-static void warn_of(GPtrArray *warnings, const char *code, const char *path, gint64 count,
+static Path extend(Path path, guint8 traits)
+{
+    path.depth++;
+    path.unknown_frames += (traits & UNKNOWN) != 0;
+    path.any |= traits;
+    if (path.known_depth == 0)
+        path.outermost = traits;
+    if (path.known_depth < 2 && (path.outermost & GARBAGE) == 0)
+        path.known_depth++;
+    return path;
+}
+
+static Counts count_faults(const MpPerfQuality *quality, const MpProfile *profile)
+{
+    g_autofree guint8 *traits = MP_NEW_ARRAY(guint8, profile->n_functions);
+    g_autofree Path *paths = MP_NEW_ARRAY(Path, profile->stacks.count);
+    Counts counts = { 0 };
+
+    for (MpFunctionId id = 0; id < profile->n_functions; id++)
+        traits[id] = classify(&profile->functions[id]);
+    for (MpNodeId id = 0; id < profile->stacks.count; id++) {
+        MpNode node = profile->stacks.nodes[id];
+        gint64 unchecked = mp_column_get(&quality->unchecked, id);
+        gint64 samples = unchecked + mp_column_get(&quality->checked, id);
+
+        counts.samples += samples;
+        if (mp_node_is_root(node)) {
+            counts.frameless += samples;
+            continue;
+        }
+
+        Path path = paths[id] = extend(paths[node.parent], traits[node.item]);
+        counts.frames += samples * path.depth;
+        counts.unknown_frames += samples * path.unknown_frames;
+        counts.unknown_leaves += (traits[node.item] & UNKNOWN) != 0 ? samples : 0;
+        if ((traits[node.item] & ONLY_CALLS) != 0 &&
+            (path.outermost & (STARTS_THREAD | ENDS_CHAIN | UNKNOWN)) == 0)
+            counts.reversed += unchecked;
+        else if ((path.any & STARTS_THREAD) == 0 && path.depth >= PERF_MAX_STACK)
+            counts.too_deep += unchecked;
+        else if ((path.any & STARTS_THREAD) == 0 &&
+                 (path.known_depth < 2 || (path.outermost & ENDS_CHAIN) == 0))
+            counts.cut += unchecked;
+    }
+    return counts;
+}
+
+static void warn_of(MpProfile *profile, const char *code, const char *path, gint64 count,
                     gint64 all, const char *what)
 {
     MpNumberText part, whole;
 
-    mp_warn(warnings, code, "%s: %s of %s %s", path, mp_format_grouped(&part, count).data,
+    mp_warn(profile->warnings, code, "%s: %s of %s %s", path, mp_format_grouped(&part, count).data,
             mp_format_grouped(&whole, all).data, what);
 }
 
-void mp_perf_quality_warn(const MpPerfQuality *quality, const char *path, GPtrArray *warnings)
+void mp_perf_quality_warn(const MpPerfQuality *quality, const char *path, MpProfile *profile)
 {
-    gint64 samples = quality->samples;
+    Counts counts = count_faults(quality, profile);
+    gint64 samples = counts.samples;
+    gint64 unchained = quality->by_state[MP_STACK_NO_CHAIN];
+    gint64 cut = counts.cut + quality->by_state[MP_STACK_CUT];
+    gint64 uncopied = quality->by_state[MP_STACK_COPY_TOO_SMALL];
 
-    if (quality->frameless > samples / 10)
-        warn_of(warnings, "no-frames", path, quality->frameless, samples,
-                "samples have no frame; record with -g, and keep the fields ip, sym and dso");
-    if (quality->unchained > samples / 2)
-        warn_of(warnings, "no-call-chains", path, quality->unchained, samples,
+    if (counts.frameless > samples / 10)
+        warn_of(profile, "no-frames", path, counts.frameless, samples,
+                "samples have no frame; record with -g, and give perf script -F +ip,+sym,+dso");
+    if (unchained - counts.frameless > samples / 2)
+        warn_of(profile, "no-call-chains", path, unchained, samples,
                 "samples have no call chain, so their callers get no cost; record with -g");
-    if (quality->unknown_frames > quality->frames / 4 || quality->unknown_leaves > samples / 5)
-        warn_of(warnings, "unknown-frames", path, quality->unknown_frames, quality->frames,
-                "frames have no symbol; keep the program unstripped and in its place until perf "
-                "script has run, and install the debug symbols of its libraries");
-    if (quality->cut > samples / 4 && samples >= MIN_SAMPLES_TO_WARN)
-        warn_of(warnings, "short-stacks", path, quality->cut, samples,
+    if (counts.unknown_frames > counts.frames / 4 || counts.unknown_leaves > samples / 5)
+        warn_of(profile, "unknown-frames", path, counts.unknown_frames, counts.frames,
+                quality->is_perf_data
+                    ? "frames have no symbol; keep the program unstripped and in its place, or "
+                      "give --symfs, and install the debug symbols of its libraries"
+                    : "frames have no symbol; keep the program unstripped and in its place until "
+                      "perf script has run, and install the debug symbols of its libraries");
+    if (cut > samples / 4 && samples >= MIN_SAMPLES_TO_WARN)
+        warn_of(profile, "short-stacks", path, cut, samples,
                 "stacks look cut short, so inclusive costs may be too low; build with "
                 "-fno-omit-frame-pointer, or record with --call-graph dwarf");
-    if (quality->too_deep > samples / 100)
-        warn_of(warnings, "short-stacks", path, quality->too_deep, samples,
+    if (uncopied > samples / 100)
+        warn_of(profile, "short-stacks", path, uncopied, samples,
+                "stacks are larger than what perf copied, so inclusive costs are too low; record "
+                "with --call-graph dwarf,65528");
+    if (counts.too_deep > samples / 100)
+        warn_of(profile, "short-stacks", path, counts.too_deep, samples,
                 "stacks were cut short at perf's maximum depth, so inclusive costs may be too low; "
                 "raise the sysctl kernel.perf_event_max_stack, and if you ran perf script, its "
                 "--max-stack");
-    if (quality->reversed > samples / 2 && samples >= MIN_SAMPLES_TO_WARN)
-        warn_of(warnings, "upside-down-stacks", path, quality->reversed, samples,
+    if (counts.reversed > samples / 2 && samples >= MIN_SAMPLES_TO_WARN)
+        warn_of(profile, "upside-down-stacks", path, counts.reversed, samples,
                 "stacks seem to have their outermost frame first, so callers and callees are "
                 "swapped; run perf script with PERF_CONFIG=/dev/null");
 }
 
 void mp_perf_quality_clear(MpPerfQuality *quality)
 {
-    g_free(quality->traits);
+    mp_column_clear(&quality->checked);
+    mp_column_clear(&quality->unchecked);
 }

@@ -3,14 +3,11 @@
  * line; without call chains it is the header alone.
  */
 #include "read/mp-readers.h"
+#include "read/stacks/mp-perf-events.h"
 #include "read/stacks/mp-perf-frames.h"
 #include "read/stacks/mp-perf-line.h"
+#include "read/stacks/mp-perf-messages.h"
 #include "read/stacks/mp-perf-quality.h"
-
-typedef struct {
-    MpMetric *period, *samples;
-    gboolean has_period;
-} Event;
 
 typedef enum {
     BETWEEN_RECORDS,
@@ -20,10 +17,10 @@ typedef enum {
 
 typedef struct {
     MpReading *reading;
-    MpProfile *profile;
-    MpMemo tasks, event_names;
-    GArray *roots;  /* MpNodeId, like tasks */
-    GArray *events; /* Event, like event_names */
+    MpMemo tasks;
+    GArray *roots; /* MpNodeId, like tasks */
+    MpPerfEvents events;
+    MpPerfMessages messages;
     MpPerfQuality quality;
 
     /* The fields that the file has, as its first records show them. */
@@ -34,7 +31,7 @@ typedef struct {
     guint32 event;
     gint64 period;
     MpNodeId root;
-    gboolean is_chain, is_tabbed;
+    gboolean is_in_range, is_chain, is_tabbed;
     GString *header_rest;
     MpPerfFrames frames;
 } Perf;
@@ -57,8 +54,7 @@ static gboolean read_source_line(Perf *perf, MpText line, GError **error)
 {
     if (!add_header_frame(perf, error))
         return FALSE;
-    mp_perf_frames_add_source(&perf->frames, line, here(perf).line - 1,
-                              perf->reading->options->needs_lines);
+    mp_perf_frames_add_source(&perf->frames, line, here(perf).line - 1);
     return TRUE;
 }
 
@@ -73,14 +69,14 @@ static gboolean end_record(Perf *perf, GError **error)
         !mp_perf_frames_close(&perf->frames, perf->start.path, error))
         return FALSE;
 
-    const Event *event = &g_array_index(perf->events, Event, perf->event);
     MpSampleBuilder *sample = &perf->frames.sample;
+    if (!perf->is_in_range)
+        return TRUE;
     mp_sample_place(sample, perf->root);
-    mp_perf_quality_count(&perf->quality, sample, perf->is_chain);
-    if (!mp_sample_add_cost(sample, event->period, perf->period) ||
-        !mp_sample_add_cost(sample, event->samples, 1))
-        return mp_fail_overflow(error, perf->start);
-    return TRUE;
+    mp_perf_quality_count(&perf->quality, sample->node,
+                          perf->is_chain ? MP_STACK_UNCHECKED : MP_STACK_NO_CHAIN);
+    return mp_perf_events_add_sample(&perf->events, perf->event, sample, perf->period) ||
+           mp_fail_overflow(error, perf->start);
 }
 
 /* Damage in the record that ends here is no reason to skip the one that follows. */
@@ -93,34 +89,6 @@ static gboolean finish_record(Perf *perf, GError **error)
     return done || mp_reading_skip(perf->reading, damage, error);
 }
 
-static gboolean counts_time(MpText event)
-{
-    return (mp_text_take_prefix(&event, "cpu-clock") ||
-            mp_text_take_prefix(&event, "task-clock")) &&
-           (event.len == 0 || event.data[0] == ':' || event.data[0] == '/');
-}
-
-static guint32 add_event(Perf *perf, MpText name, gboolean has_period)
-{
-    g_autofree char *own_name = mp_text_dup(name);
-    g_autofree char *samples_name = g_strconcat(own_name, ".samples", NULL);
-    MpMetric like = { .name = own_name,
-                      .unit = { has_period && counts_time(name) ? MP_NANOSECONDS : MP_COUNT, 0 },
-                      .kind = MP_KIND_SAMPLED,
-                      .evidence = MP_EVIDENCE_STACKS,
-                      .samples_metric = samples_name };
-    Event event = { .period = mp_profile_add_metric(perf->profile, &like),
-                    .has_period = has_period };
-
-    like.name = samples_name;
-    like.unit.name = MP_COUNT;
-    like.period = 1;
-    like.samples_metric = NULL;
-    event.samples = mp_profile_add_metric(perf->profile, &like);
-    g_array_append_val(perf->events, event);
-    return mp_memo_add(&perf->event_names, name);
-}
-
 static gboolean choose_event(Perf *perf, const MpPerfHeader *header, GError **error)
 {
     MpText name = header->event.len > 0 ? header->event : mp_text(MP_COUNT);
@@ -129,27 +97,8 @@ static gboolean choose_event(Perf *perf, const MpPerfHeader *header, GError **er
     perf->period = 1;
     if (has_period && !mp_text_to_count(header->period, &perf->period))
         return mp_fail_expected(error, here(perf), "a period from 0 to 2^63-1", header->period);
-
-    perf->event = mp_memo_find(&perf->event_names, name);
-    if (perf->event == MP_NONE) {
-        g_autofree char *own_name = mp_text_dup(name);
-        g_autofree char *samples_name = g_strconcat(own_name, ".samples", NULL);
-
-        if (perf->profile->metrics->len + 2 > MP_MAX_METRICS) {
-            return mp_fail_at(error, MP_ERROR_TOO_LARGE, here(perf),
-                              "expected at most %d events, found more", MP_MAX_METRICS / 2);
-        }
-        if (mp_text_has_nul(name) || mp_profile_find_metric(perf->profile, own_name) != NULL ||
-            mp_profile_find_metric(perf->profile, samples_name) != NULL)
-            return mp_fail_expected(error, here(perf), "an event with a name of its own", name);
-        perf->event = add_event(perf, name, has_period);
-    }
-    if (g_array_index(perf->events, Event, perf->event).has_period == has_period)
-        return TRUE;
-    return mp_fail_expected(error, here(perf),
-                            has_period ? "no period, as in this event's earlier samples"
-                                       : "a period, as in this event's earlier samples",
-                            header->period);
+    perf->event = mp_perf_events_find(&perf->events, name, has_period, here(perf), error);
+    return perf->event != MP_NONE;
 }
 
 static MpNodeId find_root(Perf *perf, const MpPerfHeader *header)
@@ -159,9 +108,9 @@ static MpNodeId find_root(Perf *perf, const MpPerfHeader *header)
     if (id != MP_NONE)
         return g_array_index(perf->roots, MpNodeId, id);
 
-    MpNodeId root = mp_sample_thread_root(
-        &perf->frames.sample,
-        &(MpThreadLabels){ .name = header->comm, .pid = header->pid, .tid = header->tid });
+    MpNodeId root =
+        mp_sample_thread_root(&perf->frames.sample, &(MpThreadLabels){ header->comm, header->pid,
+                                                                       header->tid, header->cpu });
     g_array_append_val(perf->roots, root);
     mp_memo_add(&perf->tasks, header->task);
     return root;
@@ -169,8 +118,13 @@ static MpNodeId find_root(Perf *perf, const MpPerfHeader *header)
 
 static gboolean begin_record(Perf *perf, const MpPerfHeader *header, GError **error)
 {
-    if (!choose_event(perf, header, error))
+    MpSampleBuilder *sample = &perf->frames.sample;
+
+    if (!choose_event(perf, header, error) ||
+        (!header->has_time && !mp_sample_lacks_time(sample, here(perf), error)))
         return FALSE;
+    perf->is_in_range =
+        !header->has_time || mp_sample_set_time(sample, MP_CLOCK_BOOT, header->time);
     perf->has_records = TRUE;
     perf->state = IN_RECORD;
     perf->start = here(perf);
@@ -197,6 +151,12 @@ static gboolean read_header(Perf *perf, const MpPerfHeader *header, MpText line,
     if (!finish_record(perf, error))
         return FALSE;
     if (mp_perf_is_sideband(header)) {
+        gint64 lost = MP_UNKNOWN;
+
+        if (mp_text_find(line, "PERF_RECORD_LOST") != NULL) {
+            mp_text_to_count(mp_text_take_last_word(&line), &lost);
+            mp_perf_events_add_lost(&perf->events, lost);
+        }
         perf->state = SKIPPING;
         return TRUE;
     }
@@ -270,17 +230,33 @@ static gboolean read_untabbed_line(Perf *perf, MpText line, GError **error)
     return read_header(perf, &header, line, error);
 }
 
+/* A thread's name may start with "#" too. */
+static gboolean is_comment(MpText line)
+{
+    MpPerfHeader header = mp_perf_parse_header(line);
+
+    return line.data[0] == '#' && !(header.has_time && header.tid.len > 0 && header.comm.len < 16);
+}
+
 /* @id is that of @line among the frame lines, if it was found there. */
 static gboolean read_line(Perf *perf, MpText line, guint32 id, GError **error)
 {
-    if (id != MP_NONE && perf->state == IN_RECORD && perf->is_chain)
+    if (id != MP_NONE && perf->state == IN_RECORD && perf->is_chain &&
+        perf->messages.held->len == 0)
         return add_frame(perf, line, id, error);
+    if (!mp_perf_messages_filter(&perf->messages, &line))
+        return TRUE;
     if (mp_text_trim_start(line).len == 0)
         return finish_record(perf, error);
     if (line.data[0] == '\t')
         return read_chain_frame(perf, line, error);
-    if (line.data[0] == '#' && !perf->has_records)
+    if (!perf->has_records && is_comment(line)) {
+        MpProfile *profile = perf->reading->profile;
+
+        if (mp_text_take_prefix(&line, "# hostname : "))
+            profile->origin.machine = mp_profile_string(profile, mp_text_trim(line));
         return TRUE;
+    }
     return read_untabbed_line(perf, line, error);
 }
 
@@ -294,7 +270,9 @@ static void detect_fields(Perf *perf, MpText head)
         MpText line = mp_text_take_line(&head);
         MpPerfHeader header = mp_perf_parse_header(line);
 
-        if (mp_text_trim_start(line).len == 0 || line.data[0] == '#') {
+        if (mp_perf_has_message(line))
+            continue;
+        if (mp_text_trim_start(line).len == 0 || is_comment(line)) {
             starts_record = TRUE;
         } else if (line.data[0] != '\t' && !mp_perf_is_sideband(&header) &&
                    (starts_record || is_certainly_header(&header))) {
@@ -344,32 +322,30 @@ static gboolean read_lines(Perf *perf, GError **error)
 
 static gboolean read_perf(MpReading *reading, GError **error)
 {
-    MpProfile *profile = reading->profile;
+    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(MpNodeId));
+    g_autoptr(GString) header_rest = g_string_new(NULL);
+    g_autoptr(GString) held = g_string_new(NULL);
     Perf perf = { .reading = reading,
-                  .profile = profile,
-                  .roots = g_array_new(FALSE, FALSE, sizeof(MpNodeId)),
-                  .events = g_array_new(FALSE, FALSE, sizeof(Event)),
-                  .header_rest = g_string_new(NULL),
+                  .roots = roots,
+                  .events = mp_perf_events(reading),
+                  .messages = { .held = held },
+                  .header_rest = header_rest,
                   .frames = mp_perf_frames_new(reading) };
     gboolean done = read_lines(&perf, error);
 
-    profile->source = mp_profile_string(profile, mp_text("perf recording"));
     mp_reading_warn_if_cut(reading);
-    mp_perf_quality_warn(&perf.quality, reading->input->path, profile->warnings);
-    if (perf.events->len == 0 && reading->damaged == 0)
-        add_event(&perf, mp_text(MP_COUNT), FALSE);
-    if (perf.quality.samples == 0)
-        mp_warn(profile->warnings, MP_WARNING_NO_COST,
-                "perf took no samples; the run was too short, or the event never happened");
+    mp_perf_quality_warn(&perf.quality, reading->input->path, reading->profile);
+    if (perf.messages.reports_loss)
+        mp_perf_events_add_lost(&perf.events, MP_UNKNOWN);
+    mp_perf_events_finish(&perf.events);
 
     mp_memo_clear(&perf.tasks);
-    mp_memo_clear(&perf.event_names);
-    g_array_unref(perf.roots);
-    g_array_unref(perf.events);
-    g_string_free(perf.header_rest, TRUE);
+    mp_perf_events_clear(&perf.events);
     mp_perf_frames_clear(&perf.frames);
     mp_perf_quality_clear(&perf.quality);
     return done;
 }
 
-const MpReader mp_perf_reader = { "perf", mp_perf_recognise, read_perf };
+const MpReader mp_perf_reader = { "perf", mp_perf_recognise, read_perf,
+                                  .supports = MP_SUPPORTS_TIME | MP_SUPPORTS_INLINE |
+                                              MP_SUPPORTS_NO_INLINE };
