@@ -8,7 +8,7 @@
  *   0   a digit            N   a name, such as "db" or "web.1"      {ab}   one of these bytes
  *   9   digits             R   a name that ends in "-1" or "_1"     (ab)   an optional part
  *   A   a letter           *   any text, up to the next byte of the pattern
- *   _   any spaces         J   a job's name: as *, but with no "." or ";"
+ *   _   any spaces         J   a job's name: text with no "]", "." or ";"
  *
  * Any other byte stands for itself. A space also matches the end of the line.
  */
@@ -23,7 +23,8 @@ static const char *const PREFIXES[] = {
     "[" DATE_TIME "] ",                       /* Jenkins */
     CLOCK " ",                                /* Jenkins */
     "[" CLOCK "] ",
-    "AAA _9 " CLOCK " (N N[9]: )",    /* ts, journalctl, syslog */
+    "AAA _9 " CLOCK " ",              /* ts, journalctl, syslog */
+    "N N[9]: ",                       /* the host and the process, which follow that */
     "0000000000.9 ",                  /* ts %.s */
     "[_9.9] ",                        /* seconds since the start */
     "\033{_}bk;t=9\a",                /* Buildkite */
@@ -31,7 +32,7 @@ static const char *const PREFIXES[] = {
     COLOUR "N  _|" COLOUR " " COLOUR, /* Compose */
     COLOUR "R |" COLOUR " " COLOUR,
     "*\t*\t" BOM DATE_TIME " ", /* gh run view --log: the job and the step */
-    "[rank9]:( )",              /* torchrun */
+    "[rank9]: ",                /* torchrun */
     "[9,9]<N>:",                /* mpirun --tag-output */
 };
 
@@ -45,7 +46,7 @@ enum {
     STREAM_BYTES = 3,
 };
 
-static gboolean is_in_class(char c, char class, char next)
+static gboolean is_in_class(char c, char class)
 {
     switch (class) {
     case '9':
@@ -56,7 +57,7 @@ static gboolean is_in_class(char c, char class, char next)
     case 'R':
         return g_ascii_isalnum(c) || c == '_' || c == '-' || c == '.';
     default:
-        return c != next && c != '\n' && (class == '*' || (c != '.' && c != ';'));
+        return c != ']' && c != '\n' && c != '.' && c != ';';
     }
 }
 
@@ -86,13 +87,16 @@ static const char *match_item(const char *at, const char *end, const char *patte
         while (*++pattern != '}' && *pattern != c) {
         }
         return *pattern != '}' ? at + 1 : NULL;
+    case '*':
+        at = memchr(at, pattern[1], (gsize)(end - at));
+        return at != NULL && at > start && memchr(start, '\n', (gsize)(at - start)) == NULL ? at
+                                                                                            : NULL;
     case '9':
     case '_':
     case 'N':
     case 'R':
     case 'J':
-    case '*':
-        while (at < end && is_in_class(*at, pattern[0], pattern[1]))
+        while (at < end && is_in_class(*at, *pattern))
             at++;
         if (*pattern == 'R' && !ends_in_replica_number(start, at))
             return NULL;
@@ -126,9 +130,13 @@ static gsize match(MpText line, const char *pattern)
 
 static gsize prefix_length(MpText line, gboolean is_job)
 {
-    gsize length = is_job ? match(line, JOB_PREFIX) : 0;
+    gsize length = 0;
 
-    for (gsize i = 0; i < G_N_ELEMENTS(PREFIXES) && length == 0 && !is_job; i++)
+    if (line.len == 0 || mp_is_space(line.data[0]))
+        return 0;
+    if (is_job)
+        return match(line, JOB_PREFIX);
+    for (gsize i = 0; i < G_N_ELEMENTS(PREFIXES) && length == 0; i++)
         length = match(line, PREFIXES[i]);
     return length;
 }
@@ -160,8 +168,10 @@ typedef struct {
     gboolean is_job;
     gboolean is_padded; /* a second space follows each prefix */
     gboolean in_line;
-    gboolean newline_pending;  /* not yet written, in case the next line continues this one */
-    char stream[STREAM_BYTES]; /* GitLab's, of the last line */
+    gboolean newline_pending;     /* not yet written, in case the next line continues this one */
+    char stream[STREAM_BYTES];    /* GitLab's, of the last line */
+    char shape[MAX_PREFIX_BYTES]; /* the last prefix that the table matched */
+    gsize shape_len;
 } Layer;
 
 /* Whether @rest is the cost of a folded stack of one frame, or the value of a Lean trace node. */
@@ -200,13 +210,32 @@ static gboolean detect_layer(MpText head, Layer *layer)
     return prefixed > 0 && others * LINES_PER_EXCEPTION <= prefixed + others;
 }
 
+/* As prefix_length. Most prefixes differ from the last in their digits alone, which is quicker. */
+static gsize next_prefix_length(Layer *layer, MpText in)
+{
+    gsize length = 0;
+
+    for (gsize end = MIN(layer->shape_len, in.len); length < end; length++) {
+        char a = in.data[length], b = layer->shape[length];
+
+        if (a != b && !(mp_is_digit(a) && mp_is_digit(b)))
+            break;
+    }
+    if (length > 0 && length == layer->shape_len)
+        return length;
+    length = prefix_length(in, layer->is_job);
+    layer->shape_len = length > 0 && in.data[length - 1] == ' ' && !layer->is_job ? length : 0;
+    memcpy(layer->shape, in.data, layer->shape_len);
+    return length;
+}
+
 /*
  * Takes the prefix that @in starts with. Returns whether the line continues the one before: GitLab
  * breaks long lines, and writes "01O+" in place of "01O " before the rest.
  */
 static gboolean take_prefix(MpSource *source, Layer *layer, MpText in)
 {
-    gsize length = prefix_length(in, layer->is_job);
+    gsize length = next_prefix_length(layer, in);
     const char *stream = length > STREAM_BYTES ? in.data + length - STREAM_BYTES - 1 : "    ";
     gboolean continues =
         stream[STREAM_BYTES] == '+' && memcmp(stream, layer->stream, STREAM_BYTES) == 0;

@@ -81,7 +81,7 @@ test_frames_that_look_like_prefixes_are_kept() {
 test_any_part_of_a_log_may_have_prefixes() {
     local log=$DATA/logs/lean/profile-default.log lines
     for lines in 200 50000; do
-        { seq "$lines" | sed 's/^/pulling layer /' && add_prefix '#9 1.25 ' <"$log" &&
+        { seq "$lines" | sed 's/^/pulling layer /' && seq 80 | cat - "$log" | add_prefix '#9 1.25 ' &&
             seq 200 | sed 's/^/exporting layer /'; } >build.log
         same "$(query '.functions' build.log)" "$(query '.functions' "$log")"
     done

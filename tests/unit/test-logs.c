@@ -94,6 +94,7 @@ TEST(test_scanner)
     static const Case cases[] = {
         { "\033[1;31m         2 f(1)\033[m\r\n\r\n\033]0;title\aTotal\033(B 2 \r\n",
           "count/count: f(1)=2" },
+        { "\u00A0        2\u00A0¬f(1)\n\033[mTotal\u00A02\n", "count/count: ¬f(1)=2" },
         { "10%\r20%\r         2 f(1)\nTotal 2\n", "count/count: f(1)=2" },
         { "         2 f(1)\nTotal 2\n" SCOPE("a", "1", "50 ns"),
           "count/count: f(1)=2 time/nanoseconds: a=50 !mixed-log" },

@@ -177,14 +177,14 @@ gboolean mp_lean_is_stderr_item(MpText label)
                      "import|initialization|interpretation");
 }
 
-void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time, MpLogSource source)
+gboolean mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time, MpLogSource source)
 {
     guint32 id = mp_memo_find(&times->texts, label);
 
     if (id == MP_NONE) {
         if (!mp_lean_times_knows(times, label)) {
             if (times->unknown_labels == MAX_UNKNOWN_LABELS)
-                return;
+                return FALSE;
             times->unknown_labels++;
         }
         id = intern_label(times, label, intern_label(times, category_of(label), MP_NONE));
@@ -194,7 +194,7 @@ void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time, MpLog
     Label *category = label_at(times, item->category);
     if (time > G_MAXINT64 - category->all_items) {
         mp_log_check_overflow(times->log, !category->known);
-        return;
+        return FALSE;
     }
     if (times->first_item_line == 0 && category->known)
         times->first_item_line = mp_log_line(times->log);
@@ -205,6 +205,7 @@ void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time, MpLog
     category->all_items += time;
     if (source.file != NULL)
         g_array_append_vals(times->source_items, &(SourceItem){ id, source, time }, 1);
+    return category->known;
 }
 
 static void extend_block(MpLeanTimes *times)

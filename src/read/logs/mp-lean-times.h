@@ -21,8 +21,8 @@ gboolean mp_lean_is_known_item(MpText label);
 /* Whether Lean may print @label on standard error. All others go to standard output. */
 gboolean mp_lean_is_stderr_item(MpText label);
 
-/* Adds an item to the current run. */
-void mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time, MpLogSource source);
+/* Adds an item to the current run. Returns whether its category is known to be Lean's. */
+gboolean mp_lean_times_add_item(MpLeanTimes *times, MpText label, gint64 time, MpLogSource source);
 
 /* The current line is the heading of a block. If the run has several, their rows add up. */
 void mp_lean_times_open_block(MpLeanTimes *times);

@@ -134,7 +134,8 @@ static gboolean is_lean_class(MpText trace_class)
     static const char *const FAMILIES[] = { "Elab",   "Meta",    "Kernel", "Compiler", "compiler",
                                             "Tactic", "addDecl", "aesop",  NULL };
 
-    return is_one_of(mp_text_take_field(&trace_class, '.'), FAMILIES);
+    return g_ascii_isalpha(trace_class.data[0]) &&
+           is_one_of(mp_text_take_field(&trace_class, '.'), FAMILIES);
 }
 
 gboolean mp_lean_parse_node(MpText text, gsize indent, MpLeanNode *out_node)

@@ -192,9 +192,7 @@ static gboolean take_item(Lean *lean, MpText line)
         if (known)
             note_cost(lean);
     }
-    if (!lean->repeated)
-        mp_lean_times_add_item(lean->times, label, time, lean->source);
-    return FALSE; /* its shape is too common to keep it from the other grammars */
+    return !lean->repeated && mp_lean_times_add_item(lean->times, label, time, lean->source);
 }
 
 /* One line of what Lean itself wrote. */

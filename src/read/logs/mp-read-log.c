@@ -9,13 +9,14 @@
 #include "read/mp-readers.h"
 
 #define ESCAPE '\033'
+#define NO_BREAK_SPACE "\u00A0"
 
 static const MpLogGrammar *const GRAMMARS[] = { &mp_lean_grammar, &mp_polyml_grammar,
                                                 &mp_jittor_grammar, &mp_cbqn_grammar };
 
 enum {
     MAX_GRAMMARS = G_N_ELEMENTS(GRAMMARS),
-    PREFIX_STRIDE = 1024,       /* after the first block, one line in this many bytes is tested */
+    PREFIX_STRIDE = 2048,       /* after the first block, one line in this many bytes is tested */
     TEXT_BYTES_PER_CONTROL = 50 /* random bytes have a control character in every ten */
 };
 
@@ -77,6 +78,28 @@ static MpText without_escapes(MpText block, GString *plain)
     return mp_text_between(plain->str, mempcpy(out, at, (gsize)(end - at)));
 }
 
+/* A log that was copied from a web page may have no-break spaces. @block may be in @plain. */
+static MpText with_plain_spaces(MpText block, GString *plain)
+{
+    const char *end = mp_text_end(block);
+    const char *at = block.data;
+
+    while ((at = memchr(at, NO_BREAK_SPACE[0], (gsize)(end - at))) != NULL &&
+           at[1] != NO_BREAK_SPACE[1])
+        at++;
+    if (at == NULL)
+        return block;
+
+    char *out = block.data == plain->str ? plain->str : g_string_set_size(plain, block.len)->str;
+    for (at = block.data; at < end; at++) {
+        gboolean is_space = at[0] == NO_BREAK_SPACE[0] && at[1] == NO_BREAK_SPACE[1];
+
+        *out++ = (char)(is_space ? ' ' : *at);
+        at += is_space ? 1 : 0;
+    }
+    return mp_text_between(plain->str, out);
+}
+
 static void dispatch_line(Scanner *scanner, MpText line)
 {
     if (scanner->has_prefixes)
@@ -97,7 +120,7 @@ static void dispatch_line(Scanner *scanner, MpText line)
 static void scan_block(Scanner *scanner, MpText block)
 {
     MpLog *log = &scanner->log;
-    MpText rest = without_escapes(block, scanner->plain);
+    MpText rest = with_plain_spaces(without_escapes(block, scanner->plain), scanner->plain);
     gboolean has_returns = memchr(rest.data, '\r', rest.len) != NULL;
 
     if (!scanner->has_prefixes)
