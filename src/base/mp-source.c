@@ -30,12 +30,14 @@ MpSource *mp_source_new(const char *name, MpPullFunc pull, gpointer state,
 
 void mp_source_free(MpSource *source)
 {
-    if (source->free_state != NULL)
-        source->free_state(source->state);
-    g_clear_pointer(&source->upstream, mp_source_free);
-    g_clear_error(&source->error);
-    g_free(source->buffer);
-    g_free(source);
+    for (MpSource *upstream; source != NULL; source = upstream) {
+        upstream = source->upstream;
+        if (source->free_state != NULL)
+            source->free_state(source->state);
+        g_clear_error(&source->error);
+        g_free(source->buffer);
+        g_free(source);
+    }
 }
 
 static void make_room(MpSource *source)
