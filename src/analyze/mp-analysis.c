@@ -2,6 +2,7 @@
 
 #include "analyze/mp-stack-costs.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -88,17 +89,30 @@ static MpCost cap_at_total(const MpMetric *metric, MpCost cost)
                          : CLAMP(cost, (MpCost)-G_MAXINT64, (MpCost)metric->total);
 }
 
-static MpCost self_plus_outgoing_arcs(const MpAnalysis *analysis, MpFunctionId caller)
+MpCost mp_analysis_own_cost(const MpAnalysis *analysis, MpFunctionId function)
 {
     const MpArcs *arcs = analysis->arcs;
-    const guint32 *component_of = analysis->components->of;
-    MpCost cost = (MpCost)analysis->self[caller];
+    MpCost cost = (MpCost)analysis->self[function];
 
-    for (guint32 i = arcs->first[caller]; i < arcs->first[caller + 1]; i++) {
-        if (component_of[arcs->items[i].callee] != component_of[caller])
+    if (analysis->propagation != NULL || analysis->components == NULL)
+        return mp_analysis_inclusive(analysis, function);
+    for (guint32 i = arcs->first[function]; i < arcs->first[function + 1]; i++) {
+        if (analysis->components->of[arcs->items[i].callee] != analysis->components->of[function])
             cost += (MpCost)mp_metric_get(analysis->metric, MP_COLUMN_ARC, i);
     }
     return cost;
+}
+
+/* A member's calls within its cycle can only count too much, so the cycle's cost caps them. */
+static MpCost estimate_from_arcs(const MpAnalysis *analysis, MpFunctionId function)
+{
+    MpCost own = mp_analysis_own_cost(analysis, function), cost = own;
+
+    if (analysis->cycle_of[function] == 0)
+        return own;
+    for (guint32 i = analysis->arcs->first[function]; i < analysis->arcs->first[function + 1]; i++)
+        cost += fmaxl(mp_analysis_inner_arc_cost(analysis, i), 0);
+    return MAX(own, MIN(cost, mp_analysis_component_cost(analysis, function)));
 }
 
 static void take_measured_costs(MpAnalysis *analysis)
@@ -109,7 +123,7 @@ static void take_measured_costs(MpAnalysis *analysis)
         MpCost cost = (MpCost)mp_metric_get(metric, MP_COLUMN_INCLUSIVE, id);
 
         if (cost == 0)
-            cost = analysis->components != NULL ? self_plus_outgoing_arcs(analysis, id)
+            cost = analysis->components != NULL ? estimate_from_arcs(analysis, id)
                                                 : (MpCost)analysis->self[id];
         analysis->measured[id] = (gint64)cap_at_total(metric, cost);
     }
@@ -126,15 +140,16 @@ static MpCycle describe_cycle(const MpAnalysis *analysis, guint32 component)
         MpFunctionId member = cycle.members[m];
 
         cycle.self += analysis->self[member];
-        cycle.inclusive += analysis->propagation != NULL
-                               ? mp_analysis_inclusive(analysis, member)
-                               : self_plus_outgoing_arcs(analysis, member);
+        cycle.inclusive += mp_analysis_own_cost(analysis, member);
         cycle.calls += MAX(analysis->calls[member], 0);
         for (guint32 i = arcs->first[member]; i < arcs->first[member + 1]; i++) {
             MpFunctionId callee = arcs->items[i].callee;
 
-            if (callee != member && components->of[callee] == component)
-                cycle.internal_calls += arcs->items[i].calls;
+            if (callee == member || components->of[callee] != component)
+                continue;
+            cycle.internal_calls += arcs->items[i].calls;
+            cycle.has_inner_costs |= analysis->metric->evidence == MP_EVIDENCE_ARCS &&
+                                     mp_metric_get(analysis->metric, MP_COLUMN_ARC, i) != 0;
         }
     }
     cycle.inclusive = cap_at_total(analysis->metric, cycle.inclusive);
@@ -222,10 +237,10 @@ static MpAnalysis *analyse(const MpProfile *profile, const MpMetric *metric, gbo
     count_calls(analysis, entries);
     if (metric->evidence == MP_EVIDENCE_ESTIMATED && !mp_metric_has(metric, MP_COLUMN_ARC))
         estimate_by_calls(analysis, entries);
-    else if (metric->evidence != MP_EVIDENCE_STACKS)
-        take_measured_costs(analysis);
     if (analysis->components != NULL)
         list_cycles(analysis);
+    if (analysis->propagation == NULL && metric->evidence != MP_EVIDENCE_STACKS)
+        take_measured_costs(analysis);
     return analysis;
 }
 
@@ -269,4 +284,44 @@ MpCost mp_analysis_arc_cost(const MpAnalysis *analysis, guint32 index)
     const MpComponentCost *callee =
         &analysis->propagation->components[analysis->components->of[arc.callee]];
     return (callee->self + callee->children) * mp_component_share(callee, arc.calls);
+}
+
+MpCost mp_analysis_inner_arc_cost(const MpAnalysis *analysis, guint32 index)
+{
+    MpArc arc = analysis->arcs->items[index];
+
+    if (arc.caller == arc.callee || !mp_analysis_arc_is_inner(analysis, arc))
+        return NAN;
+
+    const MpCycle *cycle = &analysis->cycles[analysis->cycle_of[arc.caller] - 1];
+    MpCost cost = (MpCost)mp_metric_get(analysis->metric, MP_COLUMN_ARC, index);
+    return cycle->has_inner_costs ? MIN(cost, fabsl(cycle->inclusive)) : NAN;
+}
+
+double *mp_analysis_self_variances(const MpAnalysis *analysis)
+{
+    const MpMetric *metric = analysis->metric;
+    const MpStacks *stacks = &analysis->profile->stacks;
+    if (metric->kind != MP_KIND_SAMPLED)
+        return NULL;
+
+    double weight = mp_profile_mean_weight(analysis->profile, metric);
+    double *variances = MP_NEW_ARRAY(double, analysis->n_functions);
+    for (MpNodeId id = 0; metric->evidence == MP_EVIDENCE_STACKS && id < stacks->count; id++) {
+        if (!mp_node_is_root(stacks->nodes[id]))
+            variances[stacks->nodes[id].item] += mp_metric_node_variance(metric, id, weight);
+    }
+    for (MpFunctionId id = 0; metric->evidence != MP_EVIDENCE_STACKS && id < analysis->n_functions;
+         id++)
+        variances[id] = (double)ABS(analysis->self[id]) * weight;
+    return variances;
+}
+
+double *mp_analysis_self_errors(const MpAnalysis *analysis)
+{
+    double *errors = mp_analysis_self_variances(analysis);
+
+    for (MpFunctionId id = 0; errors != NULL && id < analysis->n_functions; id++)
+        errors[id] = sqrt(errors[id]);
+    return errors;
 }

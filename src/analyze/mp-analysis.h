@@ -8,8 +8,9 @@ typedef struct {
     guint32 n_members;
     gint64 self;
     MpCost inclusive;
-    gint64 calls;          /* from outside the cycle, or MP_UNKNOWN */
-    gint64 internal_calls; /* from one member to another, or MP_UNKNOWN */
+    gint64 calls;             /* from outside the cycle, or MP_UNKNOWN */
+    gint64 internal_calls;    /* from one member to another, or MP_UNKNOWN */
+    gboolean has_inner_costs; /* the cost of those calls was measured */
 } MpCycle;
 
 /* Arrays are by function unless they say otherwise. */
@@ -50,6 +51,9 @@ static inline MpCost mp_analysis_inclusive(const MpAnalysis *analysis, MpFunctio
     return (MpCost)analysis->self[function] + analysis->propagation->children[function];
 }
 
+/* The self cost of @function, plus its calls that leave its cycle. These add up to the cycle's. */
+MpCost mp_analysis_own_cost(const MpAnalysis *analysis, MpFunctionId function);
+
 /* The inclusive cost of the cycle that @member is in, or else its own. */
 static inline MpCost mp_analysis_component_cost(const MpAnalysis *analysis, MpFunctionId member)
 {
@@ -70,6 +74,12 @@ static inline gboolean mp_analysis_arc_is_inner(const MpAnalysis *analysis, MpAr
 /* The inclusive cost that the arc at @index carries. */
 MpCost mp_analysis_arc_cost(const MpAnalysis *analysis, guint32 index);
 
+/*
+ * What was measured on an arc from one member of a cycle to another, up to the cycle's cost; NAN if
+ * it was not, and for any other arc. Under recursion it counts the same work once for each level.
+ */
+MpCost mp_analysis_inner_arc_cost(const MpAnalysis *analysis, guint32 index);
+
 /* The calls of the arc at @index, or MP_UNKNOWN. */
 static inline gint64 mp_analysis_arc_calls(const MpAnalysis *analysis, guint32 index)
 {
@@ -82,6 +92,15 @@ static inline gint64 mp_analysis_arc_calls(const MpAnalysis *analysis, guint32 i
  * every function is reached from a root. @components are those of @arcs.
  */
 guint8 *mp_find_roots(const MpProfile *profile, const MpArcs *arcs, const MpComponents *components);
+
+/*
+ * Returns: (transfer full) (nullable): by function, the variance of its self cost that is due to
+ * sampling, from the weights of its own samples. NULL if the metric is not sampled.
+ */
+double *mp_analysis_self_variances(const MpAnalysis *analysis);
+
+/* Likewise, but their square roots: one standard error. */
+double *mp_analysis_self_errors(const MpAnalysis *analysis);
 
 /* Estimates that differ only by the order of summing come out equal here, and so sort alike. */
 double mp_cost_sort_key(MpCost cost);

@@ -5,7 +5,8 @@
 #include <math.h>
 
 enum {
-    BATCH = 64, /* one pass over the graph follows a function for each bit of a word */
+    BATCH = 64,       /* one pass over the graph follows a function for each bit of a word */
+    MAX_PASSES = 128, /* in all, the time of this many whole passes */
     MAX_STEPS = 400 << 20,
     MIN_SEARCH_STEPS = 1000,
 };
@@ -118,16 +119,34 @@ static void find_loose_upper_bounds(const Graph *graph, gint64 *most)
     }
 }
 
-static gint64 *find_upper_bounds(const Graph *graph, const MpFunctionId *functions, guint32 count)
+/* The members of a cycle all reach the same functions, so the first one listed stands for all. */
+static gint64 *find_upper_bounds(const Graph *graph, const MpFunctionId *functions, guint32 count,
+                                 const guint8 *is_estimate)
 {
-    g_autofree guint64 *masks = MP_NEW_ARRAY(guint64, graph->components->count);
+    const MpComponents *components = graph->components;
+    g_autofree guint64 *masks = MP_NEW_ARRAY(guint64, components->count);
+    g_autofree guint32 *first_listed = MP_NEW_ARRAY(guint32, components->count); /* plus 1 */
+    g_autofree MpFunctionId *wanted = MP_NEW_ARRAY(MpFunctionId, count);
     gint64 *most = MP_NEW_ARRAY(gint64, graph->analysis->n_functions);
-    gsize steps = 0;
+    gsize budget = MIN(MAX_PASSES * (components->count + 2 * (gsize)graph->arcs->count), MAX_STEPS);
+    guint32 n_wanted = 0;
 
-    if (count > BATCH)
+    for (guint32 i = 0; i < count; i++) {
+        guint32 *first = &first_listed[components->of[functions[i]]];
+
+        if (*first == 0 &&
+            (is_estimate[functions[i]] || graph->analysis->cycle_of[functions[i]] != 0))
+            *first = (wanted[n_wanted++] = functions[i]) + 1;
+    }
+    if (n_wanted > BATCH)
         find_loose_upper_bounds(graph, most);
-    for (guint32 done = 0; done < count && steps < MAX_STEPS; done += BATCH)
-        steps += find_reached(graph, functions + done, MIN(count - done, BATCH), masks, most);
+    for (gsize done = 0, steps = 0; done < n_wanted && steps < budget; done += BATCH)
+        steps +=
+            find_reached(graph, wanted + done, (guint32)MIN(n_wanted - done, BATCH), masks, most);
+    for (guint32 i = 0; i < count; i++) {
+        if (first_listed[components->of[functions[i]]] != 0)
+            most[functions[i]] = most[first_listed[components->of[functions[i]]] - 1];
+    }
     return most;
 }
 
@@ -140,7 +159,7 @@ gboolean mp_bounds_member_is_estimate(const MpAnalysis *analysis, MpFunctionId m
 {
     return analysis->cycle_of[member] != 0 &&
            mp_metric_get(analysis->metric, MP_COLUMN_INCLUSIVE, member) == 0 &&
-           differs(mp_analysis_inclusive(analysis, member),
+           differs(mp_analysis_own_cost(analysis, member),
                    mp_analysis_component_cost(analysis, member));
 }
 
@@ -202,19 +221,21 @@ static void bound_estimates(const MpAnalysis *analysis, const MpFunctionId *func
         return;
 
     g_autofree gint64 *least = find_dominated(&graph);
-    g_autofree gint64 *most = with_values ? find_upper_bounds(&graph, functions, count) : NULL;
     for (guint32 i = 0; i < count; i++) {
         MpFunctionId id = functions[i];
-        MpCost bound = (MpCost)least[id];
 
-        bounds->is_estimate[id] = differs(mp_analysis_inclusive(analysis, id), bound) ||
+        bounds->is_estimate[id] = differs(mp_analysis_inclusive(analysis, id), (MpCost)least[id]) ||
                                   mp_bounds_member_is_estimate(analysis, id);
-        if (with_values && !bounds->is_estimate[id] && analysis->cycle_of[id] == 0)
-            most[id] = least[id];
     }
-    if (with_values) {
-        bounds->least = g_steal_pointer(&least);
-        bounds->most = g_steal_pointer(&most);
+
+    g_autofree gint64 *most =
+        with_values ? find_upper_bounds(&graph, functions, count, bounds->is_estimate) : NULL;
+    for (guint32 i = 0; with_values && i < count; i++) {
+        MpFunctionId id = functions[i];
+
+        bounds->proven[id] = least[id];
+        bounds->most[id] =
+            bounds->is_estimate[id] || analysis->cycle_of[id] != 0 ? most[id] : least[id];
     }
 }
 
@@ -225,13 +246,16 @@ static void bound_measurements(const MpAnalysis *analysis, const MpFunctionId *f
     for (guint32 i = 0; i < count; i++) {
         MpFunctionId id = functions[i];
         MpCost listed = mp_analysis_inclusive(analysis, id);
-        MpCost most = listed;
+        MpCost least = listed, most = listed;
 
         bounds->is_estimate[id] = (guint8)mp_bounds_member_is_estimate(analysis, id);
         if (bounds->is_estimate[id])
+            least = MIN(listed, mp_analysis_own_cost(analysis, id));
+        if (bounds->is_estimate[id] &&
+            !analysis->cycles[analysis->cycle_of[id] - 1].has_inner_costs)
             most = MAX(listed, mp_analysis_component_cost(analysis, id));
         if (bounds->least != NULL) {
-            bounds->least[id] = (gint64)listed;
+            bounds->proven[id] = (gint64)least;
             bounds->most[id] = (gint64)most;
         }
     }
@@ -257,7 +281,7 @@ static void bound_reshaped(const MpAnalysis *analysis, const MpFunctionId *funct
             calls_others |= analysis->arcs->items[a].callee != id;
         bounds->is_estimate[id] = narrowed || calls_others;
         if (bounds->least != NULL) {
-            bounds->least[id] =
+            bounds->proven[id] =
                 MIN(narrowed ? 0 : analysis->self[id], (gint64)mp_analysis_inclusive(analysis, id));
             bounds->most[id] = bounds->is_estimate[id] ? (gint64)whole : analysis->self[id];
         }
@@ -277,16 +301,29 @@ MpBounds *mp_bounds_new(const MpAnalysis *analysis, const MpFunctionId *function
     MpBounds *bounds = g_new0(MpBounds, 1);
 
     bounds->is_estimate = MP_NEW_ARRAY(guint8, analysis->n_functions);
-    if (analysis->components != NULL && analysis->propagation != NULL && !was_reshaped(analysis)) {
-        bound_estimates(analysis, functions, count, with_values, bounds);
-        return bounds;
-    }
     if (with_values) {
         bounds->least = MP_NEW_ARRAY(gint64, analysis->n_functions);
         bounds->most = MP_NEW_ARRAY(gint64, analysis->n_functions);
+        bounds->proven = MP_NEW_ARRAY(gint64, analysis->n_functions);
     }
-    (was_reshaped(analysis) ? bound_reshaped : bound_measurements)(analysis, functions, count,
-                                                                   bounds);
+    if (was_reshaped(analysis))
+        bound_reshaped(analysis, functions, count, bounds);
+    else if (analysis->propagation != NULL)
+        bound_estimates(analysis, functions, count, with_values, bounds);
+    else
+        bound_measurements(analysis, functions, count, bounds);
+
+    /* As in gprof, a member is listed without what the other members do for it. */
+    for (guint32 i = 0; with_values && i < count; i++) {
+        MpFunctionId id = functions[i];
+        MpCost listed = mp_analysis_inclusive(analysis, id);
+
+        bounds->least[id] = bounds->proven[id];
+        if (listed < (MpCost)bounds->least[id] && differs(listed, (MpCost)bounds->least[id]))
+            bounds->least[id] = (gint64)floorl(listed);
+        if (listed > (MpCost)bounds->most[id] && differs(listed, (MpCost)bounds->most[id]))
+            bounds->most[id] = (gint64)ceill(MIN(listed, (MpCost)G_MAXINT64));
+    }
     return bounds;
 }
 
@@ -295,6 +332,7 @@ void mp_bounds_free(MpBounds *bounds)
     g_free(bounds->is_estimate);
     g_free(bounds->least);
     g_free(bounds->most);
+    g_free(bounds->proven);
     g_free(bounds);
 }
 

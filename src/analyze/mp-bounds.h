@@ -8,13 +8,16 @@
 /* Arrays are by function, and mean something only for those that were asked about. */
 typedef struct {
     guint8 *is_estimate; /* the true inclusive cost may differ from the listed one */
-    gint64 *least;       /* these two are NULL unless @with_values */
-    gint64 *most;
+
+    /* These are NULL unless @with_values. */
+    gint64 *least, *most; /* both the true and the listed cost lie between them */
+    gint64
+        *proven; /* a lower bound of the true cost alone: for a cycle's member, it may be higher */
 } MpBounds;
 
 /*
  * Looks at @count different @functions. The bounds take longer than telling estimates from exact
- * figures. If there are so many that finding all they reach would take seconds, the later ones get
+ * figures. If there are more than several thousand, the later ones may get
  * a looser upper bound, which still holds.
  */
 MpBounds *mp_bounds_new(const MpAnalysis *analysis, const MpFunctionId *functions, guint32 count,

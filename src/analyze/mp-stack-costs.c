@@ -129,7 +129,13 @@ void mp_stack_costs_derive(MpAnalysis *analysis, gint64 *entries, gboolean with_
             add_unless_within(&arc_costs->costs[arc_of[id]], &arc_ends[arc_of[id]], at,
                               subtrees[id]);
     }
-    for (MpFunctionId id = 0; id < analysis->n_functions; id++)
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
+        gint64 correction = mp_metric_get(analysis->metric, MP_COLUMN_CORRECTION, id);
+
         analysis->active[id] |= function_ends[id] > 0;
+        if (correction != 0)
+            analysis->measured[id] = (gint64)CLAMP((MpCost)analysis->measured[id] + correction,
+                                                   analysis->self[id], analysis->metric->total);
+    }
     mp_arcs_merge(arcs, analysis->n_functions, &arc_costs, 1);
 }

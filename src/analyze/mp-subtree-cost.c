@@ -2,17 +2,6 @@
 
 #include "analyze/mp-bounds.h"
 
-static MpCost own_cost(const MpAnalysis *analysis, MpFunctionId member)
-{
-    MpCost cost = (MpCost)analysis->self[member];
-
-    if (analysis->cycle_of[member] == 0)
-        return mp_analysis_inclusive(analysis, member);
-    for (guint32 i = analysis->arcs->first[member]; i < analysis->arcs->first[member + 1]; i++)
-        cost += mp_analysis_arc_cost(analysis, i);
-    return cost;
-}
-
 /* Members may run within one another or side by side, and the graph does not say which. */
 MpSubtreeCost mp_subtree_cost_measure(const MpAnalysis *analysis, guint32 component,
                                       const guint8 *chosen)
@@ -26,10 +15,15 @@ MpSubtreeCost mp_subtree_cost_measure(const MpAnalysis *analysis, guint32 compon
             continue;
 
         MpCost inclusive = mp_analysis_inclusive(analysis, members[m]);
-        subtree.own += own_cost(analysis, members[m]);
-        subtree.least = subtree.any ? MAX(subtree.least, inclusive) : inclusive;
-        subtree.most +=
-            mp_bounds_member_is_estimate(analysis, members[m]) ? subtree.whole : inclusive;
+        MpCost own = analysis->cycle_of[members[m]] != 0
+                         ? mp_analysis_own_cost(analysis, members[m])
+                         : inclusive;
+        gboolean is_estimate = mp_bounds_member_is_estimate(analysis, members[m]);
+        MpCost least = is_estimate ? MIN(own, inclusive) : inclusive;
+
+        subtree.own += own;
+        subtree.least = subtree.any ? MAX(subtree.least, least) : least;
+        subtree.most += is_estimate ? subtree.whole : inclusive;
         subtree.any = TRUE;
     }
     if (subtree.any) {

@@ -1,14 +1,24 @@
 /*
  * Functions that come out with the same name form a group. Each distinction in turn (mode, file,
  * object and so on) is added to the names of a group if it differs within it, which splits the
- * group, until every name is its own. Mercury procedures of one name share a module, so
- * there only the modules that are asked about need demangling.
+ * group, until every name is its own. Mercury procedures of one name share a module, so there only
+ * the modules that are asked about need demangling. Likewise, functions with one short name share
+ * its words, so a search of the symbols finds the few that need demangling.
  */
 #include "symbols/mp-names.h"
 
 #include "base/mp-sort.h"
 #include "symbols/mp-demangle.h"
 #include "symbols/mp-mercury-name.h"
+#include "symbols/mp-short-name.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_SEARCHES = 64,    /* of all symbols: about as slow as to shorten them all */
+    MAX_ADDED_BYTES = 72, /* to a short name; past that, a number tells it from the others */
+    MAX_EXPANSIONS = 48,
+};
 
 typedef enum {
     BY_PRED_OR_FUNC,
@@ -26,7 +36,9 @@ struct MpNames {
     const guint8 *listed;
     MpMangling mangling;
     MpStrings *strings;
-    const char **names;      /* by function; NULL until it is asked for */
+    const char **names;       /* by function; NULL until it is asked for */
+    const char **short_names; /* likewise; NULL until one is */
+    guint searches_left;
     GHashTable *scopes;      /* a scope's key to one more than its last function */
     MpFunctionId *previous;  /* by function: one more than the one before it in its scope */
     const char **qualifiers; /* by function, while its group is being split */
@@ -60,7 +72,6 @@ static void link_scopes(MpNames *names)
 
     names->scopes = g_hash_table_new(NULL, NULL);
     names->previous = MP_NEW_ARRAY(MpFunctionId, count);
-    names->qualifiers = MP_NEW_ARRAY(const char *, count);
     for (MpFunctionId id = 0; id < count;) {
         gconstpointer key = scope_key(names, id);
         guint32 last = GPOINTER_TO_UINT(g_hash_table_lookup(names->scopes, key));
@@ -84,6 +95,7 @@ MpNames *mp_names_new(const MpProfile *profile, const guint8 *listed, gboolean d
                         .mangling = demangle ? profile->mangling : MP_MANGLING_NONE,
                         .strings = mp_strings_new(),
                         .names = MP_NEW_ARRAY(const char *, profile->n_functions),
+                        .qualifiers = MP_NEW_ARRAY(const char *, profile->n_functions),
                         .scratch = g_string_new(NULL) };
     return names;
 }
@@ -93,6 +105,7 @@ void mp_names_free(MpNames *names)
     g_clear_pointer(&names->scopes, g_hash_table_unref);
     mp_strings_free(names->strings);
     g_free(names->names);
+    g_free(names->short_names);
     g_free(names->previous);
     g_free(names->qualifiers);
     g_string_free(names->scratch, TRUE);
@@ -180,7 +193,8 @@ static guint32 qualify_group(MpNames *names, MpFunctionId *group, guint32 count,
 }
 
 /* Returns whether that gave every member a name of its own. */
-static gboolean split_group(MpNames *names, MpFunctionId *group, guint32 count, Distinction by)
+static gboolean split_group(MpNames *names, const char **texts, MpFunctionId *group, guint32 count,
+                            Distinction by)
 {
     gboolean by_path = by == BY_FILE || by == BY_OBJECT;
     guint32 most = qualify_group(names, group, count, by, 1);
@@ -196,60 +210,78 @@ static gboolean split_group(MpNames *names, MpFunctionId *group, guint32 count, 
         MpText text = mp_text(names->qualifiers[group[i]]);
         gboolean bracketed = by >= BY_FILE && text.len > 0;
 
-        mp_append_text(names->scratch, mp_pooled_text(names->names[group[i]]));
+        mp_append_text(names->scratch, mp_pooled_text(texts[group[i]]));
         mp_append_text(names->scratch, mp_text(!bracketed ? "" : by_path ? " (" : " ["));
         mp_append_text(names->scratch, text);
         mp_append_text(names->scratch, mp_text(!bracketed ? "" : by_path ? ")" : "]"));
-        names->names[group[i]] = keep_scratch(names);
+        texts[group[i]] = keep_scratch(names);
     }
     return most == count;
 }
 
-static void disambiguate(MpNames *names, MpFunctionId *all, guint32 count)
+static void sort_by_text(MpFunctionId *ids, guint32 count, const char **texts)
+{
+    mp_sort(ids, count, &(MpOrder){ .n_texts = 1, .text = text_of, .data = texts });
+}
+
+/* Adds the distinctions before @last to @texts. @all is in the order of those, and stays grouped.
+ */
+static void disambiguate(MpNames *names, const char **texts, MpFunctionId *all, guint32 count,
+                         Distinction last)
 {
     Distinction first = names->mangling == MP_MANGLING_MERCURY ? BY_PRED_OR_FUNC : BY_FILE;
     gboolean settled = FALSE;
 
-    mp_sort(all, count, &(MpOrder){ .n_texts = 1, .text = text_of, .data = names->names });
-    for (Distinction by = first; by < N_DISTINCTIONS && !settled; by++) {
+    for (Distinction by = first; by < last && !settled; by++) {
         settled = TRUE;
         for (guint32 start = 0, end; start < count; start = end) {
-            end = end_of_run(names->names, all, start, count);
+            end = end_of_run(texts, all, start, count);
             if (end - start > 1)
-                settled &= split_group(names, all + start, end - start, by);
+                settled &= split_group(names, texts, all + start, end - start, by);
         }
     }
 }
 
-static void name_scope(MpNames *names, guint32 last)
+typedef const char *(*NameFunc)(MpNames *names, MpFunctionId id);
+
+/*
+ * Fills in @texts for the functions of a scope that have none.
+ * Returns: (transfer full): those of them that got the same text as another, sorted by it.
+ */
+static GArray *name_scope(MpNames *names, MpFunctionId member, const char **texts, NameFunc name_of)
 {
     g_auto(MpIndex) index = { 0 };
     g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) duplicates = g_array_new(FALSE, FALSE, sizeof(MpFunctionId));
+    GArray *duplicates = g_array_sized_new(FALSE, FALSE, sizeof(MpFunctionId), 1);
     gsize count = 0;
 
+    if (names->scopes == NULL)
+        link_scopes(names);
+
+    guint32 last = GPOINTER_TO_UINT(g_hash_table_lookup(names->scopes, scope_key(names, member)));
     for (guint32 link = last; link != 0; link = names->previous[link - 1])
         count++;
     mp_index_reserve(&index, count);
     for (guint32 link = last; link != 0; link = names->previous[link - 1]) {
-        MpFunctionId id = link - 1;
-        MpText name = mp_pooled_text(names->names[id] = plain_name(names, id));
-        MpProbe probe = mp_index_probe(&index, mp_hash_text(name));
-        MpFunctionId other;
-        gboolean taken = FALSE;
+        MpFunctionId id = link - 1, other;
+        if (texts[id] != NULL)
+            continue;
 
+        MpText name = mp_pooled_text(texts[id] = name_of(names, id));
+        MpProbe probe = mp_index_probe(&index, mp_hash_text(name));
+        gboolean taken = FALSE;
         while (!taken && mp_index_next(&index, &probe, &other))
-            taken = mp_text_equal(name, mp_pooled_text(names->names[other]));
+            taken = mp_text_equal(name, mp_pooled_text(texts[other]));
         if (!taken) {
             mp_index_insert(&index, probe.hash, id);
             continue;
         }
-        if (g_hash_table_add(shared, (gpointer)names->names[other]))
+        if (g_hash_table_add(shared, (gpointer)texts[other]))
             g_array_append_val(duplicates, other);
         g_array_append_val(duplicates, id);
     }
-    if (duplicates->len > 0)
-        disambiguate(names, &g_array_index(duplicates, MpFunctionId, 0), duplicates->len);
+    sort_by_text((MpFunctionId *)(void *)duplicates->data, duplicates->len, texts);
+    return duplicates;
 }
 
 const char *mp_names_get(MpNames *names, MpFunctionId function)
@@ -259,9 +291,176 @@ const char *mp_names_get(MpNames *names, MpFunctionId function)
     if (names->listed != NULL && !names->listed[function])
         return names->names[function] = plain_name(names, function);
 
-    if (names->scopes == NULL)
-        link_scopes(names);
-    name_scope(names,
-               GPOINTER_TO_UINT(g_hash_table_lookup(names->scopes, scope_key(names, function))));
+    g_autoptr(GArray) duplicates = name_scope(names, function, names->names, plain_name);
+    disambiguate(names, names->names, (MpFunctionId *)(void *)duplicates->data, duplicates->len,
+                 N_DISTINCTIONS);
     return names->names[function];
+}
+
+static const char *shortest_name(MpNames *names, MpFunctionId id)
+{
+    const char *plain = plain_name(names, id);
+    g_auto(MpShortName) name = mp_short_name_parse(mp_pooled_text(plain));
+
+    if (name.parts == NULL)
+        return plain;
+    mp_short_name_append(&name, FALSE, names->scratch);
+    return keep_scratch(names);
+}
+
+/* A function of a group with one short name. */
+typedef struct {
+    MpShortName name;
+    const char **text;
+} Member;
+
+static int compare_members(const void *first, const void *second)
+{
+    return strcmp(*(*(Member *const *)first)->text, *(*(Member *const *)second)->text);
+}
+
+/* @members have one text. One that would pass @max_bytes keeps the text that it has. */
+/* NOLINTNEXTLINE(misc-no-recursion): MAX_EXPANSIONS bounds it */
+static void expand(MpNames *names, Member **members, guint32 count, gsize max_bytes, guint depth)
+{
+    guint32 kept = 0;
+
+    if (count < 2 || depth == MAX_EXPANSIONS ||
+        !mp_short_names_expand((MpShortName *const *)members, count))
+        return;
+    for (guint32 i = 0; i < count; i++) {
+        mp_short_name_append(&members[i]->name, FALSE, names->scratch);
+        if (names->scratch->len <= max_bytes) {
+            *members[i]->text = keep_scratch(names);
+            members[kept++] = members[i];
+        }
+        g_string_truncate(names->scratch, 0);
+    }
+    qsort(members, kept, sizeof(Member *), compare_members);
+    for (guint32 start = 0, end = 0; start < kept; start = end) {
+        while (end < kept && compare_members(&members[start], &members[end]) == 0)
+            end++;
+        expand(names, members + start, end - start, max_bytes, depth + 1);
+    }
+}
+
+static const char *identity_part(guint32 id, guint index, gconstpointer functions)
+{
+    return mp_function_part((const MpFunction *)functions + id, index);
+}
+
+/* Gives each of @group, which have one short name, its own. */
+static void split_short_group(MpNames *names, MpFunctionId *group, guint32 count)
+{
+    const char **texts = names->short_names;
+    g_autofree Member *members = g_new(Member, count);
+    g_autofree Member **order = g_new(Member *, count);
+
+    mp_sort(group, count,
+            &(MpOrder){ .n_texts = MP_IDENTITY_PARTS,
+                        .text = identity_part,
+                        .data = names->profile->functions });
+    for (guint32 i = 0; i < count; i++) {
+        members[i] = (Member){ mp_short_name_parse(mp_pooled_text(plain_name(names, group[i]))),
+                               &texts[group[i]] };
+        order[i] = &members[i];
+        mp_short_name_append(&members[i].name, FALSE, names->scratch);
+        g_string_truncate(names->scratch, 0);
+    }
+    expand(names, order, count, strlen(texts[group[0]]) + MAX_ADDED_BYTES, 0);
+    for (guint32 i = 0; i < count; i++)
+        mp_short_name_clear(&members[i].name);
+
+    sort_by_text(group, count, texts);
+    disambiguate(names, texts, group, count, BY_SYMBOL);
+    for (guint32 start = 0, end; start < count; start = end) {
+        end = end_of_run(texts, group, start, count);
+        for (guint32 i = start; i < end && end - start > 1; i++) {
+            g_string_printf(names->scratch, "%s #%u", texts[group[i]], i - start + 1);
+            texts[group[i]] = keep_scratch(names);
+        }
+    }
+}
+
+/* Returns: (transfer full) (nullable): a word of @name that all symbols with that name contain. */
+static char *find_keyword(const char *name, const char *symbol)
+{
+    /* Mangling abbreviates these words, and their parts. */
+    static const char ABBREVIATED[] = "operator allocator basic_string basic_istream basic_ostream "
+                                      "basic_iostream lambda closure unsigned double float";
+    char *best = NULL;
+
+    for (const char *at = name; *at != '\0';) {
+        gsize length = strspn(at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+        g_autofree char *word = g_strndup(at, length);
+
+        if (length > (best != NULL ? strlen(best) : 3) && strstr(ABBREVIATED, word) == NULL &&
+            strstr(symbol, word) != NULL) {
+            g_free(best);
+            best = g_steal_pointer(&word);
+        }
+        at += MAX(length, 1);
+    }
+    return best;
+}
+
+/* Names the functions that have the short name of @function. FALSE if no search can find them. */
+static gboolean name_by_searching(MpNames *names, MpFunctionId function)
+{
+    const MpProfile *profile = names->profile;
+    const char *name = shortest_name(names, function);
+    g_autofree char *keyword = find_keyword(name, profile->functions[function].symbol);
+    g_autoptr(GArray) group = g_array_new(FALSE, FALSE, sizeof(MpFunctionId));
+
+    for (MpFunctionId id = 0; keyword != NULL && id < profile->n_functions; id++) {
+        if (names->short_names[id] == NULL && (names->listed == NULL || names->listed[id]) &&
+            strstr(profile->functions[id].symbol, keyword) != NULL &&
+            strcmp(shortest_name(names, id), name) == 0) {
+            names->short_names[id] = name;
+            g_array_append_val(group, id);
+        }
+    }
+    if (group->len > 1)
+        split_short_group(names, (MpFunctionId *)(void *)group->data, group->len);
+    return keyword != NULL;
+}
+
+/* Searches pay only where names take long to shorten, as mangled ones do. */
+static guint count_worthwhile_searches(const MpProfile *profile)
+{
+    guint32 step = profile->n_functions / MAX_SEARCHES + 1;
+    guint count = 0;
+
+    for (gsize id = 0; id < profile->n_functions; id += step) {
+        const char *symbol = profile->functions[id].symbol;
+
+        count += (symbol[0] == '_' && g_ascii_isupper(symbol[1])) || strchr(symbol, ':') != NULL;
+    }
+    return count;
+}
+
+const char *mp_names_short(MpNames *names, MpFunctionId function)
+{
+    if (names->mangling != MP_MANGLING_NATIVE)
+        return mp_names_get(names, function);
+    if (names->short_names == NULL) {
+        names->short_names = MP_NEW_ARRAY(const char *, names->profile->n_functions);
+        names->searches_left = count_worthwhile_searches(names->profile);
+    }
+
+    const char **texts = names->short_names;
+    if (texts[function] == NULL && names->listed != NULL && !names->listed[function])
+        texts[function] = shortest_name(names, function);
+    if (texts[function] == NULL && names->searches_left > 0 && name_by_searching(names, function))
+        names->searches_left--;
+    if (texts[function] != NULL)
+        return texts[function];
+
+    g_autoptr(GArray) duplicates = name_scope(names, function, texts, shortest_name);
+    MpFunctionId *ids = (MpFunctionId *)(void *)duplicates->data;
+    for (guint32 start = 0, end; start < duplicates->len; start = end) {
+        end = end_of_run(texts, ids, start, duplicates->len);
+        split_short_group(names, ids + start, end - start);
+    }
+    return texts[function];
 }

@@ -15,5 +15,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpNames, mp_names_free)
 /* Returns: (transfer none): a pooled string, valid as long as @names. It is not yet escaped. */
 const char *mp_names_get(MpNames *names, MpFunctionId function);
 
+/*
+ * As mp_names_get, but a C++, Rust or Java name has only its last two components, and as much else
+ * as tells it from the others. To ask for a few takes far less time than to demangle all.
+ */
+const char *mp_names_short(MpNames *names, MpFunctionId function);
+
 /* Appends the name that @function would have if no other had the same one. */
 void mp_plain_name(const MpFunction *function, MpMangling mangling, GString *out);

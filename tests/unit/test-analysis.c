@@ -136,7 +136,10 @@ TEST(the_truth_is_within_the_bounds)
             gint64 truth = true_inclusive(run.stacks, f);
             gboolean wrong = fabsl(mp_analysis_inclusive(analysis, f) - (MpCost)truth) > 0.01L;
 
-            assert_in_range(truth, bounds->least[f], bounds->most[f]);
+            assert_in_range(truth, bounds->proven[f], bounds->most[f]);
+            assert_true(bounds->least[f] <= bounds->proven[f]);
+            assert_in_range(llroundl(mp_analysis_inclusive(analysis, f)), bounds->least[f],
+                            bounds->most[f]);
             assert_true(!wrong || (bounds->is_estimate[f] && marks_of_few->is_estimate[f]));
             assert_int_equal(marks_of_many->is_estimate[f], bounds->is_estimate[f]);
             if (analysis->cycle_of[f] == 0) {
@@ -169,10 +172,33 @@ TEST(bounds_are_what_is_dominated_and_what_is_reached)
                 reached += reach[f][other] ? analysis->self[other] : 0;
                 dominated += !reach_without[0][other] ? analysis->self[other] : 0;
             }
-            assert_int_equal(bounds->least[f], dominated);
+            assert_int_equal(bounds->proven[f], dominated);
             assert_int_equal(bounds->most[f], reached);
         }
     }
+}
+
+TEST(measured_calls_bound_the_members_of_a_cycle)
+{
+    guint exact_members = 0;
+
+    for (guint32 seed = 0; seed < 5 * SEEDS; seed++) {
+        g_auto(RandomRun) run = random_run(seed);
+        g_autoptr(MpProfile) profile = measured_graph(&run, FALSE);
+        g_autoptr(MpAnalysis) analysis = analyse(profile);
+        g_autoptr(MpBounds) bounds = bound_all(analysis, 1, TRUE);
+
+        for (guint f = 0; f < run.count; f++) {
+            gint64 truth = true_inclusive(run.stacks, f);
+            gint64 listed = (gint64)mp_analysis_inclusive(analysis, f);
+
+            assert_in_range(truth, bounds->least[f], bounds->most[f]);
+            assert_in_range(listed, bounds->least[f], bounds->most[f]);
+            assert_true(listed == truth || bounds->is_estimate[f]);
+            exact_members += bounds->is_estimate[f] && listed == truth && truth > bounds->least[f];
+        }
+    }
+    assert_true(exact_members > SEEDS);
 }
 
 /* The same profile, with its functions interned and its arcs added in the other order. */
@@ -301,6 +327,7 @@ int main(void)
         cmocka_unit_test(stacks_count_once_for_each_function),
         cmocka_unit_test(the_truth_is_within_the_bounds),
         cmocka_unit_test(bounds_are_what_is_dominated_and_what_is_reached),
+        cmocka_unit_test(measured_calls_bound_the_members_of_a_cycle),
         cmocka_unit_test(input_order_does_not_matter),
         cmocka_unit_test(write_then_read_changes_nothing),
         cmocka_unit_test(summing_is_associative_and_commutative),

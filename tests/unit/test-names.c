@@ -171,6 +171,81 @@ TEST(only_what_tells_duplicates_apart_is_added)
                  "[_ZN1AC2Ev];= (monadic);");
 }
 
+/* @cases holds pairs of a symbol and its short name. Asking in any order gives the same names. */
+static void assert_short_names(const char *const (*cases)[2], guint count)
+{
+    g_autoptr(MpProfile) profile = mp_profile_new();
+
+    for (guint i = 0; i < count; i++)
+        mp_profile_intern(profile, &(MpFunctionKey){ .symbol = mp_text(cases[i][0]) });
+    for (guint first = 0; first < count; first++) {
+        g_autoptr(MpNames) names = mp_names_new(profile, NULL, TRUE);
+
+        for (guint i = first; i < first + count; i++)
+            assert_string_equal(mp_names_short(names, i % count), cases[i % count][1]);
+    }
+}
+
+TEST(short_names_keep_the_class_and_the_function)
+{
+    static const char *const cases[][2] = {
+        { "json::detail::lexer<json::basic<std::map, int>, char const*>::scan()",
+          "lexer<…>::scan" },
+        { "_Z1fIJidEEvDpT_", "f<…>" },
+        { "std::vector<int> const& std::max<std::vector<int> >(int) [clone .isra.0]",
+          "std::max<…>" },
+        { "decltype (({parm#1}<(1))&&((2)>(3))) a::b::pick<int>(int)", "b::pick<…>" },
+        { "(anonymous namespace)::name[abi:cxx11](int)", "name" },
+        { "a::B::operator<(a::B const&) const", "B::operator<" },
+        { "bool a::operator< <int>(a::C<int>, int)", "a::operator< <…>" },
+        { "a::B::operator->() &&", "B::operator->" },
+        { "a::B::operator std::vector<int>() const", "B::operator vector<…>" },
+        { "_Znwm@plt", "operator new@plt" },
+        { "non-virtual thunk to a::b::C::run(int)", "non-virtual thunk to C::run" },
+        { "a::B::sum(int) const::{lambda(a::X<int>)#2}::operator()(a::X<int>) const",
+          "B::sum::{lambda(X<…>)#2}" },
+        { "<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop", "<Vec<…> as Drop>::drop" },
+        { "core::slice::<impl [T]>::sort::{{closure}}::h0123456789abcdef",
+          "<impl [T]>::sort::{{closure}}" },
+        { "core::ptr::drop_in_place::<fn(u8) -> u8>", "ptr::drop_in_place::<…>" },
+        { "java/util/HashMap.get_[j]", "HashMap.get_[j]" },
+        { "Lio/netty/Channel;::read", "Channel;::read" },
+        { "int java.lang.String.indexOf(java.lang.String, int)", "String.indexOf" },
+        { "net/http.HandlerFunc.ServeHTTP", "net/http.HandlerFunc.ServeHTTP" },
+        { "net/http.(*Server).Serve", "net/http.(*Server).Serve" },
+        { "reflect.Value.Call", "reflect.Value.Call" },
+        { "<module> (app/main.py:3)", "<module> (app/main.py:3)" },
+        { "(below main)", "(below main)" },
+        { "Part.make(2)", "Part.make(2)" },
+        { "a::b::cut<short", "a::b::cut<short" },
+    };
+
+    assert_short_names(cases, G_N_ELEMENTS(cases));
+}
+
+TEST(short_names_show_the_first_difference)
+{
+    static const char *const cases[][2] = {
+        { "std::map<int, a::Key, std::less<int> >::find(int)", "map<…, Key, …>::find" },
+        { "std::map<int, std::pair<int, char>, std::less<int> >::find(int)",
+          "map<…, pair<…, char>, …>::find" },
+        { "std::map<int, std::pair<int, long>, std::less<int> >::find(int)",
+          "map<…, pair<…, long>, …>::find" },
+        { "_ZN3geo5Shape4areaEd", "Shape::area(double)" },
+        { "_ZNK3geo5Shape4areaEd", "Shape::area(double) const" },
+        { "_ZN3geo5Shape4areaEd.cold", "Shape::area(double) [clone .cold]" },
+        { "x::one::Parser::next()", "one::Parser::next" },
+        { "x::two::Parser::next()", "two::Parser::next" },
+        { "Parser::next()", "Parser::next" },
+        { "_ZN5ShapeC1Ev", "Shape::Shape #1" },
+        { "_ZN5ShapeC2Ev", "Shape::Shape #2" },
+        { "a.b.List.add(java.lang.Object)", "List.add(Object)" },
+        { "a.b.List.add(int, java.lang.Object)", "List.add(int, Object)" },
+    };
+
+    assert_short_names(cases, G_N_ELEMENTS(cases));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -179,6 +254,8 @@ int main(void)
         cmocka_unit_test(a_name_that_doubles_at_each_step_stays_a_symbol),
         cmocka_unit_test(a_d_name_that_triples_at_each_step_stays_a_symbol),
         cmocka_unit_test(a_rust_symbol_with_countless_lifetimes_stays_one),
+        cmocka_unit_test(short_names_keep_the_class_and_the_function),
+        cmocka_unit_test(short_names_show_the_first_difference),
         cmocka_unit_test(only_what_tells_duplicates_apart_is_added),
     };
 

@@ -148,13 +148,3 @@ MpProfile *mp_merge_functions(const MpProfile *profile, const MpFunctionId *into
     }
     return mp_reshape_finish(&reshape, error);
 }
-
-gboolean mp_reshape_graph_group(MpProfile *profile, const MpFunctionId *into)
-{
-    MpProfile *merged = mp_merge_functions(profile, into, NULL);
-
-    for (guint i = 0; merged != NULL && i < merged->metrics->len; i++)
-        merged->metrics->pdata[i] =
-            memcpy(profile->metrics->pdata[i], merged->metrics->pdata[i], sizeof(MpMetric));
-    return merged != NULL && memcpy(profile, merged, sizeof *profile);
-}

@@ -66,9 +66,5 @@ MpProfile *mp_group_by(const MpProfile *profile, const char *key, GError **error
 /* Returns: (transfer full): @profile with each function f merged into @into[f]. Ids are kept. */
 MpProfile *mp_merge_functions(const MpProfile *profile, const MpFunctionId *into, GError **error);
 
-/* Until mp-side.c uses mp_merge_functions. */
-gboolean mp_reshape_graph_group(MpProfile *profile, const MpFunctionId *into);
-#define mp_reshape_stacks(...) TRUE
-
 /* Takes each metric's overhead off its costs, in place, and never below zero. */
 void mp_remove_overhead(MpProfile *profile);

@@ -16,7 +16,3 @@ MpGprofCounts *mp_gprof_counts_new(MpGmon *gmon, const MpGprofSymbols *symbols,
                                    const MpGprofSelection *selection, GError **error);
 void mp_gprof_counts_free(MpGprofCounts *counts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpGprofCounts, mp_gprof_counts_free)
-
-#define MpGprofTally MpGprofCounts
-#define mp_gprof_tally_new mp_gprof_counts_new
-#define mp_gprof_tally_free mp_gprof_counts_free
