@@ -25,6 +25,13 @@ enum {
     MP_PPROF_DEFAULT_SAMPLE_TYPE,
 };
 
+/*
+ * Comments for what the format has no field for. pprof keeps them, and hides those with a "#".
+ * "#mprofc metric KIND PERIOD NAME", with a "?" after a guessed kind; and "#mprofc fact NAME".
+ */
+#define MP_PPROF_METRIC_COMMENT "#mprofc metric "
+#define MP_PPROF_FACT_COMMENT "#mprofc fact "
+
 /* Of a mapping, a location or a function. It is never 0. */
 #define MP_PPROF_ID 1
 
@@ -42,7 +49,8 @@ enum {
 enum {
     MP_PPROF_LABEL_KEY = 1,
     MP_PPROF_LABEL_TEXT,
-    MP_PPROF_LABEL_NUMBER
+    MP_PPROF_LABEL_NUMBER,
+    MP_PPROF_LABEL_UNIT
 };
 
 enum {

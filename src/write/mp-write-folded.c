@@ -120,8 +120,13 @@ static gboolean write_folded(MpReport *report, MpOutput *out, GError **error G_G
     guint32 max_depth =
         mp_written_stack_depth(&tree->stacks, written, tree->inferred, report->warnings);
 
-    /* This format is recognised by a semicolon, so a flat profile gets a stack of weight 0. */
-    if (max_depth == 1 && tree->stacks.count > 1) {
+    /* Other tools may refuse a comment, but all pass over a stack of weight 0. */
+    if (report->metric->kind != MP_KIND_SAMPLED && !report->metric->kind_is_guessed) {
+        mp_put(out, "[mprofc];");
+        mp_put(out, mp_kind_name(report->metric->kind));
+        mp_put(out, " 0\n");
+    } else if (max_depth == 1 && tree->stacks.count > 1) {
+        /* The format is recognised by a semicolon, which a flat profile would lack. */
         mp_put_text(out, frame_of(&folding, 1));
         mp_put_char(out, ';');
         mp_put_text(out, frame_of(&folding, 1));

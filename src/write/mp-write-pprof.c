@@ -125,6 +125,35 @@ static void put_types(Encoder *encoder)
     }
 }
 
+static void put_comment(Encoder *encoder, char *owned_text)
+{
+    add_integer(encoder->pending, MP_PPROF_COMMENT, put_string(encoder, owned_text));
+    g_free(owned_text);
+}
+
+static void put_description(Encoder *encoder)
+{
+    const MpProfile *profile = encoder->report->profile;
+
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        const MpMetric *metric = mp_profile_metric(profile, i);
+
+        put_comment(encoder,
+                    g_strdup_printf(MP_PPROF_METRIC_COMMENT "%s%s %" G_GINT64_FORMAT " %s",
+                                    mp_kind_name(metric->kind), metric->kind_is_guessed ? "?" : "",
+                                    metric->period, metric->name));
+    }
+    for (MpFacts fact = 1; fact < 1 << MP_N_FACTS; fact <<= 1) {
+        if ((profile->facts & fact) != 0)
+            put_comment(encoder, g_strconcat(MP_PPROF_FACT_COMMENT, mp_fact_name(fact), NULL));
+    }
+    if (profile->origin.clock == MP_CLOCK_WALL) {
+        add_integer(encoder->pending, MP_PPROF_TIME, (guint64)profile->origin.start);
+        add_integer(encoder->pending, MP_PPROF_DURATION,
+                    (guint64)profile->origin.end - (guint64)profile->origin.start);
+    }
+}
+
 static guint64 put_mapping(Encoder *encoder, const char *object)
 {
     guint id = GPOINTER_TO_UINT(g_hash_table_lookup(encoder->mapping_ids, object));
@@ -186,9 +215,16 @@ static void encode_labels(Encoder *encoder, const GArray *labels, GString *out)
     g_string_truncate(out, 0);
     for (guint i = 0; i < labels->len; i++) {
         MpLabel label = g_array_index(labels, MpLabel, i);
+        const MpLabel *unit = mp_profile_label_unit(encoder->report->profile, mp_text(label.key));
+        gint64 number;
 
         add_integer(encoder->inner, MP_PPROF_LABEL_KEY, put_string(encoder, label.key));
-        add_integer(encoder->inner, MP_PPROF_LABEL_TEXT, put_string(encoder, label.value));
+        if (unit != NULL && mp_text_to_integer(mp_text(label.value), &number)) {
+            add_integer(encoder->inner, MP_PPROF_LABEL_NUMBER, (guint64)number);
+            add_integer(encoder->inner, MP_PPROF_LABEL_UNIT, put_string(encoder, unit->value));
+        } else {
+            add_integer(encoder->inner, MP_PPROF_LABEL_TEXT, put_string(encoder, label.value));
+        }
         add_bytes(out, MP_PPROF_SAMPLE_LABEL, encoder->inner);
     }
 }
@@ -298,6 +334,7 @@ static void put_profile(Encoder *encoder, GPtrArray *warnings)
             written[id] |= mp_column_get(&costs[i], id) != 0;
     }
     put_types(encoder);
+    put_description(encoder);
     put_main_mapping(encoder);
     put_samples(encoder, &merged, written,
                 mp_written_stack_depth(&merged.stacks, written, merged.inferred, warnings));

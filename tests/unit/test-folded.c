@@ -21,6 +21,9 @@ TEST(test_reads_what_producers_write)
         { "a;b 1e+06\na;c 2.5e-1\n", COUNT "|a|b 1000000\n|a|c 0.25" },
         { "a;b 0.30000000000000004\na;c 0.9999999999\n", COUNT "|a|b 0.3\n|a|c 1" },
         { "a;b 1\na;bc 2\na;b;c 4\na;b 8\nab 16\n", COUNT "|a|b 9\n|a|bc 2\n|a|b|c 4\n|ab 16" },
+        { "m;f<[u8; 32]> 1\nm;f<[u8;x 2\nm;f<[[u8; 4]; N]>;g 4\nm;[a]; b 8\n",
+          COUNT "|m|f<[u8; 32]> 1\n|m|f<[u8|x 2\n|m|f<[[u8; 4]; N]>|g 4\n|m|[a]| b 8" },
+        { "m;f<[u8;x 2\nm;f<[u8; 32]> 1\n", COUNT "|m|f<[u8|x 2\n|m|f<[u8; 32]> 1" },
         { "a;b 31 56\na;c 0 2\na 5 0\n", COUNT "|a|b 56\n|a|c 2" },
     };
 
@@ -96,14 +99,16 @@ TEST(test_writes_sorted_lines_that_keep_their_names)
 {
     static const ReadingCase cases[] = {
         { "b;z 1\na;y 2.5\n 4\nb 8\na;x 0\n", "a;y 2.5\nb 8\nb;z 1\n 4\n" },
+        { "a 1\nb 2\n", "a;a 0\na 1\nb 2\n" },
+        { "a;b 1\n[mprofc];timed 0\n", "[mprofc];timed 0\na;b 1\n" },
         { "main;_Z1fi 1\nmain;_Z1fd 2\n", "main;f(double) 2\nmain;f(int) 1\n" },
         { PROF
           "none\nfunction\t1\t[u8; 4]\nfunction\t2\t# a\\x0ab\\x20\nself\t1\t1\nself\t2\t2\nend\n",
-          "[u8: 4];[u8: 4] 0\n[u8: 4] 1\n\\x23 a\\x0ab\\x20 2\n" },
+          "[mprofc];exact 0\n[u8: 4] 1\n\\x23 a\\x0ab\\x20 2\n" },
         { PROF
           "stacks\nfunction\t1\tf\t\ta.c\nfunction\t2\tf\t\tb.c\nroot\t1\nnode\t2\t1\t1\t0\t1\n"
           "node\t3\t2\t2\t0\t2\nend\n",
-          "f (a.c) 1\nf (a.c);f (b.c) 2\n" },
+          "[mprofc];exact 0\nf (a.c) 1\nf (a.c);f (b.c) 2\n" },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -113,6 +118,7 @@ TEST(test_writes_sorted_lines_that_keep_their_names)
 
         assert_string_equal(written->str, cases[i].want);
         assert_int_equal(mp_profile_metric(again, 0)->total, mp_profile_metric(profile, 0)->total);
+        assert_int_equal(mp_profile_metric(again, 0)->kind, mp_profile_metric(profile, 0)->kind);
     }
 }
 

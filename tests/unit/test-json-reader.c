@@ -175,6 +175,11 @@ TEST(test_firefox)
     };
 
     check_readings(cases, G_N_ELEMENTS(cases), NULL);
+    check_readings(
+        &(ReadingCase){
+            FIREFOX("Firefox", "\"stack\":[0,1,1,0],\"timeDeltas\":[7,1,1,1]", "[null,0]"),
+            "samples count\nthread=T|runFrontend|Kernel 2" },
+        1, &(MpReadOptions){ .time = { "1ms..3ms", 1000000, 3000000 } });
     check_survives_damage(mp_text(cases[2].text), "firefox");
 }
 

@@ -85,6 +85,10 @@ TEST(test_reads_what_producers_write)
           CPU "|f@x.test 1" },
         { TYPE "2{ 1=1 2=1 3{ 1=4 2=5 } } 2{ 1=1 2=2 3{ 1=4 3=64 } }" TABLES STRINGS,
           CPU "f=g|main 1\nf=64|main 2" },
+        { TYPE "2{ 1=1 2=1 3{ 1=4 4=9 } } 2{ 1=1 2=2 3{ 1=4 3=64 4=2 } }" TABLES STRINGS,
+          CPU "f=0|main 1\nf=64 count|main 2" },
+        { "1{ 1=1 2=10 } 2{ 1=1 2=3 }" TABLES STRINGS "6'kilobytes", "cpu bytes\n|main 3072" },
+        { "1{ 1=1 2=10 } 2{ 1=1 2=1 }" TABLES STRINGS "6'MB", "cpu bytes\n|main 1048576" },
         { "1{ 1=1 2=9 } 2{ 1=1 2=3 }" TABLES STRINGS, "cpu nanoseconds\n|main 3000000" },
         { TYPE "1{ 1=4 2=2 } 2{ 1=1 2{ 1 2 } }" TABLES STRINGS, "f count\n|main 2" },
         { TYPE "1{ 1=4 2=2 } 2{ 1=1 2{ 1 2 } } 14=1" TABLES STRINGS, CPU "|main 1" },
@@ -144,15 +148,101 @@ TEST(test_cuts_and_maximums)
     check_survives_damage((MpText){ bytes->str, bytes->len }, "pprof");
 }
 
+static double variance_of(const MpProfile *profile, const char *name)
+{
+    const MpMetric *metric = mp_profile_choose_metric(profile, name, NULL);
+    double sum = 0;
+
+    for (MpNodeId node = 0; node < profile->stacks.count; node++)
+        sum += mp_metric_node_variance(metric, node, mp_profile_mean_weight(profile, metric));
+    return sum;
+}
+
 /* 4,000 bytes are 4 samples at a period of 1,000, of 10 objects each; 1,000 more are one of 960. */
-TEST(test_objects_count_as_few_samples_where_one_dominates)
+TEST(test_objects_have_the_samples_of_their_bytes)
 {
     g_autoptr(MpProfile) profile =
         read_encoded("1{ 1=10 2=2 } 1{ 1=11 2=12 } 11{ 1=11 2=12 } 12=1000 2{ 1=1 2{ 40 4000 } } "
                      "2{ 1=2 2{ 960 1000 } }" TABLES STRINGS "6'objects 6'space 6'bytes");
 
     assert_int_equal(mp_profile_samples(profile, mp_profile_find_metric(profile, "space")), 5);
-    assert_int_equal(mp_profile_samples(profile, mp_profile_find_metric(profile, "objects")), 1);
+    assert_int_equal(mp_profile_samples(profile, mp_profile_find_metric(profile, "objects")), 5);
+    assert_close(variance_of(profile, "objects"), 4 * 10 * 10 + 960 * 960);
+}
+
+/* As from pprof -diff_base: 101 samples less 100, of 10 each. */
+TEST(test_a_difference_has_the_error_of_both_profiles)
+{
+    static const char *const notations[] = {
+        "1{ 1=10 2=2 } " TYPE
+        "2{ 1=1 2{ 101 1010 } } 2{ 1=1 2{ -100 -1000 } 3{ 1=4 2=5 } }" TABLES STRINGS "6'samples",
+        TYPE "11{ 1=1 2=2 } 12=10 2{ 1=1 2=1010 } 2{ 1=1 2=-1000 3{ 1=4 2=5 } }" TABLES STRINGS,
+    };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(notations); i++) {
+        g_autoptr(MpProfile) profile = read_encoded(notations[i]);
+
+        assert_int_equal(mp_profile_samples(profile, mp_profile_find_metric(profile, "cpu")), 201);
+        assert_close(variance_of(profile, "cpu"), 201 * 10 * 10);
+    }
+}
+
+TEST(test_inlined_frames_are_marked_or_folded)
+{
+    const char *notation = TYPE "2{ 1{ 9 1 } 2=1 } 4{ 1=9 4{ 1=3 } 4{ 1=2 } }" TABLES STRINGS;
+    g_autoptr(MpProfile) profile = read_encoded(notation);
+
+    assert_true(profile->functions[must_find(profile, "g")].inlined);
+    assert_false(profile->functions[must_find(profile, "f")].inlined);
+    check_encoded(&(ReadingCase){ notation, CPU "|main|f 1" }, 1,
+                  &(MpReadOptions){ .inlining = MP_INLINE_FOLD });
+}
+
+TEST(test_an_appended_profile_is_refused_or_skipped)
+{
+    static const char *const notations[] = { GOOD TABLES STRINGS, STRINGS TABLES GOOD,
+                                             "9=5 " TABLES GOOD STRINGS };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(notations); i++) {
+        g_autoptr(GString) one = encode(notations[i]);
+        g_autofree char *twice = g_strconcat(notations[i], notations[i], NULL);
+        g_autofree char *want = g_strdup_printf(
+            "input: byte %zu: expected the end of the profile, found another one appended to it; "
+            "give each as a file of its own",
+            one->len);
+
+        check_encoded(&(ReadingCase){ twice, want }, 1, NULL);
+        check_encoded(&(ReadingCase){ twice, CPU "|main 1" }, 1,
+                      &(MpReadOptions){ .keep_going = TRUE });
+    }
+}
+
+static MpProfile *export_and_read(const MpProfile *profile)
+{
+    g_autoptr(GString) written = must_write(profile, &mp_pprof_writer);
+
+    return try_reading((MpText){ written->str, written->len }, NULL, NULL);
+}
+
+TEST(test_an_export_keeps_what_the_figures_mean)
+{
+    g_autoptr(MpProfile) profile = read_encoded(
+        TYPE "1{ 1=4 2=9 } 9=1000 10=50 2{ 1=1 2{ 1 2 } 3{ 1=5 3=64 4=9 } }" TABLES STRINGS);
+    g_autoptr(MpProfile) guessed = export_and_read(profile);
+
+    mp_profile_metric(profile, 0)->kind = MP_KIND_EXACT;
+    mp_profile_metric(profile, 0)->kind_is_guessed = FALSE;
+    mp_profile_metric(profile, 1)->kind = MP_KIND_TIMED;
+    profile->facts = MP_FACT_CUT;
+
+    g_autoptr(MpProfile) again = export_and_read(profile);
+    assert_true(mp_profile_metric(guessed, 0)->kind_is_guessed);
+    assert_false(mp_profile_metric(again, 0)->kind_is_guessed);
+    assert_int_equal(mp_profile_metric(again, 0)->kind, MP_KIND_EXACT);
+    assert_int_equal(mp_profile_metric(again, 1)->kind, MP_KIND_TIMED);
+    assert_int_equal(again->facts, MP_FACT_CUT);
+    assert_int_equal(again->origin.end, 1050);
+    assert_string_equal(mp_profile_label_unit(again, mp_text("g"))->value, "ms");
 }
 
 TEST(test_number_of_samples)
@@ -244,7 +334,11 @@ int main(void)
         cmocka_unit_test(test_damage_is_refused_or_its_part_skipped),
         cmocka_unit_test(test_cuts_and_maximums),
         cmocka_unit_test(test_number_of_samples),
-        cmocka_unit_test(test_objects_count_as_few_samples_where_one_dominates),
+        cmocka_unit_test(test_objects_have_the_samples_of_their_bytes),
+        cmocka_unit_test(test_a_difference_has_the_error_of_both_profiles),
+        cmocka_unit_test(test_inlined_frames_are_marked_or_folded),
+        cmocka_unit_test(test_an_appended_profile_is_refused_or_skipped),
+        cmocka_unit_test(test_an_export_keeps_what_the_figures_mean),
         cmocka_unit_test(test_warnings),
         cmocka_unit_test(test_lines_count_once_a_sample),
         cmocka_unit_test(test_what_is_written_reads_back),

@@ -13,12 +13,14 @@
 /* Lean's frame around all of the main thread. It is timed by the clock even among heartbeats. */
 #define FRONTEND "runFrontend"
 
-#define NANOSECONDS_PER_WEIGHT 1e6
+#define NANOSECONDS_PER_MS 1e6
+#define MIN_DATE_MS 1e12 /* in 2001 */
 #define WEIGHT_PER_HEARTBEAT 1e3
 
 typedef enum {
     SAMPLE_STACK, /* once the thread is resolved, it holds the samples' nodes */
     SAMPLE_WEIGHT,
+    SAMPLE_TIME,
     STACK_PREFIX,
     STACK_FRAME,
     FRAME_FUNCTION,
@@ -28,8 +30,8 @@ typedef enum {
 } Column;
 
 static const char *const COLUMN_NAMES[] = {
-    "samples.stack",   "samples.weight", "stackTable.prefix", "stackTable.frame",
-    "frameTable.func", "funcTable.name", "stringArray",
+    "samples.stack",    "samples.weight",  "samples.time",   "stackTable.prefix",
+    "stackTable.frame", "frameTable.func", "funcTable.name", "stringArray",
 };
 
 typedef struct {
@@ -44,6 +46,7 @@ typedef struct {
 typedef struct {
     MpSampleBuilder builder;
     GString *product;
+    double start_time; /* milliseconds, like all times here */
     GArray *threads;
     Thread next;            /* the one that is being parsed */
     GArray *shared_strings; /* for threads that have none of their own */
@@ -86,6 +89,16 @@ static gboolean end_thread(const MpJsonReader *json, gpointer state, GError **er
     return TRUE;
 }
 
+static gboolean add_up_deltas(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
+                              GError **error G_GNUC_UNUSED)
+{
+    GArray *times = ((Firefox *)state)->next.columns[SAMPLE_TIME];
+
+    for (guint i = 1; i < times->len; i++)
+        g_array_index(times, double, i) += g_array_index(times, double, i - 1);
+    return TRUE;
+}
+
 #define AT(member) offsetof(Firefox, member)
 
 static const MpJsonField THREAD[] = {
@@ -93,10 +106,13 @@ static const MpJsonField THREAD[] = {
     { "isMainThread", MP_JSON_BOOLEAN, AT(next.is_main) },
     { "stringArray", MP_JSON_STRINGS, AT(next.columns[STRINGS]) },
     { "samples", MP_JSON_OBJECT,
-      MP_JSON_MEMBERS({ "stack", MP_JSON_INDICES, AT(next.columns[SAMPLE_STACK]) },
-                      { "weight", MP_JSON_NUMBERS, AT(next.columns[SAMPLE_WEIGHT]) },
-                      { "weightType", MP_JSON_STRING, AT(next.weight_type) },
-                      { "length", MP_JSON_NUMBER, AT(next.lengths[SAMPLE_STACK]) }) },
+      MP_JSON_MEMBERS(
+          { "stack", MP_JSON_INDICES, AT(next.columns[SAMPLE_STACK]) },
+          { "weight", MP_JSON_NUMBERS, AT(next.columns[SAMPLE_WEIGHT]) },
+          { "time", MP_JSON_NUMBERS, AT(next.columns[SAMPLE_TIME]) },
+          { "timeDeltas", MP_JSON_NUMBERS, AT(next.columns[SAMPLE_TIME]), .end = add_up_deltas },
+          { "weightType", MP_JSON_STRING, AT(next.weight_type) },
+          { "length", MP_JSON_NUMBER, AT(next.lengths[SAMPLE_STACK]) }) },
     { "stackTable", MP_JSON_OBJECT,
       MP_JSON_MEMBERS({ "prefix", MP_JSON_INDICES, AT(next.columns[STACK_PREFIX]) },
                       { "frame", MP_JSON_INDICES, AT(next.columns[STACK_FRAME]) },
@@ -111,7 +127,9 @@ static const MpJsonField THREAD[] = {
 };
 
 static const MpJsonField PROFILE[] = {
-    { "meta", MP_JSON_OBJECT, MP_JSON_MEMBERS({ "product", MP_JSON_STRING, AT(product) }) },
+    { "meta", MP_JSON_OBJECT,
+      MP_JSON_MEMBERS({ "product", MP_JSON_STRING, AT(product) },
+                      { "startTime", MP_JSON_NUMBER, AT(start_time) }) },
     { "shared", MP_JSON_OBJECT,
       MP_JSON_MEMBERS({ "stringArray", MP_JSON_STRINGS, AT(shared_strings) }) },
     { "threads", MP_JSON_ARRAY,
@@ -146,11 +164,14 @@ static gboolean check_columns(const Firefox *firefox, const Thread *thread, GErr
     for (Column column = 0; column < N_COLUMNS; column++) {
         const GArray *items = thread->columns[column];
         guint count = items != NULL ? items->len : 0;
-        gboolean is_second = column == SAMPLE_WEIGHT || column == STACK_FRAME;
-        double length = is_second ? thread->columns[column - 1]->len : thread->lengths[column];
+        Column first = column <= SAMPLE_TIME   ? SAMPLE_STACK
+                       : column == STACK_FRAME ? STACK_PREFIX
+                                               : column;
+        double length = first != column ? thread->columns[first]->len : thread->lengths[column];
+        gboolean is_optional =
+            column == SAMPLE_TIME || (column == SAMPLE_WEIGHT && !firefox->is_lean);
 
-        if (items == NULL ? column == SAMPLE_WEIGHT && !firefox->is_lean
-                          : length == count || (length == 0 && !is_second))
+        if (items == NULL ? is_optional : length == count || (length == 0 && first == column))
             continue;
         return mp_fail_at(
             error, MP_ERROR_MALFORMED, thread->end,
@@ -318,12 +339,74 @@ static gboolean is_in_heartbeats(const Firefox *firefox)
     return has_sign;
 }
 
+static gint64 to_nanoseconds(double milliseconds)
+{
+    return llround(fmax(-0x1p61, fmin(milliseconds * NANOSECONDS_PER_MS, 0x1p61)));
+}
+
+/* Lean's times are since the machine started. Other files count from their start time. */
+static gboolean set_time(Firefox *firefox, const Thread *thread, guint sample)
+{
+    double start = firefox->is_lean ? 0 : firefox->start_time;
+    double time = g_array_index(thread->columns[SAMPLE_TIME], double, sample);
+    MpClock clock = firefox->is_lean      ? MP_CLOCK_BOOT
+                    : start > MIN_DATE_MS ? MP_CLOCK_WALL
+                                          : MP_CLOCK_NONE;
+
+    return mp_sample_set_time(&firefox->builder, clock,
+                              to_nanoseconds(start) + to_nanoseconds(time));
+}
+
+static void set_first_time(Firefox *firefox)
+{
+    const Thread *first = NULL;
+
+    for (guint t = 0; t < firefox->threads->len; t++) {
+        const Thread *thread = &g_array_index(firefox->threads, Thread, t);
+
+        if (count_samples(thread) > 0 && thread->columns[SAMPLE_TIME] != NULL &&
+            (first == NULL || g_array_index(thread->columns[SAMPLE_TIME], double, 0) <
+                                  g_array_index(first->columns[SAMPLE_TIME], double, 0)))
+            first = thread;
+    }
+    if (first != NULL)
+        set_time(firefox, first, 0);
+}
+
+/* Weights in bytes are those of single allocations. Others are times, or numbers of samples. */
+static gboolean add_thread(Firefox *firefox, const Thread *thread, MpMetric *metric, double factor,
+                           GError **error)
+{
+    MpSampleBuilder *builder = &firefox->builder;
+    gboolean has_times = thread->columns[SAMPLE_TIME] != NULL;
+    gboolean in_bytes = strcmp(metric->unit.name, MP_BYTES) == 0;
+    gboolean in_heartbeats = strcmp(metric->unit.name, MP_HEARTBEATS) == 0;
+
+    if (!has_times && count_samples(thread) > 0 &&
+        !mp_sample_lacks_time(builder, thread->end, error))
+        return FALSE;
+    for (guint i = 0; i < count_samples(thread); i++) {
+        double cost = round(weight_of(thread, i) * factor);
+
+        mp_sample_place_at(builder, indices(thread, SAMPLE_STACK)[i]);
+        if ((has_times && !set_time(firefox, thread, i)) ||
+            (in_heartbeats && is_frontend(builder->profile, builder->node)))
+            continue;
+        if (!(fabs(cost) < (double)G_MAXINT64) ||
+            !(in_bytes ? mp_sample_add_samples(builder, metric, (gint64)cost, 1)
+                       : mp_sample_add_cost(builder, metric, (gint64)cost)))
+            return mp_fail_overflow(error, thread->end);
+        metric->samples += in_bytes && cost != 0;
+    }
+    return TRUE;
+}
+
 static gboolean add_samples(Firefox *firefox, GError **error)
 {
     MpProfile *profile = firefox->builder.profile;
     gboolean in_heartbeats = firefox->is_lean && is_in_heartbeats(firefox);
     MpMetric like = mp_lean_trace_metric(in_heartbeats);
-    double factor = in_heartbeats ? 1 / WEIGHT_PER_HEARTBEAT : NANOSECONDS_PER_WEIGHT;
+    double factor = in_heartbeats ? 1 / WEIGHT_PER_HEARTBEAT : NANOSECONDS_PER_MS;
 
     if (strcmp(weight_type(firefox), "tracing-ms") != 0) {
         gboolean in_bytes = strcmp(weight_type(firefox), MP_BYTES) == 0;
@@ -336,19 +419,11 @@ static gboolean add_samples(Firefox *firefox, GError **error)
     }
 
     MpMetric *metric = mp_profile_add_metric(profile, &like);
+    set_first_time(firefox);
     for (guint t = 0; t < firefox->threads->len; t++) {
-        const Thread *thread = &g_array_index(firefox->threads, Thread, t);
-
-        for (guint i = 0; i < count_samples(thread); i++) {
-            double cost = round(weight_of(thread, i) * factor);
-
-            mp_sample_place_at(&firefox->builder, indices(thread, SAMPLE_STACK)[i]);
-            if (in_heartbeats && is_frontend(profile, firefox->builder.node))
-                continue;
-            if (!(fabs(cost) < (double)G_MAXINT64) ||
-                !mp_sample_add_cost(&firefox->builder, metric, (gint64)cost))
-                return mp_fail_overflow(error, thread->end);
-        }
+        if (!add_thread(firefox, &g_array_index(firefox->threads, Thread, t), metric, factor,
+                        error))
+            return FALSE;
     }
     if (!mp_metric_has(metric, MP_COLUMN_NODE)) {
         mp_warn(profile->warnings, MP_WARNING_NO_COST, "no sample has any weight%s",
@@ -397,4 +472,5 @@ static gboolean read_firefox(MpReading *reading, GError **error)
     return done;
 }
 
-const MpReader mp_firefox_reader = { "firefox", recognise, read_firefox };
+const MpReader mp_firefox_reader = { "firefox", recognise, read_firefox,
+                                     .supports = MP_SUPPORTS_TIME };

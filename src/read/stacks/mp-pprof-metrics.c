@@ -1,7 +1,5 @@
 #include "read/stacks/mp-pprof-metrics.h"
 
-#include <math.h>
-
 #include "model/mp-prof-format.h"
 
 static gboolean check_strings(const MpPprofFile *file, GError **error)
@@ -37,6 +35,27 @@ static guint take_decimals(MpText *unit)
     return 0;
 }
 
+/* As mp_unit_base, by pprof's rules: case does not matter, and a kilobyte has 1,024 bytes. */
+static const char *base_unit(MpText name, gint64 *out_factor)
+{
+    static const char *const SIZES[][3] = {
+        { "b", "byte", "byte" },       { "kb", "kbyte", "kilobyte" }, { "mb", "mbyte", "megabyte" },
+        { "gb", "gbyte", "gigabyte" }, { "tb", "tbyte", "terabyte" }, { "pb", "pbyte", "petabyte" },
+    };
+    g_autofree char *lower = g_ascii_strdown(name.data, (gssize)name.len);
+    MpText singular = mp_text(lower);
+
+    mp_text_take_suffix(&singular, "s");
+    for (gsize i = 0; i < G_N_ELEMENTS(SIZES) * 3; i++) {
+        *out_factor = (gint64)1 << (10 * (i / 3));
+        if (mp_text_is(singular, SIZES[i / 3][i % 3]))
+            return MP_BYTES;
+    }
+
+    const char *base = mp_unit_base(name, out_factor);
+    return base != NULL ? base : mp_unit_base(mp_text(lower), out_factor);
+}
+
 /* Returns 0 if the period is not for @unit, or is the 1 ns that some profilers put for none. */
 static gint64 period_in(const MpPprofFile *file, const char *unit)
 {
@@ -46,7 +65,7 @@ static gint64 period_in(const MpPprofFile *file, const char *unit)
     if (!mp_pprof_string(file, file->period_type.at[MP_PPROF_TYPE_UNIT], 0, &name, NULL))
         return 0;
 
-    const char *base = mp_unit_base(name, &factor);
+    const char *base = base_unit(name, &factor);
     if (strcmp(base != NULL ? base : name.data, unit) != 0 ||
         __builtin_mul_overflow(file->period, factor, &period))
         return 0;
@@ -67,38 +86,135 @@ static gboolean add_metric(MpProfile *profile, const MpPprofFile *file, const Mp
         g_string_append_printf(own_name, ".%u", profile->metrics->len + 1);
 
     guint decimals = take_decimals(&unit);
-    const char *base = mp_unit_base(unit, out_factor);
+    const char *base = base_unit(unit, out_factor);
     if (base == NULL)
         base = unit.len > 0 ? mp_profile_string(profile, unit) : MP_COUNT;
     mp_profile_add_metric(profile, &(MpMetric){ .name = own_name->str,
                                                 .unit = { base, decimals },
                                                 .kind = MP_KIND_SAMPLED,
+                                                .kind_is_guessed = TRUE,
                                                 .evidence = MP_EVIDENCE_STACKS,
                                                 .period = decimals ? 0 : period_in(file, base) });
     return TRUE;
 }
 
-gboolean mp_pprof_add_metrics(MpReading *reading, const MpPprofFile *file, gint64 *out_factors,
+/* Returns the index of the metric that counts the samples of @metric, or MP_NONE. */
+static guint32 find_counter(const MpProfile *profile, const MpMetric *metric)
+{
+    g_autofree char *own = g_strconcat(metric->name, ".samples", NULL);
+    const char *names[] = { g_str_has_suffix(metric->name, ".samples") ? metric->name : own,
+                            "samples", "sample" };
+    guint index;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+        MpMetric *counter = mp_profile_find_metric(profile, names[i]);
+
+        if (counter != NULL && strcmp(counter->unit.name, MP_COUNT) == 0 &&
+            counter->unit.decimals == 0 && g_ptr_array_find(profile->metrics, counter, &index))
+            return index;
+    }
+    return MP_NONE;
+}
+
+/*
+ * A type may count the samples. Failing that, types come in pairs, such as alloc_objects and
+ * alloc_space, of which one has the period and so the number of samples behind both. With neither,
+ * nothing says that the values were sampled at all.
+ */
+static void find_counters(MpProfile *profile, MpPprofType *types)
+{
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        MpMetric *metric = mp_profile_metric(profile, i);
+        guint partner = MIN(i ^ 1, profile->metrics->len - 1);
+        guint32 counter = metric->kind == MP_KIND_SAMPLED ? find_counter(profile, metric) : MP_NONE;
+
+        if (counter != MP_NONE)
+            mp_profile_metric(profile, counter)->period = 1;
+        if (counter != MP_NONE && counter != i)
+            metric->samples_metric = mp_profile_metric(profile, counter)->name;
+        if (counter == MP_NONE && metric->kind == MP_KIND_SAMPLED && metric->period == 0 &&
+            mp_profile_metric(profile, partner)->period > 0 &&
+            mp_profile_metric(profile, partner)->samples_metric == NULL)
+            counter = partner;
+        types[i].counter = counter != i ? counter : MP_NONE;
+        metric->kind_is_guessed &= counter == MP_NONE && metric->period == 0;
+    }
+}
+
+static void apply_comment(MpProfile *profile, MpText comment)
+{
+    if (mp_text_take_prefix(&comment, MP_PPROF_FACT_COMMENT))
+        profile->facts |= mp_fact_parse(comment);
+    if (!mp_text_take_prefix(&comment, MP_PPROF_METRIC_COMMENT))
+        return;
+
+    MpText kind_name = mp_text_take_field(&comment, ' ');
+    MpText period = mp_text_take_field(&comment, ' ');
+    MpMetric *metric = mp_profile_find_metric(profile, comment.data);
+    gboolean is_guessed = mp_text_take_suffix(&kind_name, "?");
+    MpKind kind;
+    if (metric != NULL && mp_kind_parse(kind_name, &kind) &&
+        mp_text_to_count(period, &metric->period)) {
+        metric->kind = kind;
+        metric->kind_is_guessed = is_guessed;
+    }
+}
+
+gboolean mp_pprof_add_metrics(MpReading *reading, const MpPprofFile *file, MpPprofType *out_types,
                               GError **error)
 {
     const GArray *types = file->types;
     MpProfile *profile = reading->profile;
-    MpText wanted;
+    MpText text;
 
     if (!check_strings(file, error))
         return FALSE;
     for (guint i = 0; i < types->len; i++) {
-        if (!add_metric(profile, file, mp_pprof_message(types, i), &out_factors[i], error))
+        if (!add_metric(profile, file, mp_pprof_message(types, i), &out_types[i].factor, error))
             return FALSE;
     }
+    for (guint i = 0; i < file->comments->len; i++) {
+        if (mp_pprof_string(file, g_array_index(file->comments, guint64, i), 0, &text, NULL))
+            apply_comment(profile, text);
+    }
+    find_counters(profile, out_types);
 
     GError *damage = NULL;
-    if (!mp_pprof_string(file, file->default_type, file->end, &wanted, &damage) &&
+    if (!mp_pprof_string(file, file->default_type, file->end, &text, &damage) &&
         !mp_reading_skip(reading, damage, error))
         return FALSE;
-    if (!g_ptr_array_find(profile->metrics, mp_profile_find_metric(profile, wanted.data),
+    if (!g_ptr_array_find(profile->metrics, mp_profile_find_metric(profile, text.data),
                           &profile->default_metric))
         profile->default_metric = types->len - 1;
+    return TRUE;
+}
+
+/* How many periods of @metric make up @cost, to the nearest. */
+static gint64 count_periods(const MpMetric *metric, double cost)
+{
+    return (gint64)MIN(ABS(cost) / (double)MAX(metric->period, 1) + 0.5, 0x1p62);
+}
+
+gboolean mp_pprof_add_values(MpSampleBuilder *builder, MpPprofType *types, const gint64 *values,
+                             gint64 count)
+{
+    for (guint i = 0; i < builder->profile->metrics->len; i++) {
+        MpMetric *metric = mp_profile_metric(builder->profile, i);
+        guint32 counter = types[i].counter;
+        gint64 cost, samples = count;
+
+        if (counter != MP_NONE) {
+            samples =
+                MAX(1, count_periods(mp_profile_metric(builder->profile, counter),
+                                     (double)values[counter] * (double)types[counter].factor));
+        }
+        types[i].has_negatives |= values[i] < 0;
+        if (__builtin_mul_overflow(values[i], types[i].factor, &cost) ||
+            __builtin_add_overflow(metric->samples, cost != 0 ? samples : 0, &metric->samples) ||
+            !(counter != MP_NONE ? mp_sample_add_samples(builder, metric, cost, samples)
+                                 : mp_sample_add_cost(builder, metric, cost)))
+            return FALSE;
+    }
     return TRUE;
 }
 
@@ -107,77 +223,31 @@ static gint64 magnitude(const MpMetric *metric)
     return metric->columns[MP_COLUMN_NODE].magnitude;
 }
 
-static MpMetric *find_counter(const MpProfile *profile, const MpMetric *metric)
-{
-    g_autofree char *own = g_strconcat(metric->name, ".samples", NULL);
-    const char *names[] = { g_str_has_suffix(metric->name, ".samples") ? metric->name : own,
-                            "samples", "sample" };
-
-    for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
-        MpMetric *counter = mp_profile_find_metric(profile, names[i]);
-
-        if (counter != NULL && strcmp(counter->unit.name, MP_COUNT) == 0 &&
-            counter->unit.decimals == 0)
-            return counter;
-    }
-    return NULL;
-}
-
-/* Whether the common divisor of the costs can be a period, and not just the clock's last digit. */
-static gboolean shows_period(const MpMetric *metric)
-{
-    return strcmp(metric->unit.name, MP_COUNT) == 0 ||
-           (strcmp(metric->unit.name, MP_NANOSECONDS) == 0 && mp_metric_period(metric) > 1000);
-}
-
 /*
- * A heap is sampled by bytes, so one sample of a small object stands for thousands, and one of a
- * large object for one. Returns the effective sample size: how many samples of equal weight would
- * have the same relative error as @objects.
+ * The number so far is that of the file's records, which serves only where no period does. In a
+ * difference of two profiles the costs cancel, but the samples of both add to the error.
  */
-static gint64 effective_samples(const MpProfile *profile, const MpMetric *objects,
-                                const MpMetric *bytes)
+static void count_samples(const MpProfile *profile, MpMetric *metric, MpPprofType type)
 {
-    long double variance = 0;
+    gint64 period = mp_metric_period(metric);
+    gboolean is_time = strcmp(metric->unit.name, MP_NANOSECONDS) == 0;
 
-    for (MpNodeId node = 0; node < profile->stacks.count; node++) {
-        long double count = (long double)mp_metric_get(objects, MP_COLUMN_NODE, node);
-        long double samples = fabsl((long double)mp_metric_get(bytes, MP_COLUMN_NODE, node)) /
-                              (long double)bytes->period;
+    /* A common divisor of times may be no more than the clock's last digit. */
+    if (type.counter == MP_NONE && (metric->period > 0 || (is_time && period > 1000) ||
+                                    strcmp(metric->unit.name, MP_COUNT) == 0))
+        metric->samples = type.has_negatives ? MAX(magnitude(metric) / period, 1) : 0;
+    if (type.has_negatives)
+        metric->samples_metric = NULL;
+    if (metric->samples_metric != NULL || metric->kind != MP_KIND_SAMPLED)
+        metric->samples = 0;
+    if (!type.has_negatives || metric->samples == 0 || metric->squares != NULL ||
+        metric->period > 0)
+        return;
 
-        variance += count * count / MAX(samples, 1);
-    }
-
-    long double total = (long double)magnitude(objects);
-    return variance > 0 ? (gint64)MIN(roundl(total * total / variance), (long double)G_MAXINT64)
-                        : 0;
-}
-
-/*
- * A type may count the samples. Failing that, types come in pairs, such as alloc_objects and
- * alloc_space, of which one has the period and so the number of samples behind both. With neither,
- * and costs that are no multiples of anything, the file's own samples are all that is known.
- */
-static void count_samples(MpProfile *profile)
-{
-    for (guint i = 0; i < profile->metrics->len; i++) {
-        MpMetric *metric = mp_profile_metric(profile, i);
-        MpMetric *partner = mp_profile_metric(profile, MIN(i ^ 1, profile->metrics->len - 1));
-        MpMetric *counter = find_counter(profile, metric);
-
-        if (metric == counter)
-            metric->period = 1;
-        else if (counter != NULL)
-            metric->samples_metric = counter->name;
-
-        gboolean uses_partner = counter == NULL && metric->period == 0 && partner->period > 0;
-        if (uses_partner && strcmp(partner->unit.name, MP_BYTES) == 0)
-            metric->samples = effective_samples(profile, metric, partner);
-        else if (uses_partner)
-            metric->samples = MAX(metric->samples, magnitude(partner) / partner->period);
-        else if (counter != NULL || metric->period > 0 || shows_period(metric))
-            metric->samples = 0;
-    }
+    double weight = (double)magnitude(metric) / (double)metric->samples;
+    for (MpNodeId node = 0; node < profile->stacks.count; node++)
+        mp_metric_add_squares(metric, node,
+                              weight * (double)ABS(mp_metric_get(metric, MP_COLUMN_NODE, node)));
 }
 
 static void choose_default_metric(const MpReading *reading)
@@ -201,8 +271,16 @@ static void choose_default_metric(const MpReading *reading)
             "the profile has no samples; the program was idle, or ended before the first one");
 }
 
-void mp_pprof_finish_metrics(const MpReading *reading)
+void mp_pprof_finish_metrics(const MpReading *reading, const MpPprofType *types)
 {
-    count_samples(reading->profile);
+    MpProfile *profile = reading->profile;
+
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        count_samples(profile, mp_profile_metric(profile, i), types[i]);
+        if (types[i].has_negatives)
+            mp_warn(profile->warnings, "negative-costs",
+                    "some costs are negative, as in a difference of two profiles; shares are of "
+                    "their signed sum, where pprof's are of their absolute values");
+    }
     choose_default_metric(reading);
 }

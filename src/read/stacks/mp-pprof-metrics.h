@@ -1,10 +1,23 @@
-/* pprof's sample types, as metrics. */
+/* A pprof profile's sample types as metrics, and how many samples lie behind their values. */
 #pragma once
+#include "read/mp-sample.h"
 #include "read/stacks/mp-pprof-scan.h"
 
-/* Adds one for each type. @out_factors gets, for each, how many base units the file's unit is. */
-gboolean mp_pprof_add_metrics(MpReading *reading, const MpPprofFile *file, gint64 *out_factors,
+/* For one sample type. */
+typedef struct {
+    gint64 factor; /* from the file's unit to the metric's */
+    guint32
+        counter; /* the type whose value, in its periods, counts this one's samples; or MP_NONE */
+    gboolean has_negatives;
+} MpPprofType;
+
+/* Adds a metric for each sample type, fills @out_types, and applies mprofc's own comments. */
+gboolean mp_pprof_add_metrics(MpReading *reading, const MpPprofFile *file, MpPprofType *out_types,
                               GError **error);
 
-/* Once the costs are in: works out how many samples each has, and which is to be reported. */
-void mp_pprof_finish_metrics(const MpReading *reading);
+/* Adds the @values of @count samples to the stack that @builder has placed. FALSE on overflow. */
+gboolean mp_pprof_add_values(MpSampleBuilder *builder, MpPprofType *types, const gint64 *values,
+                             gint64 count);
+
+/* After the last sample: counts the samples, and avoids a default metric that is all zeros. */
+void mp_pprof_finish_metrics(const MpReading *reading, const MpPprofType *types);

@@ -10,7 +10,8 @@ typedef struct {
     MpPprofFile *file;
     MpPosition at; /* of the field being read */
     gsize table_bytes;
-    GString *fields; /* of the sample being read */
+    GString *fields;                   /* of the sample being read */
+    guint64 first_number, last_number; /* of the fields so far */
 } Scan;
 
 gboolean mp_field_to_message(const MpField *field, MpMessage *out_message)
@@ -208,6 +209,40 @@ static gboolean scan_integer(const Scan *scan, MpField field, guint64 *out, GErr
     return TRUE;
 }
 
+static void scan_comments(Scan *scan, MpField field)
+{
+    if (field.type == MP_WIRE_VARINT)
+        g_array_append_val(scan->file->comments, field.value);
+    while (mp_cursor_left(&field.bytes) > 0 && !field.bytes.failed) {
+        guint64 index = mp_cursor_varint(&field.bytes);
+
+        g_array_append_val(scan->file->comments, index);
+    }
+    scan->table_bytes += 2 * sizeof(guint64) * (field.type == MP_WIRE_BYTES ? field.value : 1);
+}
+
+/* Nothing marks the end of a profile, so an appended one shows by repeating what comes once. */
+static gboolean starts_next_profile(const Scan *scan, MpField field)
+{
+    const MpPprofFile *file = scan->file;
+
+    if (file->strings->len == 0 || file->samples->len == 0 || file->types->len == 0)
+        return FALSE;
+    switch (field.number) {
+    case MP_PPROF_SAMPLE_TYPE:
+        return file->types->len == g_array_index(file->samples, MpPprofSample, 0).n_values;
+    case MP_PPROF_STRING:
+        return field.value == 0 && scan->first_number == MP_PPROF_STRING &&
+               scan->last_number != MP_PPROF_STRING;
+    case MP_PPROF_TIME:
+        return file->time != 0;
+    case MP_PPROF_PERIOD_TYPE:
+        return file->period_type.at[MP_PPROF_TYPE_UNIT] != 0;
+    default:
+        return FALSE;
+    }
+}
+
 static gboolean scan_field(Scan *scan, MpField field, GError **error)
 {
     MpPprofFile *file = scan->file;
@@ -234,6 +269,13 @@ static gboolean scan_field(Scan *scan, MpField field, GError **error)
         return scan_message(scan, field, "the period's type", &file->period_type, error);
     case MP_PPROF_PERIOD:
         return scan_integer(scan, field, &file->period, error);
+    case MP_PPROF_TIME:
+        return scan_integer(scan, field, &file->time, error);
+    case MP_PPROF_DURATION:
+        return scan_integer(scan, field, &file->duration, error);
+    case MP_PPROF_COMMENT:
+        scan_comments(scan, field);
+        return TRUE;
     case MP_PPROF_DEFAULT_SAMPLE_TYPE:
         return scan_integer(scan, field, &file->default_type, error);
     default:
@@ -263,6 +305,7 @@ static gboolean pull_field(Scan *scan, MpField *out_field, GError **error)
     MpText body = mp_text_skip(mp_source_peek(source, head + size), head);
     if (body.len < size) {
         mp_source_consume(source, head + body.len);
+        scan->reading->profile->facts |= MP_FACT_CUT;
         return mp_fail_at(error, MP_ERROR_MALFORMED, scan->at,
                           "expected a field of %" G_GUINT64_FORMAT
                           " bytes, found the end of the file after %zu",
@@ -284,6 +327,14 @@ static gboolean scan_fields(Scan *scan, GError **error)
         scan->at.offset = scan->file->end;
         if (!pull_field(scan, &field, &damage))
             return mp_reading_skip(scan->reading, damage, error);
+        if (starts_next_profile(scan, field)) {
+            mp_fail_at(&damage, MP_ERROR_MALFORMED, scan->at,
+                       "expected the end of the profile, found another one appended to it; give "
+                       "each as a file of its own");
+            return mp_reading_skip(scan->reading, damage, error);
+        }
+        scan->first_number = scan->at.offset == 0 ? field.number : scan->first_number;
+        scan->last_number = field.number;
         if (!scan_field(scan, field, &damage) && !mp_reading_skip(scan->reading, damage, error))
             return FALSE;
         if (scan->table_bytes + scan->file->sample_fields.bytes > MP_MAX_WHOLE_BYTES) {
@@ -314,6 +365,7 @@ MpPprofFile *mp_pprof_scan(MpReading *reading, GError **error)
                            .functions.messages = new_array(sizeof(MpMessage)),
                            .lines = new_array(sizeof(MpPprofLine)),
                            .samples = new_array(sizeof(MpPprofSample)),
+                           .comments = new_array(sizeof(guint64)),
                            .values = new_array(sizeof(gint64)) };
     if (scan_fields(&scan, error))
         return file;
@@ -335,6 +387,7 @@ void mp_pprof_file_free(MpPprofFile *file)
     g_array_unref(file->lines);
     g_array_unref(file->samples);
     g_array_unref(file->values);
+    g_array_unref(file->comments);
     mp_memo_clear(&file->sample_fields);
     g_free(file);
 }

@@ -42,7 +42,8 @@ typedef struct {
     MpMemo sample_fields; /* like samples: the well-formed fields of each, but for its values */
     GArray *values;       /* gint64 */
     MpMessage period_type;
-    guint64 period, default_type, drop_frames, keep_frames;
+    GArray *comments; /* guint64: indices of strings */
+    guint64 time, duration, period, default_type, drop_frames, keep_frames;
     guint64 end; /* the offset at which the scan stopped */
 } MpPprofFile;
 

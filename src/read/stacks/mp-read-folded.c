@@ -208,16 +208,35 @@ static gsize common_prefix(MpText a, MpText b)
     return len;
 }
 
-/* Keeps the steps that @stack shares with the previous one. Returns the last of them. */
+/*
+ * Keeps the steps that @stack shares with the previous one, and returns the last of them. The byte
+ * after a semicolon has to be shared too, since it decides whether that ends a frame.
+ */
 static Step keep_shared_steps(Folded *folded, MpText stack)
 {
     gsize shared = common_prefix(stack, (MpText){ folded->previous->str, folded->previous->len });
 
-    while (folded->n_steps > 0 && folded->steps[folded->n_steps - 1].end > shared)
+    while (folded->n_steps > 0 && folded->steps[folded->n_steps - 1].end >= shared)
         folded->n_steps--;
     g_string_truncate(folded->previous, shared);
     g_string_append_len(folded->previous, stack.data + shared, (gssize)(stack.len - shared));
     return folded->n_steps > 0 ? folded->steps[folded->n_steps - 1] : (Step){ 0, folded->root };
+}
+
+/* The semicolon in a Rust array type, as in "hash<[u8; 32]>", does not end a frame. */
+static MpText take_frame(MpText *rest)
+{
+    MpText frame = mp_text_take_field(rest, ';');
+    gssize open_brackets = 0;
+
+    for (gsize counted = 0; rest->len > 0 && rest->data[0] == ' ';) {
+        for (; counted < frame.len; counted++)
+            open_brackets += (frame.data[counted] == '[') - (frame.data[counted] == ']');
+        if (open_brackets <= 0)
+            break;
+        frame.len += 1 + mp_text_take_field(rest, ';').len;
+    }
+    return frame;
 }
 
 static MpFunctionId find_function(Folded *folded, MpText frame)
@@ -239,7 +258,7 @@ static gboolean place_stack(Folded *folded, MpText stack, GError **error)
     if (mp_text_has_nul(rest) || memchr(rest.data, '\r', rest.len) != NULL)
         return mp_fail_expected(error, at, "frames without NUL or CR bytes", rest);
     while (rest.len > 0) {
-        MpText frame = mp_text_take_field(&rest, ';');
+        MpText frame = take_frame(&rest);
 
         if (frame.len == 0)
             continue;
@@ -260,7 +279,15 @@ static gboolean place_stack(Folded *folded, MpText stack, GError **error)
 static gboolean read_line(Folded *folded, MpText line, GError **error)
 {
     Weight weight, before = { 0 };
+    MpText mark = line;
+    MpKind kind;
 
+    /* mprofc's own first line, for costs that are not samples. */
+    if (mp_text_take_prefix(&mark, "[mprofc];") && mp_text_take_suffix(&mark, " 0") &&
+        mp_kind_parse(mark, &kind)) {
+        folded->count->kind = kind;
+        return TRUE;
+    }
     if (!take_weight(folded, &line, &weight, error) ||
         (folded->before != NULL && !take_weight(folded, &line, &before, error)) ||
         !place_stack(folded, line, error))
@@ -318,6 +345,8 @@ static gboolean read_folded(MpReading *reading, GError **error)
     mp_sample_builder_clear(&folded.builder);
     mp_memo_clear(&folded.frames);
     mp_reading_warn_if_cut(reading);
+    folded.count->kind_is_guessed =
+        folded.count->kind == MP_KIND_SAMPLED && folded.count->unit.decimals > 0;
     if (!mp_metric_has(folded.count, MP_COLUMN_NODE))
         mp_warn(profile->warnings, MP_WARNING_NO_COST,
                 "no stack has any weight; the run may have ended before the first sample");

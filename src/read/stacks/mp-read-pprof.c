@@ -20,7 +20,7 @@ typedef struct {
     MpReading *reading;
     MpProfile *profile;
     const MpPprofFile *file;
-    gint64 *factors;    /* by metric: from the file's unit to the base unit */
+    MpPprofType *types;
     Resolved *resolved; /* by function record */
     Span *spans;        /* by location */
     GArray *frames;     /* MpFrame */
@@ -28,7 +28,6 @@ typedef struct {
     MpNodeId plain_root;
     MpSampleBuilder sample;
     GArray *labels; /* MpLabel */
-    gboolean has_negatives;
 } Pprof;
 
 static gboolean fail_dangling(const Pprof *pprof, const char *what, guint64 id, guint64 offset,
@@ -103,7 +102,8 @@ static gboolean add_unknown_frame(Pprof *pprof, const MpMessage *location, GErro
 }
 
 /* A frame that is damaged is left in its place, without a name. */
-static gboolean add_frame(Pprof *pprof, const MpMessage *location, MpPprofLine line, GError **error)
+static gboolean add_frame(Pprof *pprof, const MpMessage *location, MpPprofLine line,
+                          gboolean is_inlined, GError **error)
 {
     MpProfile *profile = pprof->profile;
     MpFrame frame = { MP_NONE, MP_NONE };
@@ -112,6 +112,7 @@ static gboolean add_frame(Pprof *pprof, const MpMessage *location, MpPprofLine l
         add_unknown_frame(pprof, location, NULL);
         return FALSE;
     }
+    profile->functions[frame.function].inlined |= is_inlined;
     if (pprof->reading->options->needs_lines && line.number > 0 && line.number <= G_MAXUINT32)
         frame.line = mp_profile_line(profile, frame.function,
                                      profile->functions[frame.function].file, (guint32)line.number);
@@ -125,16 +126,19 @@ static gboolean resolve_locations(Pprof *pprof, GError **error)
 
     for (guint32 i = 0; i < file->locations.messages->len; i++) {
         const MpMessage *location = mp_pprof_message(file->locations.messages, i);
+        guint32 n_frames = MAX(location->n_lines, 1);
+        guint32 skipped = pprof->reading->options->inlining == MP_INLINE_FOLD ? n_frames - 1 : 0;
 
-        pprof->spans[i] = (Span){ .first = pprof->frames->len, .count = MAX(location->n_lines, 1) };
-        for (guint32 k = 0; k < pprof->spans[i].count; k++) {
+        /* All lines but the last were inlined. */
+        pprof->spans[i] = (Span){ .first = pprof->frames->len, .count = n_frames - skipped };
+        for (guint32 k = skipped; k < n_frames; k++) {
             GError *damage = NULL;
             gboolean added =
                 location->n_lines == 0
                     ? add_unknown_frame(pprof, location, &damage)
                     : add_frame(pprof, location,
                                 g_array_index(file->lines, MpPprofLine, location->first_line + k),
-                                &damage);
+                                k + 1 < n_frames, &damage);
 
             if (!added && !mp_reading_skip(pprof->reading, damage, error))
                 return FALSE;
@@ -199,24 +203,37 @@ static gboolean push_locations(Pprof *pprof, MpField field, guint64 offset, GErr
                       "expected a sample's locations, found bytes that are not integers");
 }
 
+/* A key has the unit that it first had. A number in any other unit becomes text, with its unit. */
+static const char *number_label(MpProfile *profile, MpText key, gint64 number, MpText unit)
+{
+    if (mp_profile_label_unit(profile, key) == NULL)
+        mp_profile_set_label_unit(profile, key, unit);
+
+    gboolean is_usual = mp_text_equal(unit, mp_text(mp_profile_label_unit(profile, key)->value));
+    g_autofree char *text =
+        g_strdup_printf("%" G_GINT64_FORMAT " %s", number, is_usual ? "" : unit.data);
+    return mp_profile_string(profile, mp_text_trim(mp_text(text)));
+}
+
 static gboolean add_label(Pprof *pprof, MpField field, guint64 offset, GError **error)
 {
-    MpNumberText room;
     MpMessage message;
-    MpText key, value;
+    MpText key, value, unit;
 
     if (!mp_field_to_message(&field, &message)) {
         return mp_fail_at(error, MP_ERROR_MALFORMED, mp_pprof_position(pprof->file, offset),
                           "expected a label, found bytes that do not decode as one");
     }
     if (!mp_pprof_string(pprof->file, message.at[MP_PPROF_LABEL_KEY], offset, &key, error) ||
-        !mp_pprof_string(pprof->file, message.at[MP_PPROF_LABEL_TEXT], offset, &value, error))
+        !mp_pprof_string(pprof->file, message.at[MP_PPROF_LABEL_TEXT], offset, &value, error) ||
+        !mp_pprof_string(pprof->file, message.at[MP_PPROF_LABEL_UNIT], offset, &unit, error))
         return FALSE;
-    if (message.at[MP_PPROF_LABEL_TEXT] == 0 && message.at[MP_PPROF_LABEL_NUMBER] != 0)
-        value = mp_format_integer(&room, (gint64)message.at[MP_PPROF_LABEL_NUMBER]);
 
+    gint64 number = (gint64)message.at[MP_PPROF_LABEL_NUMBER];
+    gboolean is_number = value.len == 0 && key.len > 0 && (number != 0 || unit.len > 0);
     MpLabel label = { mp_profile_string(pprof->profile, key),
-                      mp_profile_string(pprof->profile, value) };
+                      is_number ? number_label(pprof->profile, key, number, unit)
+                                : mp_profile_string(pprof->profile, value) };
     if (label.key != NULL)
         g_array_append_val(pprof->labels, label);
     return TRUE;
@@ -234,16 +251,10 @@ static gboolean place_sample(Pprof *pprof, const MpPprofSample *sample, GError *
         labels->len == 0
             ? pprof->plain_root
             : mp_stacks_root(&profile->stacks, &g_array_index(labels, MpLabel, 0), labels->len));
-    for (guint32 i = 0; i < sample->n_values; i++) {
-        gint64 cost = g_array_index(pprof->file->values, gint64, sample->first_value + i);
-
-        pprof->has_negatives |= cost < 0;
-        mp_profile_metric(profile, i)->samples += cost != 0 ? sample->count : 0;
-        if (__builtin_mul_overflow(cost, pprof->factors[i], &cost) ||
-            !mp_sample_add_cost(&pprof->sample, mp_profile_metric(profile, i), cost))
-            return mp_fail_overflow(error, mp_pprof_position(pprof->file, sample->offset));
-    }
-    return TRUE;
+    return mp_pprof_add_values(&pprof->sample, pprof->types,
+                               &g_array_index(pprof->file->values, gint64, sample->first_value),
+                               sample->count) ||
+           mp_fail_overflow(error, mp_pprof_position(pprof->file, sample->offset));
 }
 
 static gboolean add_sample(Pprof *pprof, guint32 index, GError **error)
@@ -281,7 +292,7 @@ static gboolean add_samples(Pprof *pprof, GError **error)
     return TRUE;
 }
 
-static void add_warnings(const Pprof *pprof)
+static void warn_of_unknown_frames(const Pprof *pprof)
 {
     GPtrArray *warnings = pprof->profile->warnings;
     const char *path = pprof->reading->input->path;
@@ -294,10 +305,6 @@ static void add_warnings(const Pprof *pprof)
         mp_warn(warnings, "unknown-frames",
                 "%s: %u of %u locations have no symbol; add them with `pprof -proto PROGRAM FILE`",
                 path, unknown, locations->len);
-    if (pprof->has_negatives)
-        mp_warn(warnings, "negative-costs",
-                "some costs are negative, as in a difference of two profiles; shares are of their "
-                "signed sum, where pprof's are of their absolute values");
 }
 
 static gboolean read_pprof(MpReading *reading, GError **error)
@@ -307,7 +314,7 @@ static gboolean read_pprof(MpReading *reading, GError **error)
         return FALSE;
 
     MpProfile *profile = reading->profile;
-    g_autofree gint64 *factors = MP_NEW_ARRAY(gint64, file->types->len);
+    g_autofree MpPprofType *types = MP_NEW_ARRAY(MpPprofType, file->types->len);
     g_autofree Resolved *resolved = MP_NEW_ARRAY(Resolved, file->functions.messages->len);
     g_autofree Span *spans = MP_NEW_ARRAY(Span, file->locations.messages->len);
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(MpFrame));
@@ -315,7 +322,7 @@ static gboolean read_pprof(MpReading *reading, GError **error)
     Pprof pprof = { .reading = reading,
                     .profile = profile,
                     .file = file,
-                    .factors = factors,
+                    .types = types,
                     .resolved = resolved,
                     .spans = spans,
                     .frames = frames,
@@ -324,18 +331,22 @@ static gboolean read_pprof(MpReading *reading, GError **error)
                     .labels = labels };
 
     profile->source = mp_profile_string(profile, mp_text("pprof profile"));
+    if (file->time > 0 && file->time <= G_MAXINT64 && file->duration <= G_MAXINT64 - file->time)
+        profile->origin =
+            (MpOrigin){ MP_CLOCK_WALL, (gint64)file->time, (gint64)(file->time + file->duration) };
     mp_profile_reserve_functions(profile, file->functions.messages->len);
 
-    gboolean done = mp_pprof_add_metrics(reading, file, factors, error) &&
+    gboolean done = mp_pprof_add_metrics(reading, file, types, error) &&
                     resolve_locations(&pprof, error) && mark_dropped(&pprof, error) &&
                     add_samples(&pprof, error);
     if (done) {
-        mp_pprof_finish_metrics(reading);
-        add_warnings(&pprof);
+        mp_pprof_finish_metrics(reading, types);
+        warn_of_unknown_frames(&pprof);
     }
     g_free(pprof.dropped);
     mp_sample_builder_clear(&pprof.sample);
     return done;
 }
 
-const MpReader mp_pprof_reader = { "pprof", mp_pprof_recognise, read_pprof };
+const MpReader mp_pprof_reader = { "pprof", mp_pprof_recognise, read_pprof,
+                                   .supports = MP_SUPPORTS_INLINE | MP_SUPPORTS_NO_INLINE };
