@@ -12,6 +12,9 @@ gboolean mp_text_is_plain(MpText text)
     guint64 tops = 0;
     guint64 word;
 
+    if (text.len > 0 &&
+        (strchr(": ", text.data[0]) != NULL || memchr(text.data, '#', text.len) != NULL))
+        return FALSE;
     if (text.len < sizeof word) {
         for (gsize i = 0; i < text.len; i++)
             tops |= !is_plain(text.data[i]);
@@ -96,17 +99,54 @@ static gsize append_unusual(GString *out, MpText text, MpEscape how)
     return len;
 }
 
+/* The index of the "::" that would start a line after blanks of any script, or else the length. */
+static gsize find_leading_colons(MpText text)
+{
+    for (MpText rest = text; rest.len > 0;
+         rest = mp_text_skip(rest, (gsize)g_utf8_skip[(guchar)rest.data[0]])) {
+        if (mp_text_has_prefix(rest, "::"))
+            return text.len - rest.len;
+
+        gunichar c = g_utf8_get_char_validated(rest.data, (gssize)rest.len);
+        if (c > 0x10ffff || !g_unichar_isspace(c))
+            break;
+    }
+    return text.len;
+}
+
+static gboolean opens_command(MpText text, gsize i)
+{
+    return text.data[i] == '[' && i >= 2 && text.data[i - 1] == '#' && text.data[i - 2] == '#';
+}
+
+static void append_command_character(GString *out, char c, MpEscape how)
+{
+    if (how == MP_ESCAPE_XML || how == MP_ESCAPE_DOT)
+        g_string_append_printf(out, "&#%d;", c);
+    else if (how == MP_ESCAPE_MARKDOWN)
+        g_string_append_printf(out, "\\%c", c);
+    else
+        g_string_append_printf(out, how == MP_ESCAPE_JSON ? "\\u%04x" : "\\x%02x", c);
+}
+
 static void append_escaped(GString *out, MpText text, MpEscape how)
 {
+    gboolean may_start_line =
+        how == MP_ESCAPE_TERMINAL || how == MP_ESCAPE_MARKDOWN || how == MP_ESCAPE_XML;
+    gsize colons = may_start_line ? find_leading_colons(text) : text.len;
+
     for (gsize i = 0; i < text.len;) {
         gsize start = i;
 
-        while (i < text.len && is_plain(text.data[i]) && !is_special(text.data[i], how))
+        while (i < text.len && is_plain(text.data[i]) && !is_special(text.data[i], how) &&
+               i != colons && !opens_command(text, i))
             i++;
         g_string_append_len(out, text.data + start, (gssize)(i - start));
         if (i == text.len)
             break;
-        if (is_plain(text.data[i]))
+        if (i == colons || opens_command(text, i))
+            append_command_character(out, text.data[i++], how);
+        else if (is_plain(text.data[i]))
             append_special(out, text, i++, how);
         else
             i += append_unusual(out, mp_text_skip(text, i), how);
@@ -117,7 +157,7 @@ static void append_csv_cell(GString *out, MpText text)
 {
     MpText content = mp_text_trim_start(text);
     gboolean formula = content.len > 0 && strchr("=+-@", content.data[0]) != NULL;
-    gboolean quoted = FALSE;
+    gboolean quoted = find_leading_colons(text) < text.len;
 
     for (gsize i = 0; i < text.len; i++)
         quoted |= text.data[i] == ',' || text.data[i] == '"' || text.data[i] == ';';

@@ -4,10 +4,15 @@
 
 /*
  * Except in JSON and FIELD, control characters, direction overrides and bytes that are not UTF-8
- * are first written as escapes, as `\x1b` or `\u202e`.
+ * are first written as escapes, such as `\x1b` or `\u202e`.
+ *
+ * No text can become a command to GitHub Actions, which obeys a line of a job's output that holds
+ * "##[" or starts with "::". The bracket is always escaped, and so are colons that may start a
+ * line.
  */
 typedef enum {
     MP_ESCAPE_TERMINAL,
+    MP_ESCAPE_MIDLINE,  /* as TERMINAL, for text that never starts a line */
     MP_ESCAPE_JSON,     /* inside quotes; also safe inside an HTML <script> */
     MP_ESCAPE_CSV,      /* a whole cell: quoted if need be, and never a formula */
     MP_ESCAPE_MARKDOWN, /* running text or a table cell */
@@ -25,7 +30,7 @@ char *mp_escaped(const char *text, MpEscape how);
 /* Undoes MP_ESCAPE_FIELD into @out. Fails on a backslash that starts no escape. */
 gboolean mp_unescape_field(GString *out, MpText text);
 
-/* Whether @text is printable ASCII, which a terminal shows as it is, a column to a byte. */
+/* TRUE only if @text is printable ASCII, a column to a byte, and needs no escape for a terminal. */
 gboolean mp_text_is_plain(MpText text);
 
 /* The terminal columns that @text takes. It must be valid UTF-8, as escaped text is. */

@@ -16,6 +16,15 @@ typedef struct {
     gint64 iterations;
 } Options;
 
+/* What is written. A saved profile keeps the profiler's overhead in, and other formats do not. */
+typedef struct {
+    const Options *options;
+    char *title;
+    MpProfile *read;
+    MpProfile *filtered[2]; /* by MpWriter.lossless; NULL where it would equal @read */
+    GPtrArray *warnings;    /* of all outputs */
+} Job;
+
 static const char USAGE[] =
     "Usage: mprofc [OPTION...] [RUN...]           report; several runs are summed\n"
     "       mprofc diff  [OPTION...] BASE NEW     show what changed\n"
@@ -23,7 +32,7 @@ static const char USAGE[] =
     "       mprofc mprof [OPTION...] [FILE...]    work like Mercury's mprof\n"
     "       mprofc gprof [OPTION...] [EXE [GMON...]]  work like GNU gprof\n"
     "\n"
-    "Read a profile, find its cycles, and print a flat profile and a call graph.\n"
+    "Read a profile, find its cycles, and show where the cost lies.\n"
     "A RUN is a file, a folder, or - for standard input; the format is recognised\n"
     "by content. With no RUN, read Prof.*, prog.prof, gmon.out or perf.data.\n";
 
@@ -32,6 +41,8 @@ static const char CLOSING[] = "Each subcommand has its own --help. The manual is
 #define FIELD(name) offsetof(Options, name)
 
 static const MpOption LISTING_OPTIONS[] = {
+    { "all", 0, NULL, mp_option_set, FIELD(report.all),
+      "the whole flat profile, call graph and latencies" },
     { "flat", 0, NULL, mp_option_set, FIELD(report.flat), "each function's own cost" },
     { "call-graph", 'c', NULL, mp_option_set, FIELD(report.call_graph),
       "each function with its callers and callees" },
@@ -41,6 +52,7 @@ static const MpOption LISTING_OPTIONS[] = {
     { "inverted", 0, NULL, mp_option_set, FIELD(report.inverted),
       "a call tree, from the bottom up" },
     { "latency", 0, NULL, mp_option_set, FIELD(report.latency), "how long calls took" },
+    { "lines", 0, NULL, mp_option_set, FIELD(report.lines), "the hottest source lines" },
     { "annotate", 0, "RE", mp_option_append, FIELD(report.annotate),
       "the source of matching functions, with costs" },
     { "source-dir", 0, "DIR", mp_option_append, FIELD(report.source_dirs),
@@ -56,6 +68,8 @@ static const MpOption ROW_OPTIONS[] = {
     { "sort", 0, "KEY", mp_option_sort, FIELD(report.sort), "self, inclusive, calls or name" },
     { "bounds", 0, NULL, mp_option_set, FIELD(report.bounds),
       "add the bounds of estimates, and sampling error" },
+    { "full-names", 0, NULL, mp_option_set, FIELD(report.full_names),
+      "show C++, Rust and Java names in full" },
     { "no-demangle", 0, NULL, mp_option_set, FIELD(report.no_demangle),
       "show symbols as they are" },
     { 0 },
@@ -71,8 +85,8 @@ static const MpOption OUTPUT_OPTIONS[] = {
     { "format", 'f', "NAME", mp_option_string, FIELD(destination.format),
       "text, mprof, gprof, json, csv, markdown, prof,\n"
       "callgrind, pprof, folded, dot, svg or html" },
-    { "output", 'o', "FILE", mp_option_string, FIELD(destination.path),
-      "write to FILE; its extension picks the format" },
+    { "output", 'o', "FILE", mp_option_append, FIELD(destination.paths),
+      "write to FILE; its extension picks the format;\nmay be repeated" },
     { "no-pager", 0, NULL, mp_option_set, FIELD(destination.no_pager), "do not start a pager" },
     { 0 },
 };
@@ -80,6 +94,7 @@ static const MpOption OUTPUT_OPTIONS[] = {
 static void clear_options(Options *options)
 {
     mp_transform_options_clear(&options->transform);
+    g_clear_pointer(&options->destination.paths, g_ptr_array_unref);
     g_clear_pointer(&options->report.callers, g_ptr_array_unref);
     g_clear_pointer(&options->report.annotate, g_ptr_array_unref);
     g_clear_pointer(&options->report.source_dirs, g_ptr_array_unref);
@@ -87,21 +102,26 @@ static void clear_options(Options *options)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, clear_options)
 
-static void settle_options(Options *options, const MpWriter *writer)
+static void clear_job(Job *job)
 {
-    MpReportOptions *report = &options->report;
+    g_free(job->title);
+    g_clear_pointer(&job->read, mp_profile_free);
+    for (gsize i = 0; i < G_N_ELEMENTS(job->filtered); i++)
+        g_clear_pointer(&job->filtered[i], mp_profile_free);
+    g_ptr_array_unref(job->warnings);
+}
 
-    report->tree |= report->inverted;
-    report->flat_only =
-        writer->has_listings && report->flat && !report->call_graph && report->callers == NULL;
-    options->read.metric = options->report.metric;
-    options->read.needs_lines = writer->needs_lines || options->report.annotate != NULL;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, clear_job)
+
+static void settle_options(Options *options, const GArray *outputs)
+{
+    options->report.tree |= options->report.inverted;
     options->transform.no_demangle = options->report.no_demangle;
-    options->transform.keeps_overhead = writer == &mp_prof_writer;
-    if (writer->saves) {
-        options->report.top = 0;
-        options->report.threshold = (MpAmount){ 0 };
-    }
+    options->read.metric = options->report.metric;
+    options->read.needs_lines = options->report.lines || options->report.annotate != NULL ||
+                                g_strcmp0(options->transform.group_by, "file") == 0;
+    for (guint i = 0; i < outputs->len; i++)
+        options->read.needs_lines |= g_array_index(outputs, MpDestination, i).writer->needs_lines;
 }
 
 static MpProfile *load(const GPtrArray *runs, Options *options, GError **error)
@@ -117,37 +137,78 @@ static MpProfile *load(const GPtrArray *runs, Options *options, GError **error)
     /* A saved profile opens on the metric that it was saved for. */
     g_ptr_array_find(profile->metrics, mp_profile_find_metric(profile, options->report.metric),
                      &profile->default_metric);
-    return mp_transform(profile, &options->transform, error) ? g_steal_pointer(&profile) : NULL;
+    return g_steal_pointer(&profile);
+}
+
+static gboolean filter(Job *job, const GArray *outputs, GError **error)
+{
+    MpTransformOptions transform = job->options->transform;
+    gboolean needs_read = FALSE;
+
+    for (guint i = 0; i < outputs->len; i++) {
+        transform.keeps_overhead = g_array_index(outputs, MpDestination, i).writer->lossless;
+
+        MpProfile **filtered = &job->filtered[transform.keeps_overhead];
+        if (*filtered == NULL && !mp_transform_new(job->read, &transform, filtered, error))
+            return FALSE;
+        needs_read |= *filtered == NULL;
+    }
+    if (!needs_read)
+        g_clear_pointer(&job->read, mp_profile_free);
+    return TRUE;
+}
+
+static const MpProfile *profile_for(const Job *job, gboolean lossless)
+{
+    return job->filtered[lossless] != NULL ? job->filtered[lossless] : job->read;
+}
+
+/* Each output gets a report of its own, so that it is the same as if it were the only one. */
+static gboolean write_report(const MpWriter *writer, MpOutput *out, gpointer data, GError **error)
+{
+    const Job *job = data;
+    MpReportOptions options = job->options->report;
+
+    options.flat_only = writer->has_listings && options.flat && !options.all &&
+                        !options.call_graph && options.callers == NULL;
+    if (writer->saves) {
+        options.top = 0;
+        options.threshold = (MpAmount){ 0 };
+    }
+
+    g_autoptr(MpReport) report =
+        mp_report_new(profile_for(job, writer->lossless), job->title, &options, error);
+    if (report == NULL || !writer->write(report, out, error))
+        return FALSE;
+    mp_warnings_extend(job->warnings, report->warnings);
+    return TRUE;
 }
 
 static gboolean report_on(char *const *paths, gsize count, Options *options, GError **error)
 {
-    const MpDestinationOptions *destination = &options->destination;
-    const MpWriter *writer = mp_writer_find(MP_WRITE_REPORT, destination->format, destination->path,
-                                            &mp_text_writer, error);
-    if (writer == NULL || !mp_destination_spares(destination, options->read.symbols, error))
+    g_autoptr(GArray) outputs =
+        mp_destinations_new(&options->destination, MP_WRITE_REPORT, &mp_text_writer, error);
+    if (outputs == NULL)
         return FALSE;
 
-    settle_options(options, writer);
+    settle_options(options, outputs);
 
     g_autoptr(GPtrArray) runs = mp_runs_find(paths, count, &options->read, error);
-    if (runs == NULL || !mp_destination_check(destination, writer, runs, error))
+    if (runs == NULL || !mp_destinations_check(outputs, runs, &options->read, NULL, error))
         return FALSE;
 
-    g_autoptr(MpProfile) profile = load(runs, options, error);
-    if (profile == NULL)
-        return FALSE;
-
-    g_autofree char *title = mp_runs_title(runs);
-    g_autoptr(MpReport) report = mp_report_new(profile, title, &options->report, error);
-    return report != NULL && mp_destination_write_report(destination, writer, report, error);
+    g_auto(Job) job = { options, mp_runs_title(runs), load(runs, options, error),
+                        .warnings = mp_warnings_new() };
+    return job.read != NULL && filter(&job, outputs, error) &&
+           mp_destinations_check(outputs, runs, &options->read, profile_for(&job, TRUE), error) &&
+           mp_destinations_emit(outputs, job.warnings, write_report, &job, error);
 }
 
 int mp_command_report(int argc, char **argv, GError **error)
 {
     g_auto(Options) options = { 0 };
     const MpOptionGroup groups[] = {
-        { "Listings (with none, all that the input has data for)", LISTING_OPTIONS, &options },
+        { "Listings (with none, an overview)", LISTING_OPTIONS, &options },
         { "Rows", ROW_OPTIONS, &options },
         { "Filters", mp_transform_options, &options.transform },
         { "Input", mp_read_options, &options.read },

@@ -27,12 +27,12 @@ static void add_arc(MpReport *report, MpFunctionId function, guint32 index)
             first.of_calls =
                 cycle != 0 ? analysis->cycles[cycle - 1].calls : analysis->calls[arc.callee];
         report->places[function] = g_array_append_val(report->neighbours, first)->len;
-        mp_prefetch(mp_report_name(report, function));
     }
 
     MpNeighbour *neighbour =
         &g_array_index(report->neighbours, MpNeighbour, report->places[function] - 1);
-    neighbour->cost += mp_analysis_arc_cost(analysis, index);
+    neighbour->cost += neighbour->inner ? mp_analysis_inner_arc_cost(analysis, index)
+                                        : mp_analysis_arc_cost(analysis, index);
     neighbour->calls = analysis->profile->counts_calls ? neighbour->calls + arc.calls : MP_UNKNOWN;
 }
 
@@ -71,9 +71,9 @@ static int compare_neighbours(gconstpointer first, gconstpointer second)
 
     if (a->hidden != b->hidden)
         return a->hidden ? 1 : -1;
-    if (a->inner != b->inner)
-        return a->inner ? 1 : -1;
-    if (a->key != b->key)
+    if (isnan(a->key) != isnan(b->key))
+        return isnan(a->key) ? 1 : -1;
+    if (!isnan(a->key) && a->key != b->key)
         return a->key > b->key ? -1 : 1;
     if (a->calls != b->calls)
         return a->calls > b->calls ? -1 : 1;
@@ -92,23 +92,32 @@ MpNeighbours mp_report_neighbours(MpReport *report, const MpQuery *query, MpEntr
         add_cycle(report, &report->analysis->cycles[entry.cycle], relation);
 
     MpNeighbour *items = (MpNeighbour *)(void *)found->data;
-    MpNeighbours result = { .items = items, .count = found->len };
+    MpNeighbours result = { .items = items, .count = found->len, .hidden_cost = NAN };
     for (guint i = 0; i < found->len; i++) {
         MpNeighbour *item = &items[i];
-        /* An arc within a cycle carries nothing, so it goes by the function at its other end. */
-        MpCost weight =
-            item->inner ? mp_analysis_inclusive(report->analysis, item->function) : item->cost;
+        /* An arc of unknown cost is weighed by the function at its other end. */
+        MpCost weight = isnan(item->cost) ? mp_analysis_inclusive(report->analysis, item->function)
+                                          : item->cost;
 
         report->places[item->function] = 0;
-        item->key = fabs(mp_cost_sort_key(item->cost));
+        item->key = isnan(item->cost) ? NAN : fabs(mp_cost_sort_key(item->cost));
         item->number = report->numbering.of_function[item->function];
         item->hidden = !mp_query_passes(query, weight);
         result.shown += !item->hidden && (query->top == 0 || result.shown < query->top);
     }
     if (found->len > 1)
         g_array_sort(found, compare_neighbours);
-    for (guint i = result.shown; i < found->len; i++)
-        result.hidden_cost += items[i].cost;
+    for (guint i = result.shown; i < found->len; i++) {
+        if (!isnan(items[i].cost))
+            result.hidden_cost =
+                items[i].cost + (isnan(result.hidden_cost) ? 0 : result.hidden_cost);
+    }
+
+    /* Under recursion, calls overlap, and their sum means nothing. */
+    if (entry.function != MP_NONE &&
+        mp_cost_sort_key(result.hidden_cost) >
+            mp_cost_sort_key(mp_analysis_component_cost(report->analysis, entry.function)))
+        result.hidden_cost = NAN;
     return result;
 }
 

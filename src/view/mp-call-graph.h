@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     MpFunctionId function;
     gboolean inner; /* the arc stays within a cycle */
-    MpCost cost;
+    MpCost cost;    /* NaN for an inner arc that was not measured */
     gint64 calls;
     gint64 of_calls; /* all the calls that share the callee's cost; 0 for none */
 
@@ -33,7 +33,7 @@ typedef struct {
     const MpNeighbour *items; /* hottest first */
     guint count;
     guint shown;        /* how many of the first pass the query's top and threshold */
-    MpCost hidden_cost; /* of the others */
+    MpCost hidden_cost; /* of the others; NaN if that is not known */
 } MpNeighbours;
 
 /* Returns: (transfer none): valid until the next call. Does not use the query's sort. */

@@ -20,18 +20,21 @@ const MpFieldInfo mp_fields[MP_N_FIELDS] = {
     [MP_FIELD_OBJECT] = { NULL, "object", MP_TYPE_TEXT },
     [MP_FIELD_CATEGORY] = { NULL, "category", MP_TYPE_TEXT },
     [MP_FIELD_IS_ESTIMATE] = { NULL, "inclusive_is_estimate", MP_TYPE_FLAG },
+    [MP_FIELD_SHORT_NAME] = { NULL, "short_name", MP_TYPE_TEXT },
+    [MP_FIELD_INLINED] = { NULL, "inlined", MP_TYPE_FLAG },
 };
 
 const char *mp_field_text(const MpReport *report, MpField field, MpFunctionId id)
 {
     const MpFunction *function = &report->profile->functions[id];
 
-    return field == MP_FIELD_NAME      ? mp_report_name(report, id)
-           : field == MP_FIELD_SYMBOL  ? function->symbol
-           : field == MP_FIELD_VARIANT ? function->variant
-           : field == MP_FIELD_FILE    ? function->file
-           : field == MP_FIELD_OBJECT  ? function->object
-                                       : function->category;
+    return field == MP_FIELD_NAME         ? mp_report_name(report, id)
+           : field == MP_FIELD_SHORT_NAME ? mp_names_short(report->names, id)
+           : field == MP_FIELD_SYMBOL     ? function->symbol
+           : field == MP_FIELD_VARIANT    ? function->variant
+           : field == MP_FIELD_FILE       ? function->file
+           : field == MP_FIELD_OBJECT     ? function->object
+                                          : function->category;
 }
 
 MpCost mp_field_number(const MpReport *report, const MpBounds *bounds, MpField field,
@@ -44,9 +47,7 @@ MpCost mp_field_number(const MpReport *report, const MpBounds *bounds, MpField f
     case MP_FIELD_SELF_PERCENT:
         return mp_report_percent(report, self);
     case MP_FIELD_SELF_ERROR:
-        return report->samples != MP_UNKNOWN
-                   ? mp_sampling_error(self, report->metric->total, report->samples)
-                   : NAN;
+        return report->self_errors != NULL ? report->self_errors[id] : NAN;
     case MP_FIELD_INCLUSIVE:
         return mp_analysis_inclusive(analysis, id);
     case MP_FIELD_INCLUSIVE_MIN:
@@ -63,6 +64,8 @@ MpCost mp_field_number(const MpReport *report, const MpBounds *bounds, MpField f
         return analysis->cycle_of[id] != 0 ? (MpCost)analysis->cycle_of[id] : NAN;
     case MP_FIELD_IS_ESTIMATE:
         return bounds->is_estimate[id] != 0;
+    case MP_FIELD_INLINED:
+        return report->profile->functions[id].inlined != 0;
     default:
         return self;
     }

@@ -21,6 +21,8 @@ typedef enum {
     MP_FIELD_OBJECT,
     MP_FIELD_CATEGORY,
     MP_FIELD_IS_ESTIMATE,
+    MP_FIELD_SHORT_NAME,
+    MP_FIELD_INLINED,
     MP_N_FIELDS
 } MpField;
 

@@ -52,7 +52,7 @@ MpReport *mp_report_new(const MpProfile *profile, const char *title, const MpRep
                           .analysis = analysis,
                           .names = mp_names_new(profile, analysis->active, !options->no_demangle),
                           .query = { options->top, threshold, options->sort, options->inverted,
-                                     options->bounds },
+                                     options->bounds, .full_names = options->full_names },
                           .samples = mp_profile_samples(profile, metric),
                           .neighbours = g_array_new(FALSE, FALSE, sizeof(MpNeighbour)),
                           .warnings = mp_warnings_new() };
@@ -77,6 +77,7 @@ void mp_report_free(MpReport *report)
     g_clear_pointer(&report->callers, mp_callers_free);
     g_array_unref(report->neighbours);
     g_free(report->places);
+    g_free(report->self_errors);
     g_free(report->numbering.of_function);
     g_free(report->numbering.of_cycle);
     g_ptr_array_unref(report->warnings);
@@ -90,7 +91,7 @@ gboolean mp_report_has_chosen_listings(const MpReport *report)
     const MpReportOptions *options = report->options;
 
     return options->flat || options->call_graph || options->latency || options->tree ||
-           options->callers != NULL || options->annotate != NULL;
+           options->lines || options->callers != NULL || options->annotate != NULL;
 }
 
 double mp_report_percent(const MpReport *report, MpCost cost)
@@ -123,6 +124,11 @@ static const char *identity_key(guint32 id, guint index, gconstpointer data)
 static const char *name_key(guint32 id, guint index G_GNUC_UNUSED, gconstpointer report)
 {
     return mp_report_name(report, id);
+}
+
+static const char *short_name_key(guint32 id, guint index G_GNUC_UNUSED, gconstpointer report)
+{
+    return mp_names_short(((const MpReport *)report)->names, id);
 }
 
 /* With a small @top, the best so far are sorted with one batch at a time, to save memory. */
@@ -159,6 +165,8 @@ MpSelection *mp_report_select(MpReport *report, const MpQuery *query, MpSortKey 
     MpSelection *selection = g_new0(MpSelection, 1);
 
     selection->query = *query;
+    if ((query->bounds || query->errors) && report->self_errors == NULL)
+        report->self_errors = mp_analysis_self_errors(analysis);
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
         if (analysis->active[id] && (wanted == NULL || wanted[id])) {
             eligible[id] = query->threshold == 0 ||
@@ -174,7 +182,9 @@ MpSelection *mp_report_select(MpReport *report, const MpQuery *query, MpSortKey 
         selection->left_out_self -= analysis->self[selection->functions[i]];
     if (sort == MP_SORT_NAME)
         mp_sort(selection->functions, selection->count,
-                &(MpOrder){ .n_texts = 1, .text = name_key, .data = report });
+                &(MpOrder){ .n_texts = 1,
+                            .text = query->full_names ? name_key : short_name_key,
+                            .data = report });
     return selection;
 }
 

@@ -21,17 +21,20 @@ typedef struct {
     gint64 top;       /* at most this many; 0 for all */
     MpCost threshold; /* only those that cost at least this */
     MpSortKey sort;
-    gboolean inverted; /* trees start at the leaves */
-    gboolean bounds;   /* with the bounds of estimates, and sampling error */
+    gboolean inverted;   /* trees start at the leaves */
+    gboolean bounds;     /* with the bounds of estimates, and sampling error */
+    gboolean errors;     /* with sampling error, even without @bounds */
+    gboolean full_names; /* MP_SORT_NAME goes by those, and not by short names */
 } MpQuery;
 
 /* What the command line asked for. All zero is the default. */
 typedef struct {
     const char *metric;
     gboolean no_demangle;
+    gboolean full_names;
 
-    /* Listings. With none of these, every one that the input has data for. */
-    gboolean flat, call_graph, latency, tree;
+    /* Listings. With none of these, an overview. */
+    gboolean all, flat, call_graph, latency, tree, lines;
     GPtrArray *callers;  /* patterns: the call-graph entries to list; or NULL */
     GPtrArray *annotate; /* patterns: the functions whose source to list; or NULL */
 
@@ -57,10 +60,11 @@ typedef struct {
     const MpReportOptions *options;
     MpAnalysis *analysis;
     MpNames *names;
-    MpQuery query;             /* the one that @options ask for */
-    guint32 n_active;          /* the functions that belong in a listing */
-    gint64 samples;            /* or MP_UNKNOWN */
-    gboolean has_calls;        /* some function's calls are known */
+    MpQuery query;       /* the one that @options ask for */
+    guint32 n_active;    /* the functions that belong in a listing */
+    gint64 samples;      /* or MP_UNKNOWN */
+    double *self_errors; /* by function, once a query has asked for them; NULL if not sampled */
+    gboolean has_calls;  /* some function's calls are known */
     gboolean tree_is_inferred; /* set when a call tree is made; see MpCallTree */
     GPtrArray *warnings; /* MpWarning: the profile's; writers add their own before they write */
 
@@ -111,10 +115,24 @@ const MpBounds *mp_report_bounds(MpReport *report, const MpSelection *selection)
 /* @cost as a percentage of the total; 0 if that is 0. */
 double mp_report_percent(const MpReport *report, MpCost cost);
 
-/* Returns: (transfer none): the function's name for people, not yet escaped. */
+/* Returns: (transfer none): the function's full name, not yet escaped. */
 static inline const char *mp_report_name(const MpReport *report, MpFunctionId function)
 {
     return mp_names_get(report->names, function);
+}
+
+/* Likewise for its name for people, which is the short one unless they asked for full names. */
+static inline const char *mp_report_display_name(const MpReport *report, MpFunctionId function)
+{
+    return (report->query.full_names ? mp_names_get : mp_names_short)(report->names, function);
+}
+
+/* What follows the last slash of @path. */
+static inline const char *mp_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash != NULL && slash[1] != '\0' ? slash + 1 : path;
 }
 
 static inline gboolean mp_query_passes(const MpQuery *query, MpCost cost)

@@ -31,6 +31,8 @@ gboolean mp_request_prepare(MpRequest *request, MpReport *report, GError **error
             mp_report_select(report, &report->query, MP_SORT_SELF, wanted);
         request->source = mp_source_lines_new(report, selection, options->source_dirs);
     }
+    if (options->lines)
+        request->hot_lines = mp_hot_lines_new(report, &report->query, options->source_dirs);
     if (options->tree)
         request->tree = mp_tree_view_new(report, &report->query);
     if (options->latency && !mp_profile_has_latency(report->profile)) {
@@ -47,6 +49,7 @@ gboolean mp_request_prepare(MpRequest *request, MpReport *report, GError **error
 void mp_request_clear(MpRequest *request)
 {
     g_free(request->callers);
+    g_clear_pointer(&request->hot_lines, g_array_unref);
     g_clear_pointer(&request->tree, g_array_unref);
     g_clear_pointer(&request->source, g_array_unref);
 }

@@ -4,9 +4,10 @@
 
 /* Each is NULL unless its option was given. */
 typedef struct {
-    guint8 *callers; /* by function: --callers matches it */
-    GArray *tree;    /* MpTreeRow */
-    GArray *source;  /* MpAnnotatedLine */
+    guint8 *callers;   /* by function: --callers matches it */
+    GArray *tree;      /* MpTreeRow */
+    GArray *source;    /* MpAnnotatedLine */
+    GArray *hot_lines; /* likewise */
 } MpRequest;
 
 /* @request starts all zero. Fails on a bad pattern. */

@@ -1,11 +1,9 @@
-/* The lines of --annotate: those with cost, and the source around them where it can be found. */
+/* Costs by source line, with the text of the lines where it can be found. */
 #pragma once
 #include "view/mp-report.h"
 
 typedef struct {
-    MpFunctionId function;
-    const char *file; /* or NULL */
-    guint32 number;   /* 0 for cost that is on no known line */
+    MpLine at; /* its number is 0 for cost that is on no known line */
     gint64 self, called;
     char *text; /* without tabs; NULL if the source was not found */
 } MpAnnotatedLine;
@@ -19,3 +17,7 @@ GArray *mp_sort_lines(const MpProfile *profile, const MpFunctionId *functions, g
  */
 GArray *mp_source_lines_new(MpReport *report, const MpSelection *selection,
                             const GPtrArray *folders);
+
+/* Returns: (transfer full): likewise, the lines that @query wants, by self cost, with no context.
+ */
+GArray *mp_hot_lines_new(MpReport *report, const MpQuery *query, const GPtrArray *folders);

@@ -177,6 +177,23 @@ static void open_hottest(View *view)
     }
 }
 
+/* In an inferred tree, a figure is sure only if it is the function's whole, and that was measured.
+ */
+static void mark_estimates(const View *view, MpTreeRow *row)
+{
+    const MpAnalysis *analysis = view->report->analysis;
+    gboolean is_whole =
+        row->cost == analysis->metric->total || (view->query->inverted && row->depth == 0);
+
+    if (row->function != MP_NONE && !view->query->inverted) {
+        is_whole |= analysis->metric->evidence == MP_EVIDENCE_ARCS &&
+                    !mp_bounds_member_is_estimate(analysis, row->function) &&
+                    (MpCost)row->cost == mp_analysis_inclusive(analysis, row->function);
+        row->self_is_estimate = view->tree->inferred && row->self != analysis->self[row->function];
+    }
+    row->is_estimate = view->tree->inferred && !is_whole;
+}
+
 static void add_remainder(const View *view, GArray *rows, guint32 index, guint32 parent_row)
 {
     const Branch *branch = branch_at(view, index);
@@ -189,6 +206,7 @@ static void add_remainder(const View *view, GArray *rows, guint32 index, guint32
 
     for (guint32 i = branch->n_shown; i < branch->n_children; i++)
         row.cost += branch_at(view, branch->first_child + i)->row.cost;
+    mark_estimates(view, &row);
     if (row.left_out > 0)
         g_array_append_val(rows, row);
 }
@@ -208,6 +226,7 @@ static GArray *list_rows(const View *view)
 
             MpTreeRow row = branch_at(view, index)->row;
             row.parent = row_index;
+            mark_estimates(view, &row);
             row_index = rows->len;
             g_array_append_val(rows, row);
             continue;

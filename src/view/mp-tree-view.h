@@ -8,9 +8,11 @@ typedef struct {
     guint32 left_out;      /* how many those are */
     guint32 parent;        /* an index into the rows, or MP_NONE */
     guint32 depth;
-    gint64 cost;  /* of all the stacks that pass this way */
-    gint64 self;  /* from the top down, of those that end here; else MP_UNKNOWN */
-    gint64 calls; /* or MP_UNKNOWN */
+    gint64 cost;          /* of all the stacks that pass this way */
+    gint64 self;          /* from the top down, of those that end here; else MP_UNKNOWN */
+    gint64 calls;         /* or MP_UNKNOWN */
+    gboolean is_estimate; /* @cost is a share that was inferred from a graph */
+    gboolean self_is_estimate;
 } MpTreeRow;
 
 /* As mp_call_tree_new, and warns in @report if the tree is only inferred. */

@@ -26,8 +26,10 @@ static void put_line(MpDocument *document, gboolean is_heading, MpTone tone, con
         g_ptr_array_add(document->lines, mp_escaped(text, MP_ESCAPE_TERMINAL));
     if (document->style == MP_STYLE_CSV || out == NULL)
         return;
-    if (document->started && (markdown || is_heading || document->after_table))
+    if (document->started && (markdown || is_heading || document->after_table)) {
         mp_put_char(out, '\n');
+        document->n_lines++;
+    }
     if (markdown) {
         mp_put(out, is_heading ? "### " : stress);
         mp_put_escaped(out, text, MP_ESCAPE_MARKDOWN);
@@ -38,6 +40,7 @@ static void put_line(MpDocument *document, gboolean is_heading, MpTone tone, con
         mp_put(out, mp_document_tone_end(document, tone));
     }
     mp_put_char(out, '\n');
+    document->n_lines++;
     document->started = TRUE;
     document->after_table = FALSE;
 }
@@ -64,8 +67,8 @@ void mp_document_line(MpDocument *document, MpTone tone, const char *format, ...
 
 void mp_document_warnings(MpDocument *document, const GPtrArray *warnings)
 {
-    for (guint i = 0; i < warnings->len; i++) {
-        mp_document_line(document, MP_TONE_WARNING, "Warning: %s.",
-                         ((const MpWarning *)warnings->pdata[i])->message);
-    }
+    g_autoptr(GPtrArray) lines = mp_warnings_lines(warnings);
+
+    for (guint i = 0; i < lines->len; i++)
+        mp_document_line(document, MP_TONE_WARNING, "Warning: %s.", (const char *)lines->pdata[i]);
 }

@@ -25,6 +25,8 @@ typedef struct {
     MpStyle style;
     GPtrArray *lines; /* in place of @out: collects the lines, for a picture's caption */
 
+    guint n_lines; /* how many have been written */
+
     /* Private. */
     gboolean started;
     gboolean after_table;
@@ -36,7 +38,7 @@ void mp_document_heading(MpDocument *document, const char *format, ...) G_GNUC_P
 void mp_document_line(MpDocument *document, MpTone tone, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* A line for each MpWarning. */
+/* A line for each MpWarning, or for many of one kind. */
 void mp_document_warnings(MpDocument *document, const GPtrArray *warnings);
 
 /* The terminal codes that start and end @tone, or "" if @document has no colour. */

@@ -40,7 +40,7 @@ struct MpTable {
     GString *held;
 
     guint column;
-    gboolean row_started;
+    gboolean row_started; /* in text, by something other than blanks */
     MpTone tone;
     guint indent;
     const char *prefix;
@@ -169,6 +169,7 @@ static inline void put_cell(MpTable *table, MpText text, gsize width)
     } else if (table->document->style == MP_STYLE_TEXT) {
         if (text.len > 0 || table->column == table->last_shown)
             hold_cell(table, text, width);
+        table->row_started |= text.len > 0 && g_ascii_isgraph(text.data[text.len - 1]);
     } else if (table->document->style == MP_STYLE_MARKDOWN) {
         put_markdown_cell(table, text);
         table->row_started = TRUE;
@@ -203,7 +204,8 @@ void mp_cell_text(MpTable *table, const char *text)
         put_cell(table, cell, cell.len);
         return;
     }
-    mp_escape(g_string_truncate(table->escaped, 0), cell, ESCAPES[style]);
+    mp_escape(g_string_truncate(table->escaped, 0), cell,
+              style == MP_STYLE_TEXT && table->row_started ? MP_ESCAPE_MIDLINE : ESCAPES[style]);
     cell = (MpText){ table->escaped->str, table->escaped->len };
     put_cell(table, cell, style == MP_STYLE_TEXT ? mp_display_width(cell) : 0);
 }
@@ -275,6 +277,7 @@ void mp_table_end_row(MpTable *table)
         mp_put_char(table->document->out, '\n');
     else if (table->held->len > MAX_HELD_BYTES)
         put_held_rows(table);
+    table->document->n_lines++;
     table->column = 0;
     table->row_started = FALSE;
 }
@@ -324,8 +327,10 @@ void mp_table_write(MpDocument *document, const MpTableColumn *columns, guint n_
         states[i].left = columns[i].left;
         table.last_shown = states[i].shown ? i : table.last_shown;
     }
-    if (document->after_table || (document->started && document->style == MP_STYLE_MARKDOWN))
+    if (document->after_table || (document->started && document->style == MP_STYLE_MARKDOWN)) {
         mp_put_char(document->out, '\n');
+        document->n_lines++;
+    }
     put_headings(&table, columns);
     rows(&table, data);
     put_held_rows(&table);

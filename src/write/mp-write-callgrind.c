@@ -85,7 +85,7 @@ static void put_name(Writer *writer, const char *key, GHashTable *ids, const cha
     if (is_new) {
         gboolean blank = mp_text_trim(mp_text(name)).len == 0;
 
-        mp_put_escaped(writer->out, blank ? MP_CALLGRIND_UNKNOWN : name, MP_ESCAPE_TERMINAL);
+        mp_put_escaped(writer->out, blank ? MP_CALLGRIND_UNKNOWN : name, MP_ESCAPE_MIDLINE);
     }
     mp_put_char(writer->out, '\n');
 }
@@ -128,7 +128,7 @@ static char *event_name(const MpMetric *metric, GPtrArray *taken)
 {
     GString *name = g_string_new(NULL);
 
-    mp_escape(name, mp_text(metric->name), MP_ESCAPE_TERMINAL);
+    mp_escape(name, mp_text(metric->name), MP_ESCAPE_MIDLINE);
     g_strdelimit(name->str, " =", '_');
     if (name->len == 0 || name->str[0] == ':')
         g_string_prepend_c(name, '_');
@@ -144,17 +144,23 @@ static void put_event(Writer *writer, const MpMetric *metric, const char *name)
     mp_put_format(out, "event: %s : ", name);
     if (metric->description != NULL && metric->unit.decimals == 0 &&
         strcmp(metric->unit.name, MP_COUNT) == 0) {
-        mp_put_escaped(out, metric->description, MP_ESCAPE_TERMINAL);
+        mp_put_escaped(out, metric->description, MP_ESCAPE_MIDLINE);
     } else {
         mp_put_format(out, "%s (", name);
-        mp_put_escaped(out, metric->unit.name, MP_ESCAPE_TERMINAL);
+        mp_put_escaped(out, metric->unit.name, MP_ESCAPE_MIDLINE);
         if (metric->unit.decimals > 0)
             mp_put_format(out, " times %" G_GINT64_FORMAT, mp_power_of_ten(metric->unit.decimals));
         mp_put_char(out, ')');
     }
-    mp_put_format(out, "\n" MP_CALLGRIND_METRIC " %s %s %u %" G_GINT64_FORMAT " ", name,
+    mp_put_char(out, '\n');
+
+    /* A guess must not come back as a fact. */
+    if (metric->kind_is_guessed && strcmp(metric->unit.name, MP_COUNT) == 0 &&
+        metric->unit.decimals == 0)
+        return;
+    mp_put_format(out, MP_CALLGRIND_METRIC " %s %s %u %" G_GINT64_FORMAT " ", name,
                   mp_kind_name(metric->kind), metric->unit.decimals, metric->period);
-    mp_put_escaped(out, metric->unit.name, MP_ESCAPE_TERMINAL);
+    mp_put_escaped(out, metric->unit.name, MP_ESCAPE_MIDLINE);
     mp_put_char(out, '\n');
 }
 
@@ -164,7 +170,7 @@ static void put_header(Writer *writer)
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(g_free);
 
     mp_put(out, MP_CALLGRIND_MAGIC "\nversion: 1\ncreator: mprofc\ncmd: ");
-    mp_put_escaped(out, writer->report->title, MP_ESCAPE_TERMINAL);
+    mp_put_escaped(out, writer->report->title, MP_ESCAPE_MIDLINE);
     mp_put_char(out, '\n');
     if (writer->report->metric->evidence == MP_EVIDENCE_ESTIMATED)
         mp_put(out, "desc: Inclusive costs: estimated from call counts\n");

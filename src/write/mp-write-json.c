@@ -1,12 +1,12 @@
 /* The report for programs. data/report.schema.json describes it. */
 #include "view/mp-call-graph.h"
+#include "view/mp-groups.h"
 #include "view/mp-request.h"
 #include "view/mp-source-lines.h"
 #include "view/mp-tree-view.h"
 #include "write/compare/mp-comparison-writers.h"
 #include "write/mp-json.h"
 
-#include "analyze/mp-categories.h"
 #include "analyze/mp-latency.h"
 #include "base/mp-memory.h"
 #include "base/mp-sort.h"
@@ -54,14 +54,14 @@ static void put_summary(Writer *writer)
 
 static void put_categories(Writer *writer)
 {
-    g_autoptr(GArray) categories = mp_analysis_categories(writer->report->analysis);
+    g_autoptr(GArray) categories = mp_report_groups(writer->report, MP_GROUP_BY_CATEGORY);
     MpJson *json = &writer->json;
 
     mp_json_begin_array(json, "categories");
     for (guint i = 0; i < categories->len; i++) {
         mp_json_begin_object(json, NULL);
-        mp_json_string(json, "name", g_array_index(categories, MpCategory, i).name);
-        put_cost(writer, "self", (MpCost)g_array_index(categories, MpCategory, i).self);
+        mp_json_string(json, "name", g_array_index(categories, MpGroup, i).name);
+        put_cost(writer, "self", (MpCost)g_array_index(categories, MpGroup, i).self);
         mp_json_end_object(json);
     }
     mp_json_end_array(json);
@@ -191,6 +191,8 @@ static void put_arcs(Writer *writer, const guint8 *listed)
             mp_json_integer(json, "callee", writer->ids[arcs->items[found[i]].callee]);
             mp_json_integer(json, "calls", mp_analysis_arc_calls(analysis, found[i]));
             put_cost(writer, "cost", mp_analysis_arc_cost(analysis, found[i]));
+            if (mp_analysis_arc_is_inner(analysis, arcs->items[found[i]]))
+                put_cost(writer, "cost_in_cycle", mp_analysis_inner_arc_cost(analysis, found[i]));
             mp_json_end_object(json);
         }
     }
@@ -242,24 +244,25 @@ static void put_tree(Writer *writer, const GArray *rows)
         put_cost(writer, "cost", (MpCost)row->cost);
         put_cost(writer, "self", mp_known(row->self));
         mp_json_integer(json, "calls", row->calls);
+        mp_json_boolean(json, "is_estimate", row->is_estimate);
         mp_json_end_object(json);
     }
     mp_json_end_array(json);
 }
 
-static void put_lines(Writer *writer, const GArray *lines)
+static void put_lines(Writer *writer, const char *key, const GArray *lines)
 {
     gboolean knows_calls = mp_metric_has(writer->report->metric, MP_COLUMN_LINE_CALLED);
     MpJson *json = &writer->json;
 
-    mp_json_begin_array(json, "lines");
+    mp_json_begin_array(json, key);
     for (guint i = 0; i < lines->len; i++) {
         const MpAnnotatedLine *line = &g_array_index(lines, MpAnnotatedLine, i);
 
         mp_json_begin_object(json, NULL);
-        mp_json_integer(json, "function", writer->ids[line->function]);
-        mp_json_string(json, "file", line->file);
-        mp_json_integer(json, "line", line->number > 0 ? (gint64)line->number : MP_UNKNOWN);
+        mp_json_integer(json, "function", writer->ids[line->at.function]);
+        mp_json_string(json, "file", line->at.file);
+        mp_json_integer(json, "line", line->at.number > 0 ? (gint64)line->at.number : MP_UNKNOWN);
         put_cost(writer, "self", (MpCost)line->self);
         put_cost(writer, "called", knows_calls ? (MpCost)line->called : NAN);
         mp_json_string(json, "source", line->text);
@@ -286,14 +289,16 @@ static gboolean write_json(MpReport *report, MpOutput *out, GError **error)
 {
     const MpReportOptions *options = report->options;
     g_auto(MpRequest) request = { 0 };
+    MpQuery query = report->query;
 
+    query.full_names = TRUE;
     if (!mp_request_prepare(&request, report, error))
         return FALSE;
 
     gboolean graph_only = (options->call_graph || request.callers != NULL) && !options->flat;
     g_autofree guint8 *wanted = with_neighbours(report->analysis, request.callers);
-    g_autoptr(MpSelection) selection = mp_report_select(
-        report, &report->query, graph_only ? MP_SORT_INCLUSIVE : MP_SORT_SELF, wanted);
+    g_autoptr(MpSelection) selection =
+        mp_report_select(report, &query, graph_only ? MP_SORT_INCLUSIVE : MP_SORT_SELF, wanted);
     g_autofree guint8 *listed = mp_selection_marks(selection, report);
     Writer writer = { .json.out = out,
                       .report = report,
@@ -316,7 +321,9 @@ static gboolean write_json(MpReport *report, MpOutput *out, GError **error)
     if (request.tree != NULL)
         put_tree(&writer, request.tree);
     if (request.source != NULL)
-        put_lines(&writer, request.source);
+        put_lines(&writer, "lines", request.source);
+    if (request.hot_lines != NULL)
+        put_lines(&writer, "hot_lines", request.hot_lines);
     mp_json_warnings(&writer.json, report->warnings);
     mp_json_end_object(&writer.json);
     return TRUE;

@@ -54,7 +54,6 @@ const MpWriter *mp_writer_at(gsize index);
  */
 const MpWriter *mp_writer_find(MpWriterUse use, const char *format, const char *path,
                                const MpWriter *fallback, GError **error);
-#define mp_writer_choose(...) mp_writer_find(MP_WRITE_REPORT, __VA_ARGS__)
 
 /* Whether @path ends in one of @extensions, which are as in MpWriter. */
 gboolean mp_path_has_extension(const char *path, const char *extensions);

@@ -24,7 +24,7 @@ test_goldens() {
 test_json_fits_the_schema() {
     mprofc "$CALC" --bounds --tree --top 3 -o a.json 2>err
     fits_schema report a.json
-    mprofc "$V1" --metric Ir --annotate . --inverted -o b.json 2>err
+    mprofc "$V1" --metric Ir --annotate . --lines --inverted -o b.json 2>err
     fits_schema report b.json
     jq 'del(.total)' a.json >wrong.json
     ! fits_schema report wrong.json || fail 'the schema takes anything'
@@ -74,6 +74,41 @@ test_the_flat_listing_is_the_same_alone() {
     same "$(query '[.total, .evidence]' lone.folded)" '[10000,"stacks"]'
 }
 
+# run calls heavy, which calls run again, and that calls tiny.
+cycle() {
+    printf '%s\n' 'events: Ir' fl=a.c fn=main '1 10' cfn=run 'calls=1 1' '1 7028' \
+        fn=run '2 10' cfn=heavy 'calls=1 1' '2 7018' fn=heavy '3 7000' "cfn=run'2" 'calls=1 1' '3 18' \
+        "fn=run'2" '2 10' cfn=tiny 'calls=1 1' '2 8' fn=tiny '4 8' >cycle.callgrind
+}
+
+test_measured_calls_in_a_cycle_are_shown_and_ranked() {
+    cycle
+    mprofc cycle.callgrind --callers '^run$' >out
+    same "$(sed -n '/^\[/,$p' out | awk 'NR > 1 { print $1, $3 }')" $'7,018 heavy\n8 tiny'
+    same "$(query '[.arcs[] | select(has("cost_in_cycle")) | [.cost, .cost_in_cycle]] | sort' cycle.callgrind)" '[[0,18],[0,7018]]'
+    mprofc cycle.callgrind --callers '^run$' -f csv | grep -x 'run,heavy,1,0,7018'
+    same "$(query '[.arcs[] | select(has("cost_in_cycle")).cost_in_cycle] | unique' "$CALC")" '[null]'
+}
+
+test_a_tree_marks_its_estimates() {
+    stacks
+    same "$(query '[.tree[].is_estimate] | unique' run.folded --tree)" '[false]'
+    same "$(query '[.tree[] | select(.is_estimate | not).name]' "$CALC" --tree)" '["main/2"]'
+    mprofc "$CALC" --tree | grep -E '~300 ms +~300 ms +list.map/3'
+}
+
+test_a_sum_of_calls_that_overlap_is_not_shown() {
+    printf 'f;%s;f;%s;f;%s;f;leaf 10\n' a b c >run.folded
+    mprofc run.folded --callers '^f$' --top 1 | grep -E '^ +\(3 more callees\)'
+}
+
+test_sampling_error_follows_the_weights_of_samples() {
+    local i
+    for ((i = 0; i < 100; i++)); do printf 'app 1 1.0: 1000000 cpu-clock:\n\t1 work (/app)\n\n'; done >run.perf
+    printf 'app 1 1.0: 900000000 cpu-clock:\n\t2 other (/app)\n\n' >>run.perf
+    same "$(query '[fn("work", "other").self_error]' run.perf --bounds)" '[10000000,900000000]'
+}
+
 test_latency() {
     same "$(query '.functions[0].latency | [.p50.high, .p90.high, .p99.low, .p99.high, [.buckets[].calls]]' "$V1")" \
         '[32,1280,1073741824,null,[5,0,4,0,0,0,1]]'
@@ -96,6 +131,81 @@ test_annotation() {
     same "$(query '[.lines[] | [.line, .self, .source]], .warnings[-1].code' "$V1" -m Ir --annotate area)" $'[[12,600,null]]\nsource-missing'
 }
 
+# sources NAME:PATH...: a profile in which each function has cost on line 1 of its file.
+sources() {
+    local each cost=10
+    echo 'events: Ir' >lines.callgrind
+    for each in "$@"; do
+        printf 'fl=%s\nfn=%s\n1 %d\n' "${each#*:}" "${each%%:*}" $((cost--)) >>lines.callgrind
+    done
+}
+
+shown() {
+    query '[.lines[] | select(.self > 0).source]' lines.callgrind --annotate . --source-dir src
+}
+
+test_annotation_never_shows_another_file_of_the_same_name() {
+    mkdir -p src/lib elsewhere
+    echo 'int parse(void);' >src/util.c
+    sources parse:/gone/app/util.c hash:/gone/lib/util.c
+    same "$(shown)" '["int parse(void);",null]'
+    has err 'src/util.c may be another file of that name'
+    echo 'int hash(void);' >src/lib/util.c
+    same "$(shown)" '["int parse(void);","int hash(void);"]'
+
+    # One file alone: its functions tell.
+    sources hash:/gone/other/util.c
+    same "$(shown)" '[null]'
+
+    # Two files, and nothing to tell them apart.
+    sources 0x10:/gone/a/util.c 0x20:/gone/b/util.c
+    same "$(shown)" '[null,null]'
+
+    # The recorded file itself is still there.
+    echo 'the real one' >elsewhere/util.c
+    sources "0x10:$PWD/elsewhere/util.c"
+    same "$(shown)" '["the real one"]'
+
+    # Two libraries recorded only the base name.
+    printf '%s\n' 'events: Ir' ob=a.so fl=util.c fn=parse '1 9' ob=b.so fl=util.c fn=hash '1 8' >lines.callgrind
+    same "$(shown)" '["int parse(void);",null]'
+}
+
+test_a_source_that_has_shrunk_is_not_shown() {
+    seq 4 >main.c
+    same "$(query '[.lines[].source] | unique' "$V1" -m Ir --annotate '^main$')" '[null]'
+    has err 'main.c is shorter than when it was profiled'
+}
+
+test_hottest_lines() {
+    printf '%s\n' 'events: Ir' fl=a.c fn=f '0 5' '1 10' '2 60' fn=g '3 25' >lines.callgrind
+    printf '%s\n' 'f() {' '    loop(); }' 'g() {}' >a.c
+    same "$(query '[.hot_lines[] | [.line, .self]]' lines.callgrind --lines)" '[[2,60],[3,25],[1,10]]'
+    mprofc lines.callgrind --lines --top 2 >out
+    grep -E '^ +60.0 +60 +a.c:2 +loop\(\); } +f$' out
+    grep -E '^ +15.0 +15 +\(on other lines' out
+    same "$(mprofc lines.callgrind --lines --threshold 30% -f csv | tail -n +2)" 'f,a.c,2,60,60,"loop(); }"'
+    same "$(query '.warnings[].code' "$CALC" --lines)" no-lines
+}
+
+test_no_line_is_a_workflow_command() {
+    local format
+    printf '%s\n' '::error::a;##[error]b;::ns::c 5' $'x;\302\240::warning::d 3' >::run.folded
+    for format in text markdown csv json mprof gprof prof callgrind folded dot svg html; do
+        mprofc ::run.folded --hide '##[x]' -f $format >>all 2>&1
+    done
+    mprofc ::run.folded --tree -f csv >>all
+    mprofc ::run.folded --callers . -f csv >>all
+    if grep -aE $'^([[:space:]]|\302\240)*::|##\\[' all; then
+        fail 'GitHub Actions would obey these lines'
+    fi
+
+    # Where the format has escapes, the name is kept; in the middle of a line it needs none.
+    mprofc ::run.folded -o saved.prof
+    same "$(query '[.functions[].name | select(startswith("##"))]' saved.prof)" '["##[error]b"]'
+    mprofc ::run.folded --flat | grep ' ::ns::c$'
+}
+
 test_inputs_can_be_described() {
     stacks
     same "$(query '[.total, .samples, .metric.unit]' run.folded --unit ms --period 5)" '[100000000,20,"nanoseconds"]'
@@ -115,6 +225,15 @@ test_names_stay_text() {
     has csv "'=1+1,"
     has markdown 'b\|\<i\>'
     same "$(jq -r '.functions[1].name' json)" $'a\033[2Jb|<i>'
+}
+
+test_several_outputs_equal_single_ones() {
+    local format
+    mprofc "$V1" -o all.prof -o all.svg -o all.txt -o all.json 2>err
+    for format in prof svg txt json; do
+        mprofc "$V1" -o one.$format 2>err
+        cmp one.$format all.$format
+    done
 }
 
 run_tests "$@"

@@ -41,7 +41,7 @@ void mp_gprof_append_name(const MpGprofListing *listing, MpFunctionId function, 
     if (!mp_text_is_plain(name)) {
         g_autofree char *raw = mp_text_dup(name);
 
-        mp_escape(g_string_truncate(out, start), mp_text(raw), MP_ESCAPE_TERMINAL);
+        mp_escape(g_string_truncate(out, start), mp_text(raw), MP_ESCAPE_MIDLINE);
     }
 }
 

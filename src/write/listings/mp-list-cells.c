@@ -18,12 +18,39 @@ void mp_list_heading(const MpReport *report, MpDocument *document, const char *t
         mp_document_heading(document, "%s (%s, %s)", title, metric->name, metric->unit.name);
 }
 
+const char *mp_table_name(const MpTable *table, const MpReport *report, MpFunctionId function)
+{
+    return (mp_table_is_for_people(table) ? mp_report_display_name : mp_report_name)(report,
+                                                                                     function);
+}
+
+void mp_cell_estimate(MpTable *table, MpCost cost, gboolean is_estimate)
+{
+    mp_table_prefix(table, is_estimate ? "~" : NULL);
+    mp_cell_cost(table, cost);
+}
+
+void mp_cell_cut(MpTable *table, const char *text, glong columns)
+{
+    if (text == NULL || !mp_table_is_for_people(table) || !g_utf8_validate(text, -1, NULL) ||
+        g_utf8_strlen(text, -1) <= columns) {
+        mp_cell_text(table, text);
+        return;
+    }
+
+    g_autofree char *start = g_utf8_substring(text, 0, columns - 1);
+    g_autofree char *cut = g_strconcat(start, "…", NULL);
+    mp_cell_text(table, cut);
+}
+
 void mp_cell_function(MpTable *table, MpReport *report, MpFunctionId function, gboolean numbered)
 {
     guint32 cycle = report->analysis->cycle_of[function];
     GString *text = mp_table_scratch(table);
 
-    mp_append_text(text, mp_pooled_text(mp_report_name(report, function)));
+    mp_append_text(text, mp_pooled_text(mp_report_display_name(report, function)));
+    if (report->profile->functions[function].inlined)
+        g_string_append(text, " (inlined)");
     if (cycle != 0)
         mp_append_integer(text, " <cycle ", cycle, ">");
     if (numbered)
@@ -87,8 +114,9 @@ MpTableColumn mp_field_column(const MpReport *report, const MpQuery *query, MpFi
             ? report->metric->evidence == MP_EVIDENCE_NONE
             : (field == MP_FIELD_CALLS || field == MP_FIELD_SELF_PER_CALL) && !report->has_calls;
 
-    if ((info->needs_bounds && !query->bounds) ||
-        (field == MP_FIELD_SELF_ERROR && report->samples == MP_UNKNOWN))
+    if (field == MP_FIELD_SELF_ERROR
+            ? report->self_errors == NULL || !(query->bounds || query->errors)
+            : info->needs_bounds && !query->bounds)
         return (MpTableColumn){ 0 };
     return (MpTableColumn){ says_nothing ? NULL : info->title, info->key,
                             info->type == MP_TYPE_TEXT };

@@ -1,16 +1,15 @@
-/* Self cost by function, and by category. */
+/* Self cost by function, and by category, object or thread. */
 #include "write/listings/mp-listings.h"
 
-#include "analyze/mp-categories.h"
-
 enum {
-    MAX_CATEGORY_ROWS = 8
+    MAX_OBJECT_COLUMNS = 28
 };
 
-/* The columns are the fields, with the running sum among them and the name for people last. */
+/* The columns are the fields, with the running sum among them, and then two for people. */
 enum {
     SUM_COLUMN = MP_FIELD_SELF_PERCENT + 1,
-    NAME_COLUMN = MP_N_FIELDS + 1,
+    OBJECT_COLUMN = MP_N_FIELDS + 1,
+    NAME_COLUMN,
 };
 
 typedef struct {
@@ -37,6 +36,31 @@ static void put_remainder(MpTable *table, const MpReport *report, const char *na
     mp_table_end_row(table);
 }
 
+static void put_object(MpTable *table, const char *object)
+{
+    GString *name = mp_table_scratch(table);
+
+    if (object != NULL)
+        mp_append_object_name(name, object);
+    mp_table_tone(table, MP_TONE_FAINT);
+    mp_cell_cut(table, name->str, MAX_OBJECT_COLUMNS);
+}
+
+static gboolean has_several_objects(const MpReport *report)
+{
+    const char *first = NULL;
+
+    for (MpFunctionId id = 0; id < report->profile->n_functions; id++) {
+        const char *object =
+            report->analysis->active[id] ? report->profile->functions[id].object : NULL;
+
+        if (object != NULL && first != NULL && object != first)
+            return TRUE;
+        first = first != NULL ? first : object;
+    }
+    return FALSE;
+}
+
 static void put_functions(MpTable *table, gpointer data)
 {
     const Flat *flat = data;
@@ -52,6 +76,8 @@ static void put_functions(MpTable *table, gpointer data)
         for (guint column; (column = mp_table_next_column(table)) < NAME_COLUMN;) {
             if (column == SUM_COLUMN)
                 mp_cell_percent(table, mp_report_percent(report, (MpCost)sum));
+            else if (column == OBJECT_COLUMN)
+                put_object(table, report->profile->functions[id].object);
             else
                 mp_cell_field(table, report, bounds, field_at(column), id);
         }
@@ -70,69 +96,85 @@ static void put_functions(MpTable *table, gpointer data)
                       report->metric->total);
 }
 
-void mp_list_flat(MpReport *report, MpDocument *document, gboolean numbered)
+void mp_list_functions(MpReport *report, MpDocument *document, const MpSelection *selection,
+                       gboolean numbered)
 {
-    const MpQuery *query = &report->query;
-    g_autoptr(MpSelection) selection = mp_report_select(report, query, MP_SORT_SELF, NULL);
     MpTableColumn columns[NAME_COLUMN + 1];
 
-    for (guint column = 0; column < NAME_COLUMN; column++)
-        columns[column] = mp_field_column(report, query, field_at(column));
+    for (guint column = 0; column < OBJECT_COLUMN; column++)
+        columns[column] = mp_field_column(report, &selection->query, field_at(column));
     columns[SUM_COLUMN] = (MpTableColumn){ "sum %", NULL, FALSE };
+    columns[OBJECT_COLUMN] =
+        (MpTableColumn){ has_several_objects(report) ? "object" : NULL, NULL, TRUE };
     columns[NAME_COLUMN] = (MpTableColumn){ "function", NULL, TRUE };
-    mp_list_heading(report, document, "Flat profile");
     mp_table_write(document, columns, G_N_ELEMENTS(columns), report->metric->unit, put_functions,
                    &(Flat){ report, selection, numbered });
 }
 
-static void put_category(MpTable *table, const MpReport *report, MpCategory category)
+static void put_group(MpTable *table, const MpReport *report, const char *name, MpGroup group)
 {
-    mp_cell_share(table, report, (MpCost)category.self);
-    mp_cell_cost(table, (MpCost)category.self);
-    mp_cell_count(table, category.functions);
-    mp_cell_text(table, category.name != NULL ? category.name : "(none)");
+    mp_cell_share(table, report, (MpCost)group.self);
+    mp_cell_cost(table, (MpCost)group.self);
+    mp_cell_count(table, group.functions);
+    mp_cell_text(table, name != NULL ? name : "(none)");
     mp_table_end_row(table);
 }
 
 typedef struct {
     const MpReport *report;
-    const GArray *categories;
-} Categories;
+    const GArray *groups;
+    guint max_rows;
+    gboolean of_functions;
+} Groups;
 
-static void put_categories(MpTable *table, gpointer data)
+static void put_groups(MpTable *table, gpointer data)
 {
-    const GArray *categories = ((const Categories *)data)->categories;
-    const MpReport *report = ((const Categories *)data)->report;
-    guint shown = categories->len > MAX_CATEGORY_ROWS ? MAX_CATEGORY_ROWS - 1 : categories->len;
-    g_autofree char *name = g_strdup_printf("(%u more)", categories->len - shown);
-    MpCategory rest = { .name = name };
+    const Groups *listing = data;
+    const MpGroup *groups = &g_array_index(listing->groups, MpGroup, 0);
+    guint count = listing->groups->len;
+    guint shown = count > listing->max_rows ? listing->max_rows - 1 : count;
+    gint64 unattributed = listing->report->metric->unattributed;
+    g_autofree char *more = g_strdup_printf("(%u more)", count - shown);
+    MpGroup rest = { 0 };
 
     for (guint i = 0; i < shown; i++)
-        put_category(table, report, g_array_index(categories, MpCategory, i));
-    for (guint i = shown; i < categories->len; i++) {
-        rest.self += g_array_index(categories, MpCategory, i).self;
-        rest.functions += g_array_index(categories, MpCategory, i).functions;
+        put_group(table, listing->report, groups[i].name, groups[i]);
+    for (guint i = shown; i < count; i++) {
+        rest.self += groups[i].self;
+        rest.functions += MAX(groups[i].functions, 0);
     }
-    if (shown < categories->len)
-        put_category(table, report, rest);
-    if (report->metric->unattributed != 0)
-        put_category(table, report,
-                     (MpCategory){ "(in no function)", report->metric->unattributed, MP_UNKNOWN });
+    if (shown < count)
+        put_group(table, listing->report, more, rest);
+    if (unattributed != 0 && listing->of_functions)
+        put_group(table, listing->report, "(in no function)",
+                  (MpGroup){ NULL, unattributed, MP_UNKNOWN });
 }
 
-void mp_list_categories(MpReport *report, MpDocument *document)
+void mp_list_groups(MpReport *report, MpDocument *document, MpGroupKind kind, guint max_rows)
 {
-    static const MpTableColumn COLUMNS[] = {
-        { "self %", NULL, FALSE },
-        { "self", NULL, FALSE },
-        { "functions", NULL, FALSE },
-        { "category", NULL, TRUE },
+    static const struct {
+        const char *heading, *noun;
+    } WORDS[] = {
+        [MP_GROUP_BY_CATEGORY] = { "Categories", "category" },
+        [MP_GROUP_BY_OBJECT] = { "Objects", "object" },
+        [MP_GROUP_BY_THREAD] = { "Threads", "thread" },
     };
-    g_autoptr(GArray) categories = mp_analysis_categories(report->analysis);
+    gboolean of_functions = kind != MP_GROUP_BY_THREAD;
+    const MpTableColumn columns[] = {
+        { of_functions ? "self %" : "%", NULL, FALSE },
+        { of_functions ? "self" : "cost", NULL, FALSE },
+        { of_functions ? "functions" : NULL, NULL, FALSE },
+        { WORDS[kind].noun, NULL, TRUE },
+    };
 
-    if (categories->len == 0 || document->style == MP_STYLE_CSV)
+    if (document->style == MP_STYLE_CSV ||
+        (kind == MP_GROUP_BY_OBJECT && !has_several_objects(report)))
         return;
-    mp_list_heading(report, document, "Categories");
-    mp_table_write(document, COLUMNS, G_N_ELEMENTS(COLUMNS), report->metric->unit, put_categories,
-                   &(Categories){ report, categories });
+
+    g_autoptr(GArray) groups = mp_report_groups(report, kind);
+    if (groups->len < (kind == MP_GROUP_BY_CATEGORY ? 1 : 2))
+        return;
+    mp_list_heading(report, document, WORDS[kind].heading);
+    mp_table_write(document, columns, G_N_ELEMENTS(columns), report->metric->unit, put_groups,
+                   &(Groups){ report, groups, max_rows, of_functions });
 }

@@ -28,6 +28,7 @@ typedef struct {
     const MpSelection *selection;
     const MpBounds *bounds;
     gboolean with_cycles;
+    gboolean numbered;
 } Graph;
 
 static void put_note(MpTable *table, const char *note)
@@ -50,15 +51,14 @@ static void put_hidden(MpTable *table, MpNeighbours neighbours, const char *noun
     put_note(table, note);
 }
 
-static void put_neighbour(MpTable *table, MpReport *report, const MpNeighbour *neighbour)
+static void put_neighbour(MpTable *table, const Graph *graph, const MpNeighbour *neighbour)
 {
     mp_table_skip_to(table, INCLUSIVE);
-    if (!neighbour->inner)
-        mp_cell_cost(table, neighbour->cost);
+    mp_cell_cost(table, neighbour->cost);
     mp_table_skip_to(table, CALLS);
     mp_cell_calls(table, neighbour->calls, '/', neighbour->of_calls);
     mp_table_indent(table, NEIGHBOUR_INDENT);
-    mp_cell_function(table, report, neighbour->function, TRUE);
+    mp_cell_function(table, graph->report, neighbour->function, graph->numbered);
     mp_table_end_row(table);
 }
 
@@ -69,8 +69,8 @@ static void put_members(MpTable *table, MpReport *report, MpNeighbours members)
 
         mp_table_skip_to(table, SELF);
         mp_cell_field(table, report, NULL, MP_FIELD_SELF, id);
-        mp_table_prefix(table, mp_bounds_member_is_estimate(report->analysis, id) ? "~" : NULL);
-        mp_cell_cost(table, members.items[i].cost);
+        mp_cell_estimate(table, members.items[i].cost,
+                         mp_bounds_member_is_estimate(report->analysis, id));
         mp_table_skip_to(table, CALLS);
         mp_cell_field(table, report, NULL, MP_FIELD_CALLS, id);
         mp_table_indent(table, NEIGHBOUR_INDENT / 2);
@@ -100,7 +100,7 @@ static void put_function_row(MpTable *table, const Graph *graph, MpFunctionId id
     for (gsize i = 0; i < G_N_ELEMENTS(FIELDS); i++)
         mp_cell_field(table, report, graph->bounds, FIELDS[i], id);
     mp_table_tone(table, MP_TONE_STRONG);
-    mp_cell_function(table, report, id, TRUE);
+    mp_cell_function(table, report, id, graph->numbered);
     mp_table_end_row(table);
 }
 
@@ -113,8 +113,7 @@ static void put_cycle_row(MpTable *table, MpReport *report, guint32 index)
     put_number(table, number);
     mp_cell_share(table, report, cycle->inclusive);
     mp_cell_cost(table, (MpCost)cycle->self);
-    mp_table_prefix(table, mp_bounds_cycle_is_estimate(report->analysis, index) ? "~" : NULL);
-    mp_cell_cost(table, cycle->inclusive);
+    mp_cell_estimate(table, cycle->inclusive, mp_bounds_cycle_is_estimate(report->analysis, index));
     mp_table_skip_to(table, CALLS);
     mp_cell_calls(table, cycle->calls, '+', cycle->internal_calls);
     mp_table_tone(table, MP_TONE_STRONG);
@@ -122,28 +121,37 @@ static void put_cycle_row(MpTable *table, MpReport *report, guint32 index)
     mp_table_end_row(table);
 }
 
+/* In an overview, a row that stands for one neighbour would save nothing. */
+static MpNeighbours neighbours_of(const Graph *graph, MpEntry entry, MpRelation relation)
+{
+    MpNeighbours found =
+        mp_report_neighbours(graph->report, &graph->selection->query, entry, relation);
+
+    found.shown += !graph->numbered && found.shown + 1 == found.count;
+    return found;
+}
+
 static void put_entry(MpTable *table, const Graph *graph, MpEntry entry)
 {
     MpReport *report = graph->report;
-    const MpQuery *query = &graph->selection->query;
-    MpNeighbours callers = mp_report_neighbours(report, query, entry, MP_CALLERS);
+    MpNeighbours callers = neighbours_of(graph, entry, MP_CALLERS);
 
     if (callers.count == 0)
         put_note(table, "<spontaneous>");
     put_hidden(table, callers, "caller");
     for (guint i = callers.shown; i-- > 0;)
-        put_neighbour(table, report, &callers.items[i]);
+        put_neighbour(table, graph, &callers.items[i]);
 
     if (entry.function != MP_NONE) {
         put_function_row(table, graph, entry.function);
     } else {
         put_cycle_row(table, report, entry.cycle);
-        put_members(table, report, mp_report_neighbours(report, query, entry, MP_MEMBERS));
+        put_members(table, report, neighbours_of(graph, entry, MP_MEMBERS));
     }
 
-    MpNeighbours callees = mp_report_neighbours(report, query, entry, MP_CALLEES);
+    MpNeighbours callees = neighbours_of(graph, entry, MP_CALLEES);
     for (guint i = 0; i < callees.shown; i++)
-        put_neighbour(table, report, &callees.items[i]);
+        put_neighbour(table, graph, &callees.items[i]);
     put_hidden(table, callees, "callee");
 }
 
@@ -169,7 +177,8 @@ static void put_arc(MpTable *table, const MpReport *report, MpFunctionId caller,
     mp_cell_text(table, mp_report_name(report, caller));
     mp_cell_text(table, mp_report_name(report, callee));
     mp_cell_count(table, arc->calls);
-    mp_cell_cost(table, arc->cost);
+    mp_cell_cost(table, arc->inner ? 0 : arc->cost);
+    mp_cell_cost(table, arc->inner ? arc->cost : NAN);
     mp_table_end_row(table);
 }
 
@@ -194,17 +203,12 @@ static void put_arcs(MpTable *table, gpointer data)
     }
 }
 
-void mp_list_call_graph(MpReport *report, MpDocument *document, const guint8 *wanted)
+static void write_entries(MpDocument *document, Graph *graph)
 {
-    static const MpTableColumn ARC_COLUMNS[] = {
-        { NULL, "caller", TRUE },
-        { NULL, "callee", TRUE },
-        { NULL, "calls", FALSE },
-        { NULL, "cost", FALSE },
-    };
-    const MpQuery *query = &report->query;
+    const MpReport *report = graph->report;
+    const MpQuery *query = &graph->selection->query;
     const MpTableColumn columns[] = {
-        [INDEX] = { "index", NULL, TRUE },
+        [INDEX] = { graph->numbered ? "index" : NULL, NULL, TRUE },
         [PERCENT] = { "incl %", NULL, FALSE },
         [SELF] = mp_field_column(report, query, MP_FIELD_SELF),
         [INCLUSIVE] = { "inclusive", NULL, FALSE },
@@ -213,15 +217,38 @@ void mp_list_call_graph(MpReport *report, MpDocument *document, const guint8 *wa
         [CALLS] = mp_field_column(report, query, MP_FIELD_CALLS),
         [NAME] = { "function (callers above, callees below)", NULL, TRUE },
     };
+
+    graph->bounds = mp_report_bounds(graph->report, graph->selection);
+    mp_table_write(document, columns, G_N_ELEMENTS(columns), report->metric->unit, put_entries,
+                   graph);
+}
+
+void mp_list_entries(MpReport *report, MpDocument *document, const MpSelection *selection)
+{
+    write_entries(document, &(Graph){ .report = report, .selection = selection });
+}
+
+void mp_list_call_graph(MpReport *report, MpDocument *document, const MpQuery *query,
+                        const guint8 *wanted)
+{
+    gboolean measures_cycles =
+        report->metric->evidence == MP_EVIDENCE_ARCS && report->analysis->n_cycles > 0;
+    const MpTableColumn arc_columns[] = {
+        { NULL, "caller", TRUE },
+        { NULL, "callee", TRUE },
+        { NULL, "calls", FALSE },
+        { NULL, "cost", FALSE },
+        { NULL, measures_cycles ? "cost_in_cycle" : NULL, FALSE },
+    };
     g_autoptr(MpSelection) selection = mp_report_select(report, query, MP_SORT_INCLUSIVE, wanted);
-    Graph graph = { report, selection, mp_report_bounds(report, selection), wanted == NULL };
-    MpUnit unit = report->metric->unit;
+    Graph graph = { report, selection, .with_cycles = wanted == NULL, .numbered = TRUE };
 
     if (document->style == MP_STYLE_CSV) {
-        mp_table_write(document, ARC_COLUMNS, G_N_ELEMENTS(ARC_COLUMNS), unit, put_arcs, &graph);
+        mp_table_write(document, arc_columns, G_N_ELEMENTS(arc_columns), report->metric->unit,
+                       put_arcs, &graph);
         return;
     }
     mp_list_heading(report, document, "Call graph");
-    mp_table_write(document, columns, G_N_ELEMENTS(columns), unit, put_entries, &graph);
+    write_entries(document, &graph);
     mp_list_left_out(report, document, selection);
 }

@@ -67,7 +67,7 @@ static void put_summary_rows(MpTable *table, gpointer data)
         for (gsize p = 0; p < G_N_ELEMENTS(PERCENTILES); p++)
             put_range(table, mp_latency_percentile(buckets, PERCENTILES[p]));
         put_rate(table, latency->report, id);
-        mp_cell_text(table, mp_report_name(latency->report, id));
+        mp_cell_text(table, mp_table_name(table, latency->report, id));
         mp_table_end_row(table);
     }
 }
@@ -91,7 +91,7 @@ static void put_bucket(MpTable *table, const Latency *latency, MpFunctionId id,
     const GArray *fine = latency->report->profile->functions[id].details->latency;
     MpBucket whole = mp_latency_whole(fine);
 
-    mp_cell_text(table, mp_report_name(latency->report, id));
+    mp_cell_text(table, mp_table_name(table, latency->report, id));
     mp_cell_count(table, bucket->low);
     mp_cell_count(table, bucket->high);
     put_range(table, bucket);
@@ -100,7 +100,7 @@ static void put_bucket(MpTable *table, const Latency *latency, MpFunctionId id,
     mp_cell_percent(table, percent_of(bucket->time, whole.time));
     mp_cell_count(table, bucket->last_call);
     put_bar(table, percent_of(bucket->calls, whole.calls));
-    mp_cell_text(table, named ? mp_report_name(latency->report, id) : NULL);
+    mp_cell_text(table, named ? mp_table_name(table, latency->report, id) : NULL);
     for (gsize p = 0; p < G_N_ELEMENTS(PERCENTILES); p++) {
         const MpBucket *found = mp_latency_percentile(fine, PERCENTILES[p]);
 
@@ -137,7 +137,8 @@ static void put_bucket_rows(MpTable *table, gpointer data)
     }
 }
 
-void mp_list_latency(MpReport *report, MpDocument *document)
+void mp_list_latency(MpReport *report, MpDocument *document, const MpQuery *query,
+                     gboolean with_buckets)
 {
     static const MpTableColumn BUCKET_COLUMNS[] = {
         { NULL, "name", TRUE },
@@ -177,8 +178,7 @@ void mp_list_latency(MpReport *report, MpDocument *document)
         { any_work ? "work" : NULL, NULL, FALSE },
         { "function", NULL, TRUE },
     };
-    g_autoptr(MpSelection) selection =
-        mp_report_select(report, &report->query, MP_SORT_INCLUSIVE, wanted);
+    g_autoptr(MpSelection) selection = mp_report_select(report, query, MP_SORT_INCLUSIVE, wanted);
     Latency latency = { report, selection };
 
     mp_document_heading(document, "%s",
@@ -188,6 +188,8 @@ void mp_list_latency(MpReport *report, MpDocument *document)
     if (document->style != MP_STYLE_CSV)
         mp_table_write(document, summary_columns, G_N_ELEMENTS(summary_columns), TIME,
                        put_summary_rows, &latency);
+    if (!with_buckets)
+        return;
     mp_table_write(document, BUCKET_COLUMNS, G_N_ELEMENTS(BUCKET_COLUMNS), TIME, put_bucket_rows,
                    &latency);
     mp_list_left_out(report, document, selection);

@@ -6,15 +6,22 @@ static void list_what_was_read(const MpReport *report, MpDocument *document)
     const MpMetric *metric = report->metric;
     g_autofree char *total = mp_describe_cost((MpCost)metric->total, metric->unit);
     g_autoptr(GString) text = g_string_new(NULL);
+    gboolean is_count = strcmp(metric->unit.name, MP_COUNT) == 0;
+    gboolean has_name = strcmp(metric->name, MP_COUNT) != 0;
+    gboolean counts_samples = is_count && metric->unit.decimals == 0 &&
+                              report->samples == metric->total &&
+                              (!has_name || strcmp(metric->name, "samples") == 0);
 
     g_string_printf(text, "%s: %s, %s", report->title,
                     profile->source != NULL ? profile->source : "profile", total);
-    if (strcmp(metric->unit.name, MP_COUNT) == 0 && strcmp(metric->name, MP_COUNT) != 0)
+    if (is_count && has_name)
         g_string_append_printf(text, " %s", metric->name);
+    else if (counts_samples)
+        g_string_append_printf(text, " sample%s", mp_plural(report->samples));
     mp_append_count(text, " in ", report->n_active, "function");
     if (report->analysis->n_cycles > 0)
         mp_append_count(text, ", ", report->analysis->n_cycles, "cycle");
-    if (report->samples != MP_UNKNOWN)
+    if (report->samples != MP_UNKNOWN && !counts_samples)
         mp_append_count(text, ", ", report->samples, "sample");
     if (profile->runs > 1)
         mp_append_count(text, ", ", profile->runs, "run");
@@ -53,10 +60,10 @@ static void list_evidence(const MpReport *report, const MpQuery *query, MpDocume
     } else if (has_estimated_member(report->analysis)) {
         mp_document_line(
             document, MP_TONE_FAINT,
-            "A cycle is measured only as a whole: ~ marks a member that may cost more.");
+            "A cycle is measured only as a whole: ~ marks a member whose cost is an estimate.");
     }
     if (query->bounds && report->metric->kind == MP_KIND_SAMPLED)
-        mp_document_line(document, MP_TONE_FAINT, "The error of sampling is one standard error.");
+        mp_document_line(document, MP_TONE_FAINT, "Errors are one standard error of sampling.");
 }
 
 static void list_overhead(const MpReport *report, MpDocument *document)

@@ -17,7 +17,11 @@ static void put_name(MpTable *table, const MpReport *report, const MpTreeRow *ro
     if (row->depth > MAX_INDENTED_DEPTH && mp_table_is_for_people(table))
         g_string_printf(name, "(depth %u) ", row->depth);
     if (row->function != MP_NONE) {
-        g_string_append(name, mp_report_name(report, row->function));
+        g_string_append(name, mp_table_name(table, report, row->function));
+        if (mp_table_is_for_people(table) && report->profile->functions[row->function].inlined)
+            g_string_append(name, " (inlined)");
+        if (mp_table_is_for_people(table) && report->analysis->cycle_of[row->function] != 0)
+            mp_append_integer(name, " <cycle ", report->analysis->cycle_of[row->function], ">");
     } else {
         g_string_append_printf(name, "(%u more)", row->left_out);
         mp_table_tone(table, MP_TONE_FAINT);
@@ -37,10 +41,11 @@ static void put_rows(MpTable *table, gpointer data)
         mp_cell_count(table, row->parent != MP_NONE ? (gint64)row->parent + 1 : MP_UNKNOWN);
         mp_cell_count(table, row->depth);
         mp_cell_share(table, tree->report, (MpCost)row->cost);
-        mp_cell_cost(table, (MpCost)row->cost);
-        mp_cell_cost(table, mp_known(row->self));
+        mp_cell_estimate(table, (MpCost)row->cost, row->is_estimate);
+        mp_cell_estimate(table, mp_known(row->self), row->self_is_estimate);
         mp_cell_count(table, row->calls);
         put_name(table, tree->report, row);
+        mp_cell_text(table, row->is_estimate ? "true" : "false");
         mp_table_end_row(table);
     }
 }
@@ -58,6 +63,7 @@ void mp_list_tree(MpReport *report, MpDocument *document, const GArray *rows)
         { inverted ? NULL : "self", "self", FALSE },
         { counted ? "calls" : NULL, "calls", FALSE },
         { inverted ? "function, then who called it" : "function", "name", TRUE },
+        { NULL, "is_estimate", TRUE },
     };
 
     mp_list_heading(report, document, inverted ? "Inverted call tree" : "Call tree");

@@ -1,7 +1,10 @@
 /* The parts of a report in text, Markdown or CSV. */
 #pragma once
 #include "view/mp-fields.h"
+#include "view/mp-groups.h"
 #include "write/mp-table.h"
+
+#define MP_OVERVIEW_LINES 100
 
 /* What was read, and how far its figures can be trusted. */
 void mp_list_summary(MpReport *report, MpDocument *document);
@@ -9,20 +12,32 @@ void mp_list_summary(MpReport *report, MpDocument *document);
 /* The part of that which says what the figures rest on: evidence, overhead and filters. */
 void mp_list_method(MpReport *report, const MpQuery *query, MpDocument *document);
 
-/* With @numbered, each name ends in its call-graph entry's number. */
-void mp_list_flat(MpReport *report, MpDocument *document, gboolean numbered);
+/* Whether the whole flat profile and call graph take about MP_OVERVIEW_LINES lines at most. */
+gboolean mp_report_is_small(const MpReport *report);
+
+void mp_list_overview(MpReport *report, MpDocument *document);
+
+/* A table with no heading. With @numbered, each name ends in the number of its entry. */
+void mp_list_functions(MpReport *report, MpDocument *document, const MpSelection *selection,
+                       gboolean numbered);
 
 /* The entries of the functions marked in @wanted, or of all if it is NULL. */
-void mp_list_call_graph(MpReport *report, MpDocument *document, const guint8 *wanted);
+void mp_list_call_graph(MpReport *report, MpDocument *document, const MpQuery *query,
+                        const guint8 *wanted);
 
-/* The few hottest categories, if there are any. */
-void mp_list_categories(MpReport *report, MpDocument *document);
+/* The entries of @selection alone, with no heading and no numbers. */
+void mp_list_entries(MpReport *report, MpDocument *document, const MpSelection *selection);
 
-void mp_list_latency(MpReport *report, MpDocument *document);
+/* The hottest categories, if there are any; or objects or threads, if there are several. */
+void mp_list_groups(MpReport *report, MpDocument *document, MpGroupKind kind, guint max_rows);
+
+void mp_list_latency(MpReport *report, MpDocument *document, const MpQuery *query,
+                     gboolean with_buckets);
 
 /* @rows and @lines are from mp_request_prepare. */
 void mp_list_tree(MpReport *report, MpDocument *document, const GArray *rows);
 void mp_list_source(MpReport *report, MpDocument *document, const GArray *lines);
+void mp_list_hot_lines(MpReport *report, MpDocument *document, const GArray *lines);
 
 /* Cells and lines that listings share. */
 
@@ -42,7 +57,16 @@ void mp_cell_field(MpTable *table, const MpReport *report, const MpBounds *bound
 /* "Flat profile (words)" */
 void mp_list_heading(const MpReport *report, MpDocument *document, const char *title);
 
-/* "name <cycle 2> [8]", with the number of its entry only if @numbered. */
+/* Returns: (transfer none): the name to show people, or the full one for CSV. */
+const char *mp_table_name(const MpTable *table, const MpReport *report, MpFunctionId function);
+
+/* A cost, which people see with a "~" if it @is_estimate. */
+void mp_cell_estimate(MpTable *table, MpCost cost, gboolean is_estimate);
+
+/* @text, cut to about @columns with an ellipsis for people. */
+void mp_cell_cut(MpTable *table, const char *text, glong columns);
+
+/* "name (inlined) <cycle 2> [8]", with the number of its entry only if @numbered. */
 void mp_cell_function(MpTable *table, MpReport *report, MpFunctionId function, gboolean numbered);
 
 /* "1,355+4,077" with a @joiner of '+'; just the first if the second is 0 or unknown. */

@@ -6,42 +6,72 @@
 #include "analyze/mp-latency.h"
 #include "base/mp-error.h"
 
+enum {
+    GROUP_ROWS = 8
+};
+
 static gboolean check_one_table(const MpReportOptions *options, GError **error)
 {
     int listings = options->flat + (options->call_graph || options->callers != NULL) +
-                   options->tree + options->latency + (options->annotate != NULL);
+                   options->tree + options->latency + options->lines + (options->annotate != NULL);
 
     return listings <= 1 ||
            mp_fail(error, MP_ERROR_USAGE, "a CSV file is one table; choose one listing");
 }
 
+static void list_flat(MpReport *report, MpDocument *document, const MpQuery *query,
+                      gboolean numbered)
+{
+    g_autoptr(MpSelection) selection = mp_report_select(report, query, MP_SORT_SELF, NULL);
+
+    mp_list_heading(report, document, "Flat profile");
+    mp_list_functions(report, document, selection, numbered);
+}
+
+/* With @all, every listing that the input has data for and that needs no option of its own. */
+static void list_whole(MpReport *report, MpDocument *document, const MpRequest *request,
+                       gboolean all)
+{
+    const MpReportOptions *options = report->options;
+    gboolean is_csv = document->style == MP_STYLE_CSV;
+    gboolean call_graph = options->call_graph || options->callers != NULL ||
+                          (all && report->analysis->arcs->count > 0);
+    MpQuery query = report->query;
+
+    query.full_names |= is_csv;
+    if (all || options->flat || !mp_report_has_chosen_listings(report)) {
+        for (MpGroupKind kind = MP_GROUP_BY_CATEGORY;
+             kind <= (all ? MP_GROUP_BY_THREAD : MP_GROUP_BY_CATEGORY); kind++)
+            mp_list_groups(report, document, kind, GROUP_ROWS);
+        list_flat(report, document, &query, call_graph);
+    }
+    if (call_graph)
+        mp_list_call_graph(report, document, &query, request->callers);
+    if (request->tree != NULL)
+        mp_list_tree(report, document, request->tree);
+    if ((options->latency || all) && (is_csv || mp_profile_has_latency(report->profile)))
+        mp_list_latency(report, document, &query, TRUE);
+    if (request->hot_lines != NULL)
+        mp_list_hot_lines(report, document, request->hot_lines);
+    if (request->source != NULL)
+        mp_list_source(report, document, request->source);
+}
+
 static gboolean write_listings(MpReport *report, MpDocument *document, GError **error)
 {
     const MpReportOptions *options = report->options;
-    gboolean chosen = mp_report_has_chosen_listings(report);
-    gboolean all = !chosen && document->style != MP_STYLE_CSV;
-    gboolean call_graph = options->call_graph || options->callers != NULL ||
-                          (all && report->analysis->arcs->count > 0);
-    gboolean has_latency = (options->latency || all) && mp_profile_has_latency(report->profile);
+    gboolean is_csv = document->style == MP_STYLE_CSV;
+    gboolean by_default = !is_csv && !options->all && !mp_report_has_chosen_listings(report);
     g_auto(MpRequest) request = { 0 };
 
-    if ((document->style == MP_STYLE_CSV && !check_one_table(options, error)) ||
+    if ((is_csv && !check_one_table(options, error)) ||
         !mp_request_prepare(&request, report, error))
         return FALSE;
-
     mp_list_summary(report, document);
-    if (options->flat || !chosen) {
-        mp_list_categories(report, document);
-        mp_list_flat(report, document, call_graph);
-    }
-    if (call_graph)
-        mp_list_call_graph(report, document, request.callers);
-    if (request.tree != NULL)
-        mp_list_tree(report, document, request.tree);
-    if (has_latency || (options->latency && document->style == MP_STYLE_CSV))
-        mp_list_latency(report, document);
-    if (request.source != NULL)
-        mp_list_source(report, document, request.source);
+    if (by_default && !mp_report_is_small(report))
+        mp_list_overview(report, document);
+    else
+        list_whole(report, document, &request, by_default || (options->all && !is_csv));
     return TRUE;
 }
 

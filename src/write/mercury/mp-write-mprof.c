@@ -114,7 +114,7 @@ static const char *name_of(const Listing *listing, MpFunctionId id)
         for (guint i = details != NULL ? details->aliases->len : 0; i-- > 0;)
             append_label(listing, details->aliases->pdata[i], g_string_append(name, " or "));
     }
-    mp_escape(escaped, (MpText){ name->str, name->len }, MP_ESCAPE_TERMINAL);
+    mp_escape(escaped, (MpText){ name->str, name->len }, MP_ESCAPE_MIDLINE);
     return listing->names[id] = mp_strings_copy(listing->strings, mp_text(escaped->str));
 }
 
@@ -409,7 +409,7 @@ static gboolean write_mprof(MpReport *report, MpOutput *out, GError **error G_GN
 
     number_procedures(&listing, listed);
     mp_put(out, "*** profiling ");
-    mp_put_escaped(out, described ? metric->description : metric->name, MP_ESCAPE_TERMINAL);
+    mp_put_escaped(out, described ? metric->description : metric->name, MP_ESCAPE_MIDLINE);
     mp_put(out, " ***\n\n");
     if (call_graph) {
         g_autoptr(MpSelection) entries = select_sorted(&listing, listed, MP_SORT_INCLUSIVE);

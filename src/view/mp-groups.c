@@ -1,0 +1,121 @@
+#include "view/mp-groups.h"
+
+#include "analyze/filter/mp-labels.h"
+
+typedef struct {
+    GArray *groups;
+    GHashTable *places; /* from a key to an index into @groups, plus 1 */
+} Groups;
+
+/* perf puts brackets round the name of a kernel module, but also round these. */
+static gboolean is_kernel_module(const char *name)
+{
+    static const char *const USER_MAPPINGS[] = {
+        "[unknown]",  "[vdso]", "[vdso32]", "[vdsox32]", "[vvar]",    "[vectors]", "[sigpage]",
+        "[vsyscall]", "[heap]", "[stack]",  "[anon]",    "[uprobes]", NULL
+    };
+
+    if (name[0] != '[')
+        return g_str_has_suffix(name, ".ko") || strstr(name, ".ko.") != NULL;
+    return strcmp(name + 1 + strspn(name + 1, G_CSET_a_2_z G_CSET_DIGITS "_"), "]") == 0 &&
+           !g_strv_contains(USER_MAPPINGS, name);
+}
+
+void mp_append_object_name(GString *out, const char *object)
+{
+    const char *name = object[0] != '[' ? mp_base_name(object) : object;
+
+    if (g_str_has_prefix(name, "[kernel.") || g_str_has_prefix(name, "vmlinux"))
+        g_string_append(out, "[kernel]");
+    else
+        g_string_append(g_string_append(out, name), is_kernel_module(name) ? " [kernel]" : "");
+}
+
+/* @key is interned, or NULL. A new group has no name yet. */
+static MpGroup *find_group(const Groups *groups, const char *key)
+{
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(groups->places, key));
+
+    if (place == 0) {
+        place = g_array_set_size(groups->groups, groups->groups->len + 1)->len;
+        g_hash_table_insert(groups->places, (gpointer)key, GUINT_TO_POINTER(place));
+    }
+    return &g_array_index(groups->groups, MpGroup, place - 1);
+}
+
+static void add_functions(const Groups *groups, const MpAnalysis *analysis, MpGroupKind kind)
+{
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
+        const MpFunction *function = &analysis->profile->functions[id];
+        const char *key = kind == MP_GROUP_BY_OBJECT ? function->object : function->category;
+
+        if (!analysis->active[id])
+            continue;
+
+        MpGroup *group = find_group(groups, key);
+        if (group->name == NULL && key != NULL) {
+            GString *name = g_string_new(kind == MP_GROUP_BY_OBJECT ? NULL : key);
+
+            if (kind == MP_GROUP_BY_OBJECT)
+                mp_append_object_name(name, key);
+            group->name = g_string_free(name, FALSE);
+        }
+        group->self += analysis->self[id];
+        group->functions++;
+    }
+}
+
+static void add_threads(const Groups *groups, const MpStacks *stacks, const MpColumn *costs)
+{
+    if (stacks->label_sets == NULL || stacks->label_sets->len < 2)
+        return;
+
+    g_autofree const char **threads = mp_label_values(stacks, "thread", NULL);
+    g_autofree const char **commands = mp_label_values(stacks, "comm", NULL);
+    g_autofree gint64 *sums = mp_stacks_subtree_sums(stacks, costs);
+    for (MpNodeId id = 0; id < stacks->count; id++) {
+        if (!mp_node_is_root(stacks->nodes[id]) || sums[id] == 0)
+            continue;
+
+        /* A thread may change its name, as at an exec. The last one is kept. */
+        MpGroup *group = find_group(groups, threads[id] != NULL ? threads[id] : commands[id]);
+        g_free(group->name);
+        group->name = threads[id] != NULL && commands[id] != NULL
+                          ? g_strdup_printf("%s (%s)", threads[id], commands[id])
+                          : g_strdup(threads[id] != NULL ? threads[id] : commands[id]);
+        group->self += sums[id];
+        group->functions = MP_UNKNOWN;
+    }
+}
+
+static int compare_groups(gconstpointer first, gconstpointer second)
+{
+    const MpGroup *a = first;
+    const MpGroup *b = second;
+
+    if (ABS(a->self) != ABS(b->self))
+        return ABS(a->self) > ABS(b->self) ? -1 : 1;
+    return g_strcmp0(a->name, b->name);
+}
+
+static void clear_group(gpointer group)
+{
+    g_free(((MpGroup *)group)->name);
+}
+
+GArray *mp_report_groups(const MpReport *report, MpGroupKind kind)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    GArray *found = g_array_new(FALSE, TRUE, sizeof(MpGroup));
+    Groups groups = { found, places };
+
+    g_array_set_clear_func(found, clear_group);
+    if (kind != MP_GROUP_BY_THREAD)
+        add_functions(&groups, report->analysis, kind);
+    else if (report->metric->evidence == MP_EVIDENCE_STACKS)
+        add_threads(&groups, &report->profile->stacks, &report->metric->columns[MP_COLUMN_NODE]);
+    if (found->len == 1 && g_array_index(found, MpGroup, 0).name == NULL)
+        g_array_set_size(found, 0);
+    g_array_sort(found, compare_groups);
+    return found;
+}

@@ -1,0 +1,229 @@
+#include "view/mp-hot-path.h"
+
+#include "analyze/mp-unroll.h"
+#include "base/mp-memory.h"
+#include "view/mp-call-graph.h"
+
+#define SMALLEST_SHARE 0.02L
+#define MAX_STEPS_BACK 100
+
+/* What entering a frame changed, so that leaving it can undo that. */
+typedef struct {
+    guint32 depth, position;
+    MpNodeId replaced;
+} Undo;
+
+static gboolean is_hot(const MpReport *report, MpCost cost)
+{
+    return fabsl(cost) > SMALLEST_SHARE * fabsl((MpCost)report->metric->total);
+}
+
+static gboolean continues_to(const MpReport *report, const GArray *path, MpCost cost)
+{
+    if (path->len == 0)
+        return cost != 0;
+    return fabsl(cost) >= fabsl(g_array_index(path, MpPathRow, path->len - 1).self) &&
+           is_hot(report, cost);
+}
+
+/*
+ * Fills @tree with the stacks, less their labels and their loops: a call of a function that is
+ * already on the stack goes back to that frame. Otherwise a recursion would spread one hot path
+ * over many cold ones.
+ */
+static void collapse_stacks(const MpReport *report, MpCallTree *tree)
+{
+    const MpStacks *stacks = &report->profile->stacks;
+    g_autoptr(MpWalk) walk = mp_walk_new(stacks, NULL);
+    g_autoptr(GArray) undos = g_array_new(FALSE, FALSE, sizeof(Undo));
+    g_autofree MpNodeId *frames = MP_NEW_ARRAY(MpNodeId, (gsize)report->profile->n_functions + 1);
+    g_autofree guint32 *positions = MP_NEW_ARRAY(guint32, report->profile->n_functions);
+    guint32 depth = mp_stacks_root(&tree->stacks, NULL, 0);
+    gboolean entering;
+    MpNodeId id;
+
+    while (mp_walk_next(walk, &id, &entering)) {
+        MpFunctionId function = stacks->nodes[id].item;
+
+        if (mp_node_is_root(stacks->nodes[id]))
+            continue;
+        if (!entering) {
+            Undo undo = g_array_index(undos, Undo, undos->len - 1);
+
+            frames[depth] = undo.replaced;
+            positions[function] = undo.position;
+            depth = undo.depth;
+            g_array_set_size(undos, undos->len - 1);
+            continue;
+        }
+
+        guint32 at = positions[function];
+        gboolean is_loop = at > 0 && at <= depth && tree->stacks.nodes[frames[at]].item == function;
+        Undo undo = { depth, at, frames[is_loop ? at : depth + 1] };
+
+        g_array_append_val(undos, undo);
+        positions[function] = depth = is_loop ? at : depth + 1;
+        frames[depth] = mp_stacks_child(&tree->stacks, frames[depth - 1], function);
+        if (!mp_column_add(&tree->costs, frames[depth],
+                           mp_metric_get(report->metric, MP_COLUMN_NODE, id)))
+            g_assert_not_reached();
+    }
+}
+
+static void follow_stacks(const MpReport *report, GArray *path)
+{
+    g_autoptr(MpCallTree) tree = g_new0(MpCallTree, 1);
+
+    collapse_stacks(report, tree);
+
+    g_autofree gint64 *sums = mp_stacks_subtree_sums(&tree->stacks, &tree->costs);
+    g_autofree MpNodeId *hottest_child = MP_NEW_ARRAY(MpNodeId, tree->stacks.count);
+    const MpFunction *functions = report->profile->functions;
+    const MpNode *nodes = tree->stacks.nodes;
+
+    for (MpNodeId id = 1; id < tree->stacks.count; id++) {
+        MpNodeId *best = &hottest_child[nodes[id].parent];
+
+        if (*best == 0 || ABS(sums[id]) > ABS(sums[*best]) ||
+            (ABS(sums[id]) == ABS(sums[*best]) &&
+             mp_function_compare(&functions[nodes[id].item], &functions[nodes[*best].item]) < 0))
+            *best = id;
+    }
+    for (MpNodeId id = hottest_child[0]; id != 0 && continues_to(report, path, (MpCost)sums[id]);
+         id = hottest_child[id]) {
+        MpPathRow row = { .function = nodes[id].item,
+                          .cost = (MpCost)sums[id],
+                          .self = (MpCost)mp_column_get(&tree->costs, id) };
+
+        g_array_append_val(path, row);
+    }
+}
+
+/* A call that was not measured, within a cycle, is taken to carry its callee's inclusive cost. */
+static MpCost call_cost(const MpAnalysis *analysis, const MpNeighbour *callee)
+{
+    return isnan(callee->cost) ? mp_analysis_inclusive(analysis, callee->function) : callee->cost;
+}
+
+/*
+ * The hottest call from @row to a function that is not yet @visited. Where @row's function has
+ * other callers too, the path gets a share of that call, as an estimate.
+ */
+static MpPathRow next_row(MpReport *report, MpPathRow *row, const guint8 *visited)
+{
+    const MpAnalysis *analysis = report->analysis;
+    MpCost inclusive = mp_analysis_inclusive(analysis, row->function);
+    MpCost share = fabsl(row->cost) < fabsl(inclusive) ? row->cost / inclusive : 1;
+    MpNeighbours callees =
+        mp_report_neighbours(report, &(MpQuery){ 0 }, (MpEntry){ row->function, 0 }, MP_CALLEES);
+    MpPathRow next = { 0 };
+
+    row->self = share * (MpCost)analysis->self[row->function];
+    row->self_is_estimate = share < 1 && row->self != 0;
+    for (guint i = 0; i < callees.count; i++) {
+        const MpNeighbour *callee = &callees.items[i];
+        MpCost cost = MIN(share * call_cost(analysis, callee), row->cost - row->self);
+
+        if (!visited[callee->function] && cost > next.cost) {
+            next = (MpPathRow){ callee->function, .cost = cost,
+                                .is_estimate = row->is_estimate || share < 1 || callee->inner ||
+                                               analysis->metric->evidence != MP_EVIDENCE_ARCS };
+        }
+    }
+    return next;
+}
+
+/* Whether @path ends in a cold function whose hottest call only leads back round a cycle. */
+static gboolean is_dead_end(MpReport *report, const GArray *path, const guint8 *visited)
+{
+    MpFunctionId last = g_array_index(path, MpPathRow, path->len - 1).function;
+    MpNeighbours callees =
+        mp_report_neighbours(report, &(MpQuery){ 0 }, (MpEntry){ last, 0 }, MP_CALLEES);
+
+    return path->len > 1 && callees.count > 0 && callees.items[0].inner &&
+           visited[callees.items[0].function] &&
+           !is_hot(report, (MpCost)report->analysis->self[last]);
+}
+
+static void follow_arcs(MpReport *report, GArray *path)
+{
+    const MpAnalysis *analysis = report->analysis;
+    g_autofree guint8 *roots = mp_find_roots(report->profile, analysis->arcs, analysis->components);
+    g_autofree guint8 *visited = MP_NEW_ARRAY(guint8, analysis->n_functions);
+    g_autoptr(MpSelection) top =
+        mp_report_select(report, &(MpQuery){ .top = 1 }, MP_SORT_INCLUSIVE, roots);
+
+    if (top->count == 0 || report->metric->total == 0)
+        return;
+
+    MpPathRow row = { top->functions[0], .cost = mp_analysis_inclusive(analysis, top->functions[0]),
+                      .is_estimate =
+                          mp_report_bounds(report, top)->is_estimate[top->functions[0]] };
+    for (guint steps_back = 0;;
+         row = next_row(report, &g_array_index(path, MpPathRow, path->len - 1), visited)) {
+        if (path->len == 0 || continues_to(report, path, row.cost)) {
+            g_array_append_val(path, row);
+            visited[row.function] = TRUE;
+        } else if (++steps_back <= MAX_STEPS_BACK && is_dead_end(report, path, visited)) {
+            g_array_set_size(path, path->len - 1);
+        } else {
+            return;
+        }
+    }
+}
+
+/* The rows that showing frame @index adds: its own, and perhaps one more or less for a gap. */
+static int added_rows(const guint8 *shown, guint index)
+{
+    return 2 - shown[index - 1] - shown[index + 1];
+}
+
+/* Returns: (transfer full): by frame, whether it gets a row. Both ends do. */
+static guint8 *choose_frames(const GArray *path, guint max_rows)
+{
+    const MpPathRow *rows = &g_array_index(path, MpPathRow, 0);
+    g_autofree double *weights = MP_NEW_ARRAY(double, path->len);
+    guint8 *shown = MP_NEW_ARRAY(guint8, path->len);
+    int room = (int)max_rows - 3;
+
+    /* Of frames at which nothing leaves, the inner ones say more than the start-up code. */
+    shown[0] = shown[path->len - 1] = TRUE;
+    for (guint i = 1; i + 1 < path->len; i++)
+        weights[i] = (double)fabsl(rows[i].cost - rows[i + 1].cost) + 1 + (double)i / path->len;
+
+    g_autoptr(GArray) ranked = mp_rank_weights(weights, path->len, 1);
+    for (guint i = 0; i < ranked->len; i++) {
+        guint32 index = g_array_index(ranked, guint32, i);
+
+        if (added_rows(shown, index) <= room) {
+            room -= added_rows(shown, index);
+            shown[index] = TRUE;
+        }
+    }
+    return shown;
+}
+
+GArray *mp_report_hot_path(MpReport *report, guint max_rows)
+{
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(MpPathRow));
+
+    if (report->metric->evidence == MP_EVIDENCE_STACKS)
+        follow_stacks(report, path);
+    else if (report->analysis->components != NULL)
+        follow_arcs(report, path);
+    if (path->len <= max_rows)
+        return g_steal_pointer(&path);
+
+    g_autofree guint8 *shown = choose_frames(path, max_rows);
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(MpPathRow));
+    for (guint i = 0; i < path->len; i++) {
+        MpPathRow row = g_array_index(path, MpPathRow, i);
+
+        if (!shown[i] && !(shown[i - 1] && shown[i + 1])) {
+            for (row = (MpPathRow){ MP_NONE, .left_out = 1 }; !shown[i + 1]; i++)
+                row.left_out++;
+        }
+        g_array_append_val(rows, row);
+    }
+    return rows;
+}
