@@ -1,13 +1,16 @@
 /*
  * A graph is unrolled callers first, one component at a time. By then every path into the component
- * has a place in the tree and a weight, and its members' self costs are split among those places in
- * proportion. Each place then sends its share down the arcs that leave the component.
+ * has a place in the tree and a weight, and its self cost is split among those places in
+ * proportion. Each place then sends its share down the arcs that leave the component. A cycle's
+ * members first get places of their own, from mp-unroll-cycle.c.
  *
  * Paths that are too light to earn a node each are pooled with their neighbours in the tree, and
  * one of them, drawn by weight, takes the weight of all. Always taking the heaviest would pile the
  * cost of a wide graph under one caller. How light is too light is raised until the tree fits.
  */
 #include "analyze/mp-unroll.h"
+
+#include "analyze/mp-unroll-cycle.h"
 
 #include <math.h>
 
@@ -20,11 +23,11 @@ typedef struct {
     guint32 next;  /* one more than the index of the component's next path, or 0 */
 } Path;
 
-/* A path into the component that is being unrolled. */
+/* A path to the function that is being unrolled. */
 typedef struct {
     Path path;
-    double until;  /* the share of the component that goes to this place and those before it */
-    MpNodeId node; /* of the member that is being unrolled */
+    double until; /* the share of the function that goes to this place and those before it */
+    MpNodeId node;
 } Place;
 
 typedef struct {
@@ -41,6 +44,7 @@ typedef struct {
     double sent;       /* what has gone from them down arcs so far */
     double top_weight; /* of the paths that start at the top */
     guint64 draws;
+    MpCycleUnroller *cycles;
 } Unrolling;
 
 static void add_cost(MpColumn *column, MpNodeId node, gint64 cost)
@@ -76,11 +80,11 @@ static void copy_table(const MpAnalysis *analysis, MpCallTree *tree)
     }
 }
 
-static void link_path(Unrolling *unrolling, guint32 component, Path path)
+static void link_path(Unrolling *unrolling, guint32 *first, Path path)
 {
-    path.next = unrolling->first_path[component];
+    path.next = *first;
     g_array_append_val(unrolling->paths, path);
-    unrolling->first_path[component] = unrolling->paths->len;
+    *first = unrolling->paths->len;
 }
 
 /* From 0 up to 1, and the same on every run. */
@@ -122,7 +126,7 @@ static gboolean offer_path(Unrolling *unrolling, Path path)
             return FALSE;
         unrolling->budget -= size;
     }
-    link_path(unrolling, component, path);
+    link_path(unrolling, &unrolling->first_path[component], path);
     return TRUE;
 }
 
@@ -153,11 +157,11 @@ static void add_last_paths(Unrolling *unrolling, guint32 component)
     double uncarried = whole - unrolling->carried[component];
 
     if (unrolling->first_path[component] == 0 && unrolling->pools[component].weight > 0)
-        link_path(unrolling, component, unrolling->pools[component]);
+        link_path(unrolling, &unrolling->first_path[component], unrolling->pools[component]);
     if (unrolling->first_path[component] == 0 || uncarried > MAX(whole * 1e-9, 1e-6)) {
         Path path = { 0, head, MAX(uncarried, 1e-9), unrolling->top_weight, 0 };
 
-        link_path(unrolling, component, path);
+        link_path(unrolling, &unrolling->first_path[component], path);
         unrolling->top_weight += path.weight;
     }
 }
@@ -172,16 +176,18 @@ static int compare_places(const void *first, const void *second)
     return (a->next > b->next) - (a->next < b->next);
 }
 
-static void list_places(Unrolling *unrolling, guint32 component)
+/* Gives a node to each path of the list that starts at @link, and returns them in order. */
+static const Place *list_places(Unrolling *unrolling, guint32 link)
 {
-    GArray *places = unrolling->places;
+    GArray *places = g_array_set_size(unrolling->places, 0);
     double so_far = 0;
 
-    g_array_set_size(places, 0);
     unrolling->all_weight = unrolling->sent = 0;
-    for (guint32 link = unrolling->first_path[component]; link != 0;) {
+    while (link != 0) {
         Place place = { .path = g_array_index(unrolling->paths, Path, link - 1) };
 
+        place.node =
+            mp_stacks_child(&unrolling->tree->stacks, place.path.parent, place.path.function);
         g_array_append_val(places, place);
         unrolling->all_weight += place.path.weight;
         link = place.path.next;
@@ -194,6 +200,7 @@ static void list_places(Unrolling *unrolling, guint32 component)
         so_far += place->path.weight;
         place->until = i + 1 < places->len ? MIN(so_far / unrolling->all_weight, 1) : 1;
     }
+    return &g_array_index(places, Place, 0);
 }
 
 /* The first place from @first to @last that reaches @share; or else @last. */
@@ -236,38 +243,61 @@ static gboolean send_down_arc(Unrolling *unrolling, MpFunctionId callee, double 
     return TRUE;
 }
 
-/* Rounding the running sum keeps the parts adding up to the whole. */
-static void place_member(Unrolling *unrolling, MpFunctionId member)
-{
-    MpStacks *stacks = &unrolling->tree->stacks;
-    gint64 self = unrolling->analysis->self[member];
-    gint64 given = 0;
-
-    for (guint i = 0; i < unrolling->places->len; i++) {
-        Place *place = &g_array_index(unrolling->places, Place, i);
-        MpCost due = roundl((MpCost)self * place->until);
-        gint64 so_far = fabsl(due) >= fabsl((MpCost)self) ? self : (gint64)due;
-
-        place->node = mp_stacks_child(stacks, place->path.parent, place->path.function);
-        if (member != place->path.function)
-            place->node = mp_stacks_child(stacks, place->node, member);
-        add_cost(&unrolling->tree->costs, place->node, so_far - given);
-        given = so_far;
-    }
-}
-
-static gboolean unroll_member(Unrolling *unrolling, MpFunctionId member)
+/* @link starts the list of the paths to @function. */
+static gboolean unroll_function(Unrolling *unrolling, MpFunctionId function, guint32 link)
 {
     const MpAnalysis *analysis = unrolling->analysis;
-    const MpArcs *arcs = analysis->arcs;
+    const Place *places = list_places(unrolling, link);
+    gint64 self = analysis->self[function], given = 0;
 
-    place_member(unrolling, member);
-    for (guint32 i = arcs->first[member]; i < arcs->first[member + 1]; i++) {
+    /* Rounding the running sum keeps the parts adding up to the whole. */
+    for (guint i = 0; i < unrolling->places->len; i++) {
+        MpCost due = roundl((MpCost)self * places[i].until);
+        gint64 so_far = fabsl(due) >= fabsl((MpCost)self) ? self : (gint64)due;
+
+        add_cost(&unrolling->tree->costs, places[i].node, so_far - given);
+        given = so_far;
+    }
+    for (guint32 i = analysis->arcs->first[function]; i < analysis->arcs->first[function + 1];
+         i++) {
         double cost = fabs((double)mp_analysis_arc_cost(analysis, i));
 
-        if (cost > 0 && !mp_analysis_arc_is_inner(analysis, arcs->items[i]) &&
-            !send_down_arc(unrolling, arcs->items[i].callee, cost))
+        if (cost > 0 && !send_down_arc(unrolling, analysis->arcs->items[i].callee, cost))
             return FALSE;
+    }
+    return TRUE;
+}
+
+/* Turns the paths into a cycle into paths to its members, listed in @first_path, by function. */
+static gboolean enter_cycle(Unrolling *unrolling, guint32 component, guint32 *first_path)
+{
+    const Place *places = list_places(unrolling, unrolling->first_path[component]);
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(MpCycleEntry));
+
+    for (guint i = 0; i < unrolling->places->len; i++)
+        g_array_append_val(entries,
+                           ((MpCycleEntry){ places[i].path.function, places[i].path.weight }));
+
+    const GArray *inner =
+        mp_unroll_cycle(unrolling->cycles, entries, unrolling->lightest, &unrolling->budget);
+    if (inner == NULL)
+        return FALSE;
+
+    g_autofree MpNodeId *nodes = g_new(MpNodeId, inner->len);
+    Path next = { 0 };
+    for (guint i = 0; i < inner->len; i++) {
+        MpCyclePath path = g_array_index(inner, MpCyclePath, i);
+
+        if (path.parent != MP_NONE)
+            next = (Path){ .parent = nodes[path.parent], .left = next.left + next.weight };
+        else
+            next = path.entry != MP_NONE ? places[path.entry].path
+                                         : (Path){ .left = unrolling->top_weight };
+        next.function = path.function;
+        next.weight = path.weight;
+        nodes[i] = mp_stacks_child(&unrolling->tree->stacks, next.parent, path.function);
+        if (path.weight > 0)
+            link_path(unrolling, &first_path[path.function], next);
     }
     return TRUE;
 }
@@ -281,6 +311,8 @@ static gboolean unroll_graph(const MpAnalysis *analysis, MpCallTree *tree, doubl
     g_autofree guint32 *first_path = MP_NEW_ARRAY(guint32, components->count);
     g_autofree Path *pools = MP_NEW_ARRAY(Path, components->count);
     g_autofree double *carried = MP_NEW_ARRAY(double, components->count);
+    g_autofree guint32 *member_paths = MP_NEW_ARRAY(guint32, analysis->n_functions);
+    g_autoptr(MpCycleUnroller) cycles = mp_cycle_unroller_new(analysis);
     Unrolling unrolling = { .analysis = analysis,
                             .tree = tree,
                             .lightest = lightest,
@@ -289,13 +321,20 @@ static gboolean unroll_graph(const MpAnalysis *analysis, MpCallTree *tree, doubl
                             .first_path = first_path,
                             .pools = pools,
                             .carried = carried,
-                            .places = places };
+                            .places = places,
+                            .cycles = cycles };
 
     for (guint32 component = components->count; component-- > 0;) {
+        gboolean is_cycle = mp_component_size(components, component) > 1;
+
         add_last_paths(&unrolling, component);
-        list_places(&unrolling, component);
+        if (is_cycle && !enter_cycle(&unrolling, component, member_paths))
+            return FALSE;
         for (guint32 m = components->first[component]; m < components->first[component + 1]; m++) {
-            if (!unroll_member(&unrolling, components->members[m]))
+            MpFunctionId id = components->members[m];
+
+            if (!unroll_function(&unrolling, id,
+                                 is_cycle ? member_paths[id] : first_path[component]))
                 return FALSE;
         }
     }

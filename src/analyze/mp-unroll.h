@@ -19,10 +19,10 @@ typedef struct {
 /*
  * Where there are stacks, gives those, with their labels merged. Otherwise unrolls the graph: a
  * function appears under each path to it, with a share of its cost in proportion to what that path
- * carries. A cycle's members appear under the one that was entered. Every function's self cost is
- * kept to the unit. Where that would take more than about @max_nodes beyond two for each function,
- * cheap paths are pooled, and inclusive costs become approximate. Every node has cost or calls at
- * or under it.
+ * carries. Every step of a path is a call that was recorded, within cycles too, and the shares are
+ * fitted to measured inclusive costs. Every function's self cost is kept to the unit. Where that
+ * would take more than about @max_nodes beyond two for each function, cheap paths are pooled, and
+ * inclusive costs become approximate. Every node has cost or calls at or under it.
  */
 MpCallTree *mp_call_tree_new(const MpAnalysis *analysis, guint32 max_nodes);
 void mp_call_tree_free(MpCallTree *tree);

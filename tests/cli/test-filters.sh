@@ -55,7 +55,7 @@ test_overhead_comes_off_a_folded_recursion_as_a_whole() {
 
 test_a_pattern_that_matches_nothing_is_reported() {
     exits 0 mprofc "$CALC" --hide Prase
-    has err "--hide 'Prase' matches nothing; near misses: calc.parse/3"
+    has out "--hide 'Prase' matches nothing; near misses: calc.parse/3"
     refuses '--focus: expected a regular expression, found "a("' mprofc "$CALC" --focus 'a('
 }
 

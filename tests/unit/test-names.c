@@ -203,7 +203,7 @@ TEST(short_names_keep_the_class_and_the_function)
         { "_Znwm@plt", "operator new@plt" },
         { "non-virtual thunk to a::b::C::run(int)", "non-virtual thunk to C::run" },
         { "a::B::sum(int) const::{lambda(a::X<int>)#2}::operator()(a::X<int>) const",
-          "B::sum::{lambda(X<…>)#2}" },
+          "B::sum::{lambda#2}" },
         { "<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop", "<Vec<…> as Drop>::drop" },
         { "core::slice::<impl [T]>::sort::{{closure}}::h0123456789abcdef",
           "<impl [T]>::sort::{{closure}}" },

@@ -1,5 +1,5 @@
 #include "analyze/mp-unroll.h"
-#include "unit/support.h"
+#include "unit/random-profiles.h"
 
 static MpProfile *new_graph(MpEvidence evidence, guint32 n_functions)
 {
@@ -29,9 +29,22 @@ static void add_arc(MpProfile *profile, MpArc arc, gint64 cost)
     assert_true(mp_metric_add(mp_profile_metric(profile, 0), MP_COLUMN_ARC, index, cost));
 }
 
+static gboolean was_called(const MpAnalysis *analysis, MpFunctionId caller, MpFunctionId callee)
+{
+    const MpArcs *arcs = analysis->arcs;
+
+    for (guint32 i = arcs->first[caller]; i < arcs->first[caller + 1]; i++) {
+        if (arcs->items[i].callee == callee)
+            return arcs->items[i].calls > 0 ||
+                   mp_metric_get(analysis->metric, MP_COLUMN_ARC, i) != 0;
+    }
+    return FALSE;
+}
+
 /*
- * Checks the size, the self costs and, unless @tolerance is negative, that each inclusive cost is
- * within that much, and one unit of rounding for each function.
+ * Checks the size, that every step is a real call, the self costs and, unless @tolerance is
+ * negative, that each inclusive cost is within that much, and one unit of rounding for each
+ * function.
  */
 static void check_tree(MpProfile *profile, guint32 max_nodes, double tolerance)
 {
@@ -47,6 +60,10 @@ static void check_tree(MpProfile *profile, guint32 max_nodes, double tolerance)
     assert_in_range(tree->stacks.count, 1, 1 + max_nodes + 2 * profile->n_functions);
     assert_int_equal(sums[0], metric->total);
     for (MpNodeId id = 1; id < tree->stacks.count; id++) {
+        MpNode node = tree->stacks.nodes[id];
+
+        if (node.parent != 0 && profile->n_functions < 100)
+            assert_true(was_called(analysis, tree->stacks.nodes[node.parent].item, node.item));
         self[tree->stacks.nodes[id].item] += mp_column_get(&tree->costs, id);
         inclusive[tree->stacks.nodes[id].item] += (double)sums[id];
     }
@@ -105,6 +122,33 @@ TEST(test_inclusive_costs_are_kept_without_cycles)
 
         check_tree(profile, 100000, 1000);
     }
+}
+
+/* The graph does not hold enough to find the true stacks, but the figures that it has must agree.
+ */
+TEST(test_measured_inclusive_costs_are_kept_in_cycles)
+{
+    guint members = 0, far_out = 0;
+
+    for (guint32 seed = 1; seed < 4 * SEEDS; seed += 2) {
+        g_auto(RandomRun) run = random_run(seed);
+        g_autoptr(MpProfile) profile = measured_graph(&run, TRUE);
+
+        assert_true(mp_profile_add_entries(profile, 0, 1));
+
+        g_autoptr(MpAnalysis) analysis = analyse(profile);
+        g_autoptr(MpCallTree) tree = mp_call_tree_new(analysis, 100000);
+        for (guint f = 0; f < run.count; f++) {
+            gint64 error = -true_inclusive(run.stacks, f);
+
+            for (MpNodeId id = 1; id < tree->stacks.count; id++)
+                error += stack_has(&tree->stacks, id, f) ? mp_column_get(&tree->costs, id) : 0;
+            members += analysis->cycle_of[f] != 0;
+            far_out += ABS(error) > analysis->metric->total / 100;
+        }
+    }
+    assert_true(members > 4 * SEEDS);
+    assert_in_range(far_out, 0, members / 100);
 }
 
 TEST(test_measured_arcs_decide_the_shares)
@@ -220,6 +264,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_self_costs_are_kept_in_any_graph_at_any_size),
         cmocka_unit_test(test_inclusive_costs_are_kept_without_cycles),
+        cmocka_unit_test(test_measured_inclusive_costs_are_kept_in_cycles),
         cmocka_unit_test(test_measured_arcs_decide_the_shares),
         cmocka_unit_test(test_pooling_favours_no_caller),
         cmocka_unit_test(test_function_with_many_callers_and_callees),
