@@ -3,7 +3,6 @@
 #include "symbols/mp-address-order.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 typedef struct {
     Dwarf_Die die;
@@ -22,7 +21,6 @@ typedef struct {
 } Scope;
 
 struct MpDwarf {
-    const MpImage *image;
     Dwarf *debug; /* or NULL */
     GArray *units;
     GArray *ranges; /* not from .debug_aranges, which Clang leaves out */
@@ -30,8 +28,32 @@ struct MpDwarf {
     MpStrings *paths;
 };
 
+/* Returns: (transfer full): a Range for each section of code, by address. */
+static GArray *list_code(Elf *elf)
+{
+    GArray *code = g_array_new(FALSE, FALSE, sizeof(Range));
+    GElf_Shdr header;
+
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
+        if (gelf_getshdr(section, &header) != NULL && (header.sh_flags & SHF_EXECINSTR) != 0 &&
+            header.sh_size > 0)
+            g_array_append_vals(code, &(Range){ header.sh_addr, header.sh_addr + header.sh_size },
+                                1);
+    }
+    mp_sort_by_address(code);
+    return code;
+}
+
+static gboolean is_in_code(const GArray *code, guint64 address)
+{
+    guint count = mp_count_below(code, address + 1);
+
+    return count > 0 && address < g_array_index(code, Range, count - 1).end;
+}
+
 static void list_units(MpDwarf *dwarf)
 {
+    g_autoptr(GArray) code = list_code(dwarf_getelf(dwarf->debug));
     Unit unit = { 0 };
 
     for (Dwarf_CU *at = NULL;
@@ -44,7 +66,7 @@ static void list_units(MpDwarf *dwarf)
         for (ptrdiff_t next = 0;
              (next = dwarf_ranges(&unit.die, next, &base, &range.start, &range.end)) > 0;) {
             /* Code that the linker dropped keeps its ranges, at or near address 0. */
-            if (range.start < range.end && mp_image_find_code(dwarf->image, range.start) != NULL)
+            if (range.start < range.end && is_in_code(code, range.start))
                 g_array_append_val(dwarf->ranges, range);
         }
         g_array_append_val(dwarf->units, unit);
@@ -52,13 +74,11 @@ static void list_units(MpDwarf *dwarf)
     mp_sort_by_address(dwarf->ranges);
 }
 
-MpDwarf *mp_dwarf_new(const MpImage *image)
+MpDwarf *mp_dwarf_open(Elf *elf)
 {
     MpDwarf *dwarf = g_new(MpDwarf, 1);
-    Elf *elf = image->debug_elf != NULL ? image->debug_elf : image->elf;
 
-    *dwarf = (MpDwarf){ .image = image,
-                        .debug = elf != NULL ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL,
+    *dwarf = (MpDwarf){ .debug = elf != NULL ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL,
                         .units = g_array_new(FALSE, FALSE, sizeof(Unit)),
                         .ranges = g_array_new(FALSE, FALSE, sizeof(Range)),
                         .paths = mp_strings_new() };
@@ -66,6 +86,11 @@ MpDwarf *mp_dwarf_new(const MpImage *image)
         list_units(dwarf);
     mp_address_order_init(&dwarf->order, dwarf->ranges);
     return dwarf;
+}
+
+MpDwarf *mp_dwarf_new(const MpImage *image)
+{
+    return mp_dwarf_open(image->debug_elf != NULL ? image->debug_elf : image->elf);
 }
 
 void mp_dwarf_free(MpDwarf *dwarf)
@@ -128,7 +153,7 @@ static GArray *lines_of(MpDwarf *dwarf, Unit *unit)
 }
 
 /* Of the units that describe one inline function, the linker has kept the first one's copy. */
-static const GArray *lines_around(MpDwarf *dwarf, guint64 address)
+static Unit *unit_around(MpDwarf *dwarf, guint64 address)
 {
     guint32 index = mp_address_order_find(&dwarf->order, address);
     if (index == MP_NONE)
@@ -137,8 +162,43 @@ static const GArray *lines_around(MpDwarf *dwarf, guint64 address)
     const Range *range = &g_array_index(dwarf->ranges, Range, index);
     for (; index > 0 && range[-1].start == range->start && address < range[-1].end; index--)
         range--;
-    return address < range->end ? lines_of(dwarf, &g_array_index(dwarf->units, Unit, range->unit))
-                                : NULL;
+    return address < range->end ? &g_array_index(dwarf->units, Unit, range->unit) : NULL;
+}
+
+static const GArray *lines_around(MpDwarf *dwarf, guint64 address)
+{
+    Unit *unit = unit_around(dwarf, address);
+
+    return unit != NULL ? lines_of(dwarf, unit) : NULL;
+}
+
+/* With -gsplit-dwarf, the unit in the program only points to the real one in a .dwo file. */
+gboolean mp_dwarf_find_unit(MpDwarf *dwarf, guint64 address, Dwarf_Die *out_root)
+{
+    Unit *unit = unit_around(dwarf, address);
+    guint8 type;
+
+    if (unit == NULL ||
+        dwarf_cu_info(unit->die.cu, NULL, &type, NULL, out_root, NULL, NULL, NULL) != 0)
+        return FALSE;
+    if (type != DW_UT_skeleton)
+        *out_root = unit->die;
+    return out_root->addr != NULL;
+}
+
+const char *mp_dwarf_file(MpDwarf *dwarf, guint64 address, guint64 number)
+{
+    Unit *unit = unit_around(dwarf, address);
+    Dwarf_Files *files;
+
+    if (unit == NULL || dwarf_getsrcfiles(&unit->die, &files, NULL) != 0)
+        return NULL;
+    return full_path(dwarf, unit, dwarf_filesrc(files, number, NULL, NULL));
+}
+
+Dwarf_CFI *mp_dwarf_frame_rules(MpDwarf *dwarf)
+{
+    return dwarf_getcfi(dwarf->debug);
 }
 
 MpSourceLine mp_dwarf_find_line(MpDwarf *dwarf, guint64 address)

@@ -7,15 +7,21 @@
 #include <unistd.h>
 #include <zlib.h>
 
-static gpointer start_libelf(gpointer data)
+static gpointer set_version(gpointer data)
 {
     elf_version(EV_CURRENT);
     return data;
 }
 
-Elf *mp_elf_open(const char *path, GError **error)
+static void start_libelf(void)
 {
     static GOnce started = G_ONCE_INIT;
+
+    g_once(&started, set_version, NULL);
+}
+
+Elf *mp_elf_open(const char *path, GError **error)
+{
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     GElf_Ehdr header;
 
@@ -23,7 +29,7 @@ Elf *mp_elf_open(const char *path, GError **error)
         mp_fail_errno(error, path, "open", errno);
         return NULL;
     }
-    g_once(&started, start_libelf, NULL);
+    start_libelf();
 
     /* After ELF_C_FDREAD, libelf has the whole file and makes no more use of the descriptor. */
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
@@ -36,6 +42,12 @@ Elf *mp_elf_open(const char *path, GError **error)
     mp_fail_at(error, MP_ERROR_INCOMPATIBLE, (MpPosition){ .path = path },
                "expected an ELF executable, found no whole ELF header");
     return NULL;
+}
+
+Elf *mp_elf_open_memory(char *bytes, gsize len)
+{
+    start_libelf();
+    return elf_memory(bytes, len);
 }
 
 Elf_Scn *mp_elf_find_section(Elf *elf, const char *name, GElf_Shdr *out_header)
@@ -60,7 +72,7 @@ MpText mp_elf_section_bytes(Elf_Scn *section)
                                                : mp_text(NULL);
 }
 
-static MpText build_id(Elf *elf)
+MpText mp_elf_build_id(Elf *elf)
 {
     const void *bytes;
     ssize_t len = dwelf_elf_gnu_build_id(elf, &bytes);
@@ -83,26 +95,26 @@ static Elf *open_if_it_matches(const char *path, MpText id, GElf_Word checksum)
     GElf_Shdr header;
 
     if (elf != NULL && mp_elf_find_section(elf, ".gnu_debuglink", &header) == NULL &&
-        (id.len > 0 ? mp_text_equal(build_id(elf), id) : has_checksum(elf, checksum)))
+        (id.len > 0 ? mp_text_equal(mp_elf_build_id(elf), id) : has_checksum(elf, checksum)))
         return elf;
     elf_end(elf);
     return NULL;
 }
 
-static char *path_by_build_id(const char *root, MpText id)
+char *mp_build_id_path(const char *root, MpText id, const char *suffix)
 {
     GString *path = g_string_append(g_string_new(root), "/.build-id/");
 
     for (gsize i = 0; i < id.len; i++)
         g_string_append_printf(path, "%02x%s", (guchar)id.data[i], i == 0 ? "/" : "");
-    return g_string_free(g_string_append(path, ".debug"), FALSE);
+    return g_string_free(g_string_append(path, suffix), FALSE);
 }
 
-/* libdwfl's own search may ask a debuginfod server, and mprofc never uses the network. */
+/* libdwfl's own search needs a whole session, and cannot look under another root. */
 Elf *mp_elf_open_debug_file(Elf *elf, const char *path, const char *root)
 {
     g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-    MpText id = build_id(elf);
+    MpText id = mp_elf_build_id(elf);
     GElf_Word checksum = 0;
     const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
     char *real_path = realpath(path, NULL);
@@ -110,12 +122,18 @@ Elf *mp_elf_open_debug_file(Elf *elf, const char *path, const char *root)
     Elf *found = NULL;
 
     free(real_path);
+
+    /* Under --symfs, both the file and the root lie in the folder that stands for "/". */
+    MpText top = mp_text(root);
+    gboolean shares_top =
+        mp_text_take_suffix(&top, MP_DEBUG_ROOT) && strncmp(folder, root, top.len) == 0;
     if (id.len > 0)
-        g_ptr_array_add(places, path_by_build_id(root, id));
+        g_ptr_array_add(places, mp_build_id_path(root, id, ".debug"));
     if (link != NULL) {
         g_ptr_array_add(places, g_build_filename(folder, link, NULL));
         g_ptr_array_add(places, g_build_filename(folder, ".debug", link, NULL));
-        g_ptr_array_add(places, g_build_filename(root, folder, link, NULL));
+        g_ptr_array_add(places,
+                        g_build_filename(root, folder + (shares_top ? top.len : 0), link, NULL));
     }
     for (guint i = 0; i < places->len && found == NULL; i++)
         found = open_if_it_matches(places->pdata[i], id, checksum);

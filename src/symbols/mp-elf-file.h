@@ -7,11 +7,20 @@
 /* Returns: (transfer full): for elf_end. It holds no file descriptor. */
 Elf *mp_elf_open(const char *path, GError **error);
 
+/* Returns: (transfer full) (nullable). @bytes must outlive it, and libelf may write to them. */
+Elf *mp_elf_open_memory(char *bytes, gsize len);
+
 /* Returns: (nullable): the first section called @name that has content, with its header. */
 Elf_Scn *mp_elf_find_section(Elf *elf, const char *name, GElf_Shdr *out_header);
 
 /* The content of @section, which may be NULL; empty if it has none. */
 MpText mp_elf_section_bytes(Elf_Scn *section);
+
+/* Empty if @elf has none. */
+MpText mp_elf_build_id(Elf *elf);
+
+/* Returns: (transfer full): "ROOT/.build-id/ab/cdef...SUFFIX". */
+char *mp_build_id_path(const char *root, MpText id, const char *suffix);
 
 /* Where distributions install debug files. */
 #define MP_DEBUG_ROOT "/usr/lib/debug"
