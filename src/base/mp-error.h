@@ -8,7 +8,9 @@ GQuark mp_error_quark(void);
 typedef enum {
     MP_ERROR_IO,           /* the system refused */
     MP_ERROR_MALFORMED,    /* a known format, but damaged: --keep-going may skip it */
-    MP_ERROR_UNRECOGNISED, /* not a format that is read */
+    MP_ERROR_UNRECOGNISED, /* not a profile */
+    MP_ERROR_UNSUPPORTED,  /* a profile, or an archive, in a format that is not read */
+    MP_ERROR_COMPRESSED,   /* data compressed in a way that is not read */
     MP_ERROR_EMPTY,        /* an input of no bytes */
     MP_ERROR_TOO_LARGE,    /* past a stated maximum, or a sum past 2^63-1 */
     MP_ERROR_INCOMPATIBLE, /* inputs that do not go together */

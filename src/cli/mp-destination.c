@@ -32,8 +32,10 @@ void mp_print_message(const char *format, ...)
 
 static void print_warnings(const GPtrArray *warnings)
 {
-    for (guint i = 0; i < warnings->len; i++)
-        mp_print_message("warning: %s", ((const MpWarning *)warnings->pdata[i])->message);
+    g_autoptr(GPtrArray) lines = mp_warnings_lines(warnings);
+
+    for (guint i = 0; i < lines->len; i++)
+        mp_print_message("warning: %s", (const char *)lines->pdata[i]);
 }
 
 static gboolean is_set(const char *variable)

@@ -25,7 +25,7 @@ typedef struct {
 
     GPtrArray *warnings;
     MpProfile *of_run; /* the sum of the current run's files so far */
-    GError *first_empty;
+    GError *first_skipped;
 } Loading;
 
 static void run_task(gpointer item, gpointer data)
@@ -72,9 +72,10 @@ static void clear_task(gpointer data)
     g_clear_error(&task->error);
 }
 
-static gboolean fail_no_profile(const MpRun *run, GError **error)
+static gboolean fail_no_profile(const MpRun *run, const GError *skipped, GError **error)
 {
-    return mp_fail(error, MP_ERROR_UNRECOGNISED, "%s: the folder holds no profile", run->name);
+    return mp_fail(error, MP_ERROR_UNRECOGNISED, "%s: the folder holds no profile%s%s", run->name,
+                   skipped != NULL ? "; " : "", skipped != NULL ? skipped->message : "");
 }
 
 static GArray *list_tasks(const GPtrArray *runs, GError **error)
@@ -87,7 +88,7 @@ static GArray *list_tasks(const GPtrArray *runs, GError **error)
         guint count = run->files->len;
 
         if (count == 0) {
-            fail_no_profile(run, error);
+            fail_no_profile(run, NULL, error);
             return NULL;
         }
         for (guint i = 0; i < count; i++)
@@ -96,20 +97,23 @@ static GArray *list_tasks(const GPtrArray *runs, GError **error)
     return g_steal_pointer(&tasks);
 }
 
+/* A file that is no profile is skipped in a folder. Whatever may hold costs is at least named. */
 static gboolean take_failure(Loading *loading, Task *task, GError **error)
 {
-    gboolean empty =
-        g_error_matches(task->error, MP_ERROR, MP_ERROR_EMPTY) && !task->file->is_folder;
-    gboolean foreign = g_error_matches(task->error, MP_ERROR, MP_ERROR_UNRECOGNISED);
+    MpError code = (MpError)task->error->code;
 
-    if (empty) {
+    if (code == MP_ERROR_EMPTY && !task->file->is_folder) {
         mp_warn(loading->warnings, "file-skipped", "%s is empty; skipped", task->file->path);
-        if (loading->first_empty == NULL)
-            loading->first_empty = g_steal_pointer(&task->error);
-    } else if (!foreign || !task->run->is_folder) {
+    } else if (code == MP_ERROR_UNSUPPORTED && task->run->is_folder) {
+        mp_warn(loading->warnings, "file-skipped", "%s; skipped", task->error->message);
+    } else if (code == MP_ERROR_UNRECOGNISED && task->run->is_folder) {
+        return TRUE;
+    } else {
         g_propagate_error(error, g_steal_pointer(&task->error));
         return FALSE;
     }
+    if (loading->first_skipped == NULL)
+        loading->first_skipped = g_steal_pointer(&task->error);
     return TRUE;
 }
 
@@ -147,14 +151,15 @@ static gboolean load_tasks(Loading *loading, MpRunFunc func, gpointer data, GErr
         if (!task->ends_run || (loading->of_run == NULL && !run->is_folder))
             continue;
         if (loading->of_run == NULL)
-            return fail_no_profile(run, error);
+            return fail_no_profile(run, loading->first_skipped, error);
         if ((run->files->len > 1 && !mp_profile_seal(loading->of_run, error)) ||
             !func(g_steal_pointer(&loading->of_run), run, data, error))
             return FALSE;
         any = TRUE;
+        g_clear_error(&loading->first_skipped);
     }
     if (!any)
-        g_propagate_error(error, g_steal_pointer(&loading->first_empty));
+        g_propagate_error(error, g_steal_pointer(&loading->first_skipped));
     return any;
 }
 
@@ -192,7 +197,7 @@ gboolean mp_load_each(const GPtrArray *runs, const MpReadOptions *options, GPtrA
     g_mutex_clear(&loading.lock);
     g_cond_clear(&loading.finished);
     g_clear_pointer(&loading.of_run, mp_profile_free);
-    g_clear_error(&loading.first_empty);
+    g_clear_error(&loading.first_skipped);
     return done;
 }
 

@@ -72,7 +72,7 @@ static gboolean is_tar(MpText head)
 #define AS_FOLDED "have the profiler write folded stacks, as py-spy does with --format raw"
 #define PROFILE_IT "name the profile that running it gave"
 
-static const Foreign FOREIGN[] = {
+static const Foreign OTHER_PROFILES[] = {
     { "a gperftools CPU profile", BY_PPROF, .fits = is_gperftools_cpu },
     { "a gperftools or Go profile in text", BY_PPROF, .fits = is_pprof_text },
     { "a jemalloc heap profile", "convert it with: jeprof --collapsed PROGRAM FILE > heap.folded",
@@ -108,7 +108,12 @@ static const Foreign FOREIGN[] = {
       STARTS("Mercury deep profiler ") },
     { "LLVM's raw execution counts", "they hold no costs; llvm-profdata reads them",
       STARTS("\201rforpl\377") },
+    { "a zip archive", EXTRACT, STARTS("PK\3\4") },
+    { "a tar archive", EXTRACT, .fits = is_tar },
+    { 0 },
+};
 
+static const Foreign NOT_PROFILES[] = {
     { "a JSON report by mprofc", "to save a profile that can be read again, use --output FILE.prof",
       .json_key = "\"mprofc\"" },
     { "a listing by gprof", "name the program and its gmon.out", STARTS("Flat profile:"),
@@ -123,14 +128,15 @@ static const Foreign FOREIGN[] = {
       STARTS("\177ELF") },
     { "a Mach-O executable", PROFILE_IT, STARTS("\317\372\355\376") },
     { "a Windows executable", PROFILE_IT, STARTS("MZ\220\0") },
+    { 0 },
+};
 
-    { "data compressed with zstd", "use: zstdcat FILE | mprofc -", STARTS("\50\265\57\375") },
+static const Foreign COMPRESSED[] = {
     { "data compressed with xz", "use: xzcat FILE | mprofc -", STARTS("\3757zXZ\0") },
     { "data compressed with bzip2", "use: bzcat FILE | mprofc -", STARTS("BZh"),
       .later = "1AY&SY" },
     { "data compressed with lz4", "use: lz4cat FILE | mprofc -", STARTS("\4\42\115\30") },
-    { "a zip archive", EXTRACT, STARTS("PK\3\4") },
-    { "a tar archive", EXTRACT, .fits = is_tar },
+    { 0 },
 };
 
 static gboolean fits(const Foreign *foreign, MpText head)
@@ -148,27 +154,40 @@ static gboolean fits(const Foreign *foreign, MpText head)
     return foreign->later == NULL || mp_text_find(head, foreign->later) != NULL;
 }
 
-static const Foreign *identify(MpText head)
+static const Foreign *identify(MpText head, MpError *out_code)
 {
-    for (gsize i = 0; i < G_N_ELEMENTS(FOREIGN); i++) {
-        if (fits(&FOREIGN[i], head))
-            return &FOREIGN[i];
+    static const struct {
+        const Foreign *rows;
+        MpError code;
+    } TABLES[] = { { OTHER_PROFILES, MP_ERROR_UNSUPPORTED },
+                   { NOT_PROFILES, MP_ERROR_UNRECOGNISED },
+                   { COMPRESSED, MP_ERROR_COMPRESSED } };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(TABLES); i++) {
+        *out_code = TABLES[i].code;
+        for (const Foreign *foreign = TABLES[i].rows; foreign->what != NULL; foreign++) {
+            if (fits(foreign, head))
+                return foreign;
+        }
     }
     return NULL;
 }
 
 static gboolean recognise_foreign(MpText head)
 {
-    return identify(head) != NULL;
+    return identify(head, &(MpError){ 0 }) != NULL;
 }
 
 static gboolean refuse(MpReading *reading, GError **error)
 {
-    const Foreign *foreign = identify(mp_input_head(reading->input));
+    if (reading->input == NULL)
+        return mp_fail(error, MP_ERROR_UNSUPPORTED,
+                       "%s: is a run of its own in a subfolder; name it to read it", reading->path);
 
-    return mp_fail(error, MP_ERROR_UNRECOGNISED,
-                   "%s: expected a profile that mprofc reads, found %s; %s", reading->input->path,
-                   foreign->what, foreign->advice);
+    MpError code;
+    const Foreign *foreign = identify(mp_input_head(reading->input), &code);
+    return mp_fail(error, code, "%s: expected a profile that mprofc reads, found %s; %s",
+                   reading->input->path, foreign->what, foreign->advice);
 }
 
 const MpReader mp_foreign_reader = { NULL, recognise_foreign, refuse };

@@ -1,5 +1,6 @@
 /* What a reader is given, and what it must do. A new format is one module and one table row. */
 #pragma once
+#include "analyze/filter/mp-transform.h"
 #include "base/mp-input.h"
 #include "model/mp-profile.h"
 #include "read/mp-run.h"
@@ -32,6 +33,8 @@ typedef struct {
     const char *symbols;  /* nm's output, in place of a gmon.out's executable */
     gboolean no_verify;   /* take a gmon.out that seems to be from another build */
     gboolean needs_lines; /* costs by line will be used, so they are worth extra work */
+    const MpTransformOptions
+        *filters; /* that will be applied, for a reader that must prepare; or NULL */
     MpTimeRange time;
     MpInlineMode inlining;
     const char *symfs; /* a folder that stands for "/" when objects are looked for */

@@ -3,6 +3,7 @@
 #include "read/mp-readers.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 typedef struct {
     const MpReadOptions *options;
@@ -56,6 +57,26 @@ static int compare_paths(gconstpointer a, gconstpointer b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+static gboolean add_folder_entry(Plan *plan, const char *path, MpRun *run, GError **error)
+{
+    struct stat status;
+    gboolean is_link = g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+
+    if (stat(path, &status) != 0)
+        return mp_fail_errno(error, path, is_link ? "follow the link" : "open", errno);
+
+    MpRunFile *file = mp_readers_inspect(path, plan->options);
+    if (S_ISREG(status.st_mode)) {
+        add_file(plan, file, run);
+        return TRUE;
+    }
+    /* A subfolder is not read. One that holds a run is named in a warning. */
+    if (S_ISDIR(status.st_mode) && file->reader != NULL)
+        g_ptr_array_add(run->files, mp_run_file_new(path, &mp_foreign_reader));
+    mp_run_file_free(file);
+    return TRUE;
+}
+
 static gboolean add_folder(Plan *plan, const char *folder, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
@@ -64,18 +85,18 @@ static gboolean add_folder(Plan *plan, const char *folder, GError **error)
 
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; (name = g_dir_read_name(listing)) != NULL;) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-
-        if (name[0] != '.' && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            g_ptr_array_add(paths, g_steal_pointer(&path));
+        if (name[0] != '.')
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     }
     g_ptr_array_sort(paths, compare_paths);
 
     MpRun *run = mp_run_new(folder, NULL);
     run->is_folder = TRUE;
     g_ptr_array_add(plan->runs, run);
-    for (guint i = 0; i < paths->len; i++)
-        add_file(plan, mp_readers_inspect(paths->pdata[i], plan->options), run);
+    for (guint i = 0; i < paths->len; i++) {
+        if (!add_folder_entry(plan, paths->pdata[i], run, error))
+            return FALSE;
+    }
     return TRUE;
 }
 

@@ -177,19 +177,9 @@ static void add_nameless_functions(MpImage *image)
     mp_cursor_bytes(&cursor, 4);
     for (guint64 left = mp_cursor_uint(&cursor, 4); left > 0 && mp_cursor_left(&cursor) >= 8;
          left--) {
-        guint64 address = header.sh_addr + (guint64)(gint32)mp_cursor_uint(&cursor, 4);
-        char name[24];
-
+        mp_image_add_nameless_function(image, header.sh_addr +
+                                                  (guint64)(gint32)mp_cursor_uint(&cursor, 4));
         mp_cursor_bytes(&cursor, 4);
-        g_snprintf(name, sizeof name, "0x%" G_GINT64_MODIFIER "x", address);
-
-        MpSymbol symbol = { .address = address,
-                            .name = mp_strings_copy(image->strings, mp_text(name)),
-                            .place = image->symbols->len,
-                            .binding = MP_BINDING_LOCAL,
-                            .type = MP_SYMBOL_FUNCTION,
-                            .in_code = TRUE };
-        g_array_append_val(image->symbols, symbol);
     }
 }
 
@@ -216,6 +206,17 @@ static gboolean choose_and_read_symbols(MpImage *image, GError **error)
     return TRUE;
 }
 
+static guint64 first_loaded_address(Elf *elf)
+{
+    GElf_Phdr segment;
+
+    for (int i = 0; gelf_getphdr(elf, i, &segment) != NULL; i++) {
+        if (segment.p_type == PT_LOAD)
+            return segment.p_vaddr;
+    }
+    return 0;
+}
+
 MpImage *mp_image_open_elf(const char *path, GError **error)
 {
     g_autoptr(MpImage) image = mp_image_new(path);
@@ -230,6 +231,7 @@ MpImage *mp_image_open_elf(const char *path, GError **error)
     image->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
     image->machine = header.e_machine;
     image->is_dynamic = mp_elf_find_section(image->elf, ".interp", &interpreter) != NULL;
+    image->start = first_loaded_address(image->elf);
     list_code(image);
     if (image->code->len == 0) {
         mp_fail_at(error, MP_ERROR_INCOMPATIBLE,

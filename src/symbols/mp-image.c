@@ -44,8 +44,23 @@ const MpCodeSection *mp_image_find_code(const MpImage *image, guint64 address)
     return code != NULL && address < code->end ? code : NULL;
 }
 
+void mp_image_add_nameless_function(MpImage *image, guint64 address)
+{
+    g_autofree char *name = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
+    MpSymbol symbol = { .address = address,
+                        .name = mp_strings_copy(image->strings, mp_text(name)),
+                        .place = image->symbols->len,
+                        .binding = MP_BINDING_LOCAL,
+                        .type = MP_SYMBOL_FUNCTION,
+                        .in_code = TRUE };
+
+    g_array_append_val(image->symbols, symbol);
+}
+
 void mp_image_note_name(MpImage *image, MpText name, guint64 value)
 {
+    if (mp_text_is(name, "__executable_start"))
+        image->start = value;
     if (mp_text_is(name, "etext"))
         image->etext = value;
     image->forks |= mp_text_is(name, "fork") || mp_text_has_prefix(name, "fork@");

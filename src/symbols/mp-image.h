@@ -51,6 +51,7 @@ typedef struct {
     GArray *symbols;         /* MpSymbol, by address and then by place */
     const char *strings_end; /* of the ELF string table that the names lie in, or NULL */
     GArray *code;            /* MpCodeSection, by address */
+    guint64 start;           /* where the linker says that the program starts, or 0 */
     guint64 etext;           /* where the linker says that the code ends, or 0 */
     gboolean is_dynamic;
     gboolean starts_threads;
@@ -75,6 +76,7 @@ const MpCodeSection *mp_image_find_code(const MpImage *image, guint64 address);
 
 /* For the two loaders. */
 MpImage *mp_image_new(const char *path);
+void mp_image_add_nameless_function(MpImage *image, guint64 address);
 void mp_image_sort_symbols(MpImage *image);
 
 /* Takes note of what a symbol, defined or not, says of the program as a whole. */

@@ -128,12 +128,9 @@ static void number_duplicates(MpExtent *extents, guint32 count)
     }
 }
 
-static MpProgram *load(const char *path, gboolean is_listing, GError **error)
+/* Takes @image. */
+static MpProgram *program_new(MpImage *image)
 {
-    MpImage *image = is_listing ? mp_image_open_nm(path, error) : mp_image_open_elf(path, error);
-    if (image == NULL)
-        return NULL;
-
     MpProgram *program = g_atomic_rc_box_new0(MpProgram);
     GArray *extents = list_extents(image);
     number_duplicates(&g_array_index(extents, MpExtent, 0), extents->len);
@@ -144,6 +141,21 @@ static MpProgram *load(const char *path, gboolean is_listing, GError **error)
     program->files = MP_NEW_ARRAY(const char *, extents->len);
     program->extents = (MpExtent *)(void *)g_array_free(extents, FALSE);
     return program;
+}
+
+MpProgram *mp_program_with_functions(const MpProgram *program, const GArray *starts)
+{
+    MpImage *image = mp_image_new(program->image->path);
+
+    image->origin = MP_SYMBOLS_LISTED;
+    image->is_dynamic = program->image->is_dynamic;
+    g_array_append_vals(image->code, program->image->code->data, program->image->code->len);
+    g_array_append_vals(image->symbols, program->image->symbols->data,
+                        program->image->symbols->len);
+    for (guint i = 0; i < starts->len; i++)
+        mp_image_add_nameless_function(image, g_array_index(starts, guint64, i));
+    mp_image_sort_symbols(image);
+    return program_new(image);
 }
 
 static void clear_program(gpointer data)
@@ -193,7 +205,8 @@ MpProgram *mp_program_open(const char *path, gboolean is_listing, GError **error
             return g_atomic_rc_box_acquire(remembered[i].program);
     }
 
-    MpProgram *program = load(path, is_listing, error);
+    MpImage *image = is_listing ? mp_image_open_nm(path, error) : mp_image_open_elf(path, error);
+    MpProgram *program = image != NULL ? program_new(image) : NULL;
     if (program != NULL) {
         Remembered *oldest = &remembered[loads++ % REMEMBERED_PROGRAMS];
 

@@ -30,6 +30,13 @@ typedef struct {
  * nm's output there describes. The last few are remembered, so that many runs share one loading.
  */
 MpProgram *mp_program_open(const char *path, gboolean is_listing, GError **error);
+
+/*
+ * Returns: (transfer full): a copy of @program, which is of a listing and must outlive the copy,
+ * with a function named by its address at each of @starts (guint64).
+ */
+MpProgram *mp_program_with_functions(const MpProgram *program, const GArray *starts);
+
 void mp_program_unref(MpProgram *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpProgram, mp_program_unref)
 

@@ -285,9 +285,10 @@ static const char *read_function(MpCallgrindParser *parser, const char *at, GErr
     if (!mp_callgrind_close_block(parser, error))
         return NULL;
     at = read_name(parser, &parser->function_ids, at, &raw.name, error);
-    parser->lost_block = at == NULL;
-    if (at == NULL)
-        return NULL;
+    parser->n_blocks++;
+    parser->lost_block = at == NULL || parser->skips_thread;
+    if (parser->lost_block)
+        return at;
     raw.id = parser->last_id;
     parser->file = raw.file;
     parser->function = mp_callgrind_graph_open(&parser->graph, &raw);

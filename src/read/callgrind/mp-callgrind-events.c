@@ -15,6 +15,7 @@ typedef struct {
     MpUnit unit;   /* its name is NULL until the unit is known */
     gint64 factor; /* how many of @unit make one of the file's figures */
     MpKind kind;
+    gboolean kind_is_guessed;
     gint64 period;
 } Definition;
 
@@ -30,6 +31,22 @@ static const struct {
       "Ir + 10 Bcm + 10 Bim + 10 I1mr + 10 D1mr + 10 D1mw + 20 Ge + 100 I2mr + 100 D2mr + "
       "100 D2mw + 100 ILmr + 100 DLmr + 100 DLmw" },
 };
+
+/* The events that are known to be counted, and so are the same in every run. */
+static const char *const COUNTED[] = {
+    /* Callgrind and Cachegrind */
+    "Ir", "Dr", "Dw", "I1mr", "D1mr", "D1mw", "ILmr", "DLmr", "DLmw", "I2mr", "D2mr", "D2mw",
+    "ILdmr", "DLdmr", "DLdmw", "I2dmr", "D2dmr", "D2dmw", "Bc", "Bcm", "Bi", "Bim", "Ge", "AcCost1",
+    "SpLoss1", "AcCost2", "SpLoss2", "sysCount",
+    /* valgrind's --xtree-memory and --xtree-leak */
+    "curB", "curBk", "totB", "totBk", "totFdB", "totFdBk", "RB", "PB", "IB", "DB", "DIB", "RBk",
+    "PBk", "IBk", "DBk",
+    /* Xdebug and ruby-prof */
+    "Memory", "Memory_(bytes)", "allocations", NULL
+};
+
+/* Clocks whose names give no unit: those of lsprof and ruby-prof. */
+static const char *const TIMED[] = { "Ticks", "wall_time", "process_time", "cpu_time", NULL };
 
 static void free_definition(gpointer data)
 {
@@ -241,11 +258,24 @@ static void infer_unit(Definition *event)
     if (unit == NULL)
         event->factor = 1;
     event->unit.name = unit != NULL ? unit : MP_COUNT;
+}
 
-    if (mp_text_has_prefix(name, "cpu(") || mp_text_has_prefix(name, "samples("))
+/* Profilers also write samples and clock time in this format, so an unknown event may be noisy. */
+static void infer_kind(Definition *event)
+{
+    gboolean counts_samples = g_ascii_strcasecmp(event->name, "samples") == 0 ||
+                              g_str_has_prefix(event->name, "samples(");
+
+    if (g_strv_contains(COUNTED, event->name))
+        return;
+    if (counts_samples || g_str_has_prefix(event->name, "cpu(")) {
         event->kind = MP_KIND_SAMPLED;
-    else if (g_strcmp0(unit, MP_NANOSECONDS) == 0 || mp_text_is(name, "Ticks"))
+        event->period = counts_samples ? 1 : 0;
+    } else {
         event->kind = MP_KIND_TIMED;
+        event->kind_is_guessed =
+            strcmp(event->unit.name, MP_NANOSECONDS) != 0 && !g_strv_contains(TIMED, event->name);
+    }
 }
 
 static gboolean add_multiple(MpMetric *sum, const MpMetric *metric, gint64 factor)
@@ -293,6 +323,7 @@ static gboolean derive(MpEvents *events, Definition *event, MpPosition at)
         first = first != NULL ? first : part;
         one_unit &= part->factor == first->factor && strcmp(part->unit.name, first->unit.name) == 0;
         event->kind = MAX(event->kind, part->kind);
+        event->kind_is_guessed |= part->kind_is_guessed;
     }
     if (one_unit && first != NULL) {
         event->unit = first->unit;
@@ -358,8 +389,11 @@ gboolean mp_events_finish(MpEvents *events, const char *wanted, MpPosition at, G
     for (guint i = 0; i < events->definitions->len; i++) {
         Definition *event = g_ptr_array_index(events->definitions, i);
 
-        if (event->unit.name == NULL)
-            infer_unit(event);
+        if (event->unit.name != NULL)
+            continue;
+        infer_unit(event);
+        if (event->terms->len == 0 || mp_profile_find_metric(events->profile, event->name) != NULL)
+            infer_kind(event);
     }
     if (!derive_all(events, at, error) || !derive_built_in(events, wanted, at, error))
         return FALSE;
@@ -379,6 +413,7 @@ gboolean mp_events_finish(MpEvents *events, const char *wanted, MpPosition at, G
             return mp_fail_overflow(error, at);
         metric->unit = event->unit;
         metric->kind = event->kind;
+        metric->kind_is_guessed = event->kind_is_guessed;
         metric->period = event->period;
         metric->description = event->description;
     }

@@ -48,6 +48,7 @@ static MpContext add_context(MpCallgrindGraph *graph, const MpRawName *raw, guin
 {
     MpValgrindName name = parse_name(graph->producer, mp_pooled_text(raw->name));
     MpFunctionKey key = { .symbol = name.function,
+                          .variant = mp_pooled_text(graph->thread),
                           .file = mp_pooled_text(raw->file),
                           .object = mp_pooled_text(raw->object) };
     MpContext context = { raw->object, raw->file, raw->name,
@@ -55,6 +56,7 @@ static MpContext add_context(MpCallgrindGraph *graph, const MpRawName *raw, guin
 
     if (context.function == graph->marks->len)
         g_byte_array_append(graph->marks, &(guint8){ 0 }, 1);
+    graph->profile->functions[context.function].category = graph->thread;
     graph->has_levels |= name.is_nested;
     mp_index_insert(&graph->context_index, hash, graph->contexts->len);
     g_array_append_val(graph->contexts, context);
@@ -116,6 +118,14 @@ MpFunctionId mp_callgrind_graph_open(MpCallgrindGraph *graph, const MpRawName *r
     graph->marks->data[graph->block.function] |= HAS_BLOCK;
     graph->n_callees = graph->callees_hash = 0;
     return graph->block.function;
+}
+
+void mp_callgrind_graph_set_thread(MpCallgrindGraph *graph, const char *thread)
+{
+    graph->thread = thread;
+    g_array_set_size(graph->contexts, 0);
+    mp_index_clear(&graph->context_index);
+    memset(graph->by_id, 0, ((gsize)graph->id_mask + 1) * sizeof *graph->by_id);
 }
 
 void mp_callgrind_graph_set_outside(MpCallgrindGraph *graph)
@@ -243,11 +253,11 @@ gboolean mp_callgrind_graph_close(MpCallgrindGraph *graph)
     return fits;
 }
 
-/* What a callee is looked for by: its name, and its object if it has one. */
+/* What a callee is looked for by: its thread, its name, and its object if it has one. */
 static char *lookup_key(const MpFunction *function, gboolean in_object)
 {
-    return g_strdup_printf("%p %s", in_object ? (const void *)function->object : NULL,
-                           function->symbol);
+    return g_strdup_printf("%p %p %s", (const void *)function->variant,
+                           in_object ? (const void *)function->object : NULL, function->symbol);
 }
 
 /* Returns: (transfer full): each key to the one function with a block that has it, or MP_NONE. */

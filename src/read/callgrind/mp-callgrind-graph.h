@@ -38,6 +38,7 @@ typedef struct {
 
     /* Private. */
     MpProfile *profile;
+    const char *thread;
     GArray *contexts;
     MpIndex context_index, arc_index;
     gboolean has_repeats; /* some function has had a second block */
@@ -58,6 +59,9 @@ void mp_callgrind_graph_clear(MpCallgrindGraph *graph);
 
 /* Returns the block's function. The last block must have been closed. */
 MpFunctionId mp_callgrind_graph_open(MpCallgrindGraph *graph, const MpRawName *raw);
+
+/* Keeps the functions of later blocks apart, with the interned @thread as their category. */
+void mp_callgrind_graph_set_thread(MpCallgrindGraph *graph, const char *thread);
 
 /* Makes the open block hold the cost that is in no function, and calls from nowhere known. */
 void mp_callgrind_graph_set_outside(MpCallgrindGraph *graph);

@@ -26,10 +26,15 @@ typedef struct {
     guint line_position; /* which of them is the line; MP_MAX_POSITIONS if none is */
     gboolean in_command; /* lines that are nothing else are more of "cmd:" */
     gboolean simulates_cache;
-    gboolean awaits_totals;  /* Callgrind began a part, and always ends one with "totals:" */
+    gboolean starts_with_command;
+    gboolean writes_exact_totals;
+    gboolean awaits_totals;  /* the producer began a part, and always ends one with "totals:" */
     gboolean awaits_summary; /* there was no "summary:" since "events:" */
+    gint64 promised;         /* the first event's total, by a header line of this part; or 0 */
+    gint64 n_blocks;         /* in this part */
+    gboolean skips_thread;   /* --where leaves this part out */
+    gboolean has_headers;
     gboolean counts_are_placeholders;
-    gboolean totals_differ;
     gsize totals_line; /* where the last part ended */
 
     /* From body lines. Strings are interned, and NULL where unknown. */
@@ -42,7 +47,7 @@ typedef struct {
     const char *file;          /* of the cost lines: the function's, or one inlined into it */
     gboolean has_function_file;
     gboolean in_block;
-    gboolean lost_block; /* its "fn=" line was damaged, so its costs belong to no function */
+    gboolean lost_block; /* its costs are skipped, as after a damaged "fn=" line */
     MpFunctionId function;
     MpRawName callee;
     gboolean has_callee_object, has_callee_file;
@@ -88,6 +93,10 @@ static inline gboolean mp_callgrind_close_block(MpCallgrindParser *parser, GErro
 /* In mp-callgrind-header.c. @line is a header line or a comment, followed by its line end. */
 gboolean mp_callgrind_read_header(MpCallgrindParser *parser, MpText line, GError **error);
 gboolean mp_callgrind_recognise(MpText head);
+gboolean mp_callgrind_is_cachegrind(const MpCallgrindParser *parser);
+
+/* Fails, or under --keep-going warns, if the part that has just been read is not whole. */
+gboolean mp_callgrind_end_part(MpCallgrindParser *parser, GError **error);
 
 /* In mp-callgrind-body.c. Reads the input to its end. */
 gboolean mp_callgrind_read_lines(MpCallgrindParser *parser, GError **error);

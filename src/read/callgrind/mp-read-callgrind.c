@@ -3,41 +3,22 @@
 #include "read/callgrind/mp-callgrind-parser.h"
 #include "read/mp-readers.h"
 
-static gboolean is_cachegrind(const MpCallgrindParser *parser)
-{
-    return parser->graph.producer == MP_PRODUCER_UNNAMED && parser->simulates_cache &&
-           parser->reading->profile->arcs.count == 0;
-}
-
-/* Valgrind ends a file with a known line. So does Xdebug, but not if PHP is killed. */
 static gboolean check_ending(MpCallgrindParser *parser, GError **error)
 {
     MpReading *reading = parser->reading;
-    const char *missing = NULL;
     GError *damage = NULL;
 
-    if (reading->profile->metrics->len == 0)
-        missing = "events:";
-    else if (parser->awaits_totals)
-        missing = "totals:";
-    else if (parser->awaits_summary && is_cachegrind(parser))
-        missing = "summary:";
-    if (missing != NULL) {
+    if (reading->profile->metrics->len == 0 || parser->awaits_totals) {
         reading->profile->facts |= MP_FACT_CUT;
         mp_fail_at(&damage, MP_ERROR_MALFORMED, mp_callgrind_position(parser),
-                   "expected a line with \"%s\", found the end of the file", missing);
+                   "expected a line with \"%s\", found the end of the file",
+                   reading->profile->metrics->len == 0 ? "events:" : "totals:");
         return mp_reading_skip(reading, damage, error);
     }
-
-    if (parser->awaits_summary && parser->graph.producer == MP_PRODUCER_XDEBUG) {
-        reading->profile->facts |= MP_FACT_CUT;
-        mp_warn(reading->profile->warnings, "cut-short",
-                "%s: there is no \"summary:\" line, so the script had not finished or the file "
-                "was cut short",
-                reading->input->path);
-    } else if (parser->totals_line != reading->input->line) {
+    if (!mp_callgrind_end_part(parser, error))
+        return FALSE;
+    if (parser->totals_line != reading->input->line && (reading->profile->facts & MP_FACT_CUT) == 0)
         mp_reading_warn_if_cut(reading);
-    }
     return TRUE;
 }
 
@@ -57,7 +38,8 @@ static void warn_if_no_cost(const MpCallgrindParser *parser)
         return;
     }
     mp_warn(profile->warnings, MP_WARNING_NO_COST, "the profile has no cost in it: %s",
-            parser->graph.producer == MP_PRODUCER_CALLGRIND
+            parser->skips_thread ? "--where matches the number of no thread that has any"
+            : parser->graph.producer == MP_PRODUCER_CALLGRIND
                 ? "either --toggle-collect matched no function, or instrumentation was never "
                   "turned on, or the cost is in the numbered dumps beside this file"
                 : "the profiler was probably stopped before any function had run");
@@ -71,7 +53,7 @@ static void describe(const MpCallgrindParser *parser)
 
     if (producer == MP_PRODUCER_XDEBUG)
         source = "Xdebug profile";
-    else if (is_cachegrind(parser))
+    else if (mp_callgrind_is_cachegrind(parser))
         source = "Cachegrind profile";
     profile->source = mp_profile_string(profile, mp_text(source));
     profile->mangling = MP_MANGLING_NATIVE;

@@ -6,13 +6,15 @@
  */
 #include "read/gmon/mp-gmon-attribute.h"
 
+#include "read/gmon/mp-gmon-parse.h"
 #include "symbols/mp-x86.h"
 
 enum {
     ARCS_AHEAD = 16,
     SHORTEST_CALL_BYTES = 2,
     MAX_PROLOGUE_BYTES = 64,
-    MAX_TAIL_CALL_BYTES_SEARCHED = 1 << 20,
+    MAX_ARCS_OF_SLOT = 16,
+    MAX_TAIL_CALL_BYTES_SEARCHED = 1 << 24,
 };
 
 typedef struct {
@@ -135,45 +137,65 @@ static guint32 find_by_overlap(const Linking *linking, guint64 from)
     return best;
 }
 
-/* After a tail call, the return address is still that of the call to the function that made it. */
-static void look_for_tail_call(Linking *linking, const MpCodeSection *code, guint64 from,
-                               const MpExtent *callee)
+/*
+ * After a tail call, the return address is still that of an earlier call. So the function that
+ * jumped has an arc from the same slot, and the runtime writes a slot's arcs together.
+ * Returns how many of their callees jump to @callee. @out_jumper gets one of them.
+ */
+static guint count_jumpers(Linking *linking, const MpCodeSection *code, guint index, guint32 callee,
+                           guint32 *out_jumper)
 {
-    guint64 end = from + linking->slot_bytes;
+    const GArray *arcs = linking->attribution->gmon->arcs;
+    const MpExtent *extents = linking->program->extents;
+    guint64 from = g_array_index(arcs, MpGmonArc, index).from;
+    guint first = index;
+    guint count = 0;
 
-    for (guint64 at = from, target;
-         linking->tail_call_budget > 0 && (target = mp_x86_next_call(code, &at, end)) != 0; at++) {
-        guint32 index = mp_program_find(linking->program, target);
-        if (index == MP_NONE || linking->program->extents[index].start != target)
+    while (first > 0 && index - first < MAX_ARCS_OF_SLOT &&
+           g_array_index(arcs, MpGmonArc, first - 1).from == from)
+        first--;
+    for (guint i = first; i < MIN(arcs->len, index + MAX_ARCS_OF_SLOT) &&
+                          g_array_index(arcs, MpGmonArc, i).from == from;
+         i++) {
+        guint32 other =
+            i != index ? mp_program_find(linking->program, g_array_index(arcs, MpGmonArc, i).self)
+                       : MP_NONE;
+        if (other == MP_NONE || other == callee || linking->tail_call_budget <= 0)
             continue;
 
-        const MpExtent *middle = &linking->program->extents[index];
-        linking->tail_call_budget -= (gint64)MIN(middle->end - middle->start, G_MAXINT32);
-        if (mp_x86_jumps_to(code, middle->start, middle->end, callee->start)) {
-            mp_warn(linking->attribution->reading->profile->warnings, "tail-calls",
-                    "some functions end by jumping to another, whose calls then seem to come from "
-                    "the caller before; build with -fno-optimize-sibling-calls to see them");
-            linking->tail_call_budget = 0;
+        linking->tail_call_budget -=
+            (gint64)MIN(extents[other].end - extents[other].start, G_MAXINT32);
+        if (mp_x86_jumps_to(code, extents[other].start, extents[other].end,
+                            extents[callee].start)) {
+            *out_jumper = other;
+            count++;
         }
     }
+    return count;
 }
 
-static guint32 find_caller(Linking *linking, guint64 from, guint32 callee)
+/* The caller of the arc at @index. */
+static guint32 find_caller(Linking *linking, guint index, guint32 callee)
 {
     const MpProgram *program = linking->program;
+    guint64 from = g_array_index(linking->attribution->gmon->arcs, MpGmonArc, index).from;
     const MpCodeSection *code = mp_x86_find_code(program->image, from);
+    if (code == NULL || callee == MP_NONE)
+        return find_by_overlap(linking, from);
 
-    if (code != NULL && callee != MP_NONE) {
-        guint32 caller = find_by_code(linking, code, from, program->extents[callee].start);
-
-        if (caller != MP_NONE)
-            return caller;
-        look_for_tail_call(linking, code, from, &program->extents[callee]);
+    guint32 jumper = MP_NONE;
+    guint jumpers = count_jumpers(linking, code, index, callee, &jumper);
+    guint32 caller = find_by_code(linking, code, from, program->extents[callee].start);
+    if (caller == MP_NONE)
         caller = find_by_indirect_call(linking, code, from);
-        if (caller != MP_NONE)
-            return caller;
-    }
-    return find_by_overlap(linking, from);
+    if (caller == MP_NONE && jumpers == 1)
+        return jumper;
+    if (jumpers > 0)
+        mp_warn(linking->attribution->reading->profile->warnings, "tail-calls",
+                "some functions are reached both by a tail call and in another way from one call "
+                "site, which gets all those calls; build with -fno-optimize-sibling-calls to tell "
+                "them apart");
+    return caller != MP_NONE ? caller : find_by_overlap(linking, from);
 }
 
 /* A function whose symbol was stripped still has its calls, under its address. */
@@ -185,18 +207,25 @@ static MpFunctionId nameless_function(MpProfile *profile, guint64 address)
     return mp_profile_intern(profile, &(MpFunctionKey){ .symbol = mp_text(name) });
 }
 
-static gboolean link_arc(Linking *linking, MpGmonArc raw)
+static gboolean link_arc(Linking *linking, guint index)
 {
     MpGmonAttribution *attribution = linking->attribution;
     MpProfile *profile = attribution->reading->profile;
+    MpGmonArc raw = g_array_index(attribution->gmon->arcs, MpGmonArc, index);
     guint32 callee = mp_program_find(linking->program, raw.self);
-    guint32 caller = find_caller(linking, raw.from, callee);
+    guint32 caller = find_caller(linking, index, callee);
     MpArc arc = { .calls = raw.calls };
 
-    if (callee == MP_NONE)
+    if (callee != MP_NONE) {
+        arc.callee = mp_gmon_function(attribution, callee);
+    } else if (mp_gmon_is_in_library(attribution->gmon, linking->program->image, raw.self)) {
+        /* The file does not say where libraries were loaded, and that changes with each run. */
+        arc.callee =
+            mp_profile_intern(profile, &(MpFunctionKey){ .symbol = mp_text("<shared libraries>") });
+    } else {
+        arc.callee = nameless_function(profile, raw.self);
         linking->unmatched_calls += raw.calls;
-    arc.callee = callee != MP_NONE ? mp_gmon_function(attribution, callee)
-                                   : nameless_function(profile, raw.self);
+    }
     if (caller == MP_NONE)
         return mp_profile_add_entries(profile, arc.callee, arc.calls);
     arc.caller = mp_gmon_function(attribution, caller);
@@ -214,7 +243,7 @@ gboolean mp_gmon_attribute_calls(MpGmonAttribution *attribution, GError **error)
     measure_slots(&linking);
     for (guint i = 0; i < arcs->len; i++) {
         prefetch_arcs(&linking, i, TRUE);
-        if (!link_arc(&linking, g_array_index(arcs, MpGmonArc, i)))
+        if (!link_arc(&linking, i))
             return mp_fail_overflow(error, (MpPosition){ .path = reading->input->path });
     }
     if (linking.unmatched_calls > 0 && linking.program->image->origin != MP_SYMBOLS_DYNAMIC)

@@ -1,6 +1,57 @@
 /* From the symbols of the program to the functions of the profile. */
 #include "read/gmon/mp-gmon-attribute.h"
 
+#include "read/gmon/mp-gmon-parse.h"
+
+/* Returns: (transfer full): the addresses, in order, at which calls enter symbols without a size.
+ */
+static GArray *list_unsized_entries(const MpGmon *gmon, const MpProgram *program)
+{
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(guint64));
+
+    for (guint i = 0; i < gmon->arcs->len && program->image->origin == MP_SYMBOLS_LISTED; i++) {
+        guint64 self = g_array_index(gmon->arcs, MpGmonArc, i).self;
+        guint32 index = mp_program_find(program, self);
+
+        if (index != MP_NONE && program->extents[index].symbol->size == 0)
+            g_array_append_val(entries, self);
+    }
+    mp_sort_by_address(entries);
+    return entries;
+}
+
+/* Each function calls mcount once, near its start, so any other entry is of another function. */
+MpProgram *mp_gmon_add_missing_functions(MpReading *reading, const MpGmon *gmon,
+                                         const MpProgram *program)
+{
+    g_autoptr(GArray) entries = list_unsized_entries(gmon, program);
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(guint64));
+    guint64 prologue = MP_GMON_MAX_PROLOGUE_BYTES;
+
+    for (guint i = 0; i < gmon->arcs->len && entries->len > 0; i++) {
+        guint64 self = g_array_index(gmon->arcs, MpGmonArc, i).self;
+        guint32 index = mp_program_find(program, self);
+
+        if (index != MP_NONE)
+            prologue = MIN(prologue, self - program->extents[index].start);
+    }
+    for (guint i = 0; i < entries->len; i++) {
+        guint64 self = g_array_index(entries, guint64, i);
+        guint64 start = program->extents[mp_program_find(program, self)].start;
+        guint64 before = i > 0 ? g_array_index(entries, guint64, i - 1) : 0;
+
+        if (self != before &&
+            ((i > 0 && before >= start) || self - start > MP_GMON_MAX_PROLOGUE_BYTES))
+            g_array_append_val(starts, (guint64){ MAX(self - prologue, before + 1) });
+    }
+    if (starts->len == 0)
+        return NULL;
+    mp_warn(reading->profile->warnings, "missing-symbols",
+            "%s lacks %u function%s that the program called, shown here by address",
+            program->image->path, starts->len, mp_plural(starts->len));
+    return mp_program_with_functions(program, starts);
+}
+
 MpFunctionId mp_gmon_function(MpGmonAttribution *attribution, guint32 index)
 {
     if (attribution->functions[index] != 0)

@@ -3,6 +3,9 @@
 #include "model/mp-gmon.h"
 #include "symbols/mp-image.h"
 
+/* The most bytes that a function has before its call to mcount. */
+#define MP_GMON_MAX_PROLOGUE_BYTES 128
+
 /* Whether @head starts a gmon.out of any layout, for any target. */
 gboolean mp_gmon_recognise(MpText head);
 
@@ -18,3 +21,9 @@ gboolean mp_gmon_verify(const MpGmon *gmon, const char *path, const MpImage *ima
 
 /* Whether @histogram has just the bins that glibc makes for its range. */
 gboolean mp_gmon_is_glibc_histogram(const MpGmonHistogram *histogram, MpGmonTarget target);
+
+/* If @gmon fits @image loaded at another address, moves its addresses to those of @image. */
+gboolean mp_gmon_relocate(MpGmon *gmon, const MpImage *image);
+
+/* Whether the callee at @address is in a shared library that was built with -pg. */
+gboolean mp_gmon_is_in_library(const MpGmon *gmon, const MpImage *image, guint64 address);

@@ -9,7 +9,6 @@
 enum {
     GLIBC_BIN_BYTES = 4,
     SHORT_PROLOGUE_BYTES = 16, /* gmon.sum and some runtimes give the function's own address */
-    LONG_PROLOGUE_BYTES = 128,
     MAX_ARCS_CHECKED = 1024,
 };
 
@@ -78,7 +77,18 @@ static gboolean could_be_entry(const MpImage *image, guint64 address)
         address - symbol->address <= SHORT_PROLOGUE_BYTES)
         return TRUE;
     return x86 != NULL ? mp_x86_follows_call(x86, address)
-                       : address - symbol->address <= LONG_PROLOGUE_BYTES;
+                       : address - symbol->address <= MP_GMON_MAX_PROLOGUE_BYTES;
+}
+
+/* The runtime records a call by where it comes from, so the callee may be anywhere. */
+gboolean mp_gmon_is_in_library(const MpGmon *gmon, const MpImage *image, guint64 address)
+{
+    if (!image->is_dynamic || gmon->histograms->len == 0)
+        return FALSE;
+
+    const MpGmonHistogram *first = &g_array_index(gmon->histograms, MpGmonHistogram, 0);
+    return (address < first->low || address >= first->high) &&
+           mp_image_find_code(image, address) == NULL;
 }
 
 /* Another build moves most functions, so an even sample of the arcs tells as much as all. */
@@ -88,9 +98,12 @@ static char *check_arcs(const MpGmon *gmon, const MpImage *image)
     guint unmatched = 0;
     guint64 example = 0;
 
-    for (guint i = 0; i < gmon->arcs->len; i += gmon->arcs->len / MAX_ARCS_CHECKED + 1, checked++) {
+    for (guint i = 0; i < gmon->arcs->len; i += gmon->arcs->len / MAX_ARCS_CHECKED + 1) {
         guint64 self = g_array_index(gmon->arcs, MpGmonArc, i).self;
 
+        if (mp_gmon_is_in_library(gmon, image, self))
+            continue;
+        checked++;
         if (!could_be_entry(image, self) && unmatched++ == 0)
             example = self;
     }
@@ -110,4 +123,58 @@ gboolean mp_gmon_verify(const MpGmon *gmon, const char *path, const MpImage *ima
     return reason == NULL ||
            mp_fail(error, MP_ERROR_INCOMPATIBLE, "%s: seems to be from another build than %s: %s",
                    path, image->path, reason);
+}
+
+/* A runtime may round the ends of its histogram outwards to a whole bin. */
+static gboolean is_near(guint64 lower, guint64 upper)
+{
+    return upper - lower < GLIBC_BIN_BYTES;
+}
+
+static gboolean is_end_of_code(const MpImage *image, guint64 high)
+{
+    for (guint i = 0; i < image->code->len; i++) {
+        if (is_near(g_array_index(image->code, MpCodeSection, i).end, high))
+            return TRUE;
+    }
+    return image->etext != 0 && is_near(image->etext, high);
+}
+
+/* Addresses wrap around at the pointer size. */
+static void shift(MpGmon *gmon, guint64 distance)
+{
+    guint64 mask = gmon->target.pointer_size == 8 ? G_MAXUINT64 : G_MAXUINT32;
+    MpGmonHistogram *histogram = &g_array_index(gmon->histograms, MpGmonHistogram, 0);
+
+    histogram->low += distance;
+    histogram->high += distance;
+    for (guint i = 0; i < gmon->arcs->len; i++) {
+        MpGmonArc *arc = &g_array_index(gmon->arcs, MpGmonArc, i);
+
+        arc->from = (arc->from + distance) & mask;
+        arc->self = (arc->self + distance) & mask;
+    }
+}
+
+/* Both ends of the histogram and the calls must fit, which is as strong a test as the usual one. */
+gboolean mp_gmon_relocate(MpGmon *gmon, const MpImage *image)
+{
+    for (guint i = 0; gmon->histograms->len == 1 && i <= image->code->len; i++) {
+        const MpGmonHistogram *histogram = &g_array_index(gmon->histograms, MpGmonHistogram, 0);
+        guint64 start =
+            i == 0 ? image->start : g_array_index(image->code, MpCodeSection, i - 1).start;
+        guint64 low = start - start % GLIBC_BIN_BYTES;
+        guint64 high = low + (histogram->high - histogram->low);
+        guint64 distance = low - histogram->low;
+
+        if (high < low || !is_end_of_code(image, high))
+            continue;
+        shift(gmon, distance);
+
+        g_autofree char *reason = check_arcs(gmon, image);
+        if (reason == NULL && distance != 0)
+            return TRUE;
+        shift(gmon, -distance);
+    }
+    return FALSE;
 }

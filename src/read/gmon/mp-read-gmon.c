@@ -31,11 +31,12 @@ static MpProgram *open_program(const MpReading *reading, GError **error)
     return NULL;
 }
 
-static gboolean verify(MpReading *reading, const MpGmon *gmon, const MpImage *image, GError **error)
+static gboolean verify(MpReading *reading, MpGmon *gmon, const MpImage *image, GError **error)
 {
     g_autoptr(GError) mismatch = NULL;
 
-    if (mp_gmon_verify(gmon, reading->input->path, image, &mismatch))
+    if (mp_gmon_verify(gmon, reading->input->path, image, &mismatch) ||
+        mp_gmon_relocate(gmon, image))
         return TRUE;
     if (!reading->options->no_verify)
         return mp_fail(error, MP_ERROR_INCOMPATIBLE,
@@ -53,6 +54,7 @@ static void explain_what_is_missing(MpReading *reading, const MpGmon *gmon)
     for (guint i = 0; i < gmon->histograms->len; i++)
         has_samples |= g_array_index(gmon->histograms, MpGmonHistogram, i).hits->len > 0;
     if (gmon->histograms->len == 0 && gmon->arcs->len == 0) {
+        reading->profile->facts |= MP_FACT_CUT;
         mp_warn(warnings, MP_WARNING_NO_COST,
                 "%s holds no data after its header; it may have been cut short",
                 reading->input->path);
@@ -135,8 +137,10 @@ static gboolean read_gmon(MpReading *reading, GError **error)
         return FALSE;
 
     MpProfile *profile = reading->profile;
-    g_autofree MpFunctionId *functions = MP_NEW_ARRAY(MpFunctionId, program->order.count);
-    MpGmonAttribution attribution = { reading, gmon, program, functions };
+    g_autoptr(MpProgram) completed = mp_gmon_add_missing_functions(reading, gmon, program);
+    MpProgram *used = completed != NULL ? completed : program;
+    g_autofree MpFunctionId *functions = MP_NEW_ARRAY(MpFunctionId, used->order.count);
+    MpGmonAttribution attribution = { reading, gmon, used, functions };
     profile->source = mp_profile_string(
         profile, mp_text(image->is_dynamic ? "-pg profile (shared libraries are not sampled)"
                                            : "-pg profile"));
