@@ -138,6 +138,8 @@ static gboolean add_to_lines(MpSampleBuilder *builder, MpMetric *metric, gint64 
 
 gboolean mp_sample_add_cost(MpSampleBuilder *builder, MpMetric *metric, gint64 cost)
 {
+    if (builder->node == MP_NONE)
+        return !__builtin_add_overflow(metric->filtered_out, cost, &metric->filtered_out);
     return mp_metric_add(metric, MP_COLUMN_NODE, builder->node, cost) &&
            (cost == 0 || builder->profile->lines->len == 0 || add_to_lines(builder, metric, cost));
 }
@@ -159,8 +161,8 @@ gboolean mp_sample_add_samples(MpSampleBuilder *builder, MpMetric *metric, gint6
     gint64 weight = count == 1 ? cost : cost / count;
     gboolean is_whole = weight > 0 && weight * count == cost;
 
-    if (cost == 0)
-        return TRUE;
+    if (cost == 0 || builder->node == MP_NONE)
+        return mp_sample_add_cost(builder, metric, cost);
     if (is_whole && !mp_metric_has(metric, MP_COLUMN_NODE))
         metric->period = weight;
     if (metric->squares == NULL && (!is_whole || weight != metric->period))
@@ -175,6 +177,20 @@ gboolean mp_sample_lacks_time(const MpSampleBuilder *builder, MpPosition at, GEr
     return builder->options->time.text == NULL ||
            mp_fail_at(error, MP_ERROR_USAGE, at,
                       "--time: expected a sample with a time, found none");
+}
+
+gboolean mp_sample_warn_if_out_of_range(MpProfile *profile)
+{
+    const MpMetric *metric = mp_profile_metric(profile, profile->default_metric);
+    MpCost span = (MpCost)profile->origin.end - (MpCost)profile->origin.start;
+    MpNumberText room;
+
+    if (metric->filtered_out == 0 || mp_metric_has(metric, MP_COLUMN_NODE))
+        return FALSE;
+    mp_warn(profile->warnings, MP_WARNING_NO_COST,
+            "no sample is in the range of --time; the last is %s after the first",
+            mp_format_cost(&room, span, (MpUnit){ MP_NANOSECONDS }).data);
+    return TRUE;
 }
 
 gboolean mp_fail_too_deep(GError **error, MpPosition at)

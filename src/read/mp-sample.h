@@ -1,7 +1,7 @@
 /*
  * The one way from samples to a profile's stack tree. For each sample, a reader gives:
  *
- *   1. its time, if it has one:  mp_sample_set_time, which may say to skip the sample;
+ *   1. its time, if it has one:  mp_sample_set_time, which may say that its stack is not needed;
  *   2. its labels:               mp_sample_root or mp_sample_thread_root;
  *   3. its stack:                mp_sample_begin, mp_sample_push for each frame, mp_sample_place;
  *                                or mp_sample_child for each node of a tree, and
@@ -106,6 +106,12 @@ static inline void mp_sample_place_at(MpSampleBuilder *builder, MpNodeId node)
     builder->node = node;
 }
 
+/* In place of a stack, for a sample that --time does not keep: its values count as filtered out. */
+static inline void mp_sample_leave_out(MpSampleBuilder *builder)
+{
+    mp_sample_place_at(builder, MP_NONE);
+}
+
 /*
  * Adds @cost to the placed stack, and once to each of its lines. This is for measured costs, and
  * for sums of an unknown number of samples. FALSE on overflow.
@@ -124,6 +130,9 @@ gboolean mp_sample_add_samples(MpSampleBuilder *builder, MpMetric *metric, gint6
 
 /* For a sample without a time: fails with MP_ERROR_USAGE if --time was given. */
 gboolean mp_sample_lacks_time(const MpSampleBuilder *builder, MpPosition at, GError **error);
+
+/* After the last sample: warns, and returns TRUE, if --time has left the default metric no cost. */
+gboolean mp_sample_warn_if_out_of_range(MpProfile *profile);
 
 /* MP_ERROR_TOO_LARGE: a stack of more than MP_MAX_STACK_FRAMES at @at. Returns FALSE. */
 gboolean mp_fail_too_deep(GError **error, MpPosition at);

@@ -31,109 +31,58 @@ pprof_figures() {
         sed -E 's/ \((partial-)?inline\)$//' | sort
 }
 
-test_recording_agrees_with_perf_report() {
-    record perf.data -e cpu-clock -c 500000 -g
-    perf report -i perf.data --stdio --children -g none --sort symbol >listing 2>err
+# script FILE [OPTION...]: the command that the manual gives.
+script() {
+    perf script --no-demangle --header --show-lost-events -F +pid,+ip,+sym,+dso -i "$@"
+}
+
+test_text_agrees_with_perf_report() {
+    record run.data -e cpu-clock -c 500000 -g
+    script run.data >text
+    perf report -i run.data --stdio --children -g none --sort symbol >listing 2>err
     local name share
     for name in even odd main; do
         share=$(awk -v name="$name" '$4 == name { print $1 + 0 }' listing)
-        same "$(query "(fn(\"$name\").inclusive * 100 / .total - $share | fabs) < 0.011")" true
+        same "$(query "(fn(\"$name\").inclusive * 100 / .total - $share | fabs) < 0.011" text)" true
     done
-    same "$(query '[.metric.name, .metric.unit, .evidence, .total == .samples * 500000]')" \
-        '["cpu-clock","nanoseconds","stacks",true]'
-    same "$(query '[.functions[].name | select(startswith("work("))] | sort')" \
-        '["work(double)","work(int)"]'
+    same "$(query '[.metric.name, .metric.unit, .total == .samples * 500000]' text)" \
+        '["cpu-clock","nanoseconds",true]'
 }
 
 test_any_fields_give_the_same_figures() {
     local chains fields
     for chains in -g --no-inherit; do
-        record run.data -e cpu-clock,task-clock "$chains"
-        figures run.data --metric task-clock.samples >want
-        for fields in +pid +misc +insn event,ip,sym,dso comm,tid,event,ip,sym,symoff,dso \
-            time,period,event,ip,sym,dso; do
-            perf script -i run.data --no-demangle --header --show-task-events --ns -F "$fields" >text
+        record run.data -e cpu-clock,task-clock -F 500 --data --data-page-size --sample-cpu "$chains"
+        script run.data >text
+        figures text --metric task-clock.samples >want
+        has want 'work(int)'
+        for fields in +misc +insn +addr,+data_page_size event,ip,sym,dso \
+            comm,tid,event,ip,sym,symoff,dso time,period,event,ip,sym,dso; do
+            perf script -i run.data --no-demangle --show-task-events --ns -F "$fields" >text
             figures text --metric task-clock.samples | diff want -
         done
     done
 }
 
-test_inlined_frames_belong_to_their_host() {
+test_no_inline_agrees_with_perf() {
     need addr2line
     record run.data -e cpu-clock -F 200 --call-graph dwarf
-    perf script -i run.data | grep '(inlined)' >inlined || lacking 'this perf finds no inlined frames'
-    same "$(query '[fn("spin") | .object | endswith("/workload")]' run.data)" '[true]'
+    script run.data >text
+    grep -q 'spin.*(inlined)' text || lacking 'this perf finds no inlined frames'
+    same "$(query '[fn("spin") | .object | endswith("/workload")]' text)" '[true]'
+    script run.data --no-inline >plain
+    local own='[fn("spin", "work(int)", "work(double)", "main") | [.name, .self, .inclusive]]'
+    same "$(query "$own" text --no-inline)" "$(query "$own" plain)"
 }
 
-test_recording_from_a_pipe_compressed_or_oddly_named() {
+test_time_ranges_agree_with_perf() {
     record run.data -e cpu-clock -g
-    figures run.data >want
-    gzip <run.data >packed
-    cp run.data './-a b; touch x'
-    figures packed | diff want -
-    figures - <run.data | diff want -
-    figures './-a b; touch x' | diff want -
-    [[ ! -e x ]]
-}
-
-test_moved_program_is_pointed_out() {
-    record run.data -e cpu-clock -g --no-buildid
-    rm workload
-    same "$(query '[.warnings[].code] | index("unknown-frames") != null' run.data)" true
-}
-
-test_a_configured_order_of_frames_changes_nothing() {
-    record run.data -e cpu-clock -g
-    figures run.data >want
-    printf '[call-graph]\norder = caller\n' >.perfconfig
-    HOME=$PWD figures run.data | diff want -
-    PERF_CONFIG=$PWD/.perfconfig figures run.data | diff want -
-}
-
-test_a_configured_cache_still_names_a_program_that_is_gone() {
-    need perf c++
-    printf '[buildid]\ndir = %s/cache\n' "$PWD" >config
-    export PERF_CONFIG=$PWD/config
-    record run.data -e cpu-clock -g
-    figures run.data >want
-    has want 'work(int)'
-    perf buildid-cache --add workload
-    rm workload
-    figures run.data | diff want -
-}
-
-test_deep_stacks_are_unwound_to_their_end() {
-    need perf cc
-    cat >deep.c <<'END'
-static volatile long sink;
-void spin(void) { for (long i = 0; i < 50000000; i++) sink += i; }
-void descend(int depth) { depth > 0 ? descend(depth - 1) : spin(); }
-int main(void) { descend(200); return 0; }
-END
-    cc -O0 -o workload deep.c
-    record run.data -e cpu-clock -F 500 --call-graph dwarf,16384
-    perf script -i run.data >text
-    grep -q descend text || lacking 'this perf cannot unwind'
-    same "$(query 'fn("main").inclusive >= fn("spin").self' run.data)" true
-}
-
-test_cut_recording_is_refused() {
-    record run.data -e cpu-clock -g
-    head -c 2000 run.data >cut.data
-    refuses 'cut.data: byte 2000: expected the rest of the recording' mprofc cut.data
-}
-
-test_missing_or_failing_perf() {
-    printf 'PERFILE2\020\0\0\0\0\0\0\0' >run.data
-    mkdir bin
-    refuses 'run.data: cannot run perf' env PATH="$PWD/bin" "$BUILD_DIR/mprofc" run.data
-
-    printf '#!/bin/sh\nprintf "w 1/1 5 e:\\n\\t1 f (/w)\\n\\n"\necho "bad\nnews" >&2\nexit 3\n' >bin/perf
-    chmod +x bin/perf
-    PATH=$PWD/bin:$PATH
-    refuses 'run.data: perf script failed with exit status 3: bad news' mprofc run.data
-    refuses 'exit status 3' bash -c "trap '' CHLD; exec mprofc run.data"
-    same "$(query '[.total, .warnings[].code]' run.data --keep-going)" '[5,"damaged"]'
+    script run.data --ns >text
+    local first range
+    first=$(awk '/^workload/ { print $3 + 0; exit }' OFMT=%.9f text)
+    range=$(awk -v t="$first" 'BEGIN { printf "%.9f,%.9f", t + 0.01, t + 0.029999999 }')
+    script run.data --time "$range" >part
+    figures text --time 10ms..30ms | diff <(figures part) -
 }
 
 test_cut_gzip_keeps_only_whole_records() {
@@ -159,6 +108,15 @@ test_go_profiles_agree_with_pprof() {
     figures heap.pprof --metric alloc_space >got
     has got main.grow
     pprof_figures B -sample_index=alloc_space heap.pprof | diff - got
+    figures cpu.pprof --no-inline | diff <(pprof_figures ns -noinlines cpu.pprof) -
+
+    mprofc heap.pprof --metric alloc_space --output again.pb.gz
+    go tool pprof -tags -sample_index=alloc_space heap.pprof >want 2>err
+    has want 'bytes:'
+    go tool pprof -tags again.pb.gz 2>err | diff want -
+
+    go tool pprof -proto -diff_base cpu.pprof cpu.pprof >none.pb.gz 2>err
+    same "$(query '[.total, .samples]' none.pb.gz)" "$(query '[0, 2 * .samples]' cpu.pprof)"
 }
 
 test_pprof_shows_the_figures_of_a_graph() {
@@ -174,8 +132,9 @@ test_pprof_shows_the_figures_of_a_graph() {
 test_pprof_shows_the_figures_and_labels_of_a_recording() {
     need go
     record run.data -e cpu-clock -g
-    mprofc run.data --output run.pb.gz 2>err
-    pprof_figures ns run.pb.gz | diff <(figures run.data) -
+    script run.data >text
+    mprofc text --output run.pb.gz 2>err
+    pprof_figures ns run.pb.gz | diff <(figures text) -
     go tool pprof -tags run.pb.gz >tags 2>err
     has tags workload
 }

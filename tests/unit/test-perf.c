@@ -111,8 +111,10 @@ TEST(test_samples_without_call_chains)
           "w 31 1.5: 1 cycles:     7fbe9b099608 f (/a)\t IPC: 0.50 (1/2) \n",
           WHO "|f@/a 5" },
         { "w 31 1.5: 1 cycles:     7fbe9b099608 f 4K\n"
+          "w 31 1.5: 1 cycles:     7fbe9b099608 f       12f3c4000 4K\n"
+          "w 31 1.5: 1 cycles:     7fbe9b099608 f\n  f.c:7 ABI:2    AX:0x1                0\n"
           "w 31 1.5: 1 cycles:     7fbe9b099608 f ABI:2    AX:0x44 \n",
-          WHO "|f 2" },
+          WHO "|f 4" },
         { "w 31 [0] 1.5: raw:enter: NR 1 (0, 1)\nw 31 [0] 1.6: raw:enter: NR 2 (0)\n",
           "raw:enter count\ncomm=w,cpu=0,thread=31 2" },
     };
@@ -196,6 +198,8 @@ TEST(test_times_give_ranges_and_the_origin)
     check_readings(&(ReadingCase){ "w 31 e:\n" MAIN,
                                    "input:1: --time: expected a sample with a time, found none" },
                    1, &second);
+    g_autoptr(MpProfile) part = try_reading(mp_text(text), &second, NULL);
+    assert_int_equal(mp_profile_metric(part, 0)->filtered_out, 1 + 2 + 8);
     assert_int_equal(profile->origin.clock, MP_CLOCK_BOOT);
     assert_int_equal(profile->origin.start, 100500000000);
     assert_int_equal(profile->origin.end, 102500000000);

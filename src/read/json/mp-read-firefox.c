@@ -389,14 +389,15 @@ static gboolean add_thread(Firefox *firefox, const Thread *thread, MpMetric *met
         double cost = round(weight_of(thread, i) * factor);
 
         mp_sample_place_at(builder, indices(thread, SAMPLE_STACK)[i]);
-        if ((has_times && !set_time(firefox, thread, i)) ||
-            (in_heartbeats && is_frontend(builder->profile, builder->node)))
+        if (in_heartbeats && is_frontend(builder->profile, builder->node))
             continue;
+        if (has_times && !set_time(firefox, thread, i))
+            mp_sample_leave_out(builder);
         if (!(fabs(cost) < (double)G_MAXINT64) ||
             !(in_bytes ? mp_sample_add_samples(builder, metric, (gint64)cost, 1)
                        : mp_sample_add_cost(builder, metric, (gint64)cost)))
             return mp_fail_overflow(error, thread->end);
-        metric->samples += in_bytes && cost != 0;
+        metric->samples += in_bytes && builder->node != MP_NONE && cost != 0;
     }
     return TRUE;
 }
@@ -425,6 +426,8 @@ static gboolean add_samples(Firefox *firefox, GError **error)
                         error))
             return FALSE;
     }
+    if (mp_sample_warn_if_out_of_range(profile))
+        return TRUE;
     if (!mp_metric_has(metric, MP_COLUMN_NODE)) {
         mp_warn(profile->warnings, MP_WARNING_NO_COST, "no sample has any weight%s",
                 firefox->is_lean ? "; lower trace.profiler.threshold" : "");

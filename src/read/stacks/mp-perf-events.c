@@ -144,7 +144,8 @@ static gsize default_rank(const Event *event)
                                              "task-clock", "ref-cycles", "instructions" };
     gsize rank = 0;
 
-    if (event->sum != MP_NONE || !mp_metric_has(event->samples, MP_COLUMN_NODE))
+    if (event->sum != MP_NONE ||
+        (!mp_metric_has(event->samples, MP_COLUMN_NODE) && event->samples->filtered_out == 0))
         return G_N_ELEMENTS(PREFERRED) + (event->sum != MP_NONE ? 2 : 1);
     while (rank < G_N_ELEMENTS(PREFERRED) && !is_event(event->period->name, PREFERRED[rank]))
         rank++;
@@ -194,10 +195,9 @@ void mp_perf_events_finish(MpPerfEvents *events)
         choose_default(events);
     if (events->has_loss)
         warn_of_loss(events, reading->input != NULL ? reading->input->path : reading->path);
-    if (events->samples == 0) {
-        mp_warn(profile->warnings, MP_WARNING_NO_COST, "%s",
-                (profile->filter_kinds & MP_FILTER_TIME) != 0
-                    ? "no sample lies in the range of --time"
-                    : "perf took no samples; the run was too short, or the event never happened");
-    }
+    if (events->samples == 0)
+        mp_warn(profile->warnings, MP_WARNING_NO_COST,
+                "perf took no samples; the run was too short, or the event never happened");
+    else
+        mp_sample_warn_if_out_of_range(profile);
 }

@@ -10,8 +10,8 @@ typedef struct {
     /* Private. */
     MpReading *reading;
     MpMemo names;
-    GArray *events; /* like the names */
-    gint64 samples, lost;
+    GArray *events;       /* like the names */
+    gint64 samples, lost; /* in the whole recording */
     gboolean has_loss;
 } MpPerfEvents;
 

@@ -307,8 +307,7 @@ static gboolean is_page_size(MpText word)
             strchr("BKMG", word.data[word.len - 1]) != NULL);
 }
 
-/* Registers, branches, instruction bytes, a physical address and page sizes follow the frame. */
-static MpText drop_later_fields(MpText rest)
+MpText mp_perf_drop_later_fields(MpText rest)
 {
     static const char *const MARKERS[] = { " ABI:", " ilen: ", " insn: ", "\t IPC: " };
     gsize depth = 0;
@@ -330,7 +329,13 @@ static MpText drop_later_fields(MpText rest)
         rest = drop_from(rest, MARKERS[i]);
     for (MpText before = rest; is_page_size(mp_text_take_last_word(&before));)
         rest = before;
-    return rest;
+
+    /* Unlike the address of a frame, a physical one has no blank before its 16 columns. */
+    MpText before = rest;
+    guint64 address;
+    gboolean is_address = parse_address(mp_text_take_last_word(&before), &address);
+    return is_address && before.len > 0 && rest.len - before.len == ADDRESS_COLUMNS - 1 ? before
+                                                                                        : rest;
 }
 
 /* The address of the data, if it was asked for, comes before that of the code. */
@@ -339,7 +344,7 @@ MpText mp_perf_find_frame(MpText rest)
     MpText found = { rest.data, 0 };
     MpPerfFrame frame;
 
-    rest = rest.len > 0 ? drop_later_fields(rest) : rest;
+    rest = rest.len > 0 ? mp_perf_drop_later_fields(rest) : rest;
     for (MpText words = rest; words.len > 0;) {
         MpText from = words;
 

@@ -32,6 +32,9 @@ MpPerfHeader mp_perf_parse_header(MpText line);
 
 gboolean mp_perf_parse_frame(MpText line, MpPerfFrame *out_frame);
 
+/* Drops what follows a frame: registers, branches, instructions, a physical address, page sizes. */
+MpText mp_perf_drop_later_fields(MpText rest);
+
 /* The frame in a header's @rest, where there are no call chains; or empty text. */
 MpText mp_perf_find_frame(MpText rest);
 

@@ -70,11 +70,13 @@ static gboolean end_record(Perf *perf, GError **error)
         return FALSE;
 
     MpSampleBuilder *sample = &perf->frames.sample;
-    if (!perf->is_in_range)
-        return TRUE;
-    mp_sample_place(sample, perf->root);
-    mp_perf_quality_count(&perf->quality, sample->node,
-                          perf->is_chain ? MP_STACK_UNCHECKED : MP_STACK_NO_CHAIN);
+    if (perf->is_in_range) {
+        mp_sample_place(sample, perf->root);
+        mp_perf_quality_count(&perf->quality, sample->node,
+                              perf->is_chain ? MP_STACK_UNCHECKED : MP_STACK_NO_CHAIN);
+    } else {
+        mp_sample_leave_out(sample);
+    }
     return mp_perf_events_add_sample(&perf->events, perf->event, sample, perf->period) ||
            mp_fail_overflow(error, perf->start);
 }
@@ -200,6 +202,18 @@ static gboolean is_certainly_header(const MpPerfHeader *header)
                                 header->comm.len > 0 && !mp_text_is(header->comm, "ilen:"));
 }
 
+/* It has two spaces before it. Without call chains, the sample's later fields follow it. */
+static gboolean is_source_line(const Perf *perf, MpText line)
+{
+    if (perf->state != IN_RECORD || (!perf->is_chain && perf->header_rest->len == 0) ||
+        !mp_text_has_prefix(line, "  ") || line.data[2] == ' ')
+        return FALSE;
+
+    MpPerfHeader header =
+        mp_perf_parse_header(perf->is_chain ? line : mp_perf_drop_later_fields(line));
+    return header.event.len + header.rest.len == 0;
+}
+
 /* Indentation tells nothing here: headers may be indented, and frames not; "dd" is an address. */
 static gboolean read_untabbed_line(Perf *perf, MpText line, GError **error)
 {
@@ -213,10 +227,9 @@ static gboolean read_untabbed_line(Perf *perf, MpText line, GError **error)
         ((has_fields && !has_known_fields(perf, &header)) ||
          (perf->header_rest->len == 0 && frame.has_brackets)))
         return read_chain_frame(perf, line, error);
-    if (perf->state == IN_RECORD && header.event.len + header.rest.len == 0 &&
-        (perf->is_chain || perf->header_rest->len > 0) && mp_text_has_prefix(line, "  ") &&
-        line.data[2] != ' ')
-        return read_source_line(perf, line, error);
+    if (is_source_line(perf, line))
+        return read_source_line(perf, perf->is_chain ? line : mp_perf_drop_later_fields(line),
+                                error);
 
     /* Registers and instruction bytes take the place of the blank line; source text has a bar. */
     if ((perf->state == IN_RECORD && perf->is_tabbed && line.data[0] == ' ') || line.data[0] == '|')
