@@ -15,7 +15,7 @@ typedef struct {
 static void format_frame(GString *out, MpText name)
 {
     g_string_truncate(out, 0);
-    mp_escape(out, name.len > 0 ? name : mp_text("?"), MP_ESCAPE_TERMINAL);
+    mp_escape(out, name.len > 0 ? name : mp_text("?"), MP_ESCAPE_MIDLINE);
     g_strdelimit(out->str, ";", ':');
     if (out->str[out->len - 1] == ' ')
         g_string_append(g_string_truncate(out, out->len - 1), "\\x20");
@@ -60,6 +60,14 @@ static MpText frame_of(const Folding *folding, MpNodeId node)
     return mp_pooled_text(folding->frames[folding->tree->stacks.nodes[node].item]);
 }
 
+/* GitHub Actions obeys a line that starts with "::". An empty frame avoids that, and keeps the
+ * name. */
+static void start_line(MpOutput *out, MpText first_frame)
+{
+    if (mp_text_has_prefix(first_frame, "::"))
+        mp_put_char(out, ';');
+}
+
 static void put_weight(const Folding *folding, MpNodeId node)
 {
     MpNumberText room;
@@ -91,6 +99,8 @@ static void put_stacks(const Folding *folding, const guint32 *ranks, const guint
             continue;
         }
         if (written[node]) {
+            start_line(folding->out,
+                       callers->len > 0 ? (MpText){ callers->str, callers->len } : frame);
             mp_put_text(folding->out, (MpText){ callers->str, callers->len });
             mp_put_text(folding->out, frame);
             put_weight(folding, node);
@@ -127,6 +137,7 @@ static gboolean write_folded(MpReport *report, MpOutput *out, GError **error G_G
         mp_put(out, " 0\n");
     } else if (max_depth == 1 && tree->stacks.count > 1) {
         /* The format is recognised by a semicolon, which a flat profile would lack. */
+        start_line(out, frame_of(&folding, 1));
         mp_put_text(out, frame_of(&folding, 1));
         mp_put_char(out, ';');
         mp_put_text(out, frame_of(&folding, 1));

@@ -89,7 +89,7 @@ static guint64 put_string(Encoder *encoder, const char *string)
     g_autoptr(GString) text = g_string_new(NULL);
     gpointer id;
 
-    mp_escape(text, mp_text(string), MP_ESCAPE_TERMINAL);
+    mp_escape(text, mp_text(string), MP_ESCAPE_MIDLINE);
     if (!g_hash_table_lookup_extended(encoder->string_ids, text->str, NULL, &id)) {
         id = GUINT_TO_POINTER(g_hash_table_size(encoder->string_ids));
         g_hash_table_insert(encoder->string_ids, g_strdup(text->str), id);

@@ -101,6 +101,7 @@ TEST(test_writes_sorted_lines_that_keep_their_names)
         { "b;z 1\na;y 2.5\n 4\nb 8\na;x 0\n", "a;y 2.5\nb 8\nb;z 1\n 4\n" },
         { "a 1\nb 2\n", "a;a 0\na 1\nb 2\n" },
         { "a;b 1\n[mprofc];timed 0\n", "[mprofc];timed 0\na;b 1\n" },
+        { "::a;::a 1\n::a 2\n", ";::a 2\n;::a;::a 1\n" },
         { "main;_Z1fi 1\nmain;_Z1fd 2\n", "main;f(double) 2\nmain;f(int) 1\n" },
         { PROF
           "none\nfunction\t1\t[u8; 4]\nfunction\t2\t# a\\x0ab\\x20\nself\t1\t1\nself\t2\t2\nend\n",
