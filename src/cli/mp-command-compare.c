@@ -1,6 +1,7 @@
 /* mprofc diff and mprofc check, which differ only in whether there are limits. */
 #include "cli/mp-commands.h"
 
+#include "analyze/mp-latency.h"
 #include "cli/mp-destination.h"
 #include "cli/mp-filter-options.h"
 #include "cli/mp-read-options.h"
@@ -18,7 +19,7 @@ typedef struct {
     MpLimits limits;
     MpAmount threshold, drift, min_share;
     const char *budget_path;
-    gboolean no_demangle;
+    gboolean no_demangle, full_names;
 
     char **argv;
     GPtrArray *after_vs; /* the words that followed --vs; NULL without it */
@@ -30,16 +31,16 @@ static const char DIFF_USAGE[] =
     "       mprofc diff [OPTION...] BASE... --vs NEW...\n"
     "\n"
     "Show how the total and each function changed, how much of that may be noise,\n"
-    "and the cause. Figures are means per run. With three or more runs of each build,\n"
-    "drift from run to run is measured.\n";
+    "and the cause. Figures are means per run. With three or more runs of each\n"
+    "build, the noise between runs is measured.\n";
 
 static const char CHECK_USAGE[] =
     "Usage: mprofc check [OPTION...] BASE NEW\n"
     "       mprofc check [OPTION...] BASE... --vs NEW...\n"
     "       mprofc check [OPTION...] --budget FILE [--vs] NEW...\n"
     "\n"
-    "Judge whether NEW really costs more than BASE. The exit status is 1 if it is\n"
-    "over a limit beyond noise, 0 if it passes or is inconclusive, and 2 on error.\n";
+    "Judge whether NEW really costs more than BASE. The exit status is 0 for a pass,\n"
+    "1 for a regression, 2 for an error, and 3 if the runs prove neither.\n";
 
 static gboolean apply_percent(gpointer field, const char *value, GError **error)
 {
@@ -84,6 +85,8 @@ static const MpOption LIMIT_OPTIONS[] = {
       "leave smaller functions out of that (default: 1%)" },
     { "budget", 0, "FILE", mp_option_string, FIELD(budget_path),
       "also apply the rules in FILE; see mprofc-budget(5)" },
+    { "allow-inconclusive", 0, NULL, mp_option_set, FIELD(report.allows_inconclusive),
+      "exit with 0, not 3, if there is no verdict" },
     { 0 },
 };
 
@@ -93,6 +96,10 @@ static const MpOption ROW_OPTIONS[] = {
       "only changes of at least COST: 1%, 10ms or 500" },
     { "sort", 0, "KEY", mp_option_sort, FIELD(report.sort),
       "by the change of self, inclusive or calls;\nor by name" },
+    { "latency", 0, NULL, mp_option_set, FIELD(report.latency),
+      "percentiles of the time that calls took" },
+    { "full-names", 0, NULL, mp_option_set, FIELD(full_names),
+      "C++, Rust and Java names with all their arguments" },
     { "no-demangle", 0, NULL, mp_option_set, FIELD(no_demangle), "show symbols as they are" },
     { 0 },
 };
@@ -100,8 +107,8 @@ static const MpOption ROW_OPTIONS[] = {
 static const MpOption OUTPUT_OPTIONS[] = {
     { "format", 'f', "NAME", mp_option_string, FIELD(destination.format),
       "text, markdown, json, csv, svg or html;\nfor check also junit" },
-    { "output", 'o', "FILE", mp_option_string, FIELD(destination.path),
-      "write to FILE; its extension picks the format" },
+    { "output", 'o', "FILE", mp_option_append, FIELD(destination.paths),
+      "write to FILE; its extension picks the format.\nMay be repeated" },
     { "no-pager", 0, NULL, mp_option_set, FIELD(destination.no_pager), "do not start a pager" },
     { 0 },
 };
@@ -109,6 +116,7 @@ static const MpOption OUTPUT_OPTIONS[] = {
 static void clear_options(Options *options)
 {
     mp_transform_options_clear(&options->load.transform);
+    g_clear_pointer(&options->destination.paths, g_ptr_array_unref);
     g_clear_pointer(&options->after_vs, g_ptr_array_unref);
     g_ptr_array_unref(options->operands[MP_BASE]);
     g_ptr_array_unref(options->operands[MP_NEW]);
@@ -153,18 +161,18 @@ static MpBudget *read_budget(const char *path, GError **error)
     return mp_budget_parse(bytes, input->path, error);
 }
 
-static MpComparison *compare(Options *options, const MpWriter *writer, GError **error)
+static MpComparison *compare(Options *options, const GArray *destinations, GError **error)
 {
     g_autoptr(GPtrArray) warnings = mp_warnings_new();
     MpSidesRequest request = { { options->operands[MP_BASE], options->operands[MP_NEW] },
                                &options->read,
                                &options->load,
                                warnings,
-                               &options->destination,
-                               writer,
+                               destinations,
                                options->budget_path != NULL };
     MpSide *sides[MP_N_SIDES] = { NULL };
 
+    options->read.needs_lines = g_strcmp0(options->load.transform.group_by, "file") == 0;
     options->read.metric = options->load.metric;
     options->load.transform.no_demangle = options->no_demangle;
     if (!mp_sides_load(&request, sides, error)) {
@@ -173,27 +181,22 @@ static MpComparison *compare(Options *options, const MpWriter *writer, GError **
         return NULL;
     }
 
-    MpComparison *comparison = mp_comparison_new(
-        sides[MP_BASE], sides[MP_NEW],
-        &(MpComparisonOptions){ options->drift.value / 100, options->no_demangle }, error);
+    MpComparison *comparison =
+        mp_comparison_new(sides[MP_BASE], sides[MP_NEW],
+                          &(MpComparisonOptions){ options->drift.value / 100, options->no_demangle,
+                                                  options->full_names },
+                          error);
     if (comparison != NULL)
         mp_warnings_extend(comparison->warnings, warnings);
     return comparison;
 }
 
-typedef struct {
-    const MpWriter *writer;
-    const MpComparisonReport *report;
-} Job;
-
-static gboolean emit(MpOutput *out, gpointer data, GError **error)
+static gboolean write_one(const MpWriter *writer, MpOutput *out, gpointer report, GError **error)
 {
-    const Job *job = data;
-
-    return job->writer->write_comparison(job->report, out, error);
+    return writer->write_comparison(report, out, error);
 }
 
-static gboolean write_report(Options *options, const MpWriter *writer, GError **error)
+static gboolean write_reports(Options *options, const GArray *destinations, GError **error)
 {
     MpComparisonReport *report = &options->report;
     const MpComparison *comparison = report->comparison;
@@ -204,29 +207,38 @@ static gboolean write_report(Options *options, const MpWriter *writer, GError **
         g_prefix_error(error, "--threshold: ");
         return FALSE;
     }
-    return mp_destination_emit(&options->destination, writer, comparison->warnings, emit,
-                               &(Job){ writer, report }, error);
+    for (MpSideId id = 0; id < MP_N_SIDES && report->latency; id++) {
+        if (comparison->sides[id] != NULL &&
+            !mp_profile_has_latency(comparison->sides[id]->profile))
+            return mp_fail(error, MP_ERROR_USAGE, "--latency: %s has no latency histograms",
+                           comparison->sides[id]->title);
+    }
+
+    g_autoptr(GArray) causes = mp_comparison_report_causes(comparison, report->gate);
+    report->causes = causes;
+    return mp_destinations_emit(destinations, comparison->warnings, write_one, report, error);
 }
 
-/* A job that fails with its report in a file should still say why in its log. */
-static void tell_verdict(const Options *options)
+/* A job whose reports all went to files should still have the verdict in its log. */
+static void tell_verdict(MpVerdict verdict, const GArray *destinations)
 {
-    const char *path = options->destination.path;
-
-    if (options->report.gate->verdict != MP_VERDICT_PASS && path != NULL && strcmp(path, "-") != 0)
-        mp_print_message("%s; see %s", mp_verdict_name(options->report.gate->verdict), path);
+    for (guint i = 0; i < destinations->len; i++) {
+        if (g_array_index(destinations, MpDestination, i).path == NULL)
+            return;
+    }
+    if (verdict != MP_VERDICT_PASS)
+        mp_print_message("%s; see %s", mp_verdict_name(verdict),
+                         g_array_index(destinations, MpDestination, 0).path);
 }
 
 static int run(Options *options, gboolean judges, GError **error)
 {
-    const MpWriter *writer =
-        mp_writer_find(judges ? MP_WRITE_CHECK : MP_WRITE_DIFF, options->destination.format,
-                       options->destination.path, &mp_text_writer, error);
+    g_autoptr(GArray) destinations = mp_destinations_new(
+        &options->destination, judges ? MP_WRITE_CHECK : MP_WRITE_DIFF, &mp_text_writer, error);
     g_autoptr(MpBudget) budget = NULL;
 
-    if (writer == NULL ||
-        !mp_destination_spares(&options->destination, options->budget_path, error) ||
-        !mp_destination_spares(&options->destination, options->read.symbols, error))
+    if (destinations == NULL ||
+        !mp_destinations_check_input(destinations, options->budget_path, error))
         return MP_EXIT_ERROR;
     if (options->budget_path != NULL) {
         options->limits.budget = budget = read_budget(options->budget_path, error);
@@ -235,7 +247,7 @@ static int run(Options *options, gboolean judges, GError **error)
     }
     options->limits.min_share = options->min_share.value;
 
-    g_autoptr(MpComparison) comparison = compare(options, writer, error);
+    g_autoptr(MpComparison) comparison = compare(options, destinations, error);
     g_autoptr(MpGate) gate =
         comparison != NULL && judges ? mp_gate_new(comparison, &options->limits, error) : NULL;
     if (comparison == NULL || (judges && gate == NULL))
@@ -243,11 +255,13 @@ static int run(Options *options, gboolean judges, GError **error)
 
     options->report.comparison = comparison;
     options->report.gate = gate;
-    if (!write_report(options, writer, error))
+    if (!write_reports(options, destinations, error))
         return MP_EXIT_ERROR;
     if (gate == NULL)
         return MP_EXIT_OK;
-    tell_verdict(options);
+    tell_verdict(gate->verdict, destinations);
+    if (gate->verdict == MP_VERDICT_INCONCLUSIVE && !options->report.allows_inconclusive)
+        return MP_EXIT_INCONCLUSIVE;
     return gate->verdict == MP_VERDICT_REGRESSED ? MP_EXIT_REGRESSED : MP_EXIT_OK;
 }
 

@@ -148,9 +148,10 @@ static gboolean load_side(const MpSidesRequest *request, const GPtrArray *runs, 
     g_autofree char *title = mp_runs_title(runs);
 
     *out_side = mp_side_new(title);
-    return mp_destination_check(request->destination, request->writer, runs, error) &&
+    return mp_destinations_check(request->destinations, runs, request->read, NULL, error) &&
            mp_load_each(runs, request->read, request->warnings, add_run,
                         &(Loading){ request, *out_side }, error) &&
+           mp_destinations_check(request->destinations, runs, request->read, NULL, error) &&
            mp_side_seal(*out_side, error);
 }
 

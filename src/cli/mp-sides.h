@@ -8,8 +8,7 @@ typedef struct {
     MpReadOptions *read;
     const MpLoadOptions *load;
     GPtrArray *warnings;
-    const MpDestinationOptions *destination; /* checked before anything is read */
-    const MpWriter *writer;
+    const GArray *destinations; /* MpDestination; none may replace an input */
     gboolean has_budget;
 } MpSidesRequest;
 

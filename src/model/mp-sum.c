@@ -2,12 +2,13 @@
 
 #include "base/mp-error.h"
 #include "base/mp-memory.h"
+#include "model/mp-identity.h"
 
 typedef struct {
     MpProfile *sum;
     const MpProfile *part;
-    MpMetric **matches;      /* for each metric of the sum, the part's */
-    MpFunctionId *functions; /* for each function of the part, the sum's */
+    MpMetric **matches;            /* for each metric of the sum, the part's */
+    const MpFunctionId *functions; /* for each function of the part, the sum's */
 } Summing;
 
 static MpMetric *find_match(const MpProfile *profile, const MpMetric *metric)
@@ -236,25 +237,14 @@ gboolean mp_profile_add_tallies(MpProfile *into, MpFunctionId to, const MpFuncti
     return TRUE;
 }
 
-/* Runs of one program list the same functions, mostly in the same order. */
-static MpFunctionId intern_like(MpProfile *sum, const MpFunction *function, MpFunctionId guess)
-{
-    if (guess < sum->n_functions && mp_function_compare(&sum->functions[guess], function) == 0)
-        return guess;
-
-    MpFunctionKey key = mp_function_key(function);
-    return mp_profile_intern(sum, &key);
-}
-
 static gboolean sum_functions(const Summing *summing)
 {
     MpProfile *sum = summing->sum;
-    MpFunctionId id = MP_NONE;
 
     for (MpFunctionId from = 0; from < summing->part->n_functions; from++) {
         const MpFunction *function = &summing->part->functions[from];
+        MpFunctionId id = summing->functions[from];
 
-        id = summing->functions[from] = intern_like(sum, function, id + 1);
         sum->functions[id].inlined |= function->inlined;
         if (sum->functions[id].category == NULL)
             sum->functions[id].category = mp_profile_string(sum, mp_text(function->category));
@@ -294,10 +284,9 @@ static void forget_partly_measured(const Summing *summing, MpMetric *metric, MpM
     g_autofree guint8 *in_sum = find_unmeasured(summing->sum, metric);
     g_autofree guint8 *in_part = find_unmeasured(summing->part, match);
     for (MpFunctionId from = 0; from < summing->part->n_functions; from++) {
-        MpFunctionKey key = mp_function_key(&summing->part->functions[from]);
-        MpFunctionId id = mp_profile_find_function(summing->sum, &key);
+        MpFunctionId id = summing->functions[from];
 
-        if (id != MP_NONE && (in_sum[id] || in_part[from])) {
+        if (in_sum[id] || in_part[from]) {
             mp_column_erase(&metric->columns[MP_COLUMN_INCLUSIVE], id);
             mp_column_erase(&match->columns[MP_COLUMN_INCLUSIVE], from);
         }
@@ -395,10 +384,11 @@ static void sum_origin(MpOrigin *ours, const MpOrigin *theirs)
     keep_if_same(&ours->machine, theirs->machine);
 }
 
-gboolean mp_profile_sum(MpProfile *sum, MpProfile *part, const char *part_name, GError **error)
+MpFunctionId *mp_profile_sum_mapped(MpProfile *sum, MpProfile *part, const char *part_name,
+                                    GError **error)
 {
     if (!check_compatible(sum, part, part_name, error))
-        return FALSE;
+        return NULL;
 
     drop_unshared_metrics(sum, part);
     mp_warnings_extend(sum->warnings, part->warnings);
@@ -409,10 +399,17 @@ gboolean mp_profile_sum(MpProfile *sum, MpProfile *part, const char *part_name, 
     sum->counts_calls = sum->counts_calls && part->counts_calls;
 
     g_autofree MpMetric **matches = g_new0(MpMetric *, sum->metrics->len);
-    g_autofree MpFunctionId *functions = MP_NEW_ARRAY(MpFunctionId, part->n_functions);
-    if (!sum_all(&(Summing){ sum, part, matches, functions })) {
-        return mp_fail(error, MP_ERROR_TOO_LARGE,
-                       "%s: with the inputs before it, its figures add up past 2^63-1", part_name);
-    }
-    return TRUE;
+    g_autofree MpFunctionId *functions = mp_identify_functions(sum, part);
+    if (sum_all(&(Summing){ sum, part, matches, functions }))
+        return g_steal_pointer(&functions);
+    mp_fail(error, MP_ERROR_TOO_LARGE,
+            "%s: with the inputs before it, its figures add up past 2^63-1", part_name);
+    return NULL;
+}
+
+gboolean mp_profile_sum(MpProfile *sum, MpProfile *part, const char *part_name, GError **error)
+{
+    g_autofree MpFunctionId *functions = mp_profile_sum_mapped(sum, part, part_name, error);
+
+    return functions != NULL;
 }

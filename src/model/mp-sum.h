@@ -1,4 +1,4 @@
-/* Sums profiles by the identity of their functions, never by address. */
+/* Sums profiles. mp-identity.h says which of their functions are the same. */
 #pragma once
 #include "model/mp-profile.h"
 
@@ -9,6 +9,11 @@
  * having iterations, or overflow. @part_name is for messages.
  */
 gboolean mp_profile_sum(MpProfile *sum, MpProfile *part, const char *part_name, GError **error);
+
+/* As mp_profile_sum. Returns: (transfer full): for each function of @part, its id in @sum; or NULL.
+ */
+MpFunctionId *mp_profile_sum_mapped(MpProfile *sum, MpProfile *part, const char *part_name,
+                                    GError **error);
 
 /* Whether the same options have reshaped both. */
 gboolean mp_profile_same_filters(const MpProfile *a, const MpProfile *b);

@@ -19,6 +19,7 @@ typedef struct {
     MpQuantity quantity;
     gboolean is_cap;
     Takes takes;
+    guint percentile;
 } Key;
 
 static const Key KEYS[] = {
@@ -30,6 +31,14 @@ static const Key KEYS[] = {
     { "max-increase", MP_QUANTITY_INCLUSIVE, FALSE, TAKES_ANY },
     { "max-self-increase", MP_QUANTITY_SELF, FALSE, TAKES_ANY },
     { "max-calls-increase", MP_QUANTITY_CALLS, FALSE, TAKES_COUNT },
+    { "max-p50", MP_QUANTITY_LATENCY, TRUE, TAKES_COST, 50 },
+    { "max-p90", MP_QUANTITY_LATENCY, TRUE, TAKES_COST, 90 },
+    { "max-p95", MP_QUANTITY_LATENCY, TRUE, TAKES_COST, 95 },
+    { "max-p99", MP_QUANTITY_LATENCY, TRUE, TAKES_COST, 99 },
+    { "max-p50-increase", MP_QUANTITY_LATENCY, FALSE, TAKES_ANY, 50 },
+    { "max-p90-increase", MP_QUANTITY_LATENCY, FALSE, TAKES_ANY, 90 },
+    { "max-p95-increase", MP_QUANTITY_LATENCY, FALSE, TAKES_ANY, 95 },
+    { "max-p99-increase", MP_QUANTITY_LATENCY, FALSE, TAKES_ANY, 99 },
 };
 
 typedef struct {
@@ -74,6 +83,9 @@ static gboolean finish_rule(const MpRule *rule, GError **error)
     for (guint i = 0; i < rule->limits->len && rule->match == NULL; i++) {
         const MpRuleLimit *limit = &g_array_index(rule->limits, MpRuleLimit, i);
 
+        if (limit->quantity == MP_QUANTITY_LATENCY)
+            return mp_fail_at(error, MP_ERROR_MALFORMED, limit->at,
+                              "%s needs a match, to say whose calls are meant", limit->key);
         if (limit->is_cap && limit->amount.is_share) {
             return mp_fail_at(error, MP_ERROR_MALFORMED, limit->at,
                               "%s: a share needs a match, since the total is always 100%%",
@@ -118,7 +130,8 @@ static gboolean read_limit(Parser *parser, const Key *key, const char *value, GE
         [TAKES_SHARE] = "a share such as 3%",
         [TAKES_COUNT] = "a number of calls",
     };
-    MpRuleLimit limit = { key->name, key->quantity, key->is_cap, .at = parser->at };
+    MpRuleLimit limit = { key->name, key->quantity, key->is_cap, key->percentile,
+                          .at = parser->at };
     const MpAmount *amount = &limit.amount;
 
     if (!mp_amount_parse(value, &limit.amount, NULL) ||

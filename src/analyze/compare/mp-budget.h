@@ -7,12 +7,22 @@ typedef enum {
     MP_QUANTITY_SELF,
     MP_QUANTITY_INCLUSIVE,
     MP_QUANTITY_CALLS,
+    MP_QUANTITY_LATENCY, /* a percentile of the time that calls took */
 } MpQuantity;
+
+/* @of_cost is the metric's unit. */
+static inline MpUnit mp_quantity_unit(MpQuantity quantity, MpUnit of_cost)
+{
+    if (quantity == MP_QUANTITY_LATENCY)
+        return (MpUnit){ MP_NANOSECONDS };
+    return quantity == MP_QUANTITY_CALLS ? (MpUnit){ MP_COUNT } : of_cost;
+}
 
 typedef struct {
     const char *key; /* static */
     MpQuantity quantity;
-    gboolean is_cap; /* else it limits the increase */
+    gboolean is_cap;  /* else it limits the increase */
+    guint percentile; /* for latency */
     MpAmount amount;
     MpPosition at;
 } MpRuleLimit;

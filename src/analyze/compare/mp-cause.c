@@ -1,35 +1,27 @@
 #include "analyze/compare/mp-cause.h"
 
 #include "analyze/compare/mp-moved.h"
+#include "base/mp-memory.h"
 
 #include <math.h>
 
 enum {
-    MIN_FUNCTIONS = 3,
-    MAX_CAUSES = 3,
+    MAX_CAUSES = 10
 };
 
-/* A cause accounts for this part of the total's change, and of the worst one's. */
-static const double MIN_PART_OF_TOTAL = 0.04;
-static const double MIN_PART_OF_WORST = 0.2;
+/* A cause accounts for at least this part of the total's change. */
+static const double MIN_PART_OF_CHANGE = 0.04;
 
-static const double MIN_COMMON_CHANGE = 0.03;
-static const double NOTABLE_SHARE = 0.01;
-static const double SAMPLING_ERRORS = 3;
+/* Where the total did not move, it must be this part of the total itself. */
+static const double MIN_PART_OF_TOTAL = 0.01;
 
-/* No machine is this many times slower from one run to the next. */
-static const MpCost MAX_MACHINE_FACTOR = 20;
-
-static MpCost all_calls(const MpComparison *comparison, const MpRow *row, MpSideId id)
+static MpCost recursive_calls(const MpComparison *comparison, const MpRow *row, MpSideId id)
 {
-    MpCost calls = mp_row_figures(comparison, row, id).calls;
-
-    if (isnan(calls))
-        return calls;
-
     const MpSide *side = comparison->sides[id];
-    return calls +
-           mp_side_mean(side, (MpCost)MAX(side->analysis->self_calls[row->function[id]], 0));
+
+    return mp_row_is_on(row, id)
+               ? mp_side_mean(side, (MpCost)MAX(side->analysis->self_calls[row->function[id]], 0))
+               : 0;
 }
 
 static MpCost site_change(const MpCallSite *site, gboolean by_calls)
@@ -55,7 +47,7 @@ static gboolean is_estimated(const MpComparison *comparison)
  * Arcs within a cycle carry no cost, so there the calls have to tell. Estimated arcs say who called
  * more, but not whose calls became more expensive.
  */
-static void find_caller(const MpComparison *comparison, const MpRow *row, MpCause *cause)
+static void find_caller(const MpComparison *comparison, const MpRow *row, MpBreakdown *breakdown)
 {
     g_autoptr(GArray) sites = mp_row_callers(comparison, row);
     gboolean by_calls =
@@ -66,7 +58,7 @@ static void find_caller(const MpComparison *comparison, const MpRow *row, MpCaus
     MpCost all = 0;
 
     if (is_estimated(comparison) && sites->len > 1 &&
-        fabsl(cause->from_per_call) > fabsl(cause->from_calls))
+        fabsl(breakdown->from_per_call) > fabsl(breakdown->from_calls))
         return;
     for (guint i = 0; i < sites->len; i++) {
         const MpCallSite *site = &g_array_index(sites, MpCallSite, i);
@@ -83,120 +75,164 @@ static void find_caller(const MpComparison *comparison, const MpRow *row, MpCaus
                                     mp_row_figures(comparison, row, MP_BASE).inclusive));
     }
     if (best != NULL && most > all / 2) {
-        cause->caller = best->caller;
-        cause->caller_share = (double)(most / all);
+        breakdown->caller = best->caller;
+        breakdown->caller_share = (double)(most / all);
     }
 }
 
-MpCause mp_cause_find(const MpComparison *comparison, const MpRow *row)
+MpBreakdown mp_row_breakdown(const MpComparison *comparison, const MpRow *row)
 {
+    MpBreakdown breakdown = { NAN,
+                              NAN,
+                              { recursive_calls(comparison, row, MP_BASE),
+                                recursive_calls(comparison, row, MP_NEW) },
+                              MP_NONE };
     MpCost change = mp_row_change(comparison, row);
-    MpCost before = all_calls(comparison, row, MP_BASE);
-    MpCost after = all_calls(comparison, row, MP_NEW);
-    MpCause cause = { NAN, NAN, { before, after }, MP_NONE };
+    MpCost before =
+        mp_row_figures(comparison, row, MP_BASE).calls + breakdown.recursive_calls[MP_BASE];
+    MpCost after =
+        mp_row_figures(comparison, row, MP_NEW).calls + breakdown.recursive_calls[MP_NEW];
 
     if (before > 0 && after > 0) {
-        cause.from_calls =
+        breakdown.from_calls =
             (after - before) * mp_row_figures(comparison, row, MP_BASE).self / before;
-        cause.from_per_call = change - cause.from_calls;
-        if (fabsl(cause.from_per_call) < fabsl(change) * 1e-12L)
-            cause.from_per_call = 0;
+        breakdown.from_per_call = change - breakdown.from_calls;
+        if (fabsl(breakdown.from_per_call) < fabsl(change) * 1e-12L)
+            breakdown.from_per_call = 0;
     }
     if (change != 0 && mp_comparison_has_base(comparison))
-        find_caller(comparison, row, &cause);
-    return cause;
+        find_caller(comparison, row, &breakdown);
+    return breakdown;
 }
 
-typedef struct {
-    guint32 row;
-    MpCost growth;
-} Candidate;
+gboolean mp_causes_are_adjusted(const MpComparison *comparison)
+{
+    const MpNoise *noise = comparison->noise;
+
+    return mp_noise_has_speeds(noise) && fabs(noise->speed_change) > MP_NOTABLE_SPEED_CHANGE &&
+           ((noise->fell_by_chance && noise->rose_by_chance) || comparison->moved_together);
+}
 
 typedef struct {
     const MpComparison *comparison;
+    gboolean adjusts;
     MpSideId gainer; /* the side that has more of the cost in question */
-    gboolean total_moved;
-    GArray *candidates;
+    MpCost least;    /* the smallest gain that is named */
+    double margins;  /* how many times its noise a gain must be */
+    MpCost *gains;   /* by row */
 } Search;
 
-static MpCost gain(const Search *search, MpCost change)
+/* How much more of @figure the gainer has. */
+static MpCost gain_of(const Search *search, const MpFigure *figure)
 {
+    MpCost change = figure->mean[MP_NEW] - figure->mean[MP_BASE];
+
+    if (search->adjusts) {
+        g_auto(MpChange) adjusted =
+            mp_noise_change_at_equal_speed(search->comparison->noise, figure);
+        change = mp_change_estimate(&adjusted);
+    }
     return search->gainer == MP_NEW ? change : -change;
 }
 
-/*
- * @net is the most that is not explained by moves. Among many functions some pass their noise by
- * chance, so it takes more to be named where nothing else says that there was a change.
+static MpCost gain_of_row(const Search *search, guint32 row)
+{
+    if (row == MP_NONE)
+        return 0;
+
+    MpFigure figure = mp_row_figure(search->comparison, &search->comparison->rows[row]);
+    return MAX(gain_of(search, &figure), 0);
+}
+
+/* The machine's speed is the same for all functions, so it is no part of the noise in naming one.
  */
-static void add_candidate(Search *search, guint32 index, MpCost net, gboolean failed)
+static double noise_of(const MpComparison *comparison, const MpFigure *figure)
+{
+    const MpNoise *noise = comparison->noise;
+    g_auto(MpChange) change = (mp_noise_has_speeds(noise) ? mp_noise_change_at_equal_speed
+                                                          : mp_noise_change)(noise, figure);
+
+    return mp_change_margin(&change, comparison->interval_level);
+}
+
+/* As noise_of, but one slow run of the gainer does not hide a rise. */
+static gboolean is_beyond_noise(const Search *search, const MpFigure *figure, MpCost gain)
 {
     const MpComparison *comparison = search->comparison;
-    const MpCost *total = comparison->total;
 
-    if (index == MP_NONE)
+    if (gain > search->margins * noise_of(comparison, figure))
+        return TRUE;
+    if (search->gainer == MP_BASE || search->margins > 1)
+        return FALSE;
+
+    g_auto(MpChange) change = (search->adjusts ? mp_noise_change_at_equal_speed
+                                               : mp_noise_change)(comparison->noise, figure);
+    return gain > mp_change_margin_below(&change, comparison->interval_level);
+}
+
+/* The net gain goes to @row as far as its own cost rose, and the rest to the hottest new function.
+ */
+static void examine(const Search *search, const MpNetCost *net_cost, guint32 row)
+{
+    const MpComparison *comparison = search->comparison;
+    MpFigure figure = mp_net_cost_figure(comparison, net_cost);
+    MpCost gain = gain_of(search, &figure);
+    gboolean failed = row != MP_NONE && comparison->rows[row].verdict == MP_VERDICT_REGRESSED;
+
+    if (gain <= 0 ||
+        (!failed && (gain <= search->least || !is_beyond_noise(search, &figure, gain))))
         return;
 
-    const MpRow *row = &comparison->rows[index];
-    MpCost growth = MIN(net, gain(search, mp_row_change(comparison, row)));
-    MpCost least = MAX(2 * row->noise, fabsl(total[MP_BASE]) * NOTABLE_SHARE);
-    if (failed)
-        least = 0;
-    else if (search->total_moved)
-        least = MAX(row->noise, fabsl(total[MP_NEW] - total[MP_BASE]) * MIN_PART_OF_TOTAL);
-    if (growth > least)
-        g_array_append_val(search->candidates, ((Candidate){ index, growth }));
+    guint32 hottest = net_cost->hottest[search->gainer];
+    MpCost own = MIN(gain, gain_of_row(search, row));
+    MpCost rest = MIN(gain - own, gain_of_row(search, hottest));
+    if (own > gain * MIN_PART_OF_CHANGE)
+        search->gains[row] += own;
+    if (rest > gain * MIN_PART_OF_CHANGE)
+        search->gains[hottest] += rest;
 }
 
-static void examine(Search *search, const MpNetCost *net_cost, guint32 row)
+/* Among many functions some pass their noise by chance, so more is asked where the total stayed. */
+static Search begin_search(const MpComparison *comparison, gboolean rises_only)
 {
-    MpSide *const *sides = search->comparison->sides;
-    MpCost net = gain(search, mp_side_mean(sides[MP_NEW], net_cost->sum[MP_NEW]) -
-                                  mp_side_mean(sides[MP_BASE], net_cost->sum[MP_BASE]));
-    gboolean failed =
-        row != MP_NONE && search->comparison->rows[row].verdict == MP_VERDICT_REGRESSED;
+    Search search = { comparison, mp_causes_are_adjusted(comparison), MP_NEW };
+    MpFigure total = mp_noise_total(comparison->noise);
+    MpCost change = gain_of(&search, &total);
+    gboolean moved =
+        (!search.adjusts &&
+         (comparison->total_bounds.lower > 0 || comparison->total_bounds.upper < 0)) ||
+        (mp_noise_has_speeds(comparison->noise) && fabsl(change) > noise_of(comparison, &total));
 
-    add_candidate(search, row, net, failed);
-    add_candidate(search, net_cost->hottest[search->gainer], net, failed);
+    search.gainer = moved && change < 0 && !rises_only ? MP_BASE : MP_NEW;
+    search.least =
+        moved ? fabsl(change) * MIN_PART_OF_CHANGE : fabsl(total.mean[MP_BASE]) * MIN_PART_OF_TOTAL;
+    search.margins = moved ? 1 : 2;
+    return search;
 }
 
-static int compare_candidates(gconstpointer first, gconstpointer second)
+static int compare_causes(gconstpointer first, gconstpointer second)
 {
-    const Candidate *a = first;
-    const Candidate *b = second;
+    MpCost a = fabsl(((const MpCause *)first)->change);
+    MpCost b = fabsl(((const MpCause *)second)->change);
 
-    if (a->growth != b->growth)
-        return a->growth > b->growth ? -1 : 1;
-    return (a->row > b->row) - (a->row < b->row);
+    return (a < b) - (a > b); /* the sort is stable */
 }
 
-static GArray *choose_causes(GArray *candidates)
+static void add_cause(GArray *causes, const Search *search, guint32 row, MpCost gain)
 {
-    GArray *causes = g_array_new(FALSE, FALSE, sizeof(guint32));
-
-    g_array_sort(candidates, compare_candidates);
-    for (guint i = 0; i < candidates->len && causes->len < MAX_CAUSES; i++) {
-        const Candidate *next = &g_array_index(candidates, Candidate, i);
-        gboolean named = FALSE;
-
-        for (guint c = 0; c < causes->len; c++)
-            named |= g_array_index(causes, guint32, c) == next->row;
-        if (!named &&
-            next->growth >= g_array_index(candidates, Candidate, 0).growth * MIN_PART_OF_WORST)
-            g_array_append_val(causes, next->row);
-    }
-    return causes;
+    if (gain > 0)
+        g_array_append_val(causes, ((MpCause){ row, search->gainer == MP_NEW ? gain : -gain }));
 }
 
 GArray *mp_find_causes(const MpComparison *comparison, gboolean rises_only)
 {
-    MpCost change = comparison->total[MP_NEW] - comparison->total[MP_BASE];
-    gboolean moved = fabsl(change) > comparison->total_noise;
-    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    GArray *causes = g_array_new(FALSE, FALSE, sizeof(MpCause));
     g_autoptr(MpMoves) moves = mp_moves_new(comparison);
+    g_autofree MpCost *gains = MP_NEW_ARRAY(MpCost, comparison->n_rows);
     const GArray *categories = mp_moves_categories(moves);
-    Search search = { comparison, moved && change < 0 && !rises_only ? MP_BASE : MP_NEW, moved,
-                      candidates };
+    Search search = begin_search(comparison, rises_only);
 
+    search.gains = gains;
     for (guint32 row = 0; row < comparison->n_rows; row++) {
         if (mp_row_is_on_both(&comparison->rows[row])) {
             MpNetCost net_cost = mp_moves_net_cost(moves, row);
@@ -205,60 +241,13 @@ GArray *mp_find_causes(const MpComparison *comparison, gboolean rises_only)
     }
     for (guint i = 0; i < categories->len; i++)
         examine(&search, &g_array_index(categories, MpCategoryChange, i).net_cost, MP_NONE);
-    return choose_causes(candidates);
-}
+    for (guint32 row = 0; row < comparison->n_rows; row++)
+        add_cause(causes, &search, row, gains[row]);
 
-gboolean mp_unattributed_is_cause(const MpComparison *comparison, gboolean rises_only)
-{
-    MpCost all = comparison->total[MP_NEW] - comparison->total[MP_BASE];
-    MpCost part = comparison->unattributed[MP_NEW] - comparison->unattributed[MP_BASE];
-
-    return fabsl(all) > comparison->total_noise && fabsl(part) > comparison->unattributed_noise &&
-           part / all > 0.5L && (part > 0 || !rises_only);
-}
-
-static double sampling_error(const MpComparison *comparison, MpCost before, MpCost after)
-{
-    const MpSideNoise *sides = comparison->noise->sides;
-
-    return sqrt(sides[MP_BASE].sample_cost * fabs((double)before) +
-                sides[MP_NEW].sample_cost * fabs((double)after));
-}
-
-/*
- * Each function is expected to change as the total did. It strays if it misses that by more than
- * half, and by more than sampling explains. More calls are never the machine's doing.
- */
-gboolean mp_moved_together(const MpComparison *comparison)
-{
-    const MpCost *total = comparison->total;
-    MpCost change = total[MP_NEW] - total[MP_BASE];
-    MpCost strayed = 0;
-    guint in_proportion = 0;
-
-    if (comparison->noise->is_exact || total[MP_BASE] <= 0 ||
-        MAX(total[MP_BASE], total[MP_NEW]) >
-            MAX_MACHINE_FACTOR * MIN(total[MP_BASE], total[MP_NEW]) ||
-        fabsl(change) < total[MP_BASE] * MIN_COMMON_CHANGE ||
-        fabsl(change) < SAMPLING_ERRORS * sampling_error(comparison, total[MP_BASE], total[MP_NEW]))
-        return FALSE;
-
-    for (const MpRow *row = comparison->rows; row < comparison->rows + comparison->n_rows; row++) {
-        MpFigures before = mp_row_figures(comparison, row, MP_BASE);
-        MpFigures after = mp_row_figures(comparison, row, MP_NEW);
-        MpCost expected = before.self * change / total[MP_BASE];
-        MpCost miss = fabsl(after.self - before.self - expected);
-        MpCost by_calls = before.calls > 0 && after.calls > 0
-                              ? before.self * (after.calls / before.calls - 1)
-                              : 0;
-
-        if (miss > fabsl(expected) / 2 &&
-            miss > SAMPLING_ERRORS * sampling_error(comparison, before.self, after.self))
-            strayed += miss;
-        else if (by_calls * expected > expected * expected / 2)
-            strayed += fabsl(expected);
-        else if (before.self >= total[MP_BASE] * NOTABLE_SHARE)
-            in_proportion++;
-    }
-    return in_proportion >= MIN_FUNCTIONS && strayed < fabsl(change) / 4;
+    MpFigure outside = mp_unattributed_figure(comparison);
+    MpCost gain = gain_of(&search, &outside);
+    if (gain > search.least && is_beyond_noise(&search, &outside, gain))
+        add_cause(causes, &search, MP_NONE, gain);
+    g_array_sort(causes, compare_causes);
+    return g_array_set_size(causes, MIN(causes->len, MAX_CAUSES));
 }

@@ -1,19 +1,14 @@
 #include "analyze/compare/mp-comparison.h"
 
-#include "analyze/compare/mp-matching.h"
-#include "analyze/mp-normal-name.h"
 #include "base/mp-error.h"
 #include "base/mp-memory.h"
 #include "model/mp-sum.h"
+#include "symbols/mp-demangle.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    MAX_LIKE_WARNINGS = 2
-};
-
-/* Exact counts that differ by more than this from run to run get a warning. */
+/* Counts that differ by more than this from run to run get a warning. */
 static const double EXACT_TOLERANCE = 0.005;
 
 const char *mp_verdict_name(MpVerdict verdict)
@@ -75,6 +70,7 @@ static gboolean reconcile_metrics(MpComparison *comparison, GError **error)
     comparison->metric = (MpMetric){
         .kind = after->kind == MP_KIND_EXACT || before->kind == MP_KIND_SAMPLED ? before->kind
                                                                                 : after->kind,
+        .kind_is_guessed = before->kind_is_guessed || after->kind_is_guessed,
         .evidence = after->evidence,
     };
     if (before->evidence != after->evidence) {
@@ -131,37 +127,12 @@ static gboolean choose_leaders(MpComparison *comparison, MpSideId id)
     return shared;
 }
 
-/* Every run tends to give the same warning with its own figures, which would bury the verdict. */
-static void gather_warnings(GPtrArray *gathered, const GPtrArray *warnings)
-{
-    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
-
-    for (guint i = 0; i < warnings->len; i++) {
-        char *code = ((const MpWarning *)warnings->pdata[i])->code;
-        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, code));
-
-        g_hash_table_insert(counts, code, GUINT_TO_POINTER(count + 1));
-    }
-    for (guint i = 0; i < warnings->len; i++) {
-        const MpWarning *warning = warnings->pdata[i];
-        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, warning->code));
-
-        if (count > MAX_LIKE_WARNINGS) {
-            mp_warn(gathered, warning->code, "%s (and %u more like it)", warning->message,
-                    count - 1);
-            g_hash_table_remove(counts, warning->code);
-        } else if (count > 0) {
-            mp_warn(gathered, warning->code, "%s", warning->message);
-        }
-    }
-}
-
 static gboolean analyse_side(MpComparison *comparison, MpSideId id, GError **error)
 {
     MpSide *side = comparison->sides[id];
 
     if (choose_leaders(comparison, id)) {
-        g_autofree MpFunctionId *leaders = MP_NEW_ARRAY(MpFunctionId, side->profile->n_functions);
+        MpFunctionId *leaders = MP_NEW_ARRAY(MpFunctionId, side->profile->n_functions);
 
         for (MpFunctionId function = 0; function < side->profile->n_functions; function++) {
             guint32 row = side->row_of[function];
@@ -170,11 +141,12 @@ static gboolean analyse_side(MpComparison *comparison, MpSideId id, GError **err
         if (!mp_side_merge(side, leaders, error))
             return FALSE;
     }
+    mp_side_tabulate(side);
     side->analysis = mp_analysis_new(side->profile, side->metric);
     comparison->callers[id] = mp_callers_new(side->analysis->arcs, side->profile->n_functions);
     comparison->total[id] = mp_side_mean(side, (MpCost)side->metric->total);
     comparison->unattributed[id] = mp_side_mean(side, (MpCost)side->metric->unattributed);
-    gather_warnings(comparison->warnings, side->profile->warnings);
+    mp_warnings_extend(comparison->warnings, side->profile->warnings);
     return TRUE;
 }
 
@@ -282,11 +254,21 @@ static void index_rows(MpComparison *comparison, MpSideId id)
 static gboolean make_rows(MpComparison *comparison, GError **error)
 {
     MpSideId first = mp_comparison_has_base(comparison) ? MP_BASE : MP_NEW;
+    MpBuild builds[MP_N_SIDES] = { { 0 } };
 
-    comparison->n_rows = mp_match_builds(comparison->sides);
+    for (MpSideId id = first; id < MP_N_SIDES; id++) {
+        const MpSide *side = comparison->sides[id];
+
+        builds[id] =
+            (MpBuild){ side->profile, (const MpSpan *)side->spans->data, side->observations->len };
+    }
+    comparison->n_rows = mp_match_builds(builds, mp_demangle);
+    for (MpSideId id = first; id < MP_N_SIDES; id++)
+        comparison->sides[id]->row_of = builds[id].row_of;
     comparison->rows = MP_NEW_ARRAY(MpRow, comparison->n_rows);
     for (guint32 i = 0; i < comparison->n_rows; i++)
-        comparison->rows[i] = (MpRow){ .function = { MP_NONE, MP_NONE }, .label = MP_NONE };
+        comparison->rows[i] =
+            (MpRow){ .function = { MP_NONE, MP_NONE }, .label = MP_NONE, .noise = NAN };
     for (MpSideId id = first; id < MP_N_SIDES; id++) {
         if (!analyse_side(comparison, id, error))
             return FALSE;
@@ -302,53 +284,74 @@ static gboolean make_rows(MpComparison *comparison, GError **error)
     return mp_profile_seal(comparison->labels, error);
 }
 
-static MpHypothesis row_is_unchanged(const MpComparison *comparison, const MpRow *row)
+void mp_comparison_set_total_bounds(MpComparison *comparison, MpInterval bounds)
 {
-    MpHypothesis hypothesis = { .factor = 1 };
+    double change = (double)(comparison->total[MP_NEW] - comparison->total[MP_BASE]);
 
-    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
-        hypothesis.mean[id] = mp_row_figures(comparison, row, id).self;
-        hypothesis.spread[id] =
-            mp_variance_at(comparison->noise->sides[id].spreads, row->function[id]);
-    }
-    return hypothesis;
+    comparison->total_bounds = bounds;
+    comparison->total_noise = change < 0 ? bounds.upper - change : change - bounds.lower;
 }
 
-/* The peers are the functions that have over 1% of each side. */
-static void find_peers(MpComparison *comparison)
+static double noise_of(const MpComparison *comparison, const MpFigure *figure)
 {
-    g_autoptr(GArray) peers = g_array_new(FALSE, FALSE, sizeof(MpHypothesis));
+    g_auto(MpChange) change = mp_noise_change(comparison->noise, figure);
 
-    for (guint32 i = 0; i < comparison->n_rows; i++) {
-        MpHypothesis row = row_is_unchanged(comparison, &comparison->rows[i]);
-        gboolean is_peer = TRUE;
-
-        for (MpSideId id = mp_comparison_has_base(comparison) ? MP_BASE : MP_NEW; id < MP_N_SIDES;
-             id++)
-            is_peer &= row.mean[id] > 0.01 * fabs((double)comparison->total[id]);
-        if (is_peer)
-            g_array_append_val(peers, row);
-    }
-    mp_noise_set_peers(comparison->noise, peers);
+    return mp_change_margin(&change, comparison->interval_level);
 }
 
-static void weigh_changes(MpComparison *comparison)
+MpFigure mp_unattributed_figure(const MpComparison *comparison)
 {
-    MpNoise *noise = comparison->noise;
+    return (MpFigure){ MP_FIGURE_PART,
+                       { comparison->unattributed[MP_BASE], comparison->unattributed[MP_NEW] },
+                       { mp_side_unattributed_runs(comparison->sides[MP_BASE]),
+                         mp_side_unattributed_runs(comparison->sides[MP_NEW]) } };
+}
 
-    comparison->total_noise = mp_noise_of_change(
-        noise, &(MpHypothesis){ .mean = { comparison->total[MP_BASE], comparison->total[MP_NEW] },
-                                .factor = 1,
-                                .is_total = TRUE });
-    comparison->unattributed_noise =
-        mp_noise_of_change(noise, &(MpHypothesis){ .mean = { comparison->unattributed[MP_BASE],
-                                                             comparison->unattributed[MP_NEW] },
-                                                   .factor = 1 });
-    for (guint32 i = 0; i < comparison->n_rows && !noise->is_exact; i++) {
-        MpHypothesis hypothesis = row_is_unchanged(comparison, &comparison->rows[i]);
+static void bound_totals(MpComparison *comparison)
+{
+    MpFigure total = mp_noise_total(comparison->noise);
+    MpFigure unattributed = mp_unattributed_figure(comparison);
+    g_auto(MpChange) change = mp_noise_change(comparison->noise, &total);
+    double estimate = (double)(total.mean[MP_NEW] - total.mean[MP_BASE]);
 
-        comparison->rows[i].noise = mp_noise_of_change(noise, &hypothesis);
+    mp_comparison_set_total_bounds(
+        comparison,
+        (MpInterval){ estimate - mp_change_margin_below(&change, comparison->interval_level),
+                      estimate + mp_change_margin_above(&change, comparison->interval_level) });
+    comparison->unattributed_noise = noise_of(comparison, &unattributed);
+}
+
+static void study_functions(MpComparison *comparison)
+{
+    g_autoptr(GArray) functions =
+        g_array_sized_new(FALSE, FALSE, sizeof(MpFunctionChange), comparison->n_rows);
+
+    for (const MpRow *row = comparison->rows; row < comparison->rows + comparison->n_rows; row++) {
+        MpCost before = mp_row_figures(comparison, row, MP_BASE).calls;
+        MpCost after = mp_row_figures(comparison, row, MP_NEW).calls;
+        MpFunctionChange function = { mp_row_figure(comparison, row),
+                                      before > 0 && after > 0 ? (double)(after / before) : 1 };
+
+        g_array_append_val(functions, function);
     }
+    if (comparison->noise->is_measured)
+        mp_noise_estimate_speeds(comparison->noise, functions);
+
+    /* With the recordings in sequence, a wrong "no" would be a wrong verdict, so two functions will
+     * do. */
+    comparison->moved_together =
+        mp_noise_moved_together(comparison->noise, functions, comparison->is_sequential ? 2 : 3);
+}
+
+static void find_order(MpComparison *comparison)
+{
+    const MpOrigin *base = &comparison->sides[MP_BASE]->profile->origin;
+    const MpOrigin *new_side = &comparison->sides[MP_NEW]->profile->origin;
+
+    if (base->clock == MP_CLOCK_NONE || base->clock != new_side->clock)
+        return;
+    comparison->is_sequential = base->end < new_side->start || new_side->end < base->start;
+    comparison->is_interleaved = !comparison->is_sequential;
 }
 
 MpComparison *mp_comparison_new(MpSide *base, MpSide *new_side, const MpComparisonOptions *options,
@@ -358,29 +361,33 @@ MpComparison *mp_comparison_new(MpSide *base, MpSide *new_side, const MpComparis
 
     *comparison = (MpComparison){ .sides = { base, new_side },
                                   .per_iteration = new_side->profile->iterations > 0,
+                                  .full_names = options->full_names,
                                   .labels = mp_profile_new(),
-                                  .warnings = mp_warnings_new() };
+                                  .warnings = mp_warnings_new(),
+                                  .interval_level = g_new0(MpCritical, 1) };
+    comparison->interval_level->alpha = MP_INTERVAL_ALPHA;
     comparison->labels->mangling = new_side->profile->mangling;
     if ((base != NULL && !check_comparable(base, new_side, error)) ||
         !reconcile_metrics(comparison, error) || !make_rows(comparison, error))
         return NULL;
 
     comparison->names = mp_names_new(comparison->labels, NULL, !options->no_demangle);
-    comparison->noise =
-        mp_noise_new(comparison->sides, comparison->metric.kind == MP_KIND_EXACT, options->drift);
-    if (comparison->noise->is_measured)
-        find_peers(comparison);
-    if (base != NULL)
-        weigh_changes(comparison);
+    comparison->noise = mp_noise_new(comparison->sides, options->drift, options->paired);
+    if (base != NULL) {
+        find_order(comparison);
+        bound_totals(comparison);
+        if (!comparison->noise->is_exact)
+            study_functions(comparison);
+    }
     if (mp_side_is_filtered_graph(new_side) || (base != NULL && mp_side_is_filtered_graph(base))) {
         mp_warn(comparison->warnings, "filters-estimate",
                 "without stacks, filters work in proportion: every figure is an estimate, and a "
                 "change in what was filtered out can show in what is left");
     }
-    if (comparison->noise->is_exact && comparison->noise->drift > EXACT_TOLERANCE) {
+    if (comparison->noise->is_exact && comparison->noise->seen_drift > EXACT_TOLERANCE) {
         mp_warn(comparison->warnings, "exact-varies",
-                "%s is taken as exact, but its total varies by %.1f%% between runs of one side",
-                comparison->metric.name, comparison->noise->drift * 100);
+                "%s is a count, but its total varies by %.1f%% between runs of one build",
+                comparison->metric.name, comparison->noise->seen_drift * 100);
     }
     return g_steal_pointer(&comparison);
 }
@@ -395,6 +402,7 @@ void mp_comparison_free(MpComparison *comparison)
     g_clear_pointer(&comparison->noise, mp_noise_free);
     mp_profile_free(comparison->labels);
     g_ptr_array_unref(comparison->warnings);
+    g_free(comparison->interval_level);
     g_free(comparison->rows);
     g_free(comparison);
 }
@@ -426,15 +434,56 @@ MpCost mp_row_calls_change(const MpComparison *comparison, const MpRow *row)
     return mp_comparison_has_base(comparison) ? after - before : NAN;
 }
 
-double mp_row_inclusive_noise(const MpComparison *comparison, const MpRow *row)
+MpFigure mp_row_figure(const MpComparison *comparison, const MpRow *row)
 {
-    if (!mp_comparison_has_base(comparison) || comparison->noise->is_exact)
+    MpFigure figure = { MP_FIGURE_PART };
+
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        const MpSide *side = comparison->sides[id];
+
+        if (mp_row_is_on(row, id)) {
+            figure.mean[id] = mp_side_mean(side, (MpCost)side->analysis->self[row->function[id]]);
+            figure.runs[id] = mp_side_runs(side, row->function[id]);
+        }
+    }
+    return figure;
+}
+
+double mp_row_noise(const MpComparison *comparison, const MpRow *row)
+{
+    if (!mp_comparison_has_base(comparison) || comparison->noise->is_absent)
         return 0;
 
-    MpHypothesis hypothesis = { .mean = { mp_row_figures(comparison, row, MP_BASE).inclusive,
-                                          mp_row_figures(comparison, row, MP_NEW).inclusive },
-                                .factor = 1 };
-    return fmax(mp_noise_of_change(comparison->noise, &hypothesis), row->noise);
+    MpFigure figure = mp_row_figure(comparison, row);
+    return isnan(row->noise) ? noise_of(comparison, &figure) : row->noise;
+}
+
+/* Inclusive costs are not kept for each run, so the callees are taken to vary as the total does. */
+double mp_row_inclusive_noise(const MpComparison *comparison, const MpRow *row)
+{
+    if (!mp_comparison_has_base(comparison) || comparison->noise->is_absent)
+        return 0;
+
+    MpFigure figure = mp_row_figure(comparison, row);
+    g_autofree double *runs = g_new0(double, mp_side_stride(comparison->sides[MP_BASE]) +
+                                                 mp_side_stride(comparison->sides[MP_NEW]));
+    double *next = runs;
+    gboolean has_callees = FALSE;
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        const MpSide *side = comparison->sides[id];
+        MpCost callees = mp_row_figures(comparison, row, id).inclusive - figure.mean[id];
+
+        if (callees <= 0 || comparison->total[id] <= 0)
+            continue;
+        mp_side_add_runs(side, next, figure.runs[id], 1);
+        mp_side_add_runs(side, next, mp_side_total_runs(side),
+                         (double)(callees / comparison->total[id]));
+        figure.mean[id] += callees;
+        figure.runs[id] = next;
+        next += mp_side_stride(side);
+        has_callees = TRUE;
+    }
+    return has_callees ? noise_of(comparison, &figure) : mp_row_noise(comparison, row);
 }
 
 static int compare_call_sites(gconstpointer first, gconstpointer second)

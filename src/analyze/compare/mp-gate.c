@@ -5,15 +5,13 @@
 
 #include <math.h>
 
-/* A move of less than this part of a function's cost goes unsaid. */
-static const double NOTABLE_MOVE = 0.01;
-
 static const MpAmount DEFAULT_MAX_INCREASE = { .value = 5, .is_share = TRUE };
 
 static MpTest *add_test(MpCheckList *checks, MpJudgement judgement, const MpNetCost *net_cost)
 {
     MpTest test = mp_test_new(checks->comparison, judgement, net_cost, 0);
 
+    test.slack_below = test.slack_above = mp_filter_slack(checks->comparison, net_cost->kind);
     g_array_append_val(checks->tests, test);
     return &g_array_index(checks->tests, MpTest, checks->tests->len - 1);
 }
@@ -28,7 +26,7 @@ static void check_total(MpCheckList *checks, const MpLimits *limits)
                               .allowance = given.is_share ? given : DEFAULT_MAX_INCREASE };
 
     if (given.is_share || !checks->total_has_own_limit)
-        add_test(checks, judgement, &net_cost)->hypothesis.is_total = TRUE;
+        add_test(checks, judgement, &net_cost);
 }
 
 static gboolean is_large_enough(const MpCheckList *checks, const MpLimits *limits, MpSideId id,
@@ -48,26 +46,21 @@ static void check_function(MpCheckList *checks, const MpLimits *limits, const Mp
     MpJudgement judgement = { .subject = MP_SUBJECT_FUNCTION,
                               .row = index,
                               .allowance = limits->max_function_increase };
-    gboolean large = FALSE;
+    MpFigure net = mp_net_cost_figure(comparison, &net_cost);
 
-    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
-        const MpSide *side = comparison->sides[id];
+    if (!is_large_enough(checks, limits, MP_BASE, net.mean[MP_BASE]) &&
+        !is_large_enough(checks, limits, MP_NEW, net.mean[MP_NEW]))
+        return;
+    judgement.name = mp_row_full_name(comparison, row);
 
-        large |= is_large_enough(checks, limits, id, mp_side_mean(side, net_cost.sum[id]));
-        judgement.has_moved_cost |=
-            fabsl(net_cost.sum[id] - (MpCost)side->analysis->self[row->function[id]]) >
-            fabsl(net_cost.sum[id]) * NOTABLE_MOVE;
-    }
-    if (large) {
-        judgement.name = mp_row_name(comparison, row);
-        add_test(checks, judgement, &net_cost);
-    }
+    MpTest *test = add_test(checks, judgement, &net_cost);
+    for (MpSideId id = 0; id < MP_N_SIDES; id++)
+        test->judgement.value[id] = mp_row_figures(comparison, row, id).self;
 }
 
-static void check_functions(MpCheckList *checks, const MpLimits *limits)
+static void check_functions(MpCheckList *checks, const MpLimits *limits, const MpMoves *moves)
 {
     const MpComparison *comparison = checks->comparison;
-    g_autoptr(MpMoves) moves = mp_moves_new(comparison);
     const GArray *categories = mp_moves_categories(moves);
 
     for (guint32 i = 0; i < comparison->n_rows; i++) {
@@ -79,12 +72,10 @@ static void check_functions(MpCheckList *checks, const MpLimits *limits)
         MpJudgement judgement = { .subject = MP_SUBJECT_CATEGORY,
                                   .name = category->name,
                                   .row = MP_NONE,
-                                  .allowance = limits->max_function_increase,
-                                  .has_moved_cost = TRUE };
+                                  .allowance = limits->max_function_increase };
 
-        /* A category that is new as a whole may be a renamed one, so the total answers for it. */
-        if (is_large_enough(checks, limits, MP_NEW, category->appeared) &&
-            category->net_cost.sum[MP_BASE] > 0)
+        if (is_large_enough(checks, limits, MP_NEW,
+                            mp_net_cost_figure(comparison, &category->net_cost).mean[MP_NEW]))
             add_test(checks, judgement, &category->net_cost);
     }
 }
@@ -93,8 +84,8 @@ static int compare_judgements(gconstpointer first, gconstpointer second)
 {
     const MpJudgement *a = first;
     const MpJudgement *b = second;
-    MpCost x = a->value[MP_NEW] - a->value[MP_BASE];
-    MpCost y = b->value[MP_NEW] - b->value[MP_BASE];
+    MpCost x = a->net[MP_NEW] - a->net[MP_BASE];
+    MpCost y = b->net[MP_NEW] - b->net[MP_BASE];
 
     if (a->verdict != b->verdict)
         return a->verdict > b->verdict ? -1 : 1;
@@ -124,7 +115,20 @@ static const char *find_extra_module(const MpSide *side, const MpSide *other)
     return first;
 }
 
-/* Warns of each sign that the sides did different work. Returns whether that is certain. */
+/* Warns if a part of @side's cost was not recorded or not read, and returns whether that is so. */
+static gboolean check_incomplete(const MpSide *side, GPtrArray *warnings)
+{
+    MpFacts facts = side->profile->facts & (MP_FACT_MISSING_PROCESSES | MP_FACT_LOST_SAMPLES);
+
+    if (facts != 0)
+        mp_warn(warnings, "incomplete", "%s has only a part of the cost: %s", side->title,
+                facts & MP_FACT_MISSING_PROCESSES ? "the profiles of some processes are missing"
+                                                  : "samples were lost");
+    return facts != 0;
+}
+
+/* Warns of each sign that the sides did different work. Returns whether no increase means anything.
+ */
 static gboolean check_workloads(const MpComparison *comparison, GPtrArray *warnings)
 {
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
@@ -138,7 +142,9 @@ static gboolean check_workloads(const MpComparison *comparison, GPtrArray *warni
 
     if (comparison->sides[MP_NEW]->profile->facts & MP_FACT_REPLAYED)
         mp_warn(warnings, "nothing-built",
-                "the new side built nothing, so it measured nothing; clear Lake's cache");
+                "the new log built nothing, so it measured nothing; clear Lake's cache");
+
+    check_incomplete(comparison->sides[MP_BASE], warnings);
 
     gboolean differ = warnings->len > 0;
     if (comparison->total[MP_NEW] * 2 < comparison->total[MP_BASE])
@@ -146,6 +152,23 @@ static gboolean check_workloads(const MpComparison *comparison, GPtrArray *warni
                 "the total fell by more than half, as it does when a benchmark crashes; if the "
                 "gain is real, renew the baseline");
     return differ;
+}
+
+/* A report gives one noise for each figure, so the test's replaces the comparison's own. */
+static void record_judgement(MpComparison *comparison, MpGate *gate, const MpTest *test)
+{
+    const MpJudgement *judgement = &test->judgement;
+
+    raise_verdict(&gate->verdict, judgement->verdict);
+    if (test->figure.kind == MP_FIGURE_TOTAL)
+        raise_verdict(&gate->total_verdict, judgement->verdict);
+    if (test->figure.kind == MP_FIGURE_TOTAL && !judgement->is_cap)
+        mp_comparison_set_total_bounds(comparison, judgement->bounds);
+    if (judgement->row != MP_NONE)
+        raise_verdict(&comparison->rows[judgement->row].verdict, judgement->verdict);
+    if (judgement->subject == MP_SUBJECT_FUNCTION)
+        comparison->rows[judgement->row].noise = judgement->noise;
+    g_array_append_vals(gate->judgements, judgement, 1);
 }
 
 static MpGate *conclude(const MpCheckList *checks)
@@ -159,21 +182,22 @@ static MpGate *conclude(const MpCheckList *checks)
 
     gboolean differ =
         mp_comparison_has_base(comparison) && check_workloads(comparison, gate->workload_warnings);
+    gboolean is_suspect = gate->workload_warnings->len > 0;
+    gboolean is_partial = check_incomplete(comparison->sides[MP_NEW], gate->workload_warnings);
     for (guint i = 0; i < checks->tests->len; i++) {
-        const MpTest *test = &g_array_index(checks->tests, MpTest, i);
-        MpJudgement judgement = test->judgement;
+        MpTest *test = &g_array_index(checks->tests, MpTest, i);
+        MpJudgement *judgement = &test->judgement;
+        gboolean is_total = test->figure.kind == MP_FIGURE_TOTAL;
 
-        if (!judgement.is_cap && gate->workload_warnings->len > 0 &&
-            (test->hypothesis.is_total || (differ && test->is_over))) {
-            judgement.verdict = MP_VERDICT_INCONCLUSIVE;
-            judgement.runs_needed = judgement.samples_needed = MP_UNKNOWN;
+        if ((is_partial && judgement->verdict == MP_VERDICT_PASS &&
+             (is_total || judgement->subject == MP_SUBJECT_RULE)) ||
+            (is_suspect && !judgement->is_cap &&
+             (is_total || (differ && judgement->verdict > MP_VERDICT_PASS)))) {
+            judgement->verdict = MP_VERDICT_INCONCLUSIVE;
+            judgement->reason = MP_REASON_WORKLOAD;
+            judgement->runs_needed = judgement->samples_needed = MP_UNKNOWN;
         }
-        raise_verdict(&gate->verdict, judgement.verdict);
-        if (test->hypothesis.is_total)
-            raise_verdict(&gate->total_verdict, judgement.verdict);
-        if (judgement.row != MP_NONE)
-            raise_verdict(&comparison->rows[judgement.row].verdict, judgement.verdict);
-        g_array_append_val(gate->judgements, judgement);
+        record_judgement(comparison, gate, test);
     }
     g_array_sort(gate->judgements, compare_judgements);
     mp_warnings_extend(comparison->warnings, gate->workload_warnings);
@@ -184,7 +208,9 @@ MpGate *mp_gate_new(MpComparison *comparison, const MpLimits *limits, GError **e
 {
     g_autoptr(GArray) tests = g_array_new(FALSE, FALSE, sizeof(MpTest));
     g_autofree guint8 *has_own_limit = MP_NEW_ARRAY(guint8, comparison->n_rows);
-    MpCheckList checks = { comparison, tests, has_own_limit };
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(MpMoves) moves = NULL;
+    MpCheckList checks = { comparison, tests, runs, has_own_limit };
 
     for (guint i = 0; limits->budget != NULL && i < limits->budget->rules->len; i++) {
         if (!mp_rule_add_tests(&checks, limits->budget->rules->pdata[i], error))
@@ -192,14 +218,19 @@ MpGate *mp_gate_new(MpComparison *comparison, const MpLimits *limits, GError **e
     }
     if (mp_comparison_has_base(comparison)) {
         check_total(&checks, limits);
-        if (limits->max_function_increase.is_share)
-            check_functions(&checks, limits);
+        if (limits->max_function_increase.is_share) {
+            moves = mp_moves_new(comparison);
+            check_functions(&checks, limits, moves);
+        }
     } else if (limits->max_increase.is_share || limits->max_function_increase.is_share) {
         mp_fail(error, MP_ERROR_USAGE, "%s needs a baseline",
                 limits->max_increase.is_share ? "--max-increase" : "--max-function-increase");
         return NULL;
     }
-    mp_tests_decide(comparison, tests);
+    mp_tests_decide(
+        comparison, tests,
+        (MpErrorRates){ limits->rates.alpha > 0 ? limits->rates.alpha : MP_DEFAULT_ALPHA,
+                        limits->rates.beta > 0 ? limits->rates.beta : MP_DEFAULT_BETA });
     return conclude(&checks);
 }
 

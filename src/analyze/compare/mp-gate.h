@@ -2,12 +2,19 @@
 #pragma once
 #include "analyze/compare/mp-test.h"
 
+#define MP_DEFAULT_ALPHA 0.02
+#define MP_DEFAULT_BETA 0.025
+
 /* Increases are shares, and all zero for one that was not given. */
 typedef struct {
     MpAmount max_increase;
     MpAmount max_function_increase;
     double min_share;       /* in percent */
     const MpBudget *budget; /* or NULL */
+
+    /* Zeros are the defaults. A caller that looks after each round gives each look its own share.
+     */
+    MpErrorRates rates;
 } MpLimits;
 
 typedef struct {
@@ -18,8 +25,9 @@ typedef struct {
 } MpGate;
 
 /*
- * Also sets the verdicts of @comparison's rows. It and the budget must outlive the gate. Fails on a
- * limit that cannot be checked, such as a rule that matches nothing.
+ * Also sets the verdicts and the noise of @comparison's rows, and the bounds of its total. It and
+ * the budget must outlive the gate. Fails on a limit that cannot be checked, such as a rule that
+ * matches nothing.
  */
 MpGate *mp_gate_new(MpComparison *comparison, const MpLimits *limits, GError **error);
 void mp_gate_free(MpGate *gate);

@@ -5,12 +5,18 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* One step in moving self costs. */
+typedef struct {
+    guint32 from, to; /* slots */
+    MpCost fraction;  /* of @from's figure, which is added to @to's */
+} Transfer;
+
 /* One side's figures. Its slots are its functions, and then the categories. */
 typedef struct {
     MpCost *sums;
-    MpVariance *spreads;
+    GPtrArray *runs;   /* by slot: like mp_side_runs; NULL where nothing was added */
     guint32 *hottest;  /* the function that gave each slot most, or MP_NONE */
-    GArray *transfers; /* MpTransfer */
+    GArray *transfers; /* Transfer */
 } SideCosts;
 
 struct MpMoves {
@@ -50,7 +56,7 @@ static void transfer(Routing *routing, MpFunctionId from, MpFunctionId to, MpCos
 
     if (to == MP_NONE)
         to = side->profile->n_functions + routing->moves->category_of[side->row_of[from]];
-    g_array_append_val(routing->transfers, ((MpTransfer){ from, to, fraction }));
+    g_array_append_val(routing->transfers, ((Transfer){ from, to, fraction }));
 }
 
 /* Each sample goes to the nearest frame that both sides have. */
@@ -167,12 +173,30 @@ static void route_by_arcs(Routing *routing)
     routing->depths = NULL;
 }
 
+static const double *runs_at(const MpSide *side, const SideCosts *costs, guint32 slot)
+{
+    if (costs->runs->pdata[slot] == NULL && slot < side->profile->n_functions)
+        return mp_side_runs(side, slot);
+    return costs->runs->pdata[slot];
+}
+
+static void transfer_runs(const MpSide *side, SideCosts *costs, Transfer step)
+{
+    const double *own = runs_at(side, costs, step.to);
+    gsize size = mp_side_stride(side) * sizeof *own;
+
+    if (costs->runs->pdata[step.to] == NULL)
+        costs->runs->pdata[step.to] = own != NULL ? g_memdup2(own, size) : g_malloc0(size);
+    mp_side_add_runs(side, costs->runs->pdata[step.to], runs_at(side, costs, step.from),
+                     (double)step.fraction);
+}
+
 static void route_side(MpMoves *moves, MpSideId id)
 {
     const MpSide *side = moves->comparison->sides[id];
     const gint64 *self = side->analysis->self;
     guint32 n_slots = side->profile->n_functions + moves->categories->len;
-    GArray *transfers = g_array_new(FALSE, FALSE, sizeof(MpTransfer));
+    GArray *transfers = g_array_new(FALSE, FALSE, sizeof(Transfer));
     g_autofree MpCost *most = MP_NEW_ARRAY(MpCost, n_slots);
     Routing routing = { moves, side, moves->comparison->callers[id], transfers };
     SideCosts *costs = &moves->sides[id];
@@ -182,18 +206,19 @@ static void route_side(MpMoves *moves, MpSideId id)
     else
         route_by_arcs(&routing);
 
-    *costs =
-        (SideCosts){ MP_NEW_ARRAY(MpCost, n_slots), mp_side_variances(side, transfers, n_slots),
-                     MP_NEW_ARRAY(guint32, n_slots), transfers };
+    *costs = (SideCosts){ MP_NEW_ARRAY(MpCost, n_slots), g_ptr_array_new_full(n_slots, g_free),
+                          MP_NEW_ARRAY(guint32, n_slots), transfers };
+    g_ptr_array_set_size(costs->runs, (int)n_slots);
     for (guint32 slot = 0; slot < n_slots; slot++) {
         costs->sums[slot] = slot < side->profile->n_functions ? (MpCost)self[slot] : 0;
         costs->hottest[slot] = MP_NONE;
     }
     for (guint i = 0; i < transfers->len; i++) {
-        MpTransfer step = g_array_index(transfers, MpTransfer, i);
+        Transfer step = g_array_index(transfers, Transfer, i);
         MpCost cost = step.fraction * costs->sums[step.from];
 
         costs->sums[step.to] += cost;
+        transfer_runs(side, costs, step);
         if (cost > most[step.to]) {
             most[step.to] = cost;
             costs->hottest[step.to] =
@@ -202,32 +227,53 @@ static void route_side(MpMoves *moves, MpSideId id)
     }
 }
 
-/* Lean sums each category for each module, so there a module's are its own. */
+/* Returns: (transfer full): the set of categories that both sides have. */
+static GHashTable *list_shared_categories(const MpComparison *comparison)
+{
+    g_autoptr(GHashTable) old = g_hash_table_new(NULL, NULL);
+    GHashTable *shared = g_hash_table_new(NULL, NULL);
+
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        for (const MpRow *row = comparison->rows; row < comparison->rows + comparison->n_rows;
+             row++) {
+            gpointer category = (gpointer)comparison->labels->functions[row->label].category;
+
+            if (category != NULL && mp_row_is_on(row, id) &&
+                (id == MP_BASE || g_hash_table_contains(old, category)))
+                g_hash_table_add(id == MP_BASE ? old : shared, category);
+        }
+    }
+    return shared;
+}
+
+/*
+ * A category that only one side has may have been renamed, so it counts as no category. Lean sums
+ * each category for each module, so there each module has categories of its own.
+ */
 static void find_categories(MpMoves *moves)
 {
     const MpComparison *comparison = moves->comparison;
-    g_autoptr(GArray) firsts = g_array_new(FALSE, FALSE, sizeof(const MpFunction *));
+    g_autoptr(GHashTable) shared = list_shared_categories(comparison);
+    g_autoptr(GPtrArray) modules = g_ptr_array_new();
     g_auto(MpIndex) index = { 0 };
 
     for (guint32 row = 0; row < comparison->n_rows; row++) {
         const MpFunction *label = &comparison->labels->functions[comparison->rows[row].label];
+        const char *name = g_hash_table_contains(shared, label->category) ? label->category : NULL;
         const char *module = moves->has_threshold ? label->file : NULL;
-        MpProbe probe =
-            mp_index_probe(&index, mp_hash_pair((guintptr)label->category, (guintptr)module));
+        MpProbe probe = mp_index_probe(&index, mp_hash_pair((guintptr)name, (guintptr)module));
         guint32 *id = &moves->category_of[row];
         gboolean found = FALSE;
 
-        while (!found && mp_index_next(&index, &probe, id)) {
-            const MpFunction *first = g_array_index(firsts, const MpFunction *, *id);
-            found = first->category == label->category &&
-                    (!moves->has_threshold || first->file == module);
-        }
+        while (!found && mp_index_next(&index, &probe, id))
+            found = g_array_index(moves->categories, MpCategoryChange, *id).name == name &&
+                    modules->pdata[*id] == module;
         if (found)
             continue;
-        *id = firsts->len;
+        *id = modules->len;
         mp_index_insert(&index, probe.hash, *id);
-        g_array_append_val(firsts, label);
-        g_array_append_val(moves->categories, ((MpCategoryChange){ .name = label->category }));
+        g_ptr_array_add(modules, (gpointer)module);
+        g_array_append_val(moves->categories, ((MpCategoryChange){ .name = name }));
     }
 }
 
@@ -271,7 +317,7 @@ static void credit_changed_arcs(MpMoves *moves)
 }
 
 /* Returns: (nullable): the row that @step goes to, if both sides have it. */
-static const MpRow *recipient_of(const MpMoves *moves, MpSideId id, MpTransfer step)
+static const MpRow *recipient_of(const MpMoves *moves, MpSideId id, Transfer step)
 {
     const MpSide *side = moves->comparison->sides[id];
     guint32 row = step.to < side->profile->n_functions ? side->row_of[step.to] : MP_NONE;
@@ -282,11 +328,10 @@ static const MpRow *recipient_of(const MpMoves *moves, MpSideId id, MpTransfer s
 }
 
 /*
- * The mean cost by which @step may be out. Measured arcs leave only the cost of the callees that
- * both sides have uncertain; and a caller that gets such a share on both sides gets it by one rule.
+ * The mean cost by which @step may be wrong. With measured arcs, only the cost of the callees that
+ * both sides have is uncertain. A @caller that gets such a share on both sides gets it by one rule.
  */
-static MpCost uncertainty_of(const MpMoves *moves, MpSideId id, MpTransfer step,
-                             const MpRow *caller)
+static MpCost uncertainty_of(const MpMoves *moves, MpSideId id, Transfer step, const MpRow *caller)
 {
     const MpSide *side = moves->comparison->sides[id];
     MpSideId other = id == MP_BASE ? MP_NEW : MP_BASE;
@@ -295,6 +340,8 @@ static MpCost uncertainty_of(const MpMoves *moves, MpSideId id, MpTransfer step,
 
     if (side->metric->evidence == MP_EVIDENCE_ARCS && side->analysis->cycle_of[step.from] == 0)
         uncertainty = MIN(uncertainty, mp_analysis_inclusive(side->analysis, step.from) - moved);
+    if (caller == NULL)
+        return mp_side_mean(side, uncertainty);
 
     MpFunctionId there = caller->function[other];
     MpCost given_there = moves->sides[other].sums[there] -
@@ -306,33 +353,37 @@ static MpCost uncertainty_of(const MpMoves *moves, MpSideId id, MpTransfer step,
 /*
  * Without stacks, a function's self cost went to its callers by a guess. A caller that got too
  * little of it before, or too much after, seems to have gained what the others seem to have lost.
+ * Where that caller is on one side alone too, its credit goes on to its own callers.
  */
 static void credit_guessed_shares(MpMoves *moves, MpSideId id)
 {
     const MpSide *side = moves->comparison->sides[id];
     const GArray *transfers = moves->sides[id].transfers;
-    g_autofree MpCost *lost = MP_NEW_ARRAY(MpCost, side->profile->n_functions);
+    g_autofree MpCost *lost = MP_NEW_ARRAY(MpCost, moves->sides[id].runs->len);
+    g_autofree MpCost *passed_on = MP_NEW_ARRAY(MpCost, moves->sides[id].runs->len);
 
-    for (guint i = 0; i < transfers->len; i++) {
-        MpTransfer step = g_array_index(transfers, MpTransfer, i);
-        const MpRow *caller = recipient_of(moves, id, step);
-
-        lost[step.from] += caller != NULL ? decrease_of(moves, caller) : 0;
-    }
-    for (guint i = 0; i < transfers->len; i++) {
-        MpTransfer step = g_array_index(transfers, MpTransfer, i);
+    for (guint i = transfers->len; i-- > 0;) {
+        Transfer step = g_array_index(transfers, Transfer, i);
         const MpRow *caller = recipient_of(moves, id, step);
 
         if (caller != NULL)
-            moves->credits[side->row_of[step.to]] +=
-                CLAMP(uncertainty_of(moves, id, step, caller), 0,
-                      lost[step.from] - decrease_of(moves, caller));
+            lost[step.to] = decrease_of(moves, caller);
+        lost[step.from] = MIN(lost[step.from] + lost[step.to], moves->comparison->total[MP_BASE]);
+    }
+    for (guint i = 0; i < transfers->len; i++) {
+        Transfer step = g_array_index(transfers, Transfer, i);
+        const MpRow *caller = recipient_of(moves, id, step);
+        MpCost credit = passed_on[step.from] + CLAMP(uncertainty_of(moves, id, step, caller), 0,
+                                                     MAX(lost[step.from] - lost[step.to], 0));
+
+        *(caller != NULL ? &moves->credits[side->row_of[step.to]] : &passed_on[step.to]) +=
+            MIN(credit, moves->comparison->total[MP_BASE]);
     }
 }
 
 static MpNetCost begin_net_cost(const MpMoves *moves, const guint32 slots[MP_N_SIDES])
 {
-    MpNetCost net_cost;
+    MpNetCost net_cost = { MP_FIGURE_PART };
 
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
         MpFunctionId hottest = moves->sides[id].hottest[slots[id]];
@@ -340,23 +391,20 @@ static MpNetCost begin_net_cost(const MpMoves *moves, const guint32 slots[MP_N_S
         net_cost.hottest[id] =
             hottest != MP_NONE ? moves->comparison->sides[id]->row_of[hottest] : MP_NONE;
         net_cost.sum[id] = moves->sides[id].sums[slots[id]];
-        net_cost.spread[id] = mp_variance_at(moves->sides[id].spreads, slots[id]);
+        net_cost.runs[id] = runs_at(moves->comparison->sides[id], &moves->sides[id], slots[id]);
     }
     return net_cost;
 }
 
 /* Costs are whole numbers, so rounding undoes the error of the fractions. */
-static void finish_net_cost(const MpMoves *moves, MpNetCost *net_cost, MpCost base, MpCost new_side)
+static void add_credit(const MpMoves *moves, MpNetCost *net_cost, MpCost credit)
 {
-    const MpCost means[MP_N_SIDES] = { base, new_side };
-
-    for (MpSideId id = 0; id < MP_N_SIDES; id++)
-        net_cost->sum[id] =
-            roundl(net_cost->sum[id] + means[id] * (MpCost)moves->comparison->sides[id]->divisor);
+    net_cost->sum[MP_BASE] = roundl(net_cost->sum[MP_BASE] +
+                                    credit * (MpCost)moves->comparison->sides[MP_BASE]->divisor);
+    net_cost->sum[MP_NEW] = roundl(net_cost->sum[MP_NEW]);
 }
 
-/* What older functions gained is left out of a category's net cost: they answer for that. */
-static void settle_categories(MpMoves *moves)
+static void total_categories(MpMoves *moves)
 {
     const MpComparison *comparison = moves->comparison;
 
@@ -365,10 +413,8 @@ static void settle_categories(MpMoves *moves)
         MpCategoryChange *category =
             &g_array_index(moves->categories, MpCategoryChange, moves->category_of[i]);
 
-        if (mp_row_is_on_both(row)) {
-            category->old_cost += mean_at(moves, MP_BASE, row->function[MP_BASE]);
+        if (mp_row_is_on_both(row))
             category->decreases += decrease_of(moves, row);
-        }
     }
     for (guint32 i = 0; i < moves->categories->len; i++) {
         MpCategoryChange *category = &g_array_index(moves->categories, MpCategoryChange, i);
@@ -378,8 +424,8 @@ static void settle_categories(MpMoves *moves)
         category->vanished = mean_at(moves, MP_BASE, slots[MP_BASE]);
         category->appeared = mean_at(moves, MP_NEW, slots[MP_NEW]);
         category->net_cost = begin_net_cost(moves, slots);
-        finish_net_cost(moves, &category->net_cost, category->old_cost,
-                        category->old_cost - category->decreases);
+        add_credit(moves, &category->net_cost,
+                   MIN(category->decreases, MAX(category->appeared - category->vanished, 0)));
     }
 }
 
@@ -402,7 +448,7 @@ MpMoves *mp_moves_new(const MpComparison *comparison)
         if (comparison->sides[id]->metric->evidence != MP_EVIDENCE_STACKS)
             credit_guessed_shares(moves, id);
     }
-    settle_categories(moves);
+    total_categories(moves);
     return moves;
 }
 
@@ -410,7 +456,7 @@ void mp_moves_free(MpMoves *moves)
 {
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
         g_free(moves->sides[id].sums);
-        g_free(moves->sides[id].spreads);
+        g_ptr_array_unref(moves->sides[id].runs);
         g_free(moves->sides[id].hottest);
         g_array_unref(moves->sides[id].transfers);
     }
@@ -442,12 +488,22 @@ MpNetCost mp_moves_net_cost(const MpMoves *moves, guint32 row)
     MpCost increase = mean_at(moves, MP_NEW, subject->function[MP_NEW]) -
                       mean_at(moves, MP_BASE, subject->function[MP_BASE]);
 
-    finish_net_cost(moves, &net_cost,
-                    MIN(moves->credits[row] + category_credit(moves, row), MAX(increase, 0)), 0);
+    add_credit(moves, &net_cost,
+               MIN(moves->credits[row] + category_credit(moves, row), MAX(increase, 0)));
     return net_cost;
 }
 
 const GArray *mp_moves_categories(const MpMoves *moves)
 {
     return moves->categories;
+}
+
+MpFigure mp_net_cost_figure(const MpComparison *comparison, const MpNetCost *cost)
+{
+    MpFigure figure = { cost->kind, .runs = { cost->runs[MP_BASE], cost->runs[MP_NEW] } };
+
+    for (MpSideId id = 0; id < MP_N_SIDES; id++)
+        figure.mean[id] =
+            comparison->sides[id] != NULL ? mp_side_mean(comparison->sides[id], cost->sum[id]) : 0;
+    return figure;
 }

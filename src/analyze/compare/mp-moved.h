@@ -7,20 +7,28 @@
 #pragma once
 #include "analyze/compare/mp-comparison.h"
 
-/* What one function or category is judged on. A row that there is not is MP_NONE. */
+/* What one function, category or rule is judged on. */
 typedef struct {
-    MpCost sum[MP_N_SIDES]; /* over each side's runs */
-    MpVariance spread[MP_N_SIDES];
-    guint32 hottest[MP_N_SIDES]; /* the row that adds most, of those on that side alone */
+    MpFigureKind kind;
+    MpCost sum[MP_N_SIDES];         /* over each side's runs */
+    const double *runs[MP_N_SIDES]; /* as in MpFigure */
+    guint32
+        hottest[MP_N_SIDES]; /* the row that adds most, of those on that side alone; or MP_NONE */
 } MpNetCost;
+
+MpFigure mp_net_cost_figure(const MpComparison *comparison, const MpNetCost *cost);
 
 typedef struct {
     const char *name; /* or NULL */
+
+    /*
+     * The new side has the category's new functions with no known caller. The base has the cost
+     * that they may have taken over: from functions that vanished, or that cost less than before.
+     */
     MpNetCost net_cost;
-    MpCost appeared; /* the mean cost of its new functions that have no caller to go to */
 
     /* Private; means. */
-    MpCost vanished, decreases, old_cost;
+    MpCost appeared, vanished, decreases;
 } MpCategoryChange;
 
 typedef struct MpMoves MpMoves;

@@ -1,344 +1,311 @@
 /*
- * A function's cost in a run is its true cost, times the run's speed, times a drift of its own,
- * as counted by samples. The speed is estimated once, from the totals, and sampling error is
- * known; so only the function's own drift rests on its own few figures. Wherever there are two
- * ways to estimate a variance the larger is taken, since a false alarm is the worse mistake.
+ * A function's cost in a run is its true cost, times the machine's slowness in that run, times a
+ * drift of its own, as counted by samples.
  */
 #include "analyze/compare/mp-noise.h"
 
-#include "base/mp-memory.h"
+#include "analyze/compare/mp-speed.h"
 
 #include <math.h>
 
 enum {
-    MAX_BORROWED_DF = 4
+    MAX_EXTRA_DF = 4
 };
+
+/* The functions over this share show how much a typical one drifts. */
+static const double PEER_SHARE = 0.01;
 
 /* Where drift is assumed, a function of about this share adds as much again of its own. */
 static const double TYPICAL_SHARE = 0.1;
 static const double MAX_OWN_TO_ASSUMED = 2.5;
 
-/* Sums over the inputs, each weighed by its runs. */
-typedef struct {
-    double sum, squares;
-} Moments;
+static const double CLEAR_ALPHA = 0.001;
+static const double MIN_COMMON_CHANGE = 0.03;
+static const double SAMPLING_ERRORS = 3;
 
-static const MpObservation *observation_at(const MpSide *side, guint index)
+/* No machine is this many times slower from one run to the next. */
+static const double MAX_MACHINE_FACTOR = 20;
+
+static guint inputs_of(const MpNoise *noise, MpSideId id)
 {
-    return &g_array_index(side->observations, MpObservation, index);
+    return noise->sides[id]->observations->len;
 }
 
-static double square(double value)
+static double sampling_variance(const MpNoise *noise, const MpFigure *figure, MpSideId id)
 {
-    return value * value;
+    return figure->runs[id] != NULL ? figure->runs[id][inputs_of(noise, id)] : 0;
 }
 
-static void add_moment(Moments *moments, double value, double runs)
+/* @slowness may be NULL. The figure's mean may include a constant that its runs do not. */
+static MpSeries series_of(const MpNoise *noise, const MpFigure *figure, MpSideId id,
+                          const double *slowness)
 {
-    moments->sum += runs * value;
-    moments->squares += runs * value * value;
-}
+    const MpSide *side = noise->sides[id];
+    const double *runs = figure->runs[id];
+    MpSeries series = { (double)figure->mean[id], sampling_variance(noise, figure, id) };
+    double mean = 0;
 
-static double variance(const MpSide *side, Moments moments)
-{
-    double scatter = moments.squares - square(moments.sum) / (double)MAX(side->profile->runs, 1);
+    if (runs == NULL)
+        return series;
+    series.count = inputs_of(noise, id);
+    series.items = g_new(MpMeasurement, series.count);
 
-    /* What is left of equal figures is rounding. */
-    return scatter > moments.squares * 1e-14 ? scatter / (side->observations->len - 1) : 0;
-}
+    /* Values are taken from the first, so that equal ones have deviations of exactly 0. */
+    double first = slowness != NULL ? runs[0] / slowness[0] : runs[0];
+    for (guint i = 0; i < series.count; i++) {
+        const MpObservation *input = mp_side_observation(side, i);
+        double value = slowness != NULL ? runs[i] / slowness[i] : runs[i];
 
-/* Turns a cost of @observation into a mean of stored costs. */
-static double mean_factor(const MpSide *side, const MpObservation *observation)
-{
-    return (double)mp_power_of_ten(side->metric->unit.decimals) / observation->divisor;
-}
-
-static void derive_figures(const MpObservation *observation, const GArray *transfers,
-                           double *figures)
-{
-    for (guint i = 0; i < observation->costs->len; i++) {
-        MpSelfCost self = g_array_index(observation->costs, MpSelfCost, i);
-        figures[self.function] += self.cost;
+        series.items[i] =
+            (MpMeasurement){ value - first, input->divisor / (double)side->divisor, input->runs };
+        series.mean += series.items[i].weight * (value - runs[i]);
+        mean += series.items[i].weight * (value - first);
     }
-    for (guint i = 0; transfers != NULL && i < transfers->len; i++) {
-        const MpTransfer *transfer = &g_array_index(transfers, MpTransfer, i);
-        figures[transfer->to] += (double)transfer->fraction * figures[transfer->from];
-    }
+    for (guint i = 0; i < series.count; i++)
+        series.items[i].deviation -= mean;
+    return series;
 }
 
-MpVariance *mp_side_variances(const MpSide *side, const GArray *transfers, guint32 n_slots)
+static double share_of(const MpNoise *noise, const MpFigure *figure, MpSideId id)
 {
-    if (side->observations->len < 2)
-        return NULL;
+    const MpSide *side = noise->sides[id];
+    double total = side != NULL ? (double)mp_side_mean(side, (MpCost)side->metric->total) : 0;
 
-    g_autofree double *figures = MP_NEW_ARRAY(double, n_slots);
-    g_autofree Moments *raw = MP_NEW_ARRAY(Moments, n_slots);
-    g_autofree Moments *own = MP_NEW_ARRAY(Moments, n_slots);
-    MpVariance *spreads = MP_NEW_ARRAY(MpVariance, n_slots);
-    double total = (double)mp_side_mean(side, (MpCost)side->metric->total);
-
-    for (guint o = 0; o < side->observations->len; o++) {
-        const MpObservation *observation = observation_at(side, o);
-        double factor = mean_factor(side, observation);
-        double at_usual_speed = observation->total > 0 ? total / observation->total : factor;
-
-        derive_figures(observation, transfers, figures);
-        for (guint32 slot = 0; slot < n_slots; slot++) {
-            add_moment(&raw[slot], figures[slot] * factor, observation->runs);
-            add_moment(&own[slot], figures[slot] * at_usual_speed, observation->runs);
-            figures[slot] = 0;
-        }
-    }
-    for (guint32 slot = 0; slot < n_slots; slot++)
-        spreads[slot] = (MpVariance){ variance(side, raw[slot]), variance(side, own[slot]) };
-    return spreads;
-}
-
-static double relative(double spread, MpCost mean)
-{
-    return mean != 0 ? spread / square((double)mean) : 0;
-}
-
-static MpSideNoise describe_side(const MpSide *side, MpCost total)
-{
-    Moments totals = { 0 };
-    double concentration = 0;
-
-    for (guint o = 0; o < side->observations->len; o++) {
-        const MpObservation *observation = observation_at(side, o);
-
-        add_moment(&totals, observation->total * mean_factor(side, observation), observation->runs);
-        concentration += square(observation->divisor / (double)side->divisor) / observation->runs;
-    }
-    return (MpSideNoise){
-        .inputs = side->observations->len,
-        .runs = 1 / concentration,
-        .sample_cost = side->samples > 0 ? fabs((double)total) / side->samples : 0,
-        .speed = side->observations->len > 1 ? relative(variance(side, totals), total) : 0,
-        .spreads = mp_side_variances(side, NULL, side->profile->n_functions),
-    };
-}
-
-/* The sides that a hypothesis rests on: both, or for a cap the new one. */
-typedef struct {
-    const MpNoise *noise;
-    MpSideId first;
-    double df;
-    double reciprocal_runs; /* summed */
-    gboolean is_measured;
-} Basis;
-
-static Basis basis_from(const MpNoise *noise, MpSideId first)
-{
-    Basis basis = { .noise = noise, .first = first, .is_measured = TRUE };
-
-    for (MpSideId id = first; id < MP_N_SIDES; id++) {
-        basis.df += noise->sides[id].inputs - 1;
-        basis.reciprocal_runs += 1 / noise->sides[id].runs;
-        basis.is_measured &= noise->sides[id].inputs >= MP_RUNS_TO_MEASURE;
-    }
-    return basis;
+    return total > 0 ? (double)figure->mean[id] / total : 0;
 }
 
 /*
- * From each side's relative variance for one run, that of the ratio of their means. Pooling is
- * too hopeful if the side with fewer runs is the noisier, so Welch's sum is a floor.
+ * The luck of caches and branch predictors averages out over a whole program, but not over a small
+ * part of it. So the variance of a part's own drift goes inversely with its share.
  */
-static double combine(const Basis *basis, double base, double new_side)
+static double assumed_drift_of(const MpNoise *noise, const MpFigure *figure)
 {
-    const double variances[MP_N_SIDES] = { base, new_side };
-    double pooled = 0;
-    double apart = 0;
+    if (figure->kind == MP_FIGURE_LATENCY)
+        return noise->assumed_drift;
+    if (noise->is_exact)
+        return 0;
 
-    for (MpSideId id = basis->first; id < MP_N_SIDES && basis->df > 0; id++) {
-        pooled += variances[id] * (basis->noise->sides[id].inputs - 1) / basis->df;
-        apart += variances[id] / basis->noise->sides[id].runs;
+    double share = MAX(share_of(noise, figure, MP_BASE), share_of(noise, figure, MP_NEW));
+    double own = share > 0 ? MAX(TYPICAL_SHARE * (1 - share) / share, 0) : INFINITY;
+    return noise->assumed_drift * sqrt(1 + MIN(own, MAX_OWN_TO_ASSUMED * MAX_OWN_TO_ASSUMED));
+}
+
+MpChange mp_noise_change(const MpNoise *noise, const MpFigure *figure)
+{
+    return (MpChange){ .before = series_of(noise, figure, MP_BASE, NULL),
+                       .after = series_of(noise, figure, MP_NEW, NULL),
+                       .assumed_drift = assumed_drift_of(noise, figure),
+                       .paired = noise->paired };
+}
+
+/* A few runs of one function may agree by luck. Its peers give a floor, and degrees of freedom. */
+MpChange mp_noise_change_at_equal_speed(const MpNoise *noise, const MpFigure *figure)
+{
+    gboolean has_peers = figure->kind == MP_FIGURE_PART && noise->n_peers > 1;
+
+    return (MpChange){ .before = series_of(noise, figure, MP_BASE, noise->slowness[MP_BASE]),
+                       .after = series_of(noise, figure, MP_NEW, noise->slowness[MP_NEW]),
+                       .min_drift = has_peers ? noise->own_drift : 0,
+                       .extra_df = has_peers ? MIN(noise->n_peers - 1, MAX_EXTRA_DF) : 0,
+                       .paired = noise->paired };
+}
+
+double mp_noise_sampling_error(const MpNoise *noise, const MpFigure *figure)
+{
+    return sqrt(sampling_variance(noise, figure, MP_BASE) +
+                sampling_variance(noise, figure, MP_NEW));
+}
+
+/* The square of the drift that is left once sampling error is taken off, pooled over both series.
+ */
+static double squared_drift(const MpChange *change)
+{
+    const MpSeries *both[] = { &change->before, &change->after };
+    double sum = 0, df = 0;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(both); i++) {
+        const MpSeries *series = both[i];
+
+        if (series->count < 2 || series->mean == 0)
+            continue;
+        sum += (mp_series_variance(series) -
+                series->sampling_variance * mp_series_effective_runs(series)) /
+               (series->mean * series->mean) * (series->count - 1);
+        df += series->count - 1;
     }
-    return fmax(pooled * basis->reciprocal_runs, apart);
+    return sum > 0 ? sum / df : 0;
 }
 
-/* The part of a relative variance for one run that sampling accounts for. */
-static double sampling_part(const MpNoise *noise, MpSideId id, double mean)
+MpFigure mp_noise_total(const MpNoise *noise)
 {
-    return mean != 0 ? noise->sides[id].sample_cost * noise->sides[id].runs / fabs(mean) : 0;
-}
-
-/* As combine, for what is left once sampling error is taken off. */
-static double beyond_sampling(const Basis *basis, const double variances[MP_N_SIDES],
-                              const double means[MP_N_SIDES])
-{
-    const MpNoise *noise = basis->noise;
-
-    return combine(basis, variances[MP_BASE] - sampling_part(noise, MP_BASE, means[MP_BASE]),
-                   variances[MP_NEW] - sampling_part(noise, MP_NEW, means[MP_NEW]));
-}
-
-static double speed_variance(const Basis *basis)
-{
-    const MpNoise *noise = basis->noise;
-    const double speeds[] = { noise->sides[MP_BASE].speed, noise->sides[MP_NEW].speed };
-
-    return fmax(beyond_sampling(basis, speeds, noise->total), 0);
-}
-
-static double own_variance(const Basis *basis, const MpHypothesis *hypothesis)
-{
-    double variances[MP_N_SIDES];
-    double means[MP_N_SIDES];
+    MpFigure total = { MP_FIGURE_TOTAL };
 
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
-        means[id] = (double)hypothesis->mean[id];
-        variances[id] = relative(hypothesis->spread[id].own, hypothesis->mean[id]);
+        if (noise->sides[id] != NULL) {
+            total.mean[id] =
+                mp_side_mean(noise->sides[id], (MpCost)noise->sides[id]->metric->total);
+            total.runs[id] = mp_side_total_runs(noise->sides[id]);
+        }
     }
-    return fmax(beyond_sampling(basis, variances, means), 0);
+    return total;
 }
 
-static int compare_doubles(gconstpointer first, gconstpointer second)
+MpNoise *mp_noise_new(MpSide *const sides[MP_N_SIDES], double assumed_drift, gboolean paired)
 {
-    double a = *(const double *)first;
-    double b = *(const double *)second;
+    MpNoise *noise = g_new(MpNoise, 1);
 
-    return (a > b) - (a < b);
-}
-
-/* A few runs of one function may agree by luck, so the median of its peers is a floor. */
-void mp_noise_set_peers(MpNoise *noise, const GArray *peers)
-{
-    g_autoptr(GArray) variances = g_array_new(FALSE, FALSE, sizeof(double));
-    Basis basis = basis_from(noise, noise->sides[MP_BASE].inputs > 0 ? MP_BASE : MP_NEW);
-
-    for (guint i = 0; i < peers->len; i++) {
-        double own = own_variance(&basis, &g_array_index(peers, MpHypothesis, i));
-
-        own /= basis.reciprocal_runs;
-        g_array_append_val(variances, own);
-    }
-    g_array_sort(variances, compare_doubles);
-    noise->peers = variances->len;
-    noise->own_drift =
-        variances->len > 0 ? g_array_index(variances, double, variances->len / 2) : 0;
-}
-
-MpNoise *mp_noise_new(MpSide *const sides[MP_N_SIDES], gboolean is_exact, double assumed_drift)
-{
-    MpNoise *noise = g_new0(MpNoise, 1);
-    MpSideId first = sides[MP_BASE] != NULL ? MP_BASE : MP_NEW;
-
-    noise->is_exact = is_exact;
-    noise->assumed = assumed_drift;
-    noise->two_sided.alpha = 0.025;
-    for (MpSideId id = first; id < MP_N_SIDES; id++) {
-        MpCost total = mp_side_mean(sides[id], (MpCost)sides[id]->metric->total);
-
-        noise->total[id] = (double)total;
-        noise->sides[id] = describe_side(sides[id], total);
+    *noise = (MpNoise){ sides, TRUE, TRUE, TRUE, paired, assumed_drift };
+    for (MpSideId id = sides[MP_BASE] != NULL ? MP_BASE : MP_NEW; id < MP_N_SIDES; id++) {
+        noise->is_exact &=
+            sides[id]->metric->kind == MP_KIND_EXACT && !sides[id]->metric->kind_is_guessed;
+        noise->is_absent &= noise->is_exact && mp_side_runs_agree(sides[id]);
+        noise->is_measured &= inputs_of(noise, id) >= MP_RUNS_TO_MEASURE;
     }
 
-    Basis basis = basis_from(noise, first);
-    noise->seen = sqrt(speed_variance(&basis) / basis.reciprocal_runs);
-    noise->is_measured = basis.is_measured;
-    noise->drift =
-        basis.is_measured || noise->is_exact ? noise->seen : fmax(noise->seen, assumed_drift);
+    MpFigure total = mp_noise_total(noise);
+    g_auto(MpChange) change = mp_noise_change(noise, &total);
+    noise->seen_drift = sqrt(squared_drift(&change));
     return noise;
 }
 
 void mp_noise_free(MpNoise *noise)
 {
-    for (MpSideId id = 0; id < MP_N_SIDES; id++)
-        g_free(noise->sides[id].spreads);
+    g_free(noise->slowness[MP_BASE]);
+    g_free(noise->slowness[MP_NEW]);
     g_free(noise);
 }
 
-/* Counts are Poisson. The variance is of those seen, or of those that the hypothesis allows. */
-static double sampling_variance(const MpNoise *noise, const MpHypothesis *hypothesis)
+double mp_noise_drift(const MpNoise *noise)
 {
-    double new_cost = noise->sides[MP_NEW].sample_cost;
-    double base_cost = noise->sides[MP_BASE].sample_cost * (double)hypothesis->factor;
-    double found = fabs((double)hypothesis->mean[MP_NEW]);
-    double allowed = fabs((double)mp_hypothesis_limit(hypothesis));
-
-    return fmax(new_cost * found + base_cost * allowed, new_cost * allowed + base_cost * found);
+    return noise->is_measured || noise->is_exact ? noise->seen_drift
+                                                 : MAX(noise->seen_drift, noise->assumed_drift);
 }
 
-/* Drift multiplies. A difference over the logarithmic mean is the logarithm of the ratio. */
-static double drifting_cost(const MpHypothesis *hypothesis)
+static gboolean offer(const MpNoise *noise, MpSpeeds *speeds, const MpFigure *function,
+                      GArray *costs)
 {
-    double found = (double)hypothesis->mean[MP_NEW];
-    double allowed = (double)mp_hypothesis_limit(hypothesis);
+    double samples = INFINITY;
 
-    if (found <= 0 || allowed <= 0 || fabs(found - allowed) < found * 1e-6)
-        return (fabs(found) + fabs(allowed)) / 2;
-    return (found - allowed) / log(found / allowed);
-}
+    g_array_set_size(costs, 0);
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        double variance = sampling_variance(noise, function, id) *
+                          (double)MAX(noise->sides[id]->profile->runs, 1);
 
-/* What a plain Welch test would use. It covers a cost that comes in bursts. */
-static double raw_variance(const Basis *basis, const MpHypothesis *hypothesis)
-{
-    double sum = 0;
-
-    for (MpSideId id = basis->first; id < MP_N_SIDES && hypothesis->share == 0; id++) {
-        sum += (id == MP_BASE ? square((double)hypothesis->factor) : 1) *
-               hypothesis->spread[id].raw / basis->noise->sides[id].runs;
+        g_array_append_vals(costs, function->runs[id], inputs_of(noise, id));
+        if (variance > 0)
+            samples = MIN(samples, (double)(function->mean[id] * function->mean[id]) / variance);
     }
-    return sum;
+    return mp_speeds_add(
+        speeds, (const double *)costs->data, samples,
+        MIN(share_of(noise, function, MP_BASE), share_of(noise, function, MP_NEW)));
 }
 
-/* Satterthwaite's rule, for the sum of the two estimates. */
-static double joint_df(const Basis *basis, double speed, double own)
+/* Takes @slowness, which has the base's inputs first. It is scaled so that the base keeps its
+ * total. */
+static void set_slowness(MpNoise *noise, double *slowness)
 {
-    guint borrowed = MIN(MAX(basis->noise->peers, 1) - 1, MAX_BORROWED_DF);
+    MpFigure total = mp_noise_total(noise);
+    MpSeries adjusted = series_of(noise, &total, MP_BASE, slowness);
+    MpFigure factors = { MP_FIGURE_TOTAL };
+    const double *next = slowness;
 
-    if (speed + own == 0)
-        return basis->df;
-    return square(speed + own) / (square(speed) / basis->df + square(own) / (basis->df + borrowed));
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        factors.runs[id] = noise->slowness[id] = g_new0(double, inputs_of(noise, id) + 1);
+        for (guint i = 0; i < inputs_of(noise, id); i++) {
+            noise->slowness[id][i] = *next++ * adjusted.mean / (double)total.mean[MP_BASE];
+            factors.mean[id] += noise->slowness[id][i] *
+                                mp_side_observation(noise->sides[id], i)->divisor /
+                                (double)noise->sides[id]->divisor;
+        }
+    }
+    g_free(adjusted.items);
+    g_free(slowness);
+
+    g_auto(MpChange) change = mp_noise_change(noise, &factors);
+    MpCritical level = { MP_INTERVAL_ALPHA };
+    noise->speed_change = mp_change_estimate(&change) / change.before.mean;
+    noise->fell_by_chance =
+        mp_change_estimate(&change) + mp_change_margin_above(&change, &level) >= 0;
+    noise->fell_clearly = mp_change_estimate(&change) +
+                              mp_change_margin_above(&change, &(MpCritical){ CLEAR_ALPHA }) <
+                          0;
+    noise->rose_by_chance =
+        mp_change_estimate(&change) - mp_change_margin_below(&change, &level) <= 0;
+}
+
+/* @used is the MpFigure of each function that the speeds were estimated from. */
+static void describe_functions(MpNoise *noise, const GArray *used)
+{
+    g_autoptr(GArray) drifts = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) rises = g_array_new(FALSE, FALSE, sizeof(double));
+
+    for (guint i = 0; i < used->len; i++) {
+        const MpFigure *function = &g_array_index(used, MpFigure, i);
+        g_auto(MpChange) change = mp_noise_change_at_equal_speed(noise, function);
+        double drift = sqrt(squared_drift(&change));
+        double rise =
+            (mp_change_estimate(&change) - mp_change_margin(&change, NULL)) / change.before.mean;
+
+        g_array_append_val(rises, rise);
+        if (share_of(noise, function, MP_BASE) > PEER_SHARE)
+            g_array_append_val(drifts, drift);
+    }
+    noise->common_rise = fmax(mp_quantile(rises, 0.75), 0);
+    noise->own_drift = mp_quantile(drifts, 0.5);
+    noise->n_peers = drifts->len;
+}
+
+void mp_noise_estimate_speeds(MpNoise *noise, const GArray *functions)
+{
+    g_autoptr(MpSpeeds) speeds =
+        mp_speeds_new(inputs_of(noise, MP_BASE) + inputs_of(noise, MP_NEW));
+    g_autoptr(GArray) used = g_array_new(FALSE, FALSE, sizeof(MpFigure));
+    g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(double));
+
+    for (guint i = 0; i < functions->len; i++) {
+        const MpFigure *function = &g_array_index(functions, MpFunctionChange, i).self;
+
+        if (function->mean[MP_BASE] > 0 && function->mean[MP_NEW] > 0 &&
+            offer(noise, speeds, function, costs))
+            g_array_append_vals(used, function, 1);
+    }
+
+    double *slowness = mp_speeds_estimate(speeds);
+    if (slowness != NULL) {
+        set_slowness(noise, slowness);
+        describe_functions(noise, used);
+    }
 }
 
 /*
- * For one run, and relative. The luck of caches and predictors averages out over a whole program,
- * but not over a small part of it, so a part's own variance goes inversely with its share.
+ * Each function is expected to change as the total did. It strays if it misses that by more than
+ * half, and by more than sampling explains. The machine is never the cause of more calls.
  */
-static double assumed_variance(const MpNoise *noise, const MpHypothesis *hypothesis)
+gboolean mp_noise_moved_together(const MpNoise *noise, const GArray *functions, guint least)
 {
-    double share = 0;
+    MpFigure total = mp_noise_total(noise);
+    double before = (double)total.mean[MP_BASE], after = (double)total.mean[MP_NEW];
+    double strayed = 0;
+    guint in_proportion = 0;
 
-    for (MpSideId id = hypothesis->factor != 0 ? MP_BASE : MP_NEW; id < MP_N_SIDES; id++)
-        share =
-            fmax(share, noise->total[id] > 0 ? (double)hypothesis->mean[id] / noise->total[id] : 1);
+    if (before <= 0 || MAX(before, after) > MAX_MACHINE_FACTOR * MIN(before, after) ||
+        fabs(after - before) < MAX(before * MIN_COMMON_CHANGE,
+                                   SAMPLING_ERRORS * mp_noise_sampling_error(noise, &total)))
+        return FALSE;
 
-    double own = share > 0 ? fmax(TYPICAL_SHARE * (1 - share) / share, 0) : INFINITY;
-    return square(noise->assumed) *
-           (square(1 - hypothesis->share) + fmin(own, square(MAX_OWN_TO_ASSUMED)));
-}
+    for (guint i = 0; i < functions->len; i++) {
+        const MpFunctionChange *function = &g_array_index(functions, MpFunctionChange, i);
+        double cost = (double)function->self.mean[MP_BASE];
+        double expected = cost * (after - before) / before;
+        double miss = fabs((double)function->self.mean[MP_NEW] - cost - expected);
 
-MpUncertainty mp_noise_weigh(const MpNoise *noise, const MpHypothesis *hypothesis)
-{
-    if (noise->is_exact)
-        return (MpUncertainty){ .df = INFINITY };
-
-    Basis basis = basis_from(noise, hypothesis->factor != 0 ? MP_BASE : MP_NEW);
-    double scale = square(drifting_cost(hypothesis));
-    double sampling = sampling_variance(noise, hypothesis);
-    double speed = hypothesis->share == 0 ? scale * speed_variance(&basis) : 0;
-    double own =
-        scale * fmax(own_variance(&basis, hypothesis), noise->own_drift * basis.reciprocal_runs);
-
-    if (hypothesis->is_total)
-        own = 0;
-
-    double drift = fmax(speed + own, raw_variance(&basis, hypothesis) - sampling);
-    if (!basis.is_measured) {
-        double assumed = assumed_variance(noise, hypothesis) * basis.reciprocal_runs;
-        return (MpUncertainty){ sampling, fmax(drift, scale * assumed), INFINITY };
+        if (miss > fabs(expected) / 2 &&
+            miss > SAMPLING_ERRORS * mp_noise_sampling_error(noise, &function->self))
+            strayed += miss;
+        else if (cost * (function->calls_ratio - 1) * expected > expected * expected / 2)
+            strayed += fabs(expected);
+        else if (cost >= before * PEER_SHARE)
+            in_proportion++;
     }
-    return (MpUncertainty){ sampling, drift,
-                            hypothesis->is_total ? basis.df
-                                                 : joint_df(&basis, speed, own + sampling) };
-}
-
-double mp_noise_of_change(MpNoise *noise, const MpHypothesis *hypothesis)
-{
-    MpUncertainty uncertainty = mp_noise_weigh(noise, hypothesis);
-
-    return mp_critical_value(&noise->two_sided, uncertainty.df) *
-           sqrt(uncertainty.sampling + uncertainty.drift);
+    return in_proportion >= least && strayed < fabs(after - before) / 4;
 }

@@ -1,89 +1,81 @@
-/* How far chance alone moves a figure. docs/gating.md gives the model and the reasons for it. */
+/* The noise in two sides' runs. It turns a figure of both into the two series that mp-series.h
+ * bounds. */
 #pragma once
+#include "analyze/compare/mp-series.h"
 #include "analyze/compare/mp-side.h"
-#include "analyze/compare/mp-student.h"
 
-/* With fewer inputs than this on a side, drift is assumed. */
-#define MP_RUNS_TO_MEASURE 3
+/* The error rate of each bound of a 95% confidence interval. */
+#define MP_INTERVAL_ALPHA 0.025
 
-/* How one figure varied over a side's runs: variances for one run, 0 where they are not known. */
+/* A smaller change in the machine's speed is not worth allowing for. */
+#define MP_NOTABLE_SPEED_CHANGE 0.01
+
+typedef enum {
+    MP_FIGURE_TOTAL,
+    MP_FIGURE_PART,    /* of the total: a function, or a set of them */
+    MP_FIGURE_LATENCY, /* read from a clock, whatever the metric is */
+} MpFigureKind;
+
+/* One figure, on both sides. */
 typedef struct {
-    double raw;
-    double own; /* once each run's speed is divided out */
-} MpVariance;
-
-/* A step in deriving figures from self costs. Slots begin as the functions; more may follow. */
-typedef struct {
-    guint32 from, to;
-    MpCost fraction; /* of @from's figure, which is added to @to's */
-} MpTransfer;
-
-/* The hypothesis that a new figure is at most @factor times the old one, plus @offset. */
-typedef struct {
+    MpFigureKind kind;
     MpCost mean[MP_N_SIDES];
-    MpVariance spread[MP_N_SIDES];
-    MpCost factor; /* 0 for a cap */
-    MpCost offset;
-    gboolean is_total;
-    double share; /* of the total, if the cap is one: a run's speed cancels from it. Else 0 */
-} MpHypothesis;
-
-/* Variances of the amount by which a hypothesis is exceeded. */
-typedef struct {
-    double sampling;
-    double drift;
-    double df; /* INFINITY where nothing was estimated */
-} MpUncertainty;
+    const double *runs[MP_N_SIDES]; /* as from mp_side_runs; NULL if it has no noise there */
+} MpFigure;
 
 typedef struct {
-    guint inputs;
-    double runs;         /* fewer than there were, if they weigh unequally */
-    double sample_cost;  /* what one sample adds to a mean */
-    double speed;        /* variance of a run's total, over the square of its mean */
-    MpVariance *spreads; /* of self cost, by function; NULL with one input */
-} MpSideNoise;
+    MpFigure self;
+    double calls_ratio; /* new over old; 1 if that is not known */
+} MpFunctionChange;
 
+/* A drift is a standard deviation from run to run, as a fraction of the mean. */
 typedef struct {
-    gboolean is_exact;
-    gboolean is_measured;
+    MpSide *const *sides;
+    gboolean is_exact;    /* the metric is known to be counted */
+    gboolean is_absent;   /* it is exact, and the runs of each side agree in every function */
+    gboolean is_measured; /* each side has enough inputs for that */
+    gboolean paired;
+    double assumed_drift;
+    double seen_drift; /* of the total, however few the runs are */
 
-    /* Of a run's speed, as fractions. */
-    double seen;    /* what the runs show, however few they are */
-    double assumed; /* the least that is used unless it is measured */
-    double drift;   /* the one of those that is used */
-
-    MpSideNoise sides[MP_N_SIDES];
-
-    /* Private. */
-    double total[MP_N_SIDES];
-    double own_drift; /* a typical function's, squared */
-    guint peers;      /* how many functions that was taken from */
-    MpCritical two_sided;
+    /* Set by mp_noise_estimate_speeds, if it can. */
+    double
+        *slowness[MP_N_SIDES]; /* by input: the factor by which the machine multiplied its costs */
+    double speed_change;       /* the new side's mean factor over the base's, less 1 */
+    gboolean fell_by_chance;   /* any fall in that factor is within the noise between runs */
+    gboolean rose_by_chance;   /* likewise, any rise */
+    gboolean fell_clearly;     /* that fall is far beyond the noise */
+    double common_rise;        /* what a quarter of the functions grew by, at equal speed */
+    double own_drift;          /* of a typical function, at equal speed */
+    guint n_peers;             /* how many functions that was taken from */
 } MpNoise;
 
-MpNoise *mp_noise_new(MpSide *const sides[MP_N_SIDES], gboolean is_exact, double assumed_drift);
-
-/* Estimates how much a typical function drifts from @peers, an MpHypothesis for each large one. */
-void mp_noise_set_peers(MpNoise *noise, const GArray *peers);
+/* @sides have been tabulated, and must outlive the noise. The base may be NULL. */
+MpNoise *mp_noise_new(MpSide *const sides[MP_N_SIDES], double assumed_drift, gboolean paired);
 void mp_noise_free(MpNoise *noise);
 
-/*
- * Returns: (transfer full) (nullable): the spread of each of @n_slots figures, which @transfers,
- * MpTransfer in order or NULL, derive in each run; NULL if the side has one input.
+/* @functions is an MpFunctionChange for each function. The noise is measured, and there is a base.
  */
-MpVariance *mp_side_variances(const MpSide *side, const GArray *transfers, guint32 n_slots);
+void mp_noise_estimate_speeds(MpNoise *noise, const GArray *functions);
 
-static inline MpVariance mp_variance_at(const MpVariance *spreads, guint32 slot)
+/* Whether the total moved, and @functions with it in proportion, of which @least are not small. */
+gboolean mp_noise_moved_together(const MpNoise *noise, const GArray *functions, guint least);
+
+static inline gboolean mp_noise_has_speeds(const MpNoise *noise)
 {
-    return spreads != NULL && slot != MP_NONE ? spreads[slot] : (MpVariance){ 0 };
+    return noise->slowness[MP_NEW] != NULL;
 }
 
-static inline MpCost mp_hypothesis_limit(const MpHypothesis *hypothesis)
-{
-    return hypothesis->factor * hypothesis->mean[MP_BASE] + hypothesis->offset;
-}
+MpFigure mp_noise_total(const MpNoise *noise);
 
-MpUncertainty mp_noise_weigh(const MpNoise *noise, const MpHypothesis *hypothesis);
+/* The drift of the total that is used: the one seen, or the one assumed. */
+double mp_noise_drift(const MpNoise *noise);
 
-/* The change, either way, that chance exceeds one time in twenty. @hypothesis's factor is 1. */
-double mp_noise_of_change(MpNoise *noise, const MpHypothesis *hypothesis);
+/* Returns: (transfer full): the series of @figure, as it was measured. */
+MpChange mp_noise_change(const MpNoise *noise, const MpFigure *figure);
+
+/* Returns: (transfer full): likewise, with each run's speed divided out. There are speeds. */
+MpChange mp_noise_change_at_equal_speed(const MpNoise *noise, const MpFigure *figure);
+
+/* The standard error of the change in @figure that its sample counts alone explain. */
+double mp_noise_sampling_error(const MpNoise *noise, const MpFigure *figure);

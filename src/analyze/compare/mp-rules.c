@@ -1,5 +1,6 @@
 #include "analyze/compare/mp-rules.h"
 
+#include "analyze/compare/mp-percentile.h"
 #include "analyze/compare/mp-set-cost.h"
 #include "analyze/mp-match.h"
 #include "base/mp-memory.h"
@@ -42,48 +43,128 @@ static void find_scope(const MpComparison *comparison, const guint8 *matched, Sc
     }
 }
 
-/* A cap is held to an estimate's bounds. An increase has only the estimates to go by. */
-static void allow_for_estimate(MpCheckList *checks, MpTest *test, MpSetCost set_cost)
+/* With measured arcs, the total that passes a filter is measured too. */
+double mp_filter_slack(const MpComparison *comparison, MpFigureKind kind)
 {
-    const MpJudgement *judgement = &test->judgement;
+    MpCost filtered_out[MP_N_SIDES];
 
-    if (judgement->is_cap) {
-        mp_test_set_bounds(checks->comparison, test, set_cost.least, set_cost.most);
-        return;
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+        const MpSide *side = comparison->sides[id];
+
+        if (!mp_side_is_filtered_graph(side) ||
+            (kind == MP_FIGURE_TOTAL && side->metric->evidence == MP_EVIDENCE_ARCS))
+            return 0;
+        filtered_out[id] = mp_side_mean(side, (MpCost)side->metric->filtered_out);
     }
-    mp_warn(checks->comparison->warnings, "estimate-judged",
-            "rule %s: %s is judged on costs that are only estimates; a profile with "
-            "stacks would measure them",
-            judgement->name, judgement->key);
+    return fabs((double)(filtered_out[MP_NEW] - filtered_out[MP_BASE]));
+}
+
+/* What a rule's limit is applied to. */
+typedef struct {
+    MpNetCost cost;
+    MpSetCost sets[MP_N_SIDES];
+} Measured;
+
+static MpSetCost measure_latency(const MpSide *side, const guint8 *members, guint percent,
+                                 double *runs)
+{
+    MpPercentile percentile = mp_side_percentile(side, members, percent, runs);
+    MpCost divisor = (MpCost)side->divisor;
+
+    return (MpSetCost){ percentile.estimate * divisor, percentile.lower * divisor,
+                        percentile.upper * divisor };
+}
+
+/* A share does not depend on the speed of a run, so each run's cost is taken at the mean total. */
+static void divide_by_totals(const MpSide *side, double *runs)
+{
+    const double *totals = mp_side_total_runs(side);
+
+    for (guint i = 0; i < side->observations->len; i++)
+        runs[i] *= (double)mp_side_mean(side, (MpCost)side->metric->total) / totals[i];
+}
+
+static gboolean measure_side(MpCheckList *checks, const MpRuleLimit *limit, const Scope *scope,
+                             MpSideId id, Measured *measured, GError **error)
+{
+    const MpSide *side = checks->comparison->sides[id];
+    gboolean of_latency = limit->quantity == MP_QUANTITY_LATENCY;
+    MpSetCost *set = &measured->sets[id];
+
+    if (!scope->any[id])
+        return TRUE;
+
+    double *runs = g_new0(double, mp_side_stride(side));
+    g_ptr_array_add(checks->runs, runs);
+    *set = of_latency ? measure_latency(side, scope->members[id], limit->percentile, runs)
+                      : mp_set_cost_measure(side, scope->members[id], limit->quantity, runs);
+    if (isnan(set->sum))
+        return mp_fail_at(error, MP_ERROR_USAGE, limit->at, "%s: %s %s", limit->key, side->title,
+                          of_latency ? "has no latency histogram for these functions"
+                                     : "does not count calls");
+    if (limit->is_cap && limit->amount.is_share)
+        divide_by_totals(side, runs);
+    measured->cost.sum[id] = set->sum;
+    measured->cost.runs[id] = limit->quantity != MP_QUANTITY_CALLS ? runs : NULL;
+    return TRUE;
+}
+
+/*
+ * A cap is held to the bounds of an estimate, and so is a percentile. The estimates of an inclusive
+ * cost err alike on both sides, so its increase is uncertain only as far as its bounds moved apart.
+ */
+static void allow_for_estimates(const MpComparison *comparison, const Measured *measured,
+                                MpTest *test)
+{
+    double below[MP_N_SIDES] = { 0 }, above[MP_N_SIDES] = { 0 };
+
+    for (MpSideId id = test->judgement.is_cap ? MP_NEW : MP_BASE; id < MP_N_SIDES; id++) {
+        const MpSetCost *set = &measured->sets[id];
+
+        below[id] = (double)mp_side_mean(comparison->sides[id], set->sum - set->least);
+        above[id] = (double)mp_side_mean(comparison->sides[id], set->most - set->sum);
+    }
+    if (test->judgement.is_cap || test->figure.kind == MP_FIGURE_LATENCY) {
+        test->slack_below = below[MP_NEW] + above[MP_BASE];
+        test->slack_above = above[MP_NEW] + below[MP_BASE];
+    } else if (mp_side_is_filtered_graph(comparison->sides[MP_NEW])) {
+        test->slack_below = test->slack_above = test->judgement.quantity != MP_QUANTITY_CALLS
+                                                    ? mp_filter_slack(comparison, test->figure.kind)
+                                                    : 0;
+    } else if (below[MP_BASE] + above[MP_BASE] + below[MP_NEW] + above[MP_NEW] > 0) {
+        test->slack_below = test->slack_above =
+            fabs(below[MP_NEW] + above[MP_NEW] - below[MP_BASE] - above[MP_BASE]);
+        mp_warn(comparison->warnings, "estimate-judged",
+                "rule %s: %s is judged on costs that are only estimates; a profile with "
+                "stacks would measure them",
+                test->judgement.name, test->judgement.key);
+    }
 }
 
 static gboolean check_limit(MpCheckList *checks, const MpRule *rule, const MpRuleLimit *limit,
                             const Scope *scope, GError **error)
 {
     const MpComparison *comparison = checks->comparison;
-    gboolean of_calls = limit->quantity == MP_QUANTITY_CALLS;
-    gboolean of_total = rule->match == NULL && !of_calls;
-    MpNetCost net_cost = mp_net_cost_of_total(comparison);
+    gboolean of_total = rule->match == NULL && limit->quantity != MP_QUANTITY_CALLS;
+    Measured measured = { mp_net_cost_of_total(comparison) };
     g_autoptr(GError) failure = NULL;
-    MpSetCost set_cost = mp_set_cost_of_total(comparison->sides[MP_NEW]);
     MpCost amount;
 
     if (!limit->is_cap && !mp_comparison_has_base(comparison))
         return mp_fail_at(error, MP_ERROR_USAGE, limit->at, "%s needs a baseline", limit->key);
-    if (!mp_amount_resolve(limit->amount, of_calls ? (MpUnit){ MP_COUNT } : comparison->metric.unit,
-                           0, &amount, &failure))
+    if (!mp_amount_resolve(limit->amount,
+                           mp_quantity_unit(limit->quantity, comparison->metric.unit), 0, &amount,
+                           &failure))
         return mp_fail_at(error, MP_ERROR_USAGE, limit->at, "%s: %s", limit->key, failure->message);
-    for (MpSideId id = 0; id < MP_N_SIDES && !of_total; id++) {
-        if (comparison->sides[id] == NULL)
-            continue;
-
-        set_cost = mp_set_cost_measure(comparison->sides[id], scope->members[id], limit->quantity);
-        if (isnan(set_cost.sum) && (id == MP_NEW || !limit->is_cap)) {
-            return mp_fail_at(error, MP_ERROR_USAGE, limit->at, "%s: %s does not count calls",
-                              limit->key, comparison->sides[id]->title);
-        }
-        net_cost.sum[id] = isnan(set_cost.sum) ? 0 : set_cost.sum;
-        net_cost.spread[id] = set_cost.spread;
+    if (!of_total)
+        measured.cost = (MpNetCost){ limit->quantity == MP_QUANTITY_LATENCY ? MP_FIGURE_LATENCY
+                                                                            : MP_FIGURE_PART,
+                                     .hottest = { MP_NONE, MP_NONE } };
+    for (MpSideId id = limit->is_cap ? MP_NEW : MP_BASE; id < MP_N_SIDES; id++) {
+        if (of_total)
+            measured.sets[id] = mp_set_cost_of_total(comparison->sides[id]);
+        else if (!measure_side(checks, limit, scope, id, &measured, error))
+            return FALSE;
     }
 
     MpJudgement judgement = { .subject = MP_SUBJECT_RULE,
@@ -93,11 +174,9 @@ static gboolean check_limit(MpCheckList *checks, const MpRule *rule, const MpRul
                               .quantity = limit->quantity,
                               .allowance = limit->amount,
                               .is_cap = limit->is_cap };
-    MpTest test = mp_test_new(comparison, judgement, &net_cost, amount);
-    test.hypothesis.is_total = of_total;
-    if (set_cost.least != set_cost.most)
-        allow_for_estimate(checks, &test, set_cost);
-    test.judgement.lacks_base = !limit->is_cap && limit->amount.is_share && !scope->any[MP_BASE];
+    MpTest test = mp_test_new(comparison, judgement, &measured.cost, amount);
+    allow_for_estimates(comparison, &measured, &test);
+    test.lacks_base = !limit->is_cap && limit->amount.is_share && !scope->any[MP_BASE];
     g_array_append_val(checks->tests, test);
     checks->total_has_own_limit |= of_total && !limit->is_cap;
     return TRUE;
@@ -145,7 +224,7 @@ gboolean mp_rule_add_tests(MpCheckList *checks, const MpRule *rule, GError **err
 
         if (!check_limit(checks, rule, limit, &scope, error))
             return FALSE;
-        if (matched != NULL && !limit->is_cap && limit->quantity != MP_QUANTITY_CALLS)
+        if (matched != NULL && !limit->is_cap && limit->quantity <= MP_QUANTITY_INCLUSIVE)
             exempt_rows(checks, matched);
     }
     return TRUE;

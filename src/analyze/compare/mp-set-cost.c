@@ -117,20 +117,14 @@ static MpCost count_calls(const MpAnalysis *analysis, const guint8 *members)
 }
 
 /* Each run is taken to cover the same part of each function's cost as their sum does. */
-static MpVariance variance_of(const MpSide *side, const MpCost *covered)
+static void add_runs(const MpSide *side, const MpCost *covered, double *runs)
 {
-    guint32 count = side->profile->n_functions;
-    g_autoptr(GArray) transfers = g_array_new(FALSE, FALSE, sizeof(MpTransfer));
-
-    for (MpFunctionId id = 0; id < count; id++) {
+    for (MpFunctionId id = 0; id < side->profile->n_functions; id++) {
         MpCost self = (MpCost)side->analysis->self[id];
 
         if (covered[id] != 0 && self != 0)
-            g_array_append_val(transfers, ((MpTransfer){ id, count, covered[id] / self }));
+            mp_side_add_runs(side, runs, mp_side_runs(side, id), (double)(covered[id] / self));
     }
-
-    g_autofree MpVariance *spreads = mp_side_variances(side, transfers, count + 1);
-    return mp_variance_at(spreads, count);
 }
 
 /* A set costs at least what any member does, and at most what they all do. */
@@ -149,7 +143,7 @@ static void widen_to_bounds(const MpSide *side, const guint8 *members, MpSetCost
     g_autoptr(MpBounds) bounds = mp_bounds_new(side->analysis, listed, count, TRUE);
     for (guint32 i = 0; i < count; i++) {
         any_estimate |= bounds->is_estimate[listed[i]];
-        least = MAX(least, (MpCost)bounds->least[listed[i]]);
+        least = MAX(least, (MpCost)bounds->proven[listed[i]]);
         most += (MpCost)bounds->most[listed[i]];
     }
     if (any_estimate) {
@@ -202,10 +196,11 @@ MpSetCost mp_set_cost_of_total(const MpSide *side)
     return side->metric->filtered_out > 0 ? bound_self(side, total) : exactly(total);
 }
 
-MpSetCost mp_set_cost_measure(const MpSide *side, const guint8 *members, MpQuantity quantity)
+MpSetCost mp_set_cost_measure(const MpSide *side, const guint8 *members, MpQuantity quantity,
+                              double *runs)
 {
     if (quantity == MP_QUANTITY_CALLS)
-        return (MpSetCost){ .sum = count_calls(side->analysis, members) };
+        return exactly(count_calls(side->analysis, members));
 
     g_autofree MpCost *covered = MP_NEW_ARRAY(MpCost, side->profile->n_functions);
     MpSetCost set_cost;
@@ -217,6 +212,7 @@ MpSetCost mp_set_cost_measure(const MpSide *side, const guint8 *members, MpQuant
         set_cost = exactly(within_total(side, cover_stacks(side, members, covered)));
     else
         set_cost = bound_graph(side, members, cover_graph(side, members, covered));
-    set_cost.spread = variance_of(side, covered);
+    if (runs != NULL)
+        add_runs(side, covered, runs);
     return set_cost;
 }

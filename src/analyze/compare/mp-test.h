@@ -1,6 +1,6 @@
 /*
- * Every limit becomes a test first, and none is decided until all are known: the chance of a
- * false alarm is shared out among them.
+ * Every limit becomes a statistical test first. None is decided until all are known, because they
+ * share the probability of a false alarm.
  */
 #pragma once
 #include "analyze/compare/mp-budget.h"
@@ -12,9 +12,22 @@
 typedef enum {
     MP_SUBJECT_TOTAL,
     MP_SUBJECT_FUNCTION,
-    MP_SUBJECT_CATEGORY, /* new functions with no caller to answer for them */
+    MP_SUBJECT_CATEGORY, /* its new functions that have no known caller */
     MP_SUBJECT_RULE,
 } MpSubject;
+
+/* Why a judgement is neither a pass nor a regression. */
+typedef enum {
+    MP_REASON_NONE,
+    MP_REASON_NOISE,
+    MP_REASON_OUTLIER,  /* which side of the limit it is on depends on one run */
+    MP_REASON_ESTIMATE, /* the figure is known only within bounds, however many runs there are */
+    MP_REASON_NO_BASE,  /* there is nothing to have increased from */
+    MP_REASON_WORKLOAD, /* the sides may not have done the same work */
+    MP_REASON_ORDER, /* one side was recorded before the other, and the machine may have changed */
+    MP_REASON_SPEED, /* it regressed if the machine got faster, and not if most of the code did */
+    MP_REASON_TOO_SMALL, /* a function that gets no verdict, and so does not prevent a pass */
+} MpReason;
 
 /* One figure held to one limit. Figures are means. */
 typedef struct {
@@ -26,36 +39,44 @@ typedef struct {
     MpQuantity quantity;
     MpAmount allowance; /* the cap or the increase, as it was given */
     gboolean is_cap;
-    gboolean has_moved_cost; /* the figures are not the function's own: see mp-moved.h */
-    MpCost value[MP_N_SIDES];
-    gboolean lacks_base; /* there is nothing to have increased from */
-    gboolean
-        is_within_bounds; /* the new figure is an estimate, and the cap lies within its bounds: */
-    MpCost least, most;
-    MpCost limit; /* the most that the new figure may be */
-    double noise; /* how far over the limit chance may take it */
+
+    MpCost value[MP_N_SIDES]; /* a function's are its own, as in its row */
+    MpCost net[MP_N_SIDES];   /* what is judged: the same, but for cost that moved */
+    MpCost limit;             /* the most that net[MP_NEW] may be */
+    MpInterval bounds;        /* of the change in the net figure; for a cap, of the figure itself */
+    double noise;             /* the part of the distance to the lower bound that is due to noise */
+    MpAdjustedChange adjusted; /* NaN unless the verdict rests on it */
+
     MpVerdict verdict;
-    gint64 runs_needed;    /* on each side, to settle what is inconclusive; else MP_UNKNOWN */
-    gint64 samples_needed; /* in each run, where more of those alone would do; else MP_UNKNOWN */
+    MpReason reason;
+    gint64 runs_needed; /* of each build, if a practical number would settle it; else MP_UNKNOWN */
+    gint64
+        samples_needed; /* in each run, if more of those alone would settle it; else MP_UNKNOWN */
 } MpJudgement;
 
 typedef struct {
     MpJudgement judgement;
-    MpHypothesis hypothesis;
-    gboolean is_over; /* noise aside */
+    MpFigure figure;
+    MpCost factor, offset; /* the limit is the base times the one, plus the other */
+    gboolean is_over;      /* noise aside */
+    gboolean lacks_base;
+    double slack_below, slack_above; /* how far the bounds widen because a figure is an estimate */
 } MpTest;
 
+/* The probabilities of the two wrong verdicts. */
+typedef struct {
+    double alpha; /* that unchanged code is regressed, over all the tests together */
+    double beta;  /* that something passes which grew by twice its limit */
+} MpErrorRates;
+
 /*
- * Holds @net_cost to the allowance of @judgement, which says what is tried and has no figures yet.
+ * Holds @cost to the allowance of @judgement, which says what is tested and has no figures yet.
  * @amount is that allowance as a stored figure, unless it is a percentage.
  */
-MpTest mp_test_new(const MpComparison *comparison, MpJudgement judgement, const MpNetCost *net_cost,
+MpTest mp_test_new(const MpComparison *comparison, MpJudgement judgement, const MpNetCost *cost,
                    MpCost amount);
 
-/* For a cap on an estimate, whose sum over the new side's runs is from @least to @most. */
-void mp_test_set_bounds(const MpComparison *comparison, MpTest *test, MpCost least, MpCost most);
-
 /* Gives each of @tests, MpTest items, its verdict. */
-void mp_tests_decide(const MpComparison *comparison, GArray *tests);
+void mp_tests_decide(const MpComparison *comparison, GArray *tests, MpErrorRates rates);
 
 MpNetCost mp_net_cost_of_total(const MpComparison *comparison);

@@ -1,7 +1,7 @@
 /* A comparison for programs. data/comparison.schema.json describes it. */
 #include "write/compare/mp-comparison-summary.h"
 
-#include "analyze/compare/mp-cause.h"
+#include "write/compare/mp-judgement-text.h"
 #include "write/mp-json.h"
 
 #include <math.h>
@@ -29,7 +29,15 @@ static void put_row_name(const Writing *writing, const char *key, guint32 row)
     const MpComparison *comparison = writing->comparison;
 
     mp_json_string(writing->json, key,
-                   row != MP_NONE ? mp_row_name(comparison, &comparison->rows[row]) : NULL);
+                   row != MP_NONE ? mp_row_full_name(comparison, &comparison->rows[row]) : NULL);
+}
+
+/* @change as a fraction of @base, to six decimals. */
+static void put_fraction(MpJson *json, const char *key, double change, MpCost base)
+{
+    double fraction = change / fabs((double)base);
+
+    mp_json_cost(json, key, isfinite(fraction) ? round(fraction * 1e6) + 0.0 : NAN, 6);
 }
 
 static void put_side(const Writing *writing, MpSideId id)
@@ -46,7 +54,11 @@ static void put_side(const Writing *writing, MpSideId id)
     mp_json_integer(json, "runs", side->profile->runs);
     mp_json_integer(json, "iterations",
                     side->profile->iterations > 0 ? side->profile->iterations : MP_UNKNOWN);
-    mp_json_cost(json, "samples", side->metric->kind == MP_KIND_SAMPLED ? side->samples : NAN, 0);
+    mp_json_cost(json, "samples", side->samples > 0 ? side->samples : NAN, 0);
+    mp_json_begin_array(json, "totals");
+    for (guint i = 0; i < side->observations->len; i++)
+        put_cost(writing, NULL, mp_side_total_runs(side)[i]);
+    mp_json_end_array(json);
     mp_json_end_object(json);
 }
 
@@ -67,15 +79,26 @@ static void put_basis(const Writing *writing)
     for (guint i = 0; i < filters->len; i++)
         mp_json_string(json, NULL, filters->pdata[i]);
     mp_json_end_array(json);
-    if (noise->is_exact) {
+    if (noise->is_absent) {
         mp_json_null(json, "drift");
     } else {
         mp_json_begin_object(json, "drift");
-        mp_json_cost(json, "percent", round(noise->drift * 1e6), 4);
+        mp_json_cost(json, "percent", round(mp_noise_drift(noise) * 1e6), 4);
         mp_json_boolean(json, "measured", noise->is_measured);
         mp_json_end_object(json);
     }
-    mp_json_boolean(json, "moved_together", mp_moved_together(comparison));
+    mp_json_boolean(json, "moved_together", comparison->moved_together);
+    mp_json_string(json, "order",
+                   comparison->is_sequential    ? "sequential"
+                   : comparison->is_interleaved ? "interleaved"
+                                                : NULL);
+    put_fraction(json, "speed_change", mp_noise_has_speeds(noise) ? noise->speed_change : NAN, 1);
+
+    g_autoptr(GPtrArray) others = mp_comparison_other_metrics(comparison);
+    mp_json_begin_array(json, "other_metrics");
+    for (guint i = 0; i < others->len; i++)
+        mp_json_string(json, NULL, others->pdata[i]);
+    mp_json_end_array(json);
 }
 
 static void put_total(const Writing *writing, const MpGate *gate)
@@ -87,6 +110,8 @@ static void put_total(const Writing *writing, const MpGate *gate)
     put_compared(writing, "base", comparison->total[MP_BASE]);
     put_cost(writing, "new", comparison->total[MP_NEW]);
     put_compared(writing, "change", comparison->total[MP_NEW] - comparison->total[MP_BASE]);
+    put_fraction(json, "change_min", comparison->total_bounds.lower, comparison->total[MP_BASE]);
+    put_fraction(json, "change_max", comparison->total_bounds.upper, comparison->total[MP_BASE]);
     put_compared(writing, "noise", comparison->total_noise);
     mp_json_string(json, "verdict", gate != NULL ? mp_verdict_name(gate->total_verdict) : NULL);
     mp_json_end_object(json);
@@ -113,25 +138,72 @@ static void put_figures(const Writing *writing, const char *key, MpFigures figur
     mp_json_end_object(writing->json);
 }
 
+static void put_breakdown(const Writing *writing, MpBreakdown breakdown)
+{
+    put_cost(writing, "from_calls", breakdown.from_calls);
+    put_cost(writing, "from_per_call", breakdown.from_per_call);
+    put_row_name(writing, "caller", breakdown.caller);
+}
+
+static void put_cause(const Writing *writing, MpCause cause)
+{
+    const MpComparison *comparison = writing->comparison;
+    const MpRow *row = cause.row != MP_NONE ? &comparison->rows[cause.row] : NULL;
+    MpJson *json = writing->json;
+
+    mp_json_begin_object(json, NULL);
+    if (row != NULL)
+        put_row_name(writing, "name", cause.row);
+    else
+        mp_json_string(json, "name", "(in no function)");
+    put_cost(writing, "change", cause.change);
+    mp_json_string(json, "status", row != NULL ? mp_row_status(comparison, row) : "unattributed");
+    mp_json_boolean(json, "at_equal_speed", mp_causes_are_adjusted(comparison));
+    put_breakdown(writing, row != NULL ? mp_row_breakdown(comparison, row)
+                                       : (MpBreakdown){ NAN, NAN, .caller = MP_NONE });
+    mp_json_end_object(json);
+}
+
+static void put_latency(const Writing *writing, const MpRow *row)
+{
+    MpJson *json = writing->json;
+
+    mp_json_begin_object(json, "latency");
+    for (gsize p = 0; p < G_N_ELEMENTS(MP_PERCENTILES); p++) {
+        g_autofree char *key = g_strdup_printf("p%u", MP_PERCENTILES[p]);
+
+        mp_json_begin_object(json, key);
+        for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+            MpPercentile percentile =
+                mp_row_percentile(writing->comparison, row, id, MP_PERCENTILES[p]);
+
+            mp_json_begin_object(json, SIDE_NAMES[id]);
+            mp_json_cost(json, "estimate", round(percentile.estimate), 0);
+            mp_json_cost(json, "low", percentile.lower, 0);
+            mp_json_cost(json, "high", isinf(percentile.upper) ? NAN : percentile.upper, 0);
+            mp_json_end_object(json);
+        }
+        mp_json_end_object(json);
+    }
+    mp_json_end_object(json);
+}
+
 static void put_changes(const Writing *writing, const MpRow *row)
 {
     const MpComparison *comparison = writing->comparison;
     MpFigures before = mp_row_figures(comparison, row, MP_BASE);
     MpFigures after = mp_row_figures(comparison, row, MP_NEW);
-    MpCause cause = mp_cause_find(comparison, row);
     MpJson *json = writing->json;
 
     put_figures(writing, "change",
                 (MpFigures){ after.self - before.self, after.inclusive - before.inclusive,
                              mp_row_calls_change(comparison, row) });
     mp_json_begin_object(json, "noise");
-    put_cost(writing, "self", row->noise);
+    put_cost(writing, "self", mp_row_noise(comparison, row));
     put_cost(writing, "inclusive", mp_row_inclusive_noise(comparison, row));
     mp_json_end_object(json);
     mp_json_begin_object(json, "cause");
-    put_cost(writing, "from_calls", cause.from_calls);
-    put_cost(writing, "from_per_call", cause.from_per_call);
-    put_row_name(writing, "caller", cause.caller);
+    put_breakdown(writing, mp_row_breakdown(comparison, row));
     mp_json_end_object(json);
 }
 
@@ -144,6 +216,7 @@ static void put_function(const Writing *writing, const MpRowSelection *selection
 
     mp_json_begin_object(json, NULL);
     put_row_name(writing, "name", index);
+    mp_json_string(json, "short_name", mp_names_short(comparison->names, row->label));
     mp_json_string(json, "symbol", label->symbol);
     mp_json_string(json, "object", label->object);
     mp_json_string(json, "file", label->file);
@@ -163,6 +236,8 @@ static void put_function(const Writing *writing, const MpRowSelection *selection
         mp_json_null(json, "noise");
         mp_json_null(json, "cause");
     }
+    if (mp_row_has_latency(comparison, row))
+        put_latency(writing, row);
     mp_json_string(json, "verdict", mp_verdict_name(row->verdict));
     mp_json_end_object(json);
 }
@@ -170,10 +245,13 @@ static void put_function(const Writing *writing, const MpRowSelection *selection
 static void put_judgement(const Writing *writing, const MpJudgement *judgement)
 {
     static const char *const SUBJECTS[] = { "total", "function", "category", "rule" };
-    static const char *const QUANTITIES[] = { "self", "inclusive", "calls" };
+    static const char *const QUANTITIES[] = { "self", "inclusive", "calls", "latency" };
+    static const char *const REASONS[] = { NULL,       "noise", "outlier", "estimate", "no-base",
+                                           "workload", "order", "speed",   "too-small" };
     const MpComparison *comparison = writing->comparison;
-    guint decimals =
-        judgement->quantity == MP_QUANTITY_CALLS ? 0 : comparison->metric.unit.decimals;
+    guint decimals = mp_quantity_unit(judgement->quantity, comparison->metric.unit).decimals;
+    MpCost base = judgement->is_cap ? NAN : judgement->net[MP_BASE];
+    g_autofree char *advice = mp_judgement_advise(comparison, judgement);
     g_autofree char *message = mp_judgement_describe(comparison, judgement);
     MpJson *json = writing->json;
 
@@ -184,13 +262,20 @@ static void put_judgement(const Writing *writing, const MpJudgement *judgement)
     mp_json_string(json, "quantity", QUANTITIES[judgement->quantity]);
     mp_json_cost(json, "base", judgement->is_cap ? NAN : judgement->value[MP_BASE], decimals);
     mp_json_cost(json, "new", judgement->value[MP_NEW], decimals);
-    mp_json_cost(json, "limit", judgement->limit, decimals);
+    mp_json_cost(json, "limit",
+                 judgement->limit - judgement->net[MP_NEW] + judgement->value[MP_NEW], decimals);
+    mp_json_cost(json, "net_change", judgement->net[MP_NEW] - base, decimals);
+    put_fraction(json, "change_min", judgement->bounds.lower, base);
+    put_fraction(json, "change_max", judgement->bounds.upper, base);
+    put_fraction(json, "change_at_equal_speed", judgement->adjusted.estimate, base);
     mp_json_cost(json, "noise", judgement->noise, decimals);
     put_row_name(writing, "new_function", judgement->new_function);
     mp_json_string(json, "verdict", mp_verdict_name(judgement->verdict));
+    mp_json_string(json, "reason", REASONS[judgement->reason]);
     mp_json_integer(json, "runs_needed", judgement->runs_needed);
     mp_json_integer(json, "samples_needed", judgement->samples_needed);
     mp_json_string(json, "message", message);
+    mp_json_string(json, "advice", advice);
     mp_json_end_object(json);
 }
 
@@ -208,6 +293,10 @@ gboolean mp_write_comparison_json(const MpComparisonReport *report, MpOutput *ou
     mp_json_metric(json, "metric", &report->comparison->metric);
     put_basis(&writing);
     put_total(&writing, gate);
+    mp_json_begin_array(json, "causes");
+    for (guint i = 0; i < report->causes->len; i++)
+        put_cause(&writing, g_array_index(report->causes, MpCause, i));
+    mp_json_end_array(json);
     put_unattributed(&writing);
     mp_json_begin_array(json, "judgements");
     for (guint i = 0; gate != NULL && i < gate->judgements->len; i++)

@@ -1,7 +1,7 @@
 /* A comparison as text, Markdown or CSV. */
 #include "write/compare/mp-comparison-summary.h"
 
-#include "analyze/compare/mp-cause.h"
+#include "write/compare/mp-phrases.h"
 #include "write/mp-table.h"
 
 #include <math.h>
@@ -74,7 +74,7 @@ typedef struct {
     gboolean is_estimate[MP_N_SIDES]; /* the inclusive cost */
     double noise, inclusive_noise;    /* NaN for none */
     MpCost calls_change;
-    MpCause cause;
+    MpBreakdown cause;
     MpVerdict verdict;
 } Line;
 
@@ -163,7 +163,7 @@ static void put_line(MpTable *table, const Listing *listing, const Line *line)
     put_figure(table, TRUE, line->cause.from_calls);
     put_figure(table, TRUE, line->cause.from_per_call);
     mp_cell_text(table, line->cause.caller != MP_NONE
-                            ? mp_row_name(comparison, &comparison->rows[line->cause.caller])
+                            ? mp_row_full_name(comparison, &comparison->rows[line->cause.caller])
                             : NULL);
     mp_table_tone(table, mp_verdict_tone(line->verdict));
     mp_cell_text(table, mp_verdict_name(line->verdict));
@@ -182,22 +182,23 @@ static Line line_of_sums(const Listing *listing, const char *name, const MpCost 
                    .cause = { .from_calls = NAN, .from_per_call = NAN, .caller = MP_NONE } };
 }
 
-static Line line_of_row(const Listing *listing, const MpRow *row, gboolean with_cause)
+static Line line_of_row(const Listing *listing, const MpRow *row, gboolean for_people)
 {
     const MpComparison *comparison = listing->comparison;
 
     return (Line){
-        .name = mp_row_name(comparison, row),
+        .name = (for_people ? mp_row_name : mp_row_full_name)(comparison, row),
         .status = mp_row_status(comparison, row),
         .is_on = { mp_row_is_on(row, MP_BASE), mp_row_is_on(row, MP_NEW) },
         .figures = { mp_row_figures(comparison, row, MP_BASE),
                      mp_row_figures(comparison, row, MP_NEW) },
         .is_estimate = { mp_row_is_estimate(listing->selection, row, MP_BASE),
                          mp_row_is_estimate(listing->selection, row, MP_NEW) },
-        .noise = row->noise,
+        .noise = mp_row_noise(comparison, row),
         .inclusive_noise = mp_row_inclusive_noise(comparison, row),
         .calls_change = mp_row_calls_change(comparison, row),
-        .cause = with_cause ? mp_cause_find(comparison, row) : (MpCause){ .caller = MP_NONE },
+        .cause =
+            !for_people ? mp_row_breakdown(comparison, row) : (MpBreakdown){ .caller = MP_NONE },
         .verdict = row->verdict,
     };
 }
@@ -217,7 +218,7 @@ static void put_lines(MpTable *table, gpointer data)
     for (guint i = 0; i < selection->rows->len; i++) {
         const MpRow *row = &comparison->rows[g_array_index(selection->rows, guint32, i)];
 
-        line = line_of_row(listing, row, !for_people);
+        line = line_of_row(listing, row, for_people);
         put_line(table, listing, &line);
     }
     if (selection->left_out > 0 && for_people) {
@@ -261,7 +262,7 @@ static void choose_columns(const Listing *listing, MpTableColumn *columns)
         [SELF_BASE] = no_base,
         [SELF_CHANGE] = no_base,
         [SELF_GROWTH] = no_base,
-        [SELF_NOISE] = no_base || comparison->noise->is_exact,
+        [SELF_NOISE] = no_base || comparison->noise->is_absent,
         [INCLUSIVE_BASE] = no_base || no_inclusive || listing->is_brief,
         [INCLUSIVE_NEW] = no_inclusive || (listing->is_brief && !no_base),
         [INCLUSIVE_CHANGE] = no_base || no_inclusive,
@@ -312,7 +313,7 @@ static gboolean write_listing(const MpComparisonReport *report, MpOutput *out, M
     MpDocument document = { .out = out, .style = style };
     MpTableColumn columns[N_COLUMNS];
 
-    if (lists_an_estimate(&listing)) {
+    if (!report->latency && lists_an_estimate(&listing)) {
         MpSentence legend = { MP_TONE_FAINT,
                               g_strdup("~ marks an inclusive cost where the truth may differ.") };
         g_array_append_val(basis, legend);
@@ -327,7 +328,10 @@ static gboolean write_listing(const MpComparisonReport *report, MpOutput *out, M
         mp_put_char(out, '\n');
     }
     choose_columns(&listing, columns);
-    mp_table_write(&document, columns, N_COLUMNS, comparison->metric.unit, put_lines, &listing);
+    if (report->latency)
+        mp_write_latency_changes(comparison, selection.rows, &document);
+    else
+        mp_table_write(&document, columns, N_COLUMNS, comparison->metric.unit, put_lines, &listing);
     if (markdown) {
         g_string_truncate(scratch, 0);
         for (guint i = 0; i < basis->len; i++)

@@ -1,15 +1,21 @@
 #include "write/compare/mp-comparison-summary.h"
 
-#include "analyze/compare/mp-cause.h"
+#include "write/compare/mp-judgement-text.h"
+#include "write/compare/mp-phrases.h"
 
 #include <math.h>
 
 enum {
-    MAX_NAME_BYTES = 160,
+    MAX_CAUSES = 3,
     MAX_REGRESSIONS = 10,
     MAX_INCONCLUSIVE = 3,
     MAX_PASSES = 10,
 };
+
+/* A lesser cause is named in words only if it is this part of the largest. */
+static const double MIN_PART_OF_LARGEST = 0.2;
+
+static const MpUnit CALLS = { MP_COUNT, 0 };
 
 static void clear_sentence(gpointer data)
 {
@@ -37,171 +43,35 @@ MpTone mp_verdict_tone(MpVerdict verdict)
     return TONES[verdict];
 }
 
-char *mp_shorten_name(const char *name)
-{
-    int len = MAX_NAME_BYTES;
-
-    if (strlen(name) <= MAX_NAME_BYTES)
-        return g_strdup(name);
-    while (len > 0 && ((guchar)name[len] & 0xc0) == 0x80)
-        len--;
-    return g_strdup_printf("%.*s...", len, name);
-}
-
-MpText mp_format_growth(MpNumberText *room, MpCost before, MpCost after)
-{
-    MpNumberText figure;
-
-    if (before == 0)
-        return mp_text(NULL);
-
-    double percent = (double)((after - before) / fabsl(before) * 100);
-    const char *sign = percent > 0 ? "+" : percent < 0 ? "-" : "";
-    g_snprintf(room->bytes, sizeof room->bytes, "%s%.90s%%", sign,
-               mp_format_grouped_fixed(&figure, fabs(percent), 1).data);
-    return mp_text(room->bytes);
-}
-
-gboolean mp_mean_wants_decimals(MpCost mean)
-{
-    return mean != roundl(mean) && fabsl(mean) < 100;
-}
-
-static const MpUnit CALLS = { MP_COUNT, 0 };
-
-static void append_cost(GString *out, MpCost cost, MpUnit unit)
-{
-    MpNumberText room;
-    MpText figure =
-        (mp_mean_wants_decimals(cost) ? mp_format_mean : mp_format_cost)(&room, cost, unit);
-
-    g_string_append(out, figure.data);
-    if (mp_unit_base(mp_text(unit.name), &(gint64){ 0 }) == NULL &&
-        strcmp(unit.name, MP_COUNT) != 0)
-        g_string_append_printf(out, " %s", unit.name);
-}
-
-static void append_change(GString *out, MpCost change, MpUnit unit)
-{
-    g_string_append(out, change > 0 ? "+" : "");
-    append_cost(out, change, unit);
-}
-
-static void append_name(GString *out, const MpComparison *comparison, guint32 row)
-{
-    g_autofree char *name = mp_shorten_name(mp_row_name(comparison, &comparison->rows[row]));
-
-    g_string_append(out, name);
-}
-
-/* "from 1.00 s to 1.20 s (+20.0%)" */
-static void append_move(GString *out, const MpCost values[MP_N_SIDES], MpUnit unit)
-{
-    MpNumberText room;
-    MpText growth = mp_format_growth(&room, values[MP_BASE], values[MP_NEW]);
-
-    append_cost(g_string_append(out, "from "), values[MP_BASE], unit);
-    append_cost(g_string_append(out, " to "), values[MP_NEW], unit);
-    if (growth.len > 0)
-        g_string_append_printf(out, " (%s)", growth.data);
-}
-
-char *mp_judgement_title(const MpJudgement *judgement)
-{
-    g_autofree char *name = mp_shorten_name(judgement->name != NULL ? judgement->name : "");
-
-    if (judgement->subject == MP_SUBJECT_TOTAL)
-        return g_strdup("the total");
-    if (judgement->subject == MP_SUBJECT_RULE)
-        return g_strdup_printf("rule %s (%s)", name, judgement->key);
-    if (judgement->subject == MP_SUBJECT_FUNCTION)
-        return g_steal_pointer(&name);
-    return judgement->name != NULL ? g_strconcat("category ", name, NULL)
-                                   : g_strdup("the cost in no category");
-}
-
-static void append_limit(GString *out, const MpJudgement *judgement, MpUnit unit)
-{
-    MpNumberText room;
-    gboolean is_share = judgement->allowance.is_share;
-
-    g_string_append(out, judgement->verdict == MP_VERDICT_PASS ||
-                                 (judgement->verdict == MP_VERDICT_INCONCLUSIVE &&
-                                  judgement->value[MP_NEW] <= judgement->limit)
-                             ? ", within the "
-                             : ", over the ");
-    g_string_append(out, judgement->is_cap ? "cap of " : "limit of +");
-    if (is_share)
-        g_string_append_printf(out, "%s%%",
-                               mp_format_plain(&room, judgement->allowance.value, 0).data);
-    else
-        append_cost(out, judgement->limit - (judgement->is_cap ? 0 : judgement->value[MP_BASE]),
-                    unit);
-    if (is_share && judgement->is_cap)
-        append_cost(g_string_append(out, " of the total, "), judgement->limit, unit);
-}
-
-static void append_advice(GString *out, const MpJudgement *judgement, MpUnit unit)
-{
-    append_cost(g_string_append(out, " but within noise of "), judgement->noise, unit);
-    mp_append_count(out, "; about ", judgement->runs_needed, "run");
-    g_string_append(out, judgement->is_cap ? "" : " of each build");
-    if (judgement->samples_needed != MP_UNKNOWN) {
-        mp_append_count(out, ", or ", judgement->samples_needed, "sample");
-        g_string_append(out, " in each run,");
-    }
-    g_string_append(out, " would settle it");
-}
-
-char *mp_judgement_describe(const MpComparison *comparison, const MpJudgement *judgement)
-{
-    MpUnit unit = judgement->quantity == MP_QUANTITY_CALLS ? CALLS : comparison->metric.unit;
-    g_autofree char *title = mp_judgement_title(judgement);
-    GString *out = g_string_new(title);
-
-    if (judgement->subject != MP_SUBJECT_FUNCTION)
-        out->str[0] = g_ascii_toupper(out->str[0]);
-    if (judgement->new_function != MP_NONE) {
-        append_name(g_string_append(out, ", with the new function "), comparison,
-                    judgement->new_function);
-        g_string_append_c(out, ',');
-    } else if (judgement->has_moved_cost) {
-        g_string_append(out, ", with cost that moved,");
-    }
-    if (judgement->is_cap)
-        append_cost(g_string_append(out, " is at "), judgement->value[MP_NEW], unit);
-    else
-        append_move(g_string_append(out, " went "), judgement->value, unit);
-    append_limit(out, judgement, unit);
-    if (judgement->is_within_bounds) {
-        append_cost(g_string_append(out, ", but that is an estimate, and the truth may be from "),
-                    judgement->least, unit);
-        append_cost(g_string_append(out, " to "), judgement->most, unit);
-    } else if (judgement->lacks_base && judgement->verdict == MP_VERDICT_INCONCLUSIVE) {
-        g_string_append(out, ", but the baseline has nothing that matches");
-    } else if (judgement->runs_needed != MP_UNKNOWN) {
-        append_advice(out, judgement, unit);
-    }
-    return g_string_free(g_string_append_c(out, '.'), FALSE);
-}
-
-static char *describe_verdict(const MpGate *gate)
+static char *describe_verdict(const MpComparison *comparison, const MpGate *gate)
 {
     const MpJudgement *worst = &g_array_index(gate->judgements, MpJudgement, 0);
+    GString *out = g_string_new(NULL);
     guint others = 0;
 
-    if (gate->verdict == MP_VERDICT_PASS)
-        return g_strdup("Verdict: pass. Nothing is over its limit.");
-    if (gate->verdict == MP_VERDICT_INCONCLUSIVE && gate->workload_warnings->len > 0)
-        return g_strdup("Verdict: inconclusive. The two sides may not have done the same work.");
+    g_string_printf(out, "Verdict: %s. ", mp_verdict_name(gate->verdict));
+    if (gate->verdict == MP_VERDICT_PASS) {
+        g_string_append(out, "Nothing is over its limit");
+        if (mp_comparison_has_base(comparison) && !comparison->noise->is_absent) {
+            mp_append_percent(out, ", and growth of more than ",
+                              MAX(comparison->total_bounds.upper, 0) /
+                                  (double)comparison->total[MP_BASE]);
+            g_string_append(out, " in the total is ruled out");
+        }
+        return mp_end_sentence(out);
+    }
+    if (worst->reason == MP_REASON_WORKLOAD)
+        return mp_end_sentence(g_string_append(out, "The runs may not have done the same work"));
     for (guint i = 1; i < gate->judgements->len; i++)
         others += worst[i].verdict == worst->verdict ? 1 : 0;
 
-    g_autofree char *title = mp_judgement_title(worst);
-    g_autofree char *more = others > 0 ? g_strdup_printf(" and %u more", others) : g_strdup("");
-    return g_strdup_printf("Verdict: %s. %s: %s%s.", mp_verdict_name(gate->verdict),
-                           gate->verdict == MP_VERDICT_REGRESSED ? "Over the limit" : "Not settled",
-                           title, more);
+    g_autofree char *title = mp_judgement_title(comparison, worst);
+    g_string_append_printf(
+        out, "%s: %s",
+        gate->verdict == MP_VERDICT_REGRESSED ? "Over the limit" : "Not proven either way", title);
+    if (others > 0)
+        g_string_append_printf(out, " and %u more", others);
+    return mp_end_sentence(out);
 }
 
 static char *describe_total(const MpComparison *comparison)
@@ -211,20 +81,18 @@ static char *describe_total(const MpComparison *comparison)
     GString *out = g_string_new("The total ");
 
     if (!mp_comparison_has_base(comparison) || change == 0) {
-        g_string_append(out, mp_comparison_has_base(comparison) ? "is unchanged at " : "is ");
-        append_cost(out, comparison->total[MP_NEW], unit);
-        return g_string_free(g_string_append_c(out, '.'), FALSE);
+        mp_append_cost(out, mp_comparison_has_base(comparison) ? "is unchanged at " : "is ",
+                       comparison->total[MP_NEW], unit);
+    } else {
+        mp_append_move(out, "went ", comparison->total, unit);
+        mp_append_change(out, ": ", change, unit);
     }
-    append_move(g_string_append(out, "went "), comparison->total, unit);
-    append_change(g_string_append(out, ": "), change, unit);
-    if (!comparison->noise->is_exact) {
-        g_string_append(out, fabsl(change) > comparison->total_noise ? ", beyond" : ", within");
-        append_cost(g_string_append(out, " noise of "), comparison->total_noise, unit);
-    }
-    return g_string_free(g_string_append_c(out, '.'), FALSE);
+    if (comparison->total_bounds.lower < comparison->total_bounds.upper)
+        mp_append_change_bounds(out, comparison->total_bounds, comparison->total[MP_BASE], unit);
+    return mp_end_sentence(out);
 }
 
-/* Of what passes, only rules are told of: the table has the total and the functions. */
+/* Of what passes, only rules are mentioned: the table has the total and the functions. */
 static void say_judgements(const MpComparisonReport *report, MpVerdict verdict, guint most,
                            GArray *sentences)
 {
@@ -239,7 +107,10 @@ static void say_judgements(const MpComparisonReport *report, MpVerdict verdict, 
             say(sentences, mp_verdict_tone(verdict),
                 mp_judgement_describe(report->comparison, judgement));
     }
-    if (count > most)
+    if (count > most && verdict == MP_VERDICT_NONE)
+        say(sentences, MP_TONE_FAINT,
+            g_strdup_printf("Too small to judge: %u function%s.", count, mp_plural(count)));
+    else if (count > most)
         say(sentences, mp_verdict_tone(verdict),
             g_strdup_printf("Also %s: %u more.",
                             verdict == MP_VERDICT_PASS ? "within their limits"
@@ -247,108 +118,142 @@ static void say_judgements(const MpComparisonReport *report, MpVerdict verdict, 
                             count - most));
 }
 
-static void append_split(GString *out, const MpCause *cause, MpUnit unit)
+/* The amounts add up to the function's own change, so they are given only if that is the cause's.
+ */
+static void append_breakdown(GString *out, const MpComparison *comparison, const MpRow *row,
+                             const MpBreakdown *breakdown, gboolean with_amounts)
 {
-    if (cause->from_calls != 0) {
-        g_string_append(out, cause->calls[MP_NEW] > cause->calls[MP_BASE] ? ", called more ("
-                                                                          : ", called less (");
-        append_cost(out, cause->calls[MP_BASE], CALLS);
-        append_cost(g_string_append(out, " to "), cause->calls[MP_NEW], CALLS);
+    const MpCost *recursive = breakdown->recursive_calls;
+    MpUnit unit = comparison->metric.unit;
+
+    with_amounts &= breakdown->from_calls != 0 && breakdown->from_per_call != 0;
+    if (breakdown->from_calls != 0) {
+        mp_append_cost(out, breakdown->from_calls > 0 ? ", called more (" : ", called less (",
+                       mp_row_figures(comparison, row, MP_BASE).calls, CALLS);
+        mp_append_cost(out, " to ", mp_row_figures(comparison, row, MP_NEW).calls, CALLS);
         g_string_append(out, " calls");
-        if (cause->from_per_call != 0)
-            append_change(g_string_append(out, ", "), cause->from_calls, unit);
+        if (recursive[MP_BASE] + recursive[MP_NEW] > 0) {
+            mp_append_cost(out, ", and ", recursive[MP_BASE], CALLS);
+            mp_append_cost(out, " to ", recursive[MP_NEW], CALLS);
+            g_string_append(out, " from itself");
+        }
+        if (with_amounts)
+            mp_append_change(out, ", ", breakdown->from_calls, unit);
         g_string_append_c(out, ')');
     }
-    if (cause->from_per_call != 0) {
-        g_string_append_printf(out, "%s %s per call", cause->from_calls != 0 ? " and" : ",",
-                               cause->from_per_call > 0 ? "more expensive" : "cheaper");
-        if (cause->from_calls != 0) {
-            append_change(g_string_append(out, " ("), cause->from_per_call, unit);
-            g_string_append_c(out, ')');
-        }
+    if (breakdown->from_per_call != 0)
+        g_string_append_printf(out, "%s %s per call", breakdown->from_calls != 0 ? " and" : ",",
+                               breakdown->from_per_call > 0 ? "more expensive" : "cheaper");
+    if (with_amounts) {
+        mp_append_change(out, " (", breakdown->from_per_call, unit);
+        g_string_append_c(out, ')');
     }
 }
 
-static char *describe_cause(const MpComparison *comparison, guint32 index, gboolean is_first)
+static char *describe_cause(const MpComparison *comparison, MpCause cause, gboolean is_first)
 {
-    const MpRow *row = &comparison->rows[index];
-    MpCause cause = mp_cause_find(comparison, row);
-    const char *status = mp_row_status(comparison, row);
     GString *out = g_string_new(is_first ? "Cause: " : "Also: ");
 
-    append_name(out, comparison, index);
-    if (status != NULL)
-        g_string_append_printf(out, " (%s)", status);
-    append_change(g_string_append(out, ", "), mp_row_change(comparison, row),
-                  comparison->metric.unit);
-    if (!isnan(cause.from_calls))
-        append_split(out, &cause, comparison->metric.unit);
-    /* The group that a program starts in calls all the others, and is not to blame for that. */
-    if (cause.caller != MP_NONE &&
-        !(comparison->sides[MP_NEW]->profile->filter_kinds & MP_FILTER_GROUP_BY)) {
-        if (cause.caller_share > 0.995)
-            g_string_append(out, "; all of it through ");
-        else
-            g_string_append_printf(out, "; %.0f%% of it through ", cause.caller_share * 100);
-        append_name(out, comparison, cause.caller);
+    if (cause.row == MP_NONE) {
+        mp_append_change(out, "cost in no function, ", cause.change, comparison->metric.unit);
+        return mp_end_sentence(out);
     }
-    return g_string_free(g_string_append_c(out, '.'), FALSE);
-}
 
-static char *describe_unattributed(const MpComparison *comparison)
-{
-    GString *out = g_string_new("Cause: cost in no function, ");
+    const MpRow *row = &comparison->rows[cause.row];
+    MpBreakdown breakdown = mp_row_breakdown(comparison, row);
+    gboolean is_own =
+        fabsl(cause.change - mp_row_change(comparison, row)) <= fabsl(cause.change) * 1e-3L;
+    mp_append_row_name(out, "", comparison, cause.row);
+    if (mp_row_status(comparison, row) != NULL)
+        g_string_append_printf(out, " (%s)", mp_row_status(comparison, row));
+    mp_append_change(out, ", ", cause.change, comparison->metric.unit);
+    if (!is_own)
+        g_string_append(out, mp_causes_are_adjusted(comparison)
+                                 ? " with the machine's speed divided out"
+                                 : " net of cost that moved");
+    if (!isnan(breakdown.from_calls))
+        append_breakdown(out, comparison, row, &breakdown, is_own);
 
-    append_change(out, comparison->unattributed[MP_NEW] - comparison->unattributed[MP_BASE],
-                  comparison->metric.unit);
-    return g_string_free(g_string_append_c(out, '.'), FALSE);
+    /* The group that a program starts in calls all the others, and is not to blame for that. */
+    if (breakdown.caller != MP_NONE &&
+        !(comparison->sides[MP_NEW]->profile->filter_kinds & MP_FILTER_GROUP_BY)) {
+        if (breakdown.caller_share > 0.995)
+            g_string_append(out, "; all");
+        else
+            g_string_append_printf(out, "; %.0f%%", breakdown.caller_share * 100);
+        mp_append_row_name(out, " of it through ", comparison, breakdown.caller);
+    }
+    return mp_end_sentence(out);
 }
 
 static void say_causes(const MpComparisonReport *report, GArray *sentences)
 {
     const MpComparison *comparison = report->comparison;
-    gboolean regressed = report->gate != NULL && report->gate->verdict == MP_VERDICT_REGRESSED;
+    const MpCause *causes = (const MpCause *)report->causes->data;
 
-    if (mp_moved_together(comparison)) {
-        say(sentences, MP_TONE_WARNING,
-            g_strdup("Every function moved together, so the machine may be the cause, and not the "
-                     "code. Record both sides in turn on one machine."));
-        return;
+    for (guint i = 0; i < MIN(report->causes->len, MAX_CAUSES); i++) {
+        if (causes[i].change / causes[0].change >= MIN_PART_OF_LARGEST)
+            say(sentences, MP_TONE_PLAIN, describe_cause(comparison, causes[i], i == 0));
     }
+    if (comparison->moved_together && report->causes->len == 0)
+        say(sentences, MP_TONE_WARNING,
+            g_strdup(
+                comparison->is_interleaved
+                    ? "Every function moved together, as after a change of compiler flags or of "
+                      "the amount of work."
+                    : "Every function moved together, so the machine may be the cause, and not the "
+                      "code. Record both builds in turn on one machine."));
+}
 
-    g_autoptr(GArray) causes = mp_find_causes(comparison, regressed);
-    gboolean is_outside = mp_unattributed_is_cause(comparison, regressed);
-    if (is_outside)
-        say(sentences, MP_TONE_PLAIN, describe_unattributed(comparison));
-    for (guint i = 0; i < causes->len; i++)
+GArray *mp_comparison_causes(const MpComparisonReport *report)
+{
+    GArray *sentences = new_sentences();
+
+    say_causes(report, sentences);
+    return sentences;
+}
+
+static void say_unjudged_metrics(const MpComparison *comparison, GArray *sentences)
+{
+    g_autoptr(GPtrArray) names = mp_comparison_other_metrics(comparison);
+    g_autoptr(GString) out = g_string_new(NULL);
+
+    for (guint i = 0; i < names->len; i++)
+        g_string_append_printf(out, "%s%s", i > 0 ? ", " : "", (char *)names->pdata[i]);
+    if (names->len > 0)
         say(sentences, MP_TONE_PLAIN,
-            describe_cause(comparison, g_array_index(causes, guint32, i), i == 0 && !is_outside));
+            g_strdup_printf("Only %s was judged. Also recorded, for --metric: %s.",
+                            comparison->metric.name, out->str));
 }
 
 GArray *mp_comparison_findings(const MpComparisonReport *report)
 {
+    const MpComparison *comparison = report->comparison;
     const MpGate *gate = report->gate;
     GArray *sentences = new_sentences();
-    gboolean tells_total = FALSE;
+    gboolean total_is_told = FALSE;
 
-    for (guint i = 0; gate != NULL && i < gate->judgements->len; i++) {
-        const MpJudgement *judgement = &g_array_index(gate->judgements, MpJudgement, i);
-        tells_total |=
-            judgement->subject == MP_SUBJECT_TOTAL && judgement->verdict > MP_VERDICT_PASS;
-    }
-    if (gate != NULL)
-        say(sentences, mp_verdict_tone(gate->verdict), describe_verdict(gate));
-    if (!tells_total)
-        say(sentences, gate != NULL ? MP_TONE_PLAIN : MP_TONE_STRONG,
-            describe_total(report->comparison));
-    if (gate != NULL) {
-        say_judgements(report, MP_VERDICT_REGRESSED, MAX_REGRESSIONS, sentences);
-        say_judgements(report, MP_VERDICT_INCONCLUSIVE, MAX_INCONCLUSIVE, sentences);
-    }
-    if (mp_comparison_has_base(report->comparison))
-        say_causes(report, sentences);
-    if (gate != NULL)
-        say_judgements(report, MP_VERDICT_PASS, MAX_PASSES, sentences);
+    say(sentences, gate != NULL ? mp_verdict_tone(gate->verdict) : MP_TONE_STRONG,
+        gate != NULL ? describe_verdict(comparison, gate) : describe_total(comparison));
+    say_causes(report, sentences);
+    if (gate == NULL)
+        return sentences;
+
+    const MpJudgement *judgements = (const MpJudgement *)gate->judgements->data;
+    for (guint i = 0; i < gate->judgements->len; i++)
+        total_is_told |=
+            judgements[i].subject == MP_SUBJECT_TOTAL && judgements[i].verdict > MP_VERDICT_PASS;
+    if (!total_is_told)
+        say(sentences, MP_TONE_PLAIN, describe_total(comparison));
+    say_judgements(report, MP_VERDICT_REGRESSED, MAX_REGRESSIONS, sentences);
+    say_judgements(report, MP_VERDICT_INCONCLUSIVE, MAX_INCONCLUSIVE, sentences);
+
+    char *advice = mp_judgement_advise(comparison, &judgements[0]);
+    if (advice != NULL)
+        say(sentences, MP_TONE_STRONG, advice);
+    say_judgements(report, MP_VERDICT_PASS, MAX_PASSES, sentences);
+    say_judgements(report, MP_VERDICT_NONE, 0, sentences);
+    say_unjudged_metrics(comparison, sentences);
     return sentences;
 }
 
@@ -362,14 +267,7 @@ static char *describe_side(const MpSide *side, const char *role)
         mp_append_count(out, ", ", side->profile->iterations, "iteration");
     if (side->samples > 0)
         mp_append_count(out, ", ", (gint64)fmin(side->samples, 9e18), "sample");
-    return g_string_free(g_string_append_c(out, '.'), FALSE);
-}
-
-static void append_percent(GString *out, double fraction)
-{
-    MpNumberText room;
-
-    g_string_append_printf(out, "%s%%", mp_format_fixed(&room, fraction * 100, 1).data);
+    return mp_end_sentence(out);
 }
 
 /* Says which side has too few inputs for drift to be measured. */
@@ -380,43 +278,43 @@ static void append_runs_wanted(GString *out, const MpComparison *comparison)
 
     for (MpSideId id = mp_comparison_has_base(comparison) ? MP_BASE : MP_NEW; id < MP_N_SIDES;
          id++) {
-        is_short[id] = comparison->noise->sides[id].inputs < MP_RUNS_TO_MEASURE;
+        is_short[id] = comparison->sides[id]->observations->len < MP_RUNS_TO_MEASURE;
         is_summed |= is_short[id] && comparison->sides[id]->profile->runs >= MP_RUNS_TO_MEASURE;
     }
     g_string_append_printf(out, "; give %d or more runs", MP_RUNS_TO_MEASURE);
     if (is_short[MP_BASE])
         g_string_append(out, is_short[MP_NEW] ? " of each build" : " of the base");
     else if (mp_comparison_has_base(comparison))
-        g_string_append(out, " of the new side");
+        g_string_append(out, " of the new build");
     g_string_append(out, is_summed ? ", not saved as one sum, to measure it" : " to measure it");
 }
 
 static char *describe_noise(const MpComparison *comparison)
 {
     const MpNoise *noise = comparison->noise;
-    gboolean is_assumed = !noise->is_measured && noise->seen <= noise->assumed;
-    guint most_inputs = MAX(noise->sides[MP_BASE].inputs, noise->sides[MP_NEW].inputs);
+    gboolean is_assumed = !noise->is_measured && noise->seen_drift <= noise->assumed_drift;
 
     if (noise->is_exact)
-        return g_strdup("The counts are exact, so there is no noise.");
+        return g_strdup(
+            noise->is_absent
+                ? "The counts are exact, so there is no noise."
+                : "The counts differ from run to run, and that is allowed for as noise.");
 
-    GString *out = g_string_new("Noise is ");
-    if (comparison->metric.kind == MP_KIND_SAMPLED)
-        g_string_append(out, "sampling error and ");
-    g_string_append(out, is_assumed           ? "drift, assumed to be "
-                         : noise->is_measured ? "drift, measured at "
-                                              : "drift, seen to be ");
-    append_percent(out, noise->drift);
+    GString *out =
+        g_string_new(comparison->sides[MP_NEW]->samples > 0 ? "Noise is sampling error and drift, "
+                                                            : "Noise is drift, ");
+    mp_append_percent(out,
+                      is_assumed           ? "assumed to be "
+                      : noise->is_measured ? "measured at "
+                                           : "seen to be ",
+                      mp_noise_drift(noise));
     g_string_append(out, " from run to run");
     if (!noise->is_measured) {
         if (!is_assumed)
-            append_percent(g_string_append(out, ", which is more than the assumed "),
-                           noise->assumed);
-        else if (most_inputs >= MP_RUNS_TO_MEASURE)
-            append_percent(g_string_append(out, ", though the runs so far show "), noise->seen);
+            mp_append_percent(out, ", which is more than the assumed ", noise->assumed_drift);
         append_runs_wanted(out, comparison);
     }
-    return g_string_free(g_string_append_c(out, '.'), FALSE);
+    return mp_end_sentence(out);
 }
 
 GArray *mp_comparison_basis(const MpComparison *comparison)
@@ -436,7 +334,7 @@ GArray *mp_comparison_basis(const MpComparison *comparison)
                                (char *)filters->pdata[i]);
     if (comparison->metric.evidence == MP_EVIDENCE_ESTIMATED)
         g_string_append(figures, "; inclusive costs are estimated from call counts");
-    say(sentences, MP_TONE_FAINT, g_string_free(g_string_append_c(figures, '.'), FALSE));
+    say(sentences, MP_TONE_FAINT, mp_end_sentence(figures));
     say(sentences, MP_TONE_FAINT, describe_noise(comparison));
     return sentences;
 }

@@ -1,5 +1,6 @@
 #include "write/compare/mp-comparison-writers.h"
 
+#include "analyze/mp-latency.h"
 #include "base/mp-memory.h"
 
 #include <math.h>
@@ -9,6 +10,50 @@ const char *mp_row_status(const MpComparison *comparison, const MpRow *row)
     if (mp_row_is_on_both(row) || !mp_comparison_has_base(comparison))
         return NULL;
     return mp_row_is_on(row, MP_NEW) ? "new" : "vanished";
+}
+
+/* Where all functions moved together, the largest ones are no more the cause than the rest. */
+GArray *mp_comparison_report_causes(const MpComparison *comparison, const MpGate *gate)
+{
+    if (!mp_comparison_has_base(comparison) ||
+        (comparison->moved_together && !mp_causes_are_adjusted(comparison)))
+        return g_array_new(FALSE, FALSE, sizeof(MpCause));
+    return mp_find_causes(comparison, gate != NULL && gate->verdict == MP_VERDICT_REGRESSED);
+}
+
+GPtrArray *mp_comparison_other_metrics(const MpComparison *comparison)
+{
+    const MpSide *side = comparison->sides[MP_NEW];
+    GPtrArray *names = g_ptr_array_new();
+
+    for (guint i = 0; i < side->profile->metrics->len; i++) {
+        const MpMetric *other = mp_profile_metric(side->profile, i);
+
+        if (other != side->metric && other->total != 0 &&
+            g_strcmp0(other->name, side->metric->samples_metric) != 0)
+            g_ptr_array_add(names, (gpointer)other->name);
+    }
+    return names;
+}
+
+static const GArray *latency_of(const MpComparison *comparison, const MpRow *row, MpSideId side)
+{
+    return mp_row_is_on(row, side)
+               ? mp_function_latency(
+                     &comparison->sides[side]->profile->functions[row->function[side]])
+               : NULL;
+}
+
+MpPercentile mp_row_percentile(const MpComparison *comparison, const MpRow *row, MpSideId side,
+                               guint percent)
+{
+    return mp_percentile_of(latency_of(comparison, row, side), percent);
+}
+
+gboolean mp_row_has_latency(const MpComparison *comparison, const MpRow *row)
+{
+    return latency_of(comparison, row, MP_BASE) != NULL ||
+           latency_of(comparison, row, MP_NEW) != NULL;
 }
 
 static double size_of_change(const MpComparisonReport *report, const MpRow *row)
@@ -90,7 +135,10 @@ MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 de
     gboolean omits_idle = report->top == 0 && default_count > 0;
 
     for (guint32 i = 0, count = count_over_threshold(report); i < count; i++) {
-        if (!omits_idle || !is_idle(comparison, &comparison->rows[i]))
+        const MpRow *row = &comparison->rows[i];
+
+        if (report->latency ? mp_row_has_latency(comparison, row)
+                            : !omits_idle || !is_idle(comparison, row))
             g_array_append_val(selection.rows, i);
     }
     if (report->sort > MP_SORT_SELF)

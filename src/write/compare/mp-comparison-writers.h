@@ -1,16 +1,22 @@
 /* What the writers of diff and check share. */
 #pragma once
+#include "analyze/compare/mp-cause.h"
 #include "analyze/compare/mp-gate.h"
+#include "analyze/compare/mp-percentile.h"
 #include "analyze/mp-bounds.h"
+#include "write/mp-document.h"
 #include "write/mp-writers.h"
 
 /* What every such writer is given. */
 typedef struct MpComparisonReport {
     const MpComparison *comparison;
-    const MpGate *gate; /* NULL for diff */
-    gint64 top;         /* 0 for as many rows as suit the format */
-    MpCost threshold;   /* the least change of self cost that gets a row */
-    MpSortKey sort;     /* by the change of that figure */
+    const MpGate *gate;   /* NULL for diff */
+    const GArray *causes; /* MpCause; see mp_comparison_report_causes */
+    gboolean allows_inconclusive;
+    gboolean latency; /* list percentiles in the place of costs */
+    gint64 top;       /* 0 for as many rows as suit the format */
+    MpCost threshold; /* the least change of self cost that gets a row */
+    MpSortKey sort;   /* by the change of that figure */
 } MpComparisonReport;
 
 gboolean mp_write_comparison_text(const MpComparisonReport *report, MpOutput *out, GError **error);
@@ -53,3 +59,19 @@ static inline gboolean mp_row_has_estimate(const MpRowSelection *selection, cons
 
 /* "new" or "vanished"; NULL for a function that both sides have. */
 const char *mp_row_status(const MpComparison *comparison, const MpRow *row);
+
+/* Returns: (transfer full): the causes for a report. @gate may be NULL. */
+GArray *mp_comparison_report_causes(const MpComparison *comparison, const MpGate *gate);
+
+/* Returns: (transfer container): the names of the new side's other metrics that have cost. */
+GPtrArray *mp_comparison_other_metrics(const MpComparison *comparison);
+
+static const guint MP_PERCENTILES[] = { 50, 90, 99 };
+
+MpPercentile mp_row_percentile(const MpComparison *comparison, const MpRow *row, MpSideId side,
+                               guint percent);
+gboolean mp_row_has_latency(const MpComparison *comparison, const MpRow *row);
+
+/* @rows holds guint32 items. */
+void mp_write_latency_changes(const MpComparison *comparison, const GArray *rows,
+                              MpDocument *document);

@@ -1,0 +1,512 @@
+/*
+ * Functions with the same normal name form a family. The members of a family that share a build, a
+ * file and an object form a place. Two places that occur in one run are different functions, such
+ * as two static functions of one name, and stay apart.
+ *
+ * A family with one place in each build is one function, wherever it moved. In a larger family,
+ * places are joined by the ends of their paths, since a build folder changes only the start: first
+ * by the file's name, then by shorter and shorter suffixes. An object's name only breaks ties,
+ * because the two executables often have different names. Places that are still apart are joined
+ * if their file was renamed.
+ */
+#include "model/mp-matching.h"
+
+#include "base/mp-memory.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_DEPTH = 8
+};
+
+enum {
+    OLD,
+    NEW
+};
+
+typedef struct {
+    MpFunctionId function;
+    guint32 previous; /* in its family, or MP_NONE */
+    guint build;
+    MpNormalName normal;
+} Member;
+
+typedef struct {
+    Member *members;
+    guint count;
+    MpSpan span;        /* the new build's runs are numbered after the old one's */
+    MpText unversioned; /* the object */
+    gboolean joined;
+} Place;
+
+/* How many of the last components of each path have to agree. */
+typedef struct {
+    guint file, object;
+} Depths;
+
+typedef struct {
+    MpBuild *builds;
+    MpDemangleFunc demangle;
+    MpStrings *strings;
+    GString *scratch;
+    GArray *members;       /* Member: of all families */
+    GArray *family;        /* Member: of the current family */
+    GArray *places;        /* Place: those of it that have no row yet */
+    GHashTable *new_names; /* by a file's interned old name: where its functions went, or NULL */
+    guint32 n_rows;
+} Matching;
+
+static int compare_texts(MpText a, MpText b)
+{
+    int order = memcmp(a.data, b.data, MIN(a.len, b.len));
+
+    return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+static int compare_locations(const Member *a, const Member *b)
+{
+    int order = (int)a->build - (int)b->build;
+
+    if (order == 0)
+        order = compare_texts(a->normal.object, b->normal.object);
+    return order != 0 ? order : compare_texts(a->normal.file, b->normal.file);
+}
+
+static int compare_members(gconstpointer first, gconstpointer second)
+{
+    const Member *a = first;
+    const Member *b = second;
+    int order = compare_locations(a, b);
+
+    return order != 0 ? order : a->normal.is_clone - b->normal.is_clone;
+}
+
+static int compare_ends(const Place *a, const Place *b, const Depths *depths)
+{
+    const MpNormalName *x = &a->members->normal;
+    const MpNormalName *y = &b->members->normal;
+    int order =
+        compare_texts(mp_path_tail(x->file, depths->file), mp_path_tail(y->file, depths->file));
+
+    if (order != 0 || depths->object == 0)
+        return order;
+    if (depths->object == G_MAXUINT)
+        return compare_texts(x->object, y->object);
+    return compare_texts(mp_path_tail(a->unversioned, depths->object),
+                         mp_path_tail(b->unversioned, depths->object));
+}
+
+static int compare_places(const void *first, const void *second, void *depths)
+{
+    const Place *a = first;
+    const Place *b = second;
+    int order = compare_ends(a, b, depths);
+
+    if (order == 0)
+        order = (a->span.first > b->span.first) - (a->span.first < b->span.first);
+    return order != 0 ? order : compare_locations(a->members, b->members);
+}
+
+static void make_row(Matching *matching, Place *places, guint count)
+{
+    for (Place *place = places; place < places + count; place++) {
+        for (const Member *member = place->members; member < place->members + place->count;
+             member++)
+            matching->builds[member->build].row_of[member->function] = matching->n_rows;
+        place->joined = TRUE;
+    }
+    matching->n_rows++;
+}
+
+/* @places are in the order in which they were first seen. */
+static gboolean are_one_function(const Place *places, guint count)
+{
+    for (guint i = 1; i < count; i++) {
+        if (places[i].span.first <= places[i - 1].span.last)
+            return FALSE;
+    }
+    return places[0].members->build != places[count - 1].members->build;
+}
+
+static void join_by(Matching *matching, Depths depths)
+{
+    Place *places = &g_array_index(matching->places, Place, 0);
+    guint count = matching->places->len;
+    guint left = 0;
+
+    if (count < 2)
+        return;
+    qsort_r(places, count, sizeof *places, compare_places, &depths);
+    for (guint start = 0, end = 0; start < count; start = end) {
+        while (end < count && compare_ends(&places[start], &places[end], &depths) == 0)
+            end++;
+        if (are_one_function(places + start, end - start))
+            make_row(matching, places + start, end - start);
+    }
+    for (guint i = 0; i < count; i++) {
+        if (!places[i].joined)
+            places[left++] = places[i];
+    }
+    g_array_set_size(matching->places, left);
+}
+
+static void join_by_paths(Matching *matching)
+{
+    for (guint i = 0; i < matching->places->len; i++) {
+        Place *place = &g_array_index(matching->places, Place, i);
+
+        mp_append_unversioned(g_string_truncate(matching->scratch, 0),
+                              place->members->normal.object);
+        place->unversioned =
+            mp_pooled_text(mp_strings_intern(matching->strings, mp_text(matching->scratch->str)));
+    }
+    join_by(matching, (Depths){ 1, 1 });
+    join_by(matching, (Depths){ G_MAXUINT, G_MAXUINT });
+    for (guint depth = MAX_DEPTH; depth > 0; depth--) {
+        join_by(matching, (Depths){ depth, depth });
+        join_by(matching, (Depths){ depth, 1 });
+    }
+    for (guint depth = MAX_DEPTH; depth > 0; depth--)
+        join_by(matching, (Depths){ depth, 0 });
+}
+
+/*
+ * In a symbol table only local symbols have a file, and a global function's clones are local.
+ * @members are sorted, so one with no file comes first in its object.
+ */
+static void return_clones_to_globals(Member *members, guint count)
+{
+    const Member *global = NULL;
+
+    for (guint start = 0, end = 0; start < count; start = end) {
+        const Member *first = &members[start];
+
+        while (end < count && compare_locations(first, &members[end]) == 0)
+            end++;
+        if (!first->normal.is_clone && first->normal.file.len == 0)
+            global = first;
+        if (!first->normal.is_clone || global == NULL || global->build != first->build ||
+            !mp_text_equal(global->normal.object, first->normal.object))
+            continue;
+        for (guint i = start; i < end; i++)
+            members[i].normal.file = global->normal.file;
+    }
+}
+
+/*
+ * One build may have been read without source files, or without the objects of inlined frames. What
+ * it cannot tell apart must not be told apart in the other build either.
+ */
+static void drop_what_one_build_lacks(Member *members, guint count)
+{
+    gboolean has_file[2] = { FALSE }, lacks_object[2] = { FALSE }, is_there[2] = { FALSE };
+
+    for (const Member *member = members; member < members + count; member++) {
+        is_there[member->build] = TRUE;
+        has_file[member->build] |= member->normal.file.len > 0;
+        lacks_object[member->build] |= member->normal.object.len == 0;
+    }
+    for (Member *member = members; member < members + count && is_there[OLD] && is_there[NEW];
+         member++) {
+        if (has_file[OLD] != has_file[NEW])
+            member->normal.file = mp_text(NULL);
+        if (lacks_object[OLD] != lacks_object[NEW])
+            member->normal.object = mp_text(NULL);
+    }
+}
+
+static MpSpan span_of(const Matching *matching, const Member *member)
+{
+    const MpSpan *spans = matching->builds[member->build].spans;
+    MpSpan span = spans != NULL ? spans[member->function] : (MpSpan){ 0 };
+    guint32 offset = member->build == NEW ? MAX(matching->builds[OLD].n_runs, 1) : 0;
+
+    return (MpSpan){ span.first + offset, span.last + offset };
+}
+
+/* The old build's come first. */
+static void list_places(Matching *matching)
+{
+    Member *members = &g_array_index(matching->family, Member, 0);
+    guint count = matching->family->len;
+
+    drop_what_one_build_lacks(members, count);
+    g_array_sort(matching->family, compare_members);
+    if (count > 2 || members[0].build == members[count - 1].build) {
+        return_clones_to_globals(members, count);
+        g_array_sort(matching->family, compare_members);
+    }
+    g_array_set_size(matching->places, 0);
+    for (guint start = 0, end = 0; start < count; start = end) {
+        Place place = { .members = members + start, .span = { G_MAXUINT32, 0 } };
+
+        for (; end < count && compare_locations(&members[start], &members[end]) == 0; end++) {
+            MpSpan span = span_of(matching, &members[end]);
+
+            place.span =
+                (MpSpan){ MIN(place.span.first, span.first), MAX(place.span.last, span.last) };
+            place.count++;
+        }
+        g_array_append_val(matching->places, place);
+    }
+}
+
+/* Lists the places, of the family whose @last member is given, that have no row yet. */
+static void take_family(Matching *matching, guint32 last)
+{
+    g_array_set_size(matching->family, 0);
+    for (guint32 i = last; i != MP_NONE;) {
+        Member member = g_array_index(matching->members, Member, i);
+
+        if (matching->builds[member.build].row_of[member.function] == MP_NONE)
+            g_array_append_val(matching->family, member);
+        i = member.previous;
+    }
+    list_places(matching);
+}
+
+static Place *place_at(const Matching *matching, guint index)
+{
+    return &g_array_index(matching->places, Place, index);
+}
+
+static void leave_apart(Matching *matching)
+{
+    for (guint i = 0; i < matching->places->len; i++)
+        make_row(matching, place_at(matching, i), 1);
+}
+
+static gpointer name_of_file(Matching *matching, MpText path)
+{
+    return (gpointer)mp_strings_intern(matching->strings, mp_path_tail(path, 1));
+}
+
+static gpointer file_of_place(Matching *matching, guint index)
+{
+    return name_of_file(matching, place_at(matching, index)->members->normal.file);
+}
+
+/* Notes where a function with a unique name went. A file whose functions went several ways was
+ * split. */
+static void note_move(Matching *matching)
+{
+    MpText from = place_at(matching, 0)->members->normal.file;
+    MpText to = place_at(matching, 1)->members->normal.file;
+    gpointer known;
+
+    if (mp_text_equal(mp_path_tail(from, 1), mp_path_tail(to, 1)))
+        return;
+
+    gpointer before = name_of_file(matching, from);
+    gpointer after = name_of_file(matching, to);
+    gboolean is_known = g_hash_table_lookup_extended(matching->new_names, before, NULL, &known);
+    g_hash_table_insert(matching->new_names, before, !is_known || known == after ? after : NULL);
+}
+
+/* Returns FALSE if both builds have places left over, which then get no row yet. */
+static gboolean match_family(Matching *matching, guint32 last)
+{
+    take_family(matching, last);
+    if (are_one_function(place_at(matching, 0), matching->places->len) &&
+        matching->places->len == 2) {
+        note_move(matching);
+        make_row(matching, place_at(matching, 0), 2);
+        return TRUE;
+    }
+    join_by(matching, (Depths){ 1, 0 });
+    if (matching->places->len > 1)
+        join_by_paths(matching);
+    for (guint i = 1; i < matching->places->len; i++) {
+        if (place_at(matching, i)->members->build != place_at(matching, 0)->members->build)
+            return FALSE;
+    }
+    leave_apart(matching);
+    return TRUE;
+}
+
+/*
+ * A file that is gone was renamed to the one where its other functions went. Without those, it was
+ * renamed only if there is just one candidate, and that file is new. @files are each build's.
+ */
+static void follow_renames(Matching *matching, GHashTable *const files[2])
+{
+    for (guint i = 0; i < matching->places->len; i++) {
+        Member *member = place_at(matching, i)->members;
+        gpointer name = file_of_place(matching, i);
+        const char *new_name = g_hash_table_lookup(matching->new_names, name);
+
+        if (member->build == OLD && new_name != NULL && !g_hash_table_contains(files[NEW], name))
+            member->normal.file = mp_pooled_text(new_name);
+    }
+    join_by(matching, (Depths){ 1, 0 });
+    if (matching->places->len != 2)
+        return;
+    for (guint i = 0; i < 2; i++) {
+        gpointer name = file_of_place(matching, i);
+
+        if (name != NULL &&
+            g_hash_table_contains(files[NEW - place_at(matching, i)->members->build], name))
+            return;
+    }
+    join_by(matching, (Depths){ 0, 0 });
+}
+
+/* @unmatched holds the last member of each family that match_family left unfinished. */
+static void match_across_renames(Matching *matching, const GArray *unmatched)
+{
+    g_autoptr(GHashTable) old_files = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) new_files = g_hash_table_new(NULL, NULL);
+    GHashTable *const files[2] = { old_files, new_files };
+
+    for (guint i = 0; i < matching->members->len; i++) {
+        const Member *member = &g_array_index(matching->members, Member, i);
+
+        g_hash_table_add(files[member->build], name_of_file(matching, member->normal.file));
+    }
+    for (guint i = 0; i < unmatched->len; i++) {
+        take_family(matching, g_array_index(unmatched, guint32, i));
+        follow_renames(matching, files);
+        leave_apart(matching);
+    }
+}
+
+typedef struct {
+    const char *key; /* pooled */
+    guint32 last;    /* member */
+} Family;
+
+typedef struct {
+    GArray *families; /* Family */
+    MpIndex index;
+} FamilyIndex;
+
+static Family *find_family(Matching *matching, FamilyIndex *index, MpText key, const char *symbol)
+{
+    MpProbe probe = mp_index_probe(&index->index, mp_hash_text(key));
+    guint32 id;
+
+    while (mp_index_next(&index->index, &probe, &id)) {
+        if (mp_text_equal(mp_pooled_text(g_array_index(index->families, Family, id).key), key))
+            return &g_array_index(index->families, Family, id);
+    }
+
+    gboolean is_symbol = mp_text_equal(key, mp_pooled_text(symbol));
+    Family family = { is_symbol ? symbol : mp_strings_copy(matching->strings, key), MP_NONE };
+    mp_index_insert(&index->index, probe.hash, index->families->len);
+    g_array_append_val(index->families, family);
+    return &g_array_index(index->families, Family, index->families->len - 1);
+}
+
+static void add_build(Matching *matching, FamilyIndex *index, guint id)
+{
+    MpBuild *build = &matching->builds[id];
+    const MpProfile *profile = build->profile;
+    g_autofree guint8 *used = mp_profile_used_functions(profile);
+    GString *key = matching->scratch;
+
+    build->row_of = MP_NEW_ARRAY(guint32, profile->n_functions);
+    mp_index_reserve(&index->index, profile->n_functions);
+    for (MpFunctionId function = 0; function < profile->n_functions; function++) {
+        build->row_of[function] = MP_NONE;
+        if (!used[function])
+            continue;
+
+        MpNormalName normal = mp_normal_name_find(&profile->functions[function], MP_ACROSS_BUILDS,
+                                                  matching->demangle, key);
+        Family *family = find_family(matching, index, (MpText){ key->str, key->len },
+                                     profile->functions[function].symbol);
+        g_array_append_val(matching->members, ((Member){ function, family->last, id, normal }));
+        family->last = matching->members->len - 1;
+    }
+}
+
+static Member *member_at(const Matching *matching, guint32 index)
+{
+    return &g_array_index(matching->members, Member, index);
+}
+
+/* Returns: (transfer full): for each alias in @build, the only Family that has it, or NULL. */
+static GHashTable *index_aliases(const Matching *matching, GArray *families, guint build)
+{
+    GHashTable *by_alias = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint f = 0; f < families->len; f++) {
+        Family *family = &g_array_index(families, Family, f);
+
+        for (guint32 i = family->last; i != MP_NONE; i = member_at(matching, i)->previous) {
+            const Member *member = member_at(matching, i);
+            const MpDetails *details =
+                member->build == build
+                    ? matching->builds[build].profile->functions[member->function].details
+                    : NULL;
+
+            for (guint a = 0; details != NULL && a < details->aliases->len; a++) {
+                gpointer known = family;
+
+                g_hash_table_lookup_extended(by_alias, details->aliases->pdata[a], NULL, &known);
+                g_hash_table_insert(by_alias, details->aliases->pdata[a],
+                                    known == family ? family : NULL);
+            }
+        }
+    }
+    return by_alias;
+}
+
+/*
+ * perf prints some frames with no object, and by the name in the debugging information. If @build
+ * has such a name alone, and the other build has it as an alias, they are one family.
+ */
+static void join_aliases(Matching *matching, GArray *families, guint build)
+{
+    g_autoptr(GHashTable) by_alias = NULL;
+
+    for (guint f = 0; f < families->len; f++) {
+        Family *family = &g_array_index(families, Family, f);
+        Member *member = family->last != MP_NONE ? member_at(matching, family->last) : NULL;
+
+        if (member == NULL || member->previous != MP_NONE || member->build != build ||
+            member->normal.object.len > 0)
+            continue;
+        if (by_alias == NULL)
+            by_alias = index_aliases(matching, families, NEW - build);
+
+        Family *other = g_hash_table_lookup(
+            by_alias, matching->builds[build].profile->functions[member->function].symbol);
+        if (other != NULL && other->last != MP_NONE) {
+            member->previous = other->last;
+            other->last = family->last;
+            family->last = MP_NONE;
+        }
+    }
+}
+
+guint32 mp_match_builds(MpBuild builds[2], MpDemangleFunc demangle)
+{
+    g_autoptr(MpStrings) strings = mp_strings_new();
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
+    g_autoptr(GArray) families = g_array_new(FALSE, FALSE, sizeof(Family));
+    g_autoptr(GArray) family = g_array_new(FALSE, FALSE, sizeof(Member));
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
+    g_autoptr(GArray) unmatched = g_array_new(FALSE, FALSE, sizeof(guint32));
+    g_autoptr(GHashTable) new_names = g_hash_table_new(NULL, NULL);
+    Matching matching = { builds, demangle, strings, scratch, members, family, places, new_names };
+    FamilyIndex index = { families };
+
+    for (guint id = OLD; id <= NEW; id++) {
+        if (builds[id].profile != NULL)
+            add_build(&matching, &index, id);
+    }
+    mp_index_clear(&index.index);
+    join_aliases(&matching, families, OLD);
+    join_aliases(&matching, families, NEW);
+    for (guint i = 0; i < families->len; i++) {
+        guint32 last = g_array_index(families, Family, i).last;
+
+        if (last != MP_NONE && !match_family(&matching, last))
+            g_array_append_val(unmatched, last);
+    }
+    if (unmatched->len > 0)
+        match_across_renames(&matching, unmatched);
+    return matching.n_rows;
+}
