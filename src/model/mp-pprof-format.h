@@ -31,6 +31,7 @@ enum {
  */
 #define MP_PPROF_METRIC_COMMENT "#mprofc metric "
 #define MP_PPROF_FACT_COMMENT "#mprofc fact "
+#define MP_PPROF_INFERRED_COMMENT "#mprofc inferred stacks"
 
 /* Of a mapping, a location or a function. It is never 0. */
 #define MP_PPROF_ID 1

@@ -131,7 +131,7 @@ static void put_comment(Encoder *encoder, char *owned_text)
     g_free(owned_text);
 }
 
-static void put_description(Encoder *encoder)
+static void put_description(Encoder *encoder, gboolean is_inferred)
 {
     const MpProfile *profile = encoder->report->profile;
 
@@ -147,6 +147,8 @@ static void put_description(Encoder *encoder)
         if ((profile->facts & fact) != 0)
             put_comment(encoder, g_strconcat(MP_PPROF_FACT_COMMENT, mp_fact_name(fact), NULL));
     }
+    if (is_inferred)
+        put_comment(encoder, g_strdup(MP_PPROF_INFERRED_COMMENT));
     if (profile->origin.clock == MP_CLOCK_WALL) {
         add_integer(encoder->pending, MP_PPROF_TIME, (guint64)profile->origin.start);
         add_integer(encoder->pending, MP_PPROF_DURATION,
@@ -334,7 +336,7 @@ static void put_profile(Encoder *encoder, GPtrArray *warnings)
             written[id] |= mp_column_get(&costs[i], id) != 0;
     }
     put_types(encoder);
-    put_description(encoder);
+    put_description(encoder, merged.inferred);
     put_main_mapping(encoder);
     put_samples(encoder, &merged, written,
                 mp_written_stack_depth(&merged.stacks, written, merged.inferred, warnings));

@@ -64,6 +64,15 @@ test_any_fields_give_the_same_figures() {
     done
 }
 
+test_a_configured_order_of_frames_changes_nothing() {
+    record run.data -e cpu-clock -F 200 --call-graph dwarf
+    script run.data >text
+    printf '[call-graph]\norder = caller\n' >config
+    PERF_CONFIG=$PWD/config script run.data >reversed
+    if cmp -s text reversed; then lacking 'this perf ignores the order'; fi
+    figures reversed | diff <(figures text) -
+}
+
 test_no_inline_agrees_with_perf() {
     need addr2line
     record run.data -e cpu-clock -F 200 --call-graph dwarf
@@ -123,6 +132,8 @@ test_pprof_shows_the_figures_of_a_graph() {
     need go
     exits 0 mprofc "$GRAPH" --output graph.pb.gz
     has err inferred
+    same "$(query '[.metric.kind, .warnings[].code]' graph.pb.gz)" \
+        "$(query '[.metric.kind, "inferred-stacks"]' "$GRAPH")"
     pprof_figures ns graph.pb.gz >got
     has got '2000 20000 parse(int)'
     figures "$GRAPH" | diff - got

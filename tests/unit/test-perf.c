@@ -322,6 +322,24 @@ TEST(test_damage_is_refused_or_its_record_skipped)
                           "perf");
 }
 
+#define REVERSED HEADER "\t1 _start (/a)\n" LEAF "\t113a in (inlined)\n\n"
+
+TEST(test_reversed_stacks_are_turned_round_or_pointed_out)
+{
+    g_autoptr(GString) late = g_string_new(NULL);
+
+    check_readings(
+        &(ReadingCase){ REVERSED REVERSED REVERSED, WHO "|_start@/a|leaf@/bin/w|in@/bin/w 750" }, 1,
+        NULL);
+    while (late->len < 100000)
+        g_string_append(late, HEADER MAIN "\n");
+    while (late->len < 400000)
+        g_string_append(late, REVERSED);
+
+    g_autoptr(MpProfile) profile = must_read(late->str);
+    assert_string_equal(((MpWarning *)profile->warnings->pdata[0])->code, "upside-down-stacks");
+}
+
 TEST(test_poor_recordings_are_pointed_out)
 {
     static const struct {
@@ -336,8 +354,6 @@ TEST(test_poor_recordings_are_pointed_out)
           NULL },
         { HEADER LEAF "\t1 std::sys::backtrace::__rust_begin_short_backtrace (/a)\n\n", NULL },
         { HEADER MAIN "\t1 boot (/a)\n\n", NULL },
-        { HEADER "\t1 _start (/a)\n" MAIN LEAF "\n",
-          "input: 20 of 20 stacks seem to have their outermost frame first" },
         { HEADER LEAF "\n", "input: 20 of 20 stacks look cut short" },
         { HEADER "\t1 [unknown] (/bin/w)\n" MAIN "\n", "input: 20 of 40 frames have no symbol" },
         { "w 31 1.5: 3 cycles:      7fa68b1f2d84 f (/a)\n",
@@ -401,6 +417,7 @@ int main(void)
         cmocka_unit_test(test_lost_samples_are_reported),
         cmocka_unit_test(test_source_lines_count_once_a_sample),
         cmocka_unit_test(test_damage_is_refused_or_its_record_skipped),
+        cmocka_unit_test(test_reversed_stacks_are_turned_round_or_pointed_out),
         cmocka_unit_test(test_poor_recordings_are_pointed_out),
         cmocka_unit_test(test_forgetting_frame_lines_changes_nothing),
         cmocka_unit_test(test_leaves_other_text_alone),

@@ -1,9 +1,12 @@
 #include "read/stacks/mp-perf-frames.h"
 
 #include "read/stacks/mp-perf-line.h"
+#include "read/stacks/mp-perf-quality.h"
 
 /* Code that is compiled as it runs can make every line new. */
 #define MAX_MEMO_BYTES ((gsize)24 << 20)
+
+#define MIN_REVERSED_RECORDS 3
 
 typedef enum {
     FRAME_COMPLETE,
@@ -43,6 +46,29 @@ void mp_perf_frames_clear(MpPerfFrames *frames)
     g_array_unref(frames->known);
     g_array_unref(frames->pending);
     g_hash_table_unref(frames->by_symbol);
+}
+
+gboolean mp_perf_frames_look_reversed(MpText head)
+{
+    gboolean first_is_stub = FALSE, last_is_stub = FALSE, last_is_known = FALSE;
+    gint depth = 0, votes = 0;
+
+    while (head.len > 0) {
+        MpText line = mp_text_take_line(&head);
+        MpPerfFrame frame;
+
+        if (mp_text_has_prefix(line, "\t") && mp_perf_parse_frame(line, &frame)) {
+            g_autofree char *symbol = mp_text_dup(frame.symbol);
+
+            last_is_stub = mp_perf_is_entry_stub(symbol);
+            last_is_known = frame.symbol.len > 0;
+            first_is_stub = depth++ == 0 ? last_is_stub : first_is_stub;
+        } else if (line.len == 0 && depth > 0) {
+            votes += (first_is_stub && last_is_known) - last_is_stub;
+            depth = 0;
+        }
+    }
+    return votes >= MIN_REVERSED_RECORDS;
 }
 
 void mp_perf_frames_begin(MpPerfFrames *frames)
@@ -166,7 +192,7 @@ gboolean mp_perf_frames_add(MpPerfFrames *frames, MpText line, guint32 id, const
     if (!mp_sample_push(sample, (MpFrame){ known->function, MP_NONE }))
         return mp_fail_too_deep(error, *at);
     frames->last_known = id;
-    if (known->kind != FRAME_COMPLETE || follows_pending)
+    if (known->kind != FRAME_COMPLETE || follows_pending || frames->are_reversed)
         defer_last_frame(frames, at->line);
     return TRUE;
 }
@@ -223,6 +249,24 @@ static MpFunctionId find_without_object(MpPerfFrames *frames, MpText symbol, gui
     return id != MP_NONE ? id : intern_function(frames, &(MpFunctionKey){ .symbol = symbol });
 }
 
+/* All of them are pending, so that the two arrays are alike. */
+static void reverse_frames(MpPerfFrames *frames)
+{
+    PendingFrame *pending = &g_array_index(frames->pending, PendingFrame, 0);
+
+    for (guint32 i = 0, k = frames->pending->len; i < k--; i++) {
+        PendingFrame first = pending[i];
+        MpFrame frame = frames->sample.frames[i];
+
+        pending[i] = pending[k];
+        pending[i].position = i;
+        pending[k] = first;
+        pending[k].position = k;
+        frames->sample.frames[i] = frames->sample.frames[k];
+        frames->sample.frames[k] = frame;
+    }
+}
+
 static void drop_unresolved(MpSampleBuilder *sample)
 {
     gsize kept = 0;
@@ -241,6 +285,8 @@ gboolean mp_perf_frames_close(MpPerfFrames *frames, const char *path, GError **e
     gboolean folds = frames->sample.options->inlining == MP_INLINE_FOLD;
     const KnownFrame *outer = NULL;
 
+    if (frames->are_reversed && frames->pending->len > 0)
+        reverse_frames(frames);
     for (guint i = frames->pending->len; i-- > 0;) {
         const PendingFrame *pending = &g_array_index(frames->pending, PendingFrame, i);
         const KnownFrame *known = &g_array_index(frames->known, KnownFrame, pending->known);

@@ -8,6 +8,7 @@
 
 typedef struct {
     MpSampleBuilder sample; /* whole after mp_perf_frames_close */
+    gboolean are_reversed;  /* they come outermost first */
 
     /* Private. */
     MpMemo lines;
@@ -20,6 +21,9 @@ typedef struct {
 
 MpPerfFrames mp_perf_frames_new(MpReading *reading);
 void mp_perf_frames_clear(MpPerfFrames *frames);
+
+/* Whether the records in @head have their outermost frame first, as a configuration can ask. */
+gboolean mp_perf_frames_look_reversed(MpText head);
 
 /* Drops the frames so far. */
 void mp_perf_frames_begin(MpPerfFrames *frames);

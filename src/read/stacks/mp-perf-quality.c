@@ -33,8 +33,7 @@ static gboolean has_any(const char *text, const char *const *parts)
     return text != NULL && *parts != NULL;
 }
 
-/* Stripped libraries have no name for the frame that starts a thread. */
-static guint8 classify(const MpFunction *function)
+gboolean mp_perf_is_entry_stub(const char *symbol)
 {
     static const char *const STUBS[] = { "libc_start",       "__libc_init",  "_dl_start",
                                          "_dl_sysdep_start", "___clone",     "ret_from_fork",
@@ -44,6 +43,13 @@ static guint8 classify(const MpFunction *function)
         "__clone3", "runtime.main", "runtime.goexit", "runtime.goexit.abi0",
         NULL
     };
+
+    return has_any(symbol, STUBS) || g_strv_contains(STUB_NAMES, symbol);
+}
+
+/* Stripped libraries have no name for the frame that starts a thread. */
+static guint8 classify(const MpFunction *function)
+{
     static const char *const BODIES[] = { "execute_native_thread_routine",
                                           "__thread_proxy",
                                           "_State_impl",
@@ -60,7 +66,7 @@ static guint8 classify(const MpFunction *function)
         return UNKNOWN | (function->object == NULL ? GARBAGE : 0) |
                (has_any(function->object, RUNTIMES) ? ENDS_CHAIN : 0);
     }
-    if (has_any(symbol, STUBS) || g_strv_contains(STUB_NAMES, symbol))
+    if (mp_perf_is_entry_stub(symbol))
         return STARTS_THREAD | ONLY_CALLS;
     if (has_any(symbol, BODIES) || strcmp(symbol, "main") == 0)
         return STARTS_THREAD;

@@ -21,6 +21,9 @@ typedef struct {
     MpColumn checked, unchecked; /* samples by node */
 } MpPerfQuality;
 
+/* Whether @symbol starts a process or a thread, and does too little to be sampled itself. */
+gboolean mp_perf_is_entry_stub(const char *symbol);
+
 /* Counts a sample that was placed at @node. */
 void mp_perf_quality_count(MpPerfQuality *quality, MpNodeId node, MpStackState state);
 

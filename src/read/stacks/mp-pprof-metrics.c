@@ -1,5 +1,6 @@
 #include "read/stacks/mp-pprof-metrics.h"
 
+#include "analyze/mp-unroll.h"
 #include "model/mp-prof-format.h"
 
 static gboolean check_strings(const MpPprofFile *file, GError **error)
@@ -143,6 +144,8 @@ static void find_counters(MpProfile *profile, MpPprofType *types)
 
 static void apply_comment(MpProfile *profile, MpText comment)
 {
+    if (mp_text_is(comment, MP_PPROF_INFERRED_COMMENT))
+        mp_warn(profile->warnings, MP_WARNING_INFERRED_STACKS, MP_INFERRED_STACKS_MESSAGE);
     if (mp_text_take_prefix(&comment, MP_PPROF_FACT_COMMENT))
         profile->facts |= mp_fact_parse(comment);
     if (!mp_text_take_prefix(&comment, MP_PPROF_METRIC_COMMENT))

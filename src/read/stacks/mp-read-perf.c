@@ -324,6 +324,7 @@ static gboolean read_lines(Perf *perf, GError **error)
     MpText block = { 0 };
 
     detect_fields(perf, mp_input_head(input));
+    perf->frames.are_reversed = mp_perf_frames_look_reversed(mp_input_head(input));
     while (block.len > 0 || mp_input_next_block(input, &block)) {
         if (!read_batch(perf, &block, error))
             return FALSE;
