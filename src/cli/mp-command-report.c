@@ -118,6 +118,7 @@ static void settle_options(Options *options, const GArray *outputs)
     options->report.tree |= options->report.inverted;
     options->transform.no_demangle = options->report.no_demangle;
     options->read.metric = options->report.metric;
+    options->read.filters = &options->transform;
     options->read.needs_lines = options->report.lines || options->report.annotate != NULL ||
                                 g_strcmp0(options->transform.group_by, "file") == 0;
     for (guint i = 0; i < outputs->len; i++)
