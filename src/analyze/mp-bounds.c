@@ -341,8 +341,3 @@ gboolean mp_bounds_cycle_is_estimate(const MpAnalysis *analysis, guint32 cycle)
     return analysis->metric->evidence == MP_EVIDENCE_ESTIMATED &&
            differs(analysis->cycles[cycle].inclusive, (MpCost)analysis->cycles[cycle].self);
 }
-
-MpCost mp_sampling_error(MpCost cost, gint64 total, gint64 samples)
-{
-    return samples > 0 ? sqrtl(fabsl(cost * (MpCost)total) / (MpCost)samples) : 0;
-}

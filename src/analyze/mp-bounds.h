@@ -28,8 +28,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpBounds, mp_bounds_free)
 /* Whether any of the inclusive cost of a cycle as a whole, by index, was shared out by calls. */
 gboolean mp_bounds_cycle_is_estimate(const MpAnalysis *analysis, guint32 cycle);
 
-/* Whether a member of a cycle may cost more than its listed figure, by way of the others. */
+/* Whether a member of a cycle has no measured inclusive cost, though other members work for it. */
 gboolean mp_bounds_member_is_estimate(const MpAnalysis *analysis, MpFunctionId member);
-
-/* One standard error of @cost, in a metric whose @total came from @samples. */
-MpCost mp_sampling_error(MpCost cost, gint64 total, gint64 samples);

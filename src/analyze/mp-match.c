@@ -2,11 +2,13 @@
 
 #include "base/mp-error.h"
 #include "symbols/mp-names.h"
+#include "symbols/mp-short-name.h"
 
 enum {
     MAX_NEAR_MISSES = 3,
     MAX_COMPARED_BYTES = 48,
-    MAX_SEARCHED_BYTES = 512,
+    MAX_SEARCHED_BYTES = 128,
+    MAX_HINT_CHARACTERS = 40, /* of each near miss */
 };
 
 typedef struct {
@@ -97,59 +99,173 @@ void mp_warn_of_no_match(GPtrArray *warnings, const char *option, const char *pa
     g_array_sort(misses, compare_near_misses);
     for (guint i = 0, shown = 0; i < misses->len && shown < MAX_NEAR_MISSES; i++) {
         const char *name = g_array_index(misses, NearMiss, i).name;
+        g_autofree char *valid = g_utf8_make_valid(name, -1);
+        g_autofree char *start =
+            g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), MAX_HINT_CHARACTERS));
 
         if (g_strcmp0(name, last) != 0)
-            g_string_append_printf(hint, "%s%s", shown++ == 0 ? "; near misses: " : ", ", name);
+            g_string_append_printf(hint, "%s%s%s", shown++ == 0 ? "; near misses: " : ", ", start,
+                                   strcmp(start, valid) != 0 ? MP_ELLIPSIS : "");
         last = name;
     }
     mp_warn(warnings, "no-match", "%s '%s' matches nothing%s", option, pattern, hint->str);
 }
 
-static gboolean matches_function(const GRegex *regex, const MpFunction *function, const char *name)
+enum {
+    BY_REGEX = 1,
+    LITERALLY = 2,
+};
+
+typedef struct {
+    const char *text;
+    GRegex *regex; /* NULL if it can only be meant literally */
+    GError *error; /* if it is no regular expression, and may not be a name either */
+    gboolean has_operators;
+    guint8 *matches; /* by function */
+    guint8 any;
+} Pattern;
+
+static void clear_pattern(gpointer data)
 {
-    if (mp_pattern_matches(regex, name) ||
-        (strcmp(name, function->symbol) != 0 && mp_pattern_matches(regex, function->symbol)))
-        return TRUE;
-    for (guint i = 0; function->details != NULL && i < function->details->aliases->len; i++) {
-        if (mp_pattern_matches(regex, function->details->aliases->pdata[i]))
+    Pattern *pattern = data;
+
+    g_clear_pointer(&pattern->regex, g_regex_unref);
+    g_clear_error(&pattern->error);
+    g_free(pattern->matches);
+}
+
+/* What is surely a name must stay one in a profile that lacks it, as the base of a diff may. */
+static Pattern compile(const char *option, const char *text, guint32 n_functions)
+{
+    const char *keyword = g_strrstr(text, "operator");
+    Pattern pattern = { .text = text,
+                        .has_operators = strpbrk(text, "\\^$|?*+()[]{}") != NULL,
+                        .matches = MP_NEW_ARRAY(guint8, n_functions) };
+
+    if (strcmp(text, "|") == 0 ||
+        (keyword != NULL && mp_operator_length(mp_text(keyword)) == strlen(keyword) &&
+         pattern.has_operators && strpbrk(text, "\\^$|?*+()[]{}") > keyword))
+        return pattern;
+    pattern.regex = mp_pattern_new(option, text, &pattern.error);
+    if (strlen(text) == 1)
+        g_clear_error(&pattern.error);
+    return pattern;
+}
+
+/* Whether @name is @text, perhaps with scopes before it and template arguments after it. */
+static gboolean is_called(MpText name, const char *text)
+{
+    if (!mp_text_has_suffix(name, text) && mp_text_take_suffix(&name, "<" MP_ELLIPSIS ">"))
+        name = mp_text_trim(name);
+    return mp_text_take_suffix(&name, text) && (name.len == 0 || mp_text_has_suffix(name, "::"));
+}
+
+/* "^std::" must not match a function for returning a std::string, so matches end past @start. */
+static gboolean matches_past(const GRegex *regex, const char *name, gsize start)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    gint end = 0;
+
+    if (start == 0 || !g_utf8_validate(name, -1, NULL))
+        return mp_pattern_matches(regex, name);
+    return g_regex_match(regex, name, 0, &match) && g_match_info_fetch_pos(match, 0, NULL, &end) &&
+           (gsize)end > start;
+}
+
+static void try_name(GArray *patterns, MpFunctionId id, const char *name, gsize start)
+{
+    for (guint i = 0; i < patterns->len; i++) {
+        Pattern *pattern = &g_array_index(patterns, Pattern, i);
+
+        if (pattern->has_operators && is_called(mp_text(name), pattern->text))
+            pattern->matches[id] |= LITERALLY;
+        else if (pattern->matches[id] == 0 && pattern->regex != NULL &&
+                 matches_past(pattern->regex, name, start))
+            pattern->matches[id] |= BY_REGEX;
+        pattern->any |= pattern->matches[id];
+    }
+}
+
+/* Tries the names that do not depend on what other functions are called. */
+static void try_function(GArray *patterns, const MpProfile *profile, MpFunctionId id,
+                         MpMangling mangling, GString *full, GString *shortened)
+{
+    const MpFunction *function = &profile->functions[id];
+
+    mp_plain_name(function, mangling, g_string_truncate(full, 0));
+
+    g_auto(MpShortName) name =
+        mp_short_name_parse(mp_text(mangling == MP_MANGLING_NATIVE ? full->str : ""));
+    try_name(patterns, id, full->str, name.start);
+    if (name.start > 0)
+        try_name(patterns, id, full->str + name.start, 0);
+    for (int all_scopes = 0; name.parts != NULL && all_scopes <= 1; all_scopes++) {
+        mp_short_name_append(&name, all_scopes, g_string_truncate(shortened, 0));
+        try_name(patterns, id, shortened->str, 0);
+    }
+    if (strcmp(full->str, function->symbol) != 0)
+        try_name(patterns, id, function->symbol, 0);
+    for (guint i = 0; function->details != NULL && i < function->details->aliases->len; i++)
+        try_name(patterns, id, function->details->aliases->pdata[i], 0);
+}
+
+/* Whether a pattern may hold what a report adds to a name to make it unique. */
+static gboolean needs_unique_names(const GArray *patterns)
+{
+    for (guint i = 0; i < patterns->len; i++) {
+        const Pattern *pattern = &g_array_index(patterns, Pattern, i);
+
+        if (pattern->any == 0 || strchr(pattern->text, ' ') != NULL)
             return TRUE;
     }
     return FALSE;
 }
 
-guint8 *mp_match_functions(const MpProfile *profile, const char *option, const GPtrArray *patterns,
+guint8 *mp_match_functions(const MpProfile *profile, const char *option, const GPtrArray *texts,
                            gboolean demangle, GPtrArray *warnings, GError **error)
 {
     g_autofree guint8 *used = mp_profile_used_functions(profile);
     g_autofree guint8 *matched = MP_NEW_ARRAY(guint8, profile->n_functions);
     g_autoptr(MpNames) names = mp_names_new(profile, used, demangle);
-    g_autoptr(GPtrArray) tried = g_ptr_array_new();
-    g_autoptr(GString) plain = g_string_new(NULL);
+    g_autoptr(GPtrArray) short_names = g_ptr_array_new();
+    g_autoptr(GArray) patterns = g_array_new(FALSE, FALSE, sizeof(Pattern));
+    g_autoptr(GString) full = g_string_new(NULL), shortened = g_string_new(NULL);
 
-    for (guint p = 0; p < patterns->len; p++) {
-        g_autoptr(GRegex) regex = mp_pattern_new(option, patterns->pdata[p], error);
-        gboolean any = FALSE;
+    g_array_set_clear_func(patterns, clear_pattern);
+    for (guint i = 0; i < texts->len; i++) {
+        Pattern pattern = compile(option, texts->pdata[i], profile->n_functions);
+        g_array_append_val(patterns, pattern);
+    }
+    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
+        if (used[id])
+            try_function(patterns, profile, id, demangle ? profile->mangling : MP_MANGLING_NONE,
+                         full, shortened);
+    }
+    for (MpFunctionId id = needs_unique_names(patterns) ? profile->n_functions : 0; id-- > 0;) {
+        if (!used[id])
+            continue;
 
-        if (regex == NULL)
+        const char *name = mp_names_get(names, id), *short_name = mp_names_short(names, id);
+        mp_plain_name(&profile->functions[id], demangle ? profile->mangling : MP_MANGLING_NONE,
+                      g_string_truncate(full, 0));
+        if (strcmp(name, full->str) != 0)
+            try_name(patterns, id, name, 0);
+        if (strcmp(short_name, name) != 0)
+            try_name(patterns, id, short_name, 0);
+        g_ptr_array_add(short_names, (gpointer)short_name);
+    }
+    for (guint i = 0; i < patterns->len; i++) {
+        Pattern *pattern = &g_array_index(patterns, Pattern, i);
+        guint8 wanted = (pattern->any & LITERALLY) != 0 ? LITERALLY : BY_REGEX;
+
+        if (pattern->any == 0 && pattern->error != NULL) {
+            g_propagate_error(error, g_steal_pointer(&pattern->error));
             return NULL;
-        g_ptr_array_set_size(tried, 0);
-        for (MpFunctionId id = 0; id < profile->n_functions; id++) {
-            const MpFunction *function = &profile->functions[id];
-
-            if (!used[id])
-                continue;
-
-            /* "^parse$" should not stop matching because there are two functions called parse. */
-            const char *name = mp_names_get(names, id);
-            mp_plain_name(function, demangle ? profile->mangling : MP_MANGLING_NONE,
-                          g_string_truncate(plain, 0));
-            if (matches_function(regex, function, plain->str) ||
-                (strcmp(name, plain->str) != 0 && mp_pattern_matches(regex, name)))
-                any = matched[id] = TRUE;
-            g_ptr_array_add(tried, (gpointer)name);
         }
-        if (!any)
-            mp_warn_of_no_match(warnings, option, patterns->pdata[p], tried);
+        if (pattern->any == 0)
+            mp_warn_of_no_match(warnings, option, pattern->text, short_names);
+        for (MpFunctionId id = 0; id < profile->n_functions; id++)
+            matched[id] |= (pattern->matches[id] & wanted) != 0;
     }
     return g_steal_pointer(&matched);
 }

@@ -9,10 +9,11 @@ GRegex *mp_pattern_new(const char *option, const char *pattern, GError **error);
 gboolean mp_pattern_matches(const GRegex *regex, const char *text);
 
 /*
- * Returns: (transfer full): for each function, whether any of @patterns matches its name, its
- * symbol or an alias. A pattern that matches nothing adds to @warnings, with near misses.
+ * Returns: (transfer full): for each function, whether any pattern in @texts matches its short or
+ * full name, its symbol or an alias. A pattern that is itself a name, such as "operator+", matches
+ * only that name. A pattern that matches nothing adds to @warnings, with near misses.
  */
-guint8 *mp_match_functions(const MpProfile *profile, const char *option, const GPtrArray *patterns,
+guint8 *mp_match_functions(const MpProfile *profile, const char *option, const GPtrArray *texts,
                            gboolean demangle, GPtrArray *warnings, GError **error);
 
 /* Warns that @pattern matches none of @names, and lists those of them that come closest. */

@@ -50,6 +50,24 @@ struct MpCycleUnroller {
     double whole;
 };
 
+MpFunctionId mp_cycle_head(const MpAnalysis *analysis, const MpCycle *cycle)
+{
+    const MpFunction *functions = analysis->profile->functions;
+    const MpColumn *measured = &analysis->metric->columns[MP_COLUMN_INCLUSIVE];
+    MpFunctionId head = cycle->members[0];
+
+    for (const MpFunctionId *id = cycle->members + 1; id < cycle->members + cycle->n_members;
+         id++) {
+        gint64 more = MAX(functions[*id].entries, 0) - MAX(functions[head].entries, 0);
+
+        more = more != 0 ? more
+                         : ABS(mp_column_get(measured, *id)) - ABS(mp_column_get(measured, head));
+        if (more > 0 || (more == 0 && mp_function_compare(&functions[*id], &functions[head]) < 0))
+            head = *id;
+    }
+    return head;
+}
+
 MpCycleUnroller *mp_cycle_unroller_new(const MpAnalysis *analysis)
 {
     MpCycleUnroller *unroller = g_new(MpCycleUnroller, 1);

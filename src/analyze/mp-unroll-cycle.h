@@ -18,6 +18,9 @@ typedef struct {
     double weight;  /* the part of the function's own cost, in absolute value, that arose here */
 } MpCyclePath;
 
+/* The member at which a run most likely starts: where cost enters that no call carries. */
+MpFunctionId mp_cycle_head(const MpAnalysis *analysis, const MpCycle *cycle);
+
 /* Working memory for all the cycles of one analysis. */
 typedef struct MpCycleUnroller MpCycleUnroller;
 

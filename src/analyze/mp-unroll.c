@@ -130,29 +130,13 @@ static gboolean offer_path(Unrolling *unrolling, Path path)
     return TRUE;
 }
 
-/* Of a cycle that nothing calls, a member that is entered from outside the profile is the head. */
-static MpFunctionId choose_head(const MpAnalysis *analysis, guint32 component)
-{
-    const MpComponents *components = analysis->components;
-    const MpFunction *functions = analysis->profile->functions;
-    MpFunctionId head = components->members[components->first[component]];
-
-    for (guint32 m = components->first[component] + 1; m < components->first[component + 1]; m++) {
-        const MpFunction *member = &functions[components->members[m]];
-        gint64 more_entries = MAX(member->entries, 0) - MAX(functions[head].entries, 0);
-
-        if (more_entries > 0 ||
-            (more_entries == 0 && mp_function_compare(member, &functions[head]) < 0))
-            head = components->members[m];
-    }
-    return head;
-}
-
 /* Cost that no arc carries, as in a root or a callback from unprofiled code, starts at the top. */
 static void add_last_paths(Unrolling *unrolling, guint32 component)
 {
     const MpAnalysis *analysis = unrolling->analysis;
-    MpFunctionId head = choose_head(analysis, component);
+    MpFunctionId any = analysis->components->members[analysis->components->first[component]];
+    guint32 cycle = analysis->cycle_of[any];
+    MpFunctionId head = cycle != 0 ? mp_cycle_head(analysis, &analysis->cycles[cycle - 1]) : any;
     double whole = fabs((double)mp_analysis_component_cost(analysis, head));
     double uncarried = whole - unrolling->carried[component];
 

@@ -11,11 +11,14 @@
 #include <stdlib.h>
 
 enum {
-    MAX_NAME_BYTES = 64 << 10,
-    MAX_RUST_SYMBOL_BYTES = 8 << 10,
-    MAX_SYMBOL_BYTES = DEMANGLE_RECURSION_LIMIT / 2, /* libiberty's own maximum for C++ */
+    MAX_SYMBOL_BYTES = 16 << 10, /* libiberty takes about 200 bytes of stack for each */
+    MAX_SHORT_SYMBOL_BYTES = DEMANGLE_RECURSION_LIMIT / 2, /* all that it takes by default */
+    MAX_NAME_BYTES = 64 << 10,                             /* of a short symbol */
+    MAX_LONG_NAME_BYTES = 256 << 10,
+    MAX_TEMPLATE_COPIES = 128 << 10, /* 16 bytes of stack each */
     MAX_D_REFERENCES = 24,
     FLAGS = DMGL_PARAMS | DMGL_ANSI,
+    CPLUS_FLAGS = FLAGS | DMGL_NO_RECURSE_LIMIT, /* MAX_SYMBOL_BYTES takes its place */
 };
 
 typedef struct {
@@ -36,18 +39,30 @@ static void collect(const char *piece, size_t len, void *data)
     g_string_append_len(sink->out, piece, (gssize)len);
 }
 
+static gboolean is_long(const char *symbol)
+{
+    return strlen(symbol) > MAX_SHORT_SYMBOL_BYTES;
+}
+
+static gsize max_name_bytes(const char *symbol)
+{
+    return is_long(symbol) ? MAX_LONG_NAME_BYTES : MAX_NAME_BYTES;
+}
+
 static gboolean run_demangler(Demangler demangler, const char *symbol, Sink *sink)
 {
     if (setjmp(sink->too_long) != 0)
         return FALSE;
-    return demangler(symbol, FLAGS, collect, sink) != 0;
+    return demangler(symbol, demangler == rust_demangle_callback ? FLAGS : CPLUS_FLAGS, collect,
+                     sink) != 0;
 }
 
 static gboolean try_demangler(Demangler demangler, const char *symbol, GString *out)
 {
     gsize start = out->len;
 
-    if (run_demangler(demangler, symbol, &(Sink){ .out = out, .max_len = start + MAX_NAME_BYTES }))
+    if (run_demangler(demangler, symbol,
+                      &(Sink){ .out = out, .max_len = start + max_name_bytes(symbol) }))
         return TRUE;
     g_string_truncate(out, start);
     return FALSE;
@@ -116,22 +131,36 @@ static void list_parts(const Component *component, const Component *parts[2])
     }
 }
 
-/* Whether @symbol parses, and with its references followed has few enough components to print. */
+/*
+ * Whether @symbol parses, and with its references followed has few enough components to print. The
+ * printer puts a copy of each template on the stack for each reference to a template parameter; it
+ * counts a component at most twice.
+ */
 static gboolean expands_within_maximum(const char *symbol)
 {
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     void *block = NULL;
-    Component *top = cplus_demangle_v3_components(symbol, FLAGS, &block);
+    Component *top = cplus_demangle_v3_components(symbol, CPLUS_FLAGS, &block);
     gsize block_bytes = 2 * strlen(symbol) * sizeof *top;
-    guint count = 0;
+    g_autofree guint8 *visits = g_malloc0(2 * strlen(symbol));
+    gsize count = 0, max_count = max_name_bytes(symbol), templates = 0, references = 0;
 
     if (top == NULL)
         return FALSE;
-    for (g_ptr_array_add(pending, top); pending->len > 0 && count < MAX_NAME_BYTES; count++) {
+    for (g_ptr_array_add(pending, top); pending->len > 0 && count < max_count; count++) {
+        const Component *component = g_ptr_array_steal_index(pending, pending->len - 1);
+        guint8 *visited = &visits[component - (Component *)block];
         const Component *parts[2];
 
         /* All components lie in one block. A newer kind may keep other things where parts go. */
-        list_parts(g_ptr_array_steal_index(pending, pending->len - 1), parts);
+        list_parts(component, parts);
+        if (*visited < 2) {
+            ++*visited;
+            templates += component->type == DEMANGLE_COMPONENT_TEMPLATE;
+            references += (component->type == DEMANGLE_COMPONENT_REFERENCE ||
+                           component->type == DEMANGLE_COMPONENT_RVALUE_REFERENCE) &&
+                          parts[0] != NULL && parts[0]->type == DEMANGLE_COMPONENT_TEMPLATE_PARAM;
+        }
         for (int i = 0; i < 2; i++) {
             gsize offset = (guintptr)parts[i] - (guintptr)block;
 
@@ -140,7 +169,7 @@ static gboolean expands_within_maximum(const char *symbol)
         }
     }
     free(block);
-    return pending->len == 0;
+    return pending->len == 0 && templates * references <= MAX_TEMPLATE_COPIES;
 }
 
 /* To expand a parameter pack (Dp, sp) or count it (sZ), the demangler searches all its pattern. */
@@ -150,7 +179,8 @@ static gboolean try_cplus(const char *symbol, GString *out)
     gboolean has_pack = strstr(symbol, "Dp") != NULL || strstr(symbol, "sp") != NULL ||
                         strstr(symbol, "sZ") != NULL;
 
-    return (!has_pack || mangled == NULL || expands_within_maximum(mangled)) &&
+    return (mangled != NULL ? (!has_pack && !is_long(symbol)) || expands_within_maximum(mangled)
+                            : !is_long(symbol)) &&
            try_demangler(cplus_demangle_v3_callback, symbol, out);
 }
 
@@ -174,7 +204,7 @@ static gboolean try_all(MpText symbol, GString *out)
 {
     if (mp_text_has_prefix(symbol, "__Z") || mp_text_has_prefix(symbol, "__R"))
         symbol = mp_text_skip(symbol, 1); /* Mach-O's extra underscore */
-    if (symbol.len < 3 || symbol.len > MAX_RUST_SYMBOL_BYTES || symbol.data[0] != '_' ||
+    if (symbol.len < 3 || symbol.len > MAX_SYMBOL_BYTES || symbol.data[0] != '_' ||
         strchr("ZRDG", symbol.data[1]) == NULL)
         return FALSE;
 
@@ -182,9 +212,8 @@ static gboolean try_all(MpText symbol, GString *out)
     g_autofree char *terminated = mp_text_dup(symbol);
     if (try_rust(terminated, out))
         return TRUE;
-    if (symbol.len > MAX_SYMBOL_BYTES)
-        return FALSE;
-    return symbol.data[1] == 'D' ? try_d(terminated, out) : try_cplus(terminated, out);
+    return symbol.data[1] == 'D' ? !is_long(terminated) && try_d(terminated, out)
+                                 : try_cplus(terminated, out);
 }
 
 void mp_demangle(MpText symbol, GString *out)

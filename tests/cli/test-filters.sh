@@ -77,4 +77,92 @@ test_grouping_by_function_joins_those_of_one_name() {
     same "$(query '[.functions[] | [.name, .self]]' clones.folded --group-by function)" '[["g",4],["f",3],["main",0]]'
 }
 
+# folded ARGUMENT...: the filtered stacks, sorted, on one line.
+folded() {
+    mprofc "$@" -f folded 2>err | sort | paste -sd,
+}
+
+test_root_leaf_and_recursion() {
+    stacks
+    same "$(folded run.folded --root eval)" 'eval 40,eval;eval;alloc 30'
+    same "$(folded run.folded --leaf eval)" 'main;eval 70,main;parse 20,main;parse;alloc 10'
+    same "$(folded run.folded --root eval --leaf 'main|alloc' --collapse-recursion)" 'eval 40,eval;alloc 30'
+    same "$(query '[.total, ([.functions[].name] | sort)] | .[0] /= 1e7' "$CALC" --root parse)" '[20,["calc.parse/3","list.map/3"]]'
+    same "$(query '[.total, fn("calc.parse/3", "list.map/3").self] | map(. / 1e7)' "$CALC" --leaf parse)" '[100,20,30]'
+    same "$(query 'fn("calc.parse/3") | [.calls, .self_calls]' "$CALC" --root parse --collapse-recursion)" '[1,0]'
+}
+
+test_renaming() {
+    printf '%s\n' 'main;step_1;a_a 1' 'main;step_2 2' 'main;step 4' 'main;_ZN3geo5Shape4areaEd 8' >run.folded
+    same "$(folded run.folded --focus step --rename 's/_\d+$//' --rename 's|A|[&]|gi')" 'm[a]in;step 6,m[a]in;step;[a]_[a] 1'
+    same "$(query 'fn("geo").self' run.folded --rename 's/^(\w+)::.*/\1/')" 8
+    same "$(query 'fn("area").self' run.folded --rename 's/^Shape::area$/area/')" 8
+    same "$(query '.warnings[].code' run.folded --rename s/absent/x/)" no-match
+    refuses '--rename: expected s/RE/TEXT/' mprofc run.folded --rename s/a/b
+    refuses '--rename: expected a regular expression' mprofc run.folded --rename 's/(/b/'
+    same "$(query 'fn("calc") | [.self, .inclusive] | map(. / 1e7)' "$CALC" --rename 's/^calc\..*/calc/')" '[55,95]'
+}
+
+test_new_filters_apply_once_to_both_builds() {
+    local options=(--exact --rename 's/^/x/' --root eval --leaf alloc --collapse-recursion)
+    stacks
+    mprofc run.folded "${options[@]}" -o base.prof
+    sed 's/alloc 30/alloc;more 35/' run.folded >new.folded
+    mprofc diff base.prof new.folded "${options[@]}" -f csv >out
+    has out xalloc,
+    lacks out xxalloc
+    lacks out main
+    lacks out more
+}
+
+test_patterns_match_short_names() {
+    printf '%s\n' 'main;void std::sort<int*>(int*);a::b::Less::operator()(int) const 1' \
+        'main;std::string a::name<int>();a::b::Sum::operator+(int) 2' 'main;a::b::Sum::operator+=(int) 4' \
+        'main;a::b::Sum::at(int) 8' 'main;a::b::Sum::at(long) 16' 'main;| 32' 'main;+ 64' >run.folded
+    same "$(query .total run.folded --focus '^std::')" 1
+    same "$(query .total run.folded --focus '^Sum::at$')" 24
+    same "$(query .total run.folded --focus 'Sum::at(long)')" 16
+    same "$(query .total run.folded --focus 'operator+')" 2
+    same "$(query .total run.folded --focus 'Less::operator()')" 1
+    same "$(query .total run.folded --focus '|')" 32
+    same "$(query .total run.folded --focus '+')" 64
+    same "$(query '[.total, .warnings[].code]' run.folded --ignore 'operator*')" '[127,"no-match"]'
+    same "$(query '.warnings[].message' run.folded --hide 'Sum::att')" \
+        "--hide 'Sum::att' matches nothing; near misses: Sum::at(int), Sum::at(long), Sum::operator+"
+}
+
+test_grouping_by_function_joins_generic_instances() {
+    printf '%s\n' 'main;_ZN3app4sort17h0123456789abcdefE 1' 'main;_ZN3app4sort17hfedcba9876543210E 2' >run.folded
+    same "$(query '[.functions[] | [.name, .self]]' run.folded --group-by function)" '[["app::sort",3],["main",0]]'
+}
+
+# perf_sample THREAD NAME PERIOD FRAME...
+perf_sample() {
+    printf '%s %s 1.0: %s cpu-clock:\n' "$2" "$1" "$3"
+    printf '\t1 %s (/x)\n' "${@:4}"
+    echo
+}
+
+test_sampling_error_follows_the_samples_through_filters() {
+    {
+        perf_sample 7 worker 3000 leaf work main
+        perf_sample 7 worker 4000 work main
+        perf_sample 8 other 12000 other main
+    } >run.perf
+    same "$(query '[fn("leaf", "work", "other").self_error]' run.perf --bounds)" '[3000,4000,12000]'
+    same "$(query 'fn("work").self_error' run.perf --bounds --hide leaf)" 5000
+    same "$(query 'fn("work").self_error' run.perf --bounds --leaf work --where thread=worker)" 5000
+    same "$(query '[.functions[] | [.name, .self_error]]' run.perf --bounds --group-by thread)" '[["8 (other)",12000],["7 (worker)",5000]]'
+    same "$(query '.functions[0].self_error' run.perf --bounds --group-by object)" 13000
+    refuses 'names no source files' mprofc run.perf --group-by file
+}
+
+test_a_correction_outlasts_the_removal_of_overhead() {
+    printf '%s\n' 'mprofc-profile 1' counts-calls $'metric\ttime\tnanoseconds\ttimed\tstacks\toverhead=100' \
+        $'function\t1\tf' $'function\t2\tg' $'root\t1' $'node\t2\t1\t1\t1\t200' $'node\t3\t2\t2\t4\t800' \
+        $'correction\t1\t-200' end >merged.prof
+    same "$(query 'fn("f").inclusive' merged.prof --overhead 0)" 800
+    same "$(query 'fn("f").inclusive' merged.prof)" 400
+}
+
 run_tests "$@"

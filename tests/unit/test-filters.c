@@ -63,14 +63,132 @@ TEST(focus_keeps_a_measured_inclusive_cost_even_in_a_cycle)
 {
     for (guint32 seed = 0; seed < 3 * SEEDS; seed++) {
         g_auto(RandomRun) run = random_run(seed);
-        g_autoptr(MpProfile) whole = measured_graph(&run, TRUE), kept = measured_graph(&run, TRUE);
-        g_autoptr(MpAnalysis) before = analyse(whole);
+        g_autoptr(MpProfile) kept = measured_graph(&run, TRUE), rooted = measured_graph(&run, TRUE),
+                             ended = measured_graph(&run, TRUE);
+        MpCost truth = (MpCost)true_inclusive(run.stacks, CHOSEN);
 
-        /* Nothing says where a run that starts inside the cycle entered it. */
-        if (before->components->of[CHOSEN] == before->components->of[0])
-            continue;
         filter(kept, offsetof(MpTransformOptions, focus));
-        assert_nearly((MpCost)total_of(kept), (MpCost)true_inclusive(run.stacks, CHOSEN));
+        filter(rooted, offsetof(MpTransformOptions, root));
+        filter(ended, offsetof(MpTransformOptions, leaf));
+        assert_nearly((MpCost)total_of(kept), truth);
+        assert_nearly((MpCost)total_of(rooted), truth);
+        assert_nearly((MpCost)mp_metric_get(mp_profile_metric(ended, 0), MP_COLUMN_SELF, CHOSEN),
+                      truth);
+        assert_int_equal(total_of(ended), total_of(run.stacks));
+    }
+}
+
+/* Returns: (transfer full): the cost of each stack, as "adb", after @edit has changed it. */
+static GHashTable *list_stacks(const MpProfile *profile, gboolean (*edit)(GArray *frames))
+{
+    GHashTable *costs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const MpNode *nodes = profile->stacks.nodes;
+
+    for (MpNodeId id = 0; id < profile->stacks.count; id++) {
+        g_autoptr(GArray) frames = g_array_new(TRUE, FALSE, 1);
+        gsize cost = (gsize)mp_metric_get(mp_profile_metric(profile, 0), MP_COLUMN_NODE, id);
+
+        for (MpNodeId at = id; !mp_node_is_root(nodes[at]); at = nodes[at].parent)
+            g_array_prepend_vals(frames, &(char){ (char)('a' + nodes[at].item) }, 1);
+        if (cost != 0 && (edit == NULL || edit(frames))) {
+            cost += GPOINTER_TO_SIZE(g_hash_table_lookup(costs, frames->data));
+            g_hash_table_insert(costs, g_strdup(frames->data), GSIZE_TO_POINTER(cost));
+        }
+    }
+    return costs;
+}
+
+static gboolean start_at_chosen(GArray *frames)
+{
+    g_array_remove_range(frames, 0, (guint)strcspn(frames->data, "b"));
+    return frames->len > 0;
+}
+
+static gboolean end_at_chosen(GArray *frames)
+{
+    g_array_set_size(frames, MIN(frames->len, (guint)strcspn(frames->data, "b") + 1));
+    return TRUE;
+}
+
+static gboolean cut_out_loops(GArray *frames)
+{
+    for (guint i = 0; i < frames->len; i++) {
+        guint first = (guint)(strchr(frames->data, frames->data[i]) - frames->data);
+
+        g_array_remove_range(frames, first, i - first);
+        i = first;
+    }
+    return TRUE;
+}
+
+TEST(stacks_are_cut_as_if_one_at_a_time)
+{
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
+    const struct {
+        MpTransformOptions options;
+        gboolean (*edit)(GArray *frames);
+    } cases[] = { { { .root = patterns }, start_at_chosen },
+                  { { .leaf = patterns }, end_at_chosen },
+                  { { .collapse_recursion = TRUE }, cut_out_loops } };
+
+    g_ptr_array_add(patterns, "^f1$");
+    for (guint32 seed = 0; seed < 6 * SEEDS; seed++) {
+        g_auto(RandomRun) run = random_run(seed);
+        g_autoptr(GHashTable) want = list_stacks(run.stacks, cases[seed % 3].edit);
+
+        assert_true(mp_transform(run.stacks, &cases[seed % 3].options, NULL));
+
+        g_autoptr(GHashTable) got = list_stacks(run.stacks, NULL);
+        g_autoptr(GList) stacks = g_hash_table_get_keys(want);
+        assert_int_equal(g_hash_table_size(got), g_hash_table_size(want));
+        for (const GList *stack = stacks; stack != NULL; stack = stack->next)
+            assert_ptr_equal(g_hash_table_lookup(got, stack->data),
+                             g_hash_table_lookup(want, stack->data));
+    }
+}
+
+/* A filter may break a cycle, and the calls that were inside it must then carry their costs. */
+TEST(the_calls_of_a_filtered_graph_carry_its_cost)
+{
+    const gsize options[] = { offsetof(MpTransformOptions, ignore),
+                              offsetof(MpTransformOptions, leaf),
+                              offsetof(MpTransformOptions, focus) };
+
+    for (guint32 seed = 0; seed < 6 * SEEDS; seed++) {
+        g_auto(RandomRun) run = random_run(seed);
+
+        assert_true(mp_profile_add_entries(run.graph, 0, 1));
+        filter(run.graph, options[seed % 3]);
+
+        g_autoptr(MpAnalysis) after = analyse(run.graph);
+        assert_nearly(mp_analysis_component_cost(after, 0), (MpCost)total_of(run.graph));
+    }
+}
+
+/* Every caller reaches every callee through the hidden function, by 4,000,000 pairs in all. */
+TEST(hiding_a_hub_makes_few_arcs)
+{
+    enum {
+        SIDE = 2000
+    };
+    g_autoptr(MpProfile) profile = start_profile(2 * SIDE + 2, MP_EVIDENCE_ESTIMATED);
+
+    assert_true(mp_metric_add(mp_profile_metric(profile, 0), MP_COLUMN_SELF, CHOSEN, 7 * SIDE));
+    for (guint32 i = 2; i < SIDE + 2; i++) {
+        assert_true(
+            mp_profile_add_arc(profile, (MpArc){ i, CHOSEN, 5 }, NULL) &&
+            mp_profile_add_arc(profile, (MpArc){ CHOSEN, SIDE + i, 9 }, NULL) &&
+            mp_metric_add(mp_profile_metric(profile, 0), MP_COLUMN_SELF, SIDE + i, 2000000));
+    }
+    assert_true(mp_profile_seal(profile, NULL));
+    filter(profile, offsetof(MpTransformOptions, hide));
+
+    g_autoptr(MpAnalysis) after = analyse(profile);
+    assert_in_range(profile->arcs.count, SIDE, 50 * SIDE);
+    for (guint32 i = 2; i < SIDE + 2; i++) {
+        assert_int_equal(after->self[i], 7);
+        assert_int_equal(after->calls[SIDE + i], 9);
+        assert_in_range(llroundl(mp_analysis_inclusive(after, i)), 1300000, 2700000);
     }
 }
 
@@ -178,6 +296,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(focus_and_ignore_split_the_cost),
         cmocka_unit_test(focus_keeps_a_measured_inclusive_cost_even_in_a_cycle),
+        cmocka_unit_test(stacks_are_cut_as_if_one_at_a_time),
+        cmocka_unit_test(the_calls_of_a_filtered_graph_carry_its_cost),
+        cmocka_unit_test(hiding_a_hub_makes_few_arcs),
         cmocka_unit_test(hiding_keeps_every_other_inclusive_cost),
         cmocka_unit_test(grouping_keeps_totals_and_with_stacks_inclusive_costs),
         cmocka_unit_test(grouping_keeps_what_was_measured),

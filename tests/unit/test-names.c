@@ -118,6 +118,31 @@ TEST(a_name_that_doubles_at_each_step_stays_a_symbol)
     assert_stays_a_symbol(g_string_prepend(pack, "_GLOBAL__I_")->str);
 }
 
+static char *repeated(const char *start, const char *part, guint count, const char *end)
+{
+    GString *text = g_string_new(start);
+
+    while (count-- > 0)
+        g_string_append(text, part);
+    return g_string_free(g_string_append(text, end), FALSE);
+}
+
+TEST(long_symbols_are_demangled_unless_the_stack_would_overflow)
+{
+    g_autofree char *symbol = repeated("_Z1f", "9ContainerIiE", 900, "v");
+    g_autofree char *want = repeated("f(", "Container<int>, ", 900, "void)");
+    g_autofree char *deep = repeated("_Z1f", "P", 16000, "i");
+    g_autofree char *nested = repeated("_Z1f", "1AI", 5000, "i");
+    g_autofree char *copies = repeated("_Z1fIiEv", "1AIiERT_", 2000, "");
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    mp_demangle(mp_text(symbol), name);
+    assert_string_equal(name->str, want);
+    assert_stays_a_symbol(deep);
+    assert_stays_a_symbol(nested);
+    assert_stays_a_symbol(copies);
+}
+
 /* Each tuple refers back three times to the type before it, so there are 3^8 copies of a name. */
 TEST(a_d_name_that_triples_at_each_step_stays_a_symbol)
 {
@@ -252,6 +277,7 @@ int main(void)
         cmocka_unit_test(mercury_labels_get_long_and_short_names),
         cmocka_unit_test(native_symbols_are_demangled),
         cmocka_unit_test(a_name_that_doubles_at_each_step_stays_a_symbol),
+        cmocka_unit_test(long_symbols_are_demangled_unless_the_stack_would_overflow),
         cmocka_unit_test(a_d_name_that_triples_at_each_step_stays_a_symbol),
         cmocka_unit_test(a_rust_symbol_with_countless_lifetimes_stays_one),
         cmocka_unit_test(short_names_keep_the_class_and_the_function),

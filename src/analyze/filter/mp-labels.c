@@ -46,21 +46,37 @@ gboolean mp_label_check(const MpProfile *profile, const char *option, const char
                    list->str, key);
 }
 
-const char **mp_label_values(const MpStacks *stacks, const char *key, const char *fallback)
+static const char *label_value(const MpStacks *stacks, MpNodeId id, const char *key)
+{
+    const GArray *labels = mp_node_is_root(stacks->nodes[id]) ? mp_stacks_labels(stacks, id) : NULL;
+
+    for (guint i = 0; labels != NULL && i < labels->len; i++) {
+        if (g_strcmp0(g_array_index(labels, MpLabel, i).key, key) == 0)
+            return g_array_index(labels, MpLabel, i).value;
+    }
+    return NULL;
+}
+
+const char **mp_label_values(const MpStacks *stacks, const char *key, MpStrings *pool)
 {
     const char **values = MP_NEW_ARRAY(const char *, stacks->count);
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    gboolean by_thread = strcmp(key, "thread") == 0;
 
-    for (MpNodeId id = 0; id < stacks->count; id++) {
-        const GArray *labels =
-            mp_node_is_root(stacks->nodes[id]) ? mp_stacks_labels(stacks, id) : NULL;
+    for (MpNodeId id = stacks->count; id-- > 0;) {
+        const char *value = label_value(stacks, id, key);
+        const char *name = by_thread && value != NULL ? label_value(stacks, id, "comm") : NULL;
 
-        values[id] = fallback;
-        for (guint i = labels != NULL ? labels->len : 0; i-- > 0;) {
-            MpLabel label = g_array_index(labels, MpLabel, i);
-
-            if (label.value != NULL && g_strcmp0(label.key, key) == 0)
-                values[id] = label.value;
+        if (name != NULL && !g_hash_table_contains(names, value)) {
+            g_autofree char *both = g_strdup_printf("%s (%s)", value, name);
+            g_hash_table_insert(names, (gpointer)value,
+                                (gpointer)mp_strings_intern(pool, mp_text(both)));
         }
+        values[id] = value;
+    }
+    for (MpNodeId id = 0; by_thread && id < stacks->count; id++) {
+        if (values[id] != NULL && g_hash_table_contains(names, values[id]))
+            values[id] = g_hash_table_lookup(names, values[id]);
     }
     return values;
 }
@@ -73,7 +89,8 @@ static gboolean root_matches(const MpStacks *stacks, MpNodeId root, const char *
     for (guint i = 0; i < labels->len; i++) {
         MpLabel label = g_array_index(labels, MpLabel, i);
 
-        if (g_strcmp0(label.key, key) != 0)
+        if (g_strcmp0(label.key, key) != 0 &&
+            (strcmp(key, "thread") != 0 || g_strcmp0(label.key, "comm") != 0))
             continue;
         if (mp_pattern_matches(regex, label.value))
             return TRUE;

@@ -9,8 +9,11 @@
 gboolean mp_label_check(const MpProfile *profile, const char *option, const char *key,
                         const char *others, GError **error);
 
-/* Returns: (transfer full): by root node, its first value for @key, or else @fallback. */
-const char **mp_label_values(const MpStacks *stacks, const char *key, const char *fallback);
+/*
+ * Returns: (transfer full): by root node, its first value for @key, or NULL. A thread's number gets
+ * the thread's last name after it, in a string from @pool.
+ */
+const char **mp_label_values(const MpStacks *stacks, const char *key, MpStrings *pool);
 
 /* Returns: (transfer full): by node, whether a root meets every "LABEL=PATTERN" in @conditions. */
 guint8 *mp_match_roots(const MpProfile *profile, const GPtrArray *conditions, GPtrArray *warnings,

@@ -1,21 +1,25 @@
 /*
  * Hiding on a graph. Each hidden function has owners: the nearest visible functions above it, each
  * with a part in proportion to what its arcs carry. Its self cost and its arcs to visible callees
- * go to them. Hidden functions that call each other in a cycle share their owners. One in a cycle
- * with visible members is owned by those, so that the cycle as a whole keeps its cost.
+ * go to them. Hidden functions that call each other in a cycle share their owners. In a cycle whose
+ * calls were only counted, its visible members own the hidden ones, so that it keeps its cost.
+ *
+ * Every owner would call every callee, which can be quadratic. Past an allowance, each arc goes to
+ * a sample of the owners, drawn by their parts, and larger for an arc that carries more.
  */
 #include "analyze/filter/mp-reshape.h"
 
 #include <math.h>
 
-/* Past this many steps, only a function's largest owner is followed. */
 enum {
-    MAX_STEPS = 32 << 20
+    SPARE_OWNERS = 1 << 16, /* and two for each arc */
+    MIN_SAMPLE = 2,
 };
 
 typedef struct {
     MpFunctionId function; /* MP_NONE for cost that no caller carries */
     double part;
+    double until; /* the sum of the parts up to here */
 } Owner;
 
 typedef struct {
@@ -24,21 +28,56 @@ typedef struct {
     const guint8 *hidden;
     const MpCallers *callers;
     const MpComponents *clusters; /* the components of the arcs between hidden functions */
-    guint8 *has_visible;          /* by component of the whole graph */
+    guint8 *owned_within;         /* by component of the whole graph */
     GArray *owners;               /* Owner: each cluster's together, the largest first */
     guint32 *first_owner;         /* by cluster */
     guint32 *n_owners;
     guint32 *places; /* by function, and one more for MP_NONE: one more than its index in @owners */
-    gsize steps;
+    gsize spare;
+    double all_cost; /* of the arcs from hidden functions */
+    GArray *sample;
 } Hiding;
 
-static const Owner *owners_of(Hiding *hiding, MpFunctionId function, guint32 *out_count)
+static const Owner *owners_of(const Hiding *hiding, MpFunctionId function)
 {
-    guint32 cluster = hiding->clusters->of[function];
+    return &g_array_index(hiding->owners, Owner,
+                          hiding->first_owner[hiding->clusters->of[function]]);
+}
 
-    *out_count = hiding->steps < MAX_STEPS ? hiding->n_owners[cluster] : 1;
-    hiding->steps += *out_count;
-    return &g_array_index(hiding->owners, Owner, hiding->first_owner[cluster]);
+/* Returns: (transfer none): the Owner items that share the arc at @index, until the next call. */
+static const GArray *owners_of_arc(Hiding *hiding, guint32 index)
+{
+    const MpArcs *arcs = hiding->analysis->arcs;
+    MpFunctionId caller = arcs->items[index].caller;
+    GArray *sample = g_array_set_size(hiding->sample, 0);
+    if (!hiding->hidden[caller])
+        return g_array_append_val(sample, ((Owner){ caller, 1, 1 }));
+
+    const Owner *owners = owners_of(hiding, caller);
+    guint32 count = hiding->n_owners[hiding->clusters->of[caller]];
+    double share = fabs((double)mp_reshape_arc_cost(hiding->analysis, index)) / hiding->all_cost;
+    guint32 size = MIN_SAMPLE + (guint32)(share * arcs->count);
+    if (count <= size + hiding->spare) {
+        hiding->spare -= count > size ? count - size : 0;
+        return g_array_append_vals(sample, owners, count);
+    }
+
+    /* Steps of the golden ratio spread the samples of successive arcs evenly over the owners. */
+    double offset = (guint32)(index * 0x9e3779b9U) / 0x1p32;
+    for (guint32 i = 0, low = 0; i < size; i++) {
+        double point = (i + offset) / size;
+
+        for (guint32 high = count - 1; low < high;) {
+            guint32 middle = low + (high - low) / 2;
+
+            if (owners[middle].until < point)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        g_array_append_val(sample, ((Owner){ owners[low].function, 1.0 / size, (i + 1.0) / size }));
+    }
+    return sample;
 }
 
 static guint32 *place_of(const Hiding *hiding, MpFunctionId function)
@@ -46,8 +85,9 @@ static guint32 *place_of(const Hiding *hiding, MpFunctionId function)
     return &hiding->places[function != MP_NONE ? function : hiding->analysis->n_functions];
 }
 
-static void add_owner(Hiding *hiding, Owner owner)
+static void add_owner(Hiding *hiding, MpFunctionId function, double part)
 {
+    Owner owner = { .function = function, .part = part };
     guint32 *place = place_of(hiding, owner.function);
 
     if (*place != 0) {
@@ -55,23 +95,6 @@ static void add_owner(Hiding *hiding, Owner owner)
     } else if (owner.part > 0) {
         g_array_append_val(hiding->owners, owner);
         *place = hiding->owners->len;
-    }
-}
-
-static void add_caller(Hiding *hiding, MpFunctionId caller, double weight)
-{
-    guint32 count = 0;
-
-    if (!hiding->hidden[caller]) {
-        add_owner(hiding, (Owner){ caller, weight });
-        return;
-    }
-    owners_of(hiding, caller, &count);
-    for (guint32 i = 0; i < count; i++) {
-        Owner above = g_array_index(hiding->owners, Owner,
-                                    hiding->first_owner[hiding->clusters->of[caller]] + i);
-
-        add_owner(hiding, (Owner){ above.function, weight * (count > 1 ? above.part : 1) });
     }
 }
 
@@ -85,14 +108,20 @@ static void add_callers(Hiding *hiding, MpFunctionId function, gboolean by_cost,
         guint32 index = hiding->callers->indexes[i];
         MpArc arc = analysis->arcs->items[index];
         gboolean inner = component_of[arc.caller] == component_of[function];
-        double weight = by_cost ? fabs((double)mp_analysis_arc_cost(analysis, index))
-                                : (double)arc.calls + 1e-9;
+        double weight =
+            by_cost ? fabs((double)mp_reshape_arc_cost(analysis, index)) : (double)arc.calls + 1e-9;
 
-        if (hiding->clusters->of[arc.caller] != hiding->clusters->of[function] &&
-            inner == hiding->has_visible[component_of[function]]) {
-            add_caller(hiding, arc.caller, weight);
-            *carried += weight;
+        if (hiding->clusters->of[arc.caller] == hiding->clusters->of[function] ||
+            (!inner && hiding->owned_within[component_of[function]]))
+            continue;
+
+        const GArray *owners = owners_of_arc(hiding, index);
+        for (guint o = 0; o < owners->len; o++) {
+            Owner above = g_array_index(owners, Owner, o);
+
+            add_owner(hiding, above.function, weight * above.part);
         }
+        *carried += weight;
     }
 }
 
@@ -112,8 +141,10 @@ static void normalise_owners(Hiding *hiding, guint32 cluster)
             owners[0] = owner;
         }
     }
-    for (guint32 i = 0; i < count; i++)
+    for (guint32 i = 0; i < count; i++) {
         owners[i].part /= sum;
+        owners[i].until = i + 1 < count ? (i > 0 ? owners[i - 1].until : 0) + owners[i].part : 1;
+    }
 }
 
 static void find_owners(Hiding *hiding, guint32 cluster)
@@ -121,29 +152,32 @@ static void find_owners(Hiding *hiding, guint32 cluster)
     const MpAnalysis *analysis = hiding->analysis;
     const MpFunctionId *members = hiding->clusters->members + hiding->clusters->first[cluster];
     double whole = fabs((double)mp_analysis_component_cost(analysis, members[0]));
-    gboolean by_cost = whole > 0 && !hiding->has_visible[analysis->components->of[members[0]]];
+    gboolean by_cost = whole > 0 && !hiding->owned_within[analysis->components->of[members[0]]];
+    guint32 size = mp_component_size(hiding->clusters, cluster);
+    gboolean is_whole =
+        size == mp_component_size(analysis->components, analysis->components->of[members[0]]);
     double carried = 0;
 
     hiding->first_owner[cluster] = hiding->owners->len;
-    for (guint32 m = 0; m < mp_component_size(hiding->clusters, cluster); m++)
+    for (guint32 m = 0; m < size; m++)
         add_callers(hiding, members[m], by_cost, &carried);
     if (hiding->owners->len == hiding->first_owner[cluster])
-        add_owner(hiding, (Owner){ MP_NONE, 1 });
-    else if (by_cost && whole - carried > MAX(whole * 1e-9, 1))
-        add_owner(hiding, (Owner){ MP_NONE, whole - carried });
+        add_owner(hiding, MP_NONE, 1);
+    else if (by_cost && is_whole && whole - carried > MAX(whole * 1e-9, 1))
+        add_owner(hiding, MP_NONE, whole - carried);
     normalise_owners(hiding, cluster);
 }
 
-static void give_self(Hiding *hiding, MpFunctionId function)
+static void give_self(Hiding *hiding, guint32 cluster)
 {
-    gint64 self = hiding->analysis->self[function];
-    guint32 count;
-    const Owner *owners = owners_of(hiding, function, &count);
-    gint64 given = 0;
-    double part = 0;
+    const MpComponents *clusters = hiding->clusters;
+    const Owner *owners = owners_of(hiding, clusters->members[clusters->first[cluster]]);
+    gint64 self = 0, given = 0;
 
-    for (guint32 i = 0; i < count; i++) {
-        gint64 due = i + 1 < count ? mp_part_of(self, part += owners[i].part) : self;
+    for (guint32 m = clusters->first[cluster]; m < clusters->first[cluster + 1]; m++)
+        self += hiding->analysis->self[clusters->members[m]];
+    for (guint32 i = 0; i < hiding->n_owners[cluster]; i++) {
+        gint64 due = mp_part_of(self, owners[i].until);
 
         mp_reshape_add_cost(hiding->reshape, MP_COLUMN_SELF, owners[i].function, due - given);
         given = due;
@@ -154,29 +188,23 @@ static void give_arc(Hiding *hiding, guint32 index)
 {
     const MpAnalysis *analysis = hiding->analysis;
     MpArc arc = analysis->arcs->items[index];
-    MpCost cost = mp_analysis_arc_cost(analysis, index);
     guint32 component = analysis->components->of[arc.callee];
-    guint32 count = 1;
+    gint64 given = 0;
 
     if (hiding->hidden[arc.callee]) {
-        if (!hiding->has_visible[component] || component == analysis->components->of[arc.caller])
+        if (!hiding->owned_within[component] || component == analysis->components->of[arc.caller])
             return;
-        arc.callee = owners_of(hiding, arc.callee, &count)->function;
+        arc.callee = owners_of(hiding, arc.callee)->function;
     }
 
-    const Owner itself = { arc.caller, 1 };
-    count = 1;
-    const Owner *owners =
-        hiding->hidden[arc.caller] ? owners_of(hiding, arc.caller, &count) : &itself;
-    gint64 given = 0;
-    double sum = 0;
-    for (guint32 i = 0; i < count; i++) {
-        gint64 due = i + 1 < count ? mp_part_of(arc.calls, sum += owners[i].part) : arc.calls;
+    const GArray *owners = owners_of_arc(hiding, index);
+    for (guint i = 0; i < owners->len; i++) {
+        Owner owner = g_array_index(owners, Owner, i);
+        gint64 due = mp_part_of(arc.calls, owner.until);
 
-        if (owners[i].function != MP_NONE && arc.callee != MP_NONE)
-            mp_reshape_add_arc(hiding->reshape,
-                               (MpArc){ owners[i].function, arc.callee, due - given },
-                               cost * (count > 1 ? owners[i].part : 1));
+        if (owner.function != MP_NONE && arc.callee != MP_NONE)
+            mp_reshape_add_arc(hiding->reshape, (MpArc){ owner.function, arc.callee, due - given },
+                               mp_reshape_arc_cost(analysis, index) * owner.part);
         given = due;
     }
 }
@@ -199,22 +227,39 @@ static void hide_in_graph(MpReshape *reshape, const MpAnalysis *analysis, const 
     g_autoptr(MpCallers) callers = mp_callers_new(analysis->arcs, count);
     g_autoptr(MpComponents) clusters = find_clusters(analysis, hidden);
     g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(Owner));
-    g_autofree guint8 *has_visible = MP_NEW_ARRAY(guint8, count);
+    g_autofree guint8 *owned_within = MP_NEW_ARRAY(guint8, count);
     g_autofree guint32 *first_owner = MP_NEW_ARRAY(guint32, count);
     g_autofree guint32 *n_owners = MP_NEW_ARRAY(guint32, count);
     g_autofree guint32 *places = MP_NEW_ARRAY(guint32, (gsize)count + 1);
-    Hiding hiding = { reshape, analysis,    hidden,   callers, clusters, has_visible,
-                      owners,  first_owner, n_owners, places,  0 };
+    g_autoptr(GArray) sample = g_array_new(FALSE, FALSE, sizeof(Owner));
+    Hiding hiding = { reshape,
+                      analysis,
+                      hidden,
+                      callers,
+                      clusters,
+                      owned_within,
+                      owners,
+                      first_owner,
+                      n_owners,
+                      places,
+                      SPARE_OWNERS + 2 * (gsize)analysis->arcs->count,
+                      1,
+                      sample };
 
-    for (MpFunctionId id = 0; id < count; id++)
-        has_visible[analysis->components->of[id]] |= !hidden[id];
-    for (guint32 cluster = clusters->count; cluster-- > 0;) {
-        if (hidden[clusters->members[clusters->first[cluster]]])
-            find_owners(&hiding, cluster);
-    }
     for (MpFunctionId id = 0; id < count; id++) {
-        if (hidden[id])
-            give_self(&hiding, id);
+        guint32 cycle = analysis->cycle_of[id];
+
+        owned_within[analysis->components->of[id]] |=
+            !hidden[id] && cycle != 0 && !analysis->cycles[cycle - 1].has_inner_costs;
+        for (guint32 i = analysis->arcs->first[id]; hidden[id] && i < analysis->arcs->first[id + 1];
+             i++)
+            hiding.all_cost += fabs((double)mp_reshape_arc_cost(analysis, i));
+    }
+    for (guint32 cluster = clusters->count; cluster-- > 0;) {
+        if (hidden[clusters->members[clusters->first[cluster]]]) {
+            find_owners(&hiding, cluster);
+            give_self(&hiding, cluster);
+        }
     }
     for (guint32 i = 0; i < analysis->arcs->count; i++)
         give_arc(&hiding, i);
@@ -227,6 +272,9 @@ void mp_reshape_graph_hide(MpReshape *reshape)
 
     reshape->metric->unattributed = analysis->metric->unattributed;
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
+        if (!hidden[id])
+            mp_reshape_add_cost(reshape, MP_COLUMN_INCLUSIVE, id,
+                                mp_metric_get(analysis->metric, MP_COLUMN_INCLUSIVE, id));
         if (!hidden[id] || analysis->components == NULL)
             mp_reshape_add_cost(reshape, MP_COLUMN_SELF, hidden[id] ? MP_NONE : id,
                                 analysis->self[id]);

@@ -109,17 +109,47 @@ static void remove_from_functions(const MpProfile *profile, MpMetric *metric)
     mp_column_clear(&metric->columns[MP_COLUMN_INCLUSIVE]);
 }
 
-void mp_remove_overhead(MpProfile *profile)
+/* Returns: (transfer full): by function, the inclusive cost that the stacks alone give. */
+static gint64 *uncorrected_costs(const MpProfile *profile, MpMetric *metric)
+{
+    MpColumn corrections = metric->columns[MP_COLUMN_CORRECTION];
+
+    metric->columns[MP_COLUMN_CORRECTION] = (MpColumn){ 0 };
+
+    g_autoptr(MpAnalysis) analysis = mp_analysis_new_flat(profile, metric);
+    metric->columns[MP_COLUMN_CORRECTION] = corrections;
+    return g_steal_pointer(&analysis->measured);
+}
+
+/* A correction shrinks in proportion to the inclusive cost that it corrects. */
+static void remove_from_corrected_stacks(const MpProfile *profile, MpMetric *metric)
+{
+    gint64 *corrections = metric->columns[MP_COLUMN_CORRECTION].costs;
+    g_autofree gint64 *before = uncorrected_costs(profile, metric);
+
+    remove_from_stacks(profile, metric);
+
+    g_autofree gint64 *after = uncorrected_costs(profile, metric);
+    for (MpFunctionId id = 0; id < profile->n_functions; id++) {
+        if (before[id] > 0 && mp_metric_get(metric, MP_COLUMN_CORRECTION, id) != 0)
+            corrections[id] = mp_part_of(corrections[id], (double)after[id] / (double)before[id]);
+    }
+}
+
+gboolean mp_remove_overhead(MpProfile *profile, GError **error)
 {
     for (guint i = 0; i < profile->metrics->len; i++) {
         MpMetric *metric = mp_profile_metric(profile, i);
 
         if (metric->overhead == 0 && metric->caller_overhead == 0)
             continue;
-        if (metric->evidence == MP_EVIDENCE_STACKS)
-            remove_from_stacks(profile, metric);
-        else
+        if (metric->evidence != MP_EVIDENCE_STACKS)
             remove_from_functions(profile, metric);
+        else if (mp_metric_has(metric, MP_COLUMN_CORRECTION))
+            remove_from_corrected_stacks(profile, metric);
+        else
+            remove_from_stacks(profile, metric);
         metric->overhead = metric->caller_overhead = 0;
     }
+    return mp_profile_seal(profile, error);
 }

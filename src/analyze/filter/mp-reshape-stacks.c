@@ -1,15 +1,29 @@
 /* Filters on stacks are exact: the tree is copied, without what is not wanted. */
 #include "analyze/filter/mp-reshape.h"
 
+/* What holds of the stack that ends at a node. */
 enum {
-    IN_FOCUS = 1, /* the stack that ends here has a frame in focus */
+    IN_FOCUS = 1,
     DROPPED = 2,
-    NEEDED = 4, /* that stack is kept, or a longer one is */
+    ROOTED = 4,     /* it has reached a match of --root */
+    AT_LEAF = 8,    /* and then one of --leaf */
+    PAST_LEAF = 16, /* before its last frame */
+    NEEDED = 32,    /* it is kept, or a longer one is */
 };
 
 static gboolean is_kept(guint8 state)
 {
-    return (state & (IN_FOCUS | DROPPED)) == IN_FOCUS;
+    return (state & (IN_FOCUS | DROPPED | ROOTED)) == (IN_FOCUS | ROOTED);
+}
+
+static gboolean keeps_frame(guint8 state)
+{
+    return (state & (ROOTED | PAST_LEAF)) == ROOTED;
+}
+
+static guint flag_if_in(const guint8 *set, MpFunctionId function, guint flag)
+{
+    return set != NULL && set[function] ? flag : 0;
 }
 
 static guint8 *classify_nodes(const MpReshape *how)
@@ -21,14 +35,18 @@ static guint8 *classify_nodes(const MpReshape *how)
         MpNode node = stacks->nodes[id];
 
         if (mp_node_is_root(node)) {
-            states[id] = (how->focus == NULL ? IN_FOCUS : 0) |
+            states[id] = (how->focus == NULL ? IN_FOCUS : 0) | (how->root == NULL ? ROOTED : 0) |
                          (how->kept_roots != NULL && !how->kept_roots[id] ? DROPPED : 0);
             continue;
         }
-        states[id] = (guint8)(states[node.parent] |
-                              (how->focus != NULL && how->focus[node.item] ? IN_FOCUS : 0) |
-                              (how->ignore != NULL && how->ignore[node.item] ? DROPPED : 0));
-        if (!is_kept(states[id]))
+
+        guint state = states[node.parent] | ((states[node.parent] & AT_LEAF) != 0 ? PAST_LEAF : 0) |
+                      flag_if_in(how->focus, node.item, IN_FOCUS) |
+                      flag_if_in(how->ignore, node.item, DROPPED) |
+                      flag_if_in(how->root, node.item, ROOTED);
+        states[id] =
+            (guint8)(state | flag_if_in(how->leaf, node.item, (state & ROOTED) != 0 ? AT_LEAF : 0));
+        if (!is_kept(states[id]) || !keeps_frame(states[id]))
             how->trimmed[node.item] = TRUE;
     }
     for (MpNodeId id = stacks->count; id-- > 0;) {
@@ -37,6 +55,49 @@ static guint8 *classify_nodes(const MpReshape *how)
             states[stacks->nodes[id].parent] |= states[id] & NEEDED;
     }
     return states;
+}
+
+/* What a frame overwrote in the collapsed stack, to be put back when the walk leaves it. */
+typedef struct {
+    guint32 depth;
+    guint32 old_depth_of_function;
+    MpNodeId old_frame;
+} Undo;
+
+/*
+ * Returns: (transfer full): by node, the earlier frame of its function that it is folded into, or
+ * 0. The frames between the two go, so a;b;a;c becomes a;c, and every call that is left is real.
+ */
+static MpNodeId *find_recursion(const MpProfile *profile)
+{
+    const MpStacks *stacks = &profile->stacks;
+    g_autoptr(MpWalk) walk = mp_walk_new(stacks, NULL);
+    g_autofree Undo *undos = MP_NEW_ARRAY(Undo, stacks->count);
+    g_autofree MpNodeId *frames = MP_NEW_ARRAY(MpNodeId, (gsize)stacks->count + 1); /* from 1 */
+    g_autofree guint32 *depths = MP_NEW_ARRAY(guint32, profile->n_functions);
+    MpNodeId *earlier = MP_NEW_ARRAY(MpNodeId, stacks->count);
+    MpNodeId id;
+    gboolean entering;
+
+    while (mp_walk_next(walk, &id, &entering)) {
+        MpNode node = stacks->nodes[id];
+        if (mp_node_is_root(node))
+            continue;
+
+        guint32 above = undos[node.parent].depth, known = depths[node.item];
+        if (!entering) {
+            frames[undos[id].depth] = undos[id].old_frame;
+            depths[node.item] = undos[id].old_depth_of_function;
+        } else if (known != 0 && known <= above && stacks->nodes[frames[known]].item == node.item) {
+            undos[id] = (Undo){ known, known, frames[known] };
+            earlier[id] = frames[known];
+        } else {
+            undos[id] = (Undo){ above + 1, known, frames[above + 1] };
+            frames[above + 1] = id;
+            depths[node.item] = above + 1;
+        }
+    }
+    return earlier;
 }
 
 static MpNodeId copy_root(const MpReshape *how, MpNodeId id)
@@ -70,6 +131,7 @@ void mp_reshape_copy_stacks(MpReshape *reshape)
 {
     const MpStacks *stacks = &reshape->from->stacks;
     g_autofree guint8 *states = classify_nodes(reshape);
+    g_autofree MpNodeId *earlier = reshape->collapses ? find_recursion(reshape->from) : NULL;
     g_autofree MpNodeId *copies = MP_NEW_ARRAY(MpNodeId, stacks->count);
 
     for (MpNodeId id = 0; id < stacks->count; id++) {
@@ -77,11 +139,19 @@ void mp_reshape_copy_stacks(MpReshape *reshape)
 
         if ((states[id] & NEEDED) == 0)
             continue;
-        copies[id] = mp_node_is_root(node) ? copy_root(reshape, id)
-                                           : copy_frame(reshape, copies[node.parent], node.item);
-        if (!mp_node_is_root(node) && copies[id] != copies[node.parent])
-            reshape->overflowed |= !mp_profile_add_node_calls(reshape->to, copies[id],
-                                                              mp_column_get(&stacks->calls, id));
+        if (mp_node_is_root(node)) {
+            copies[id] = copy_root(reshape, id);
+        } else if (earlier != NULL && earlier[id] != 0) {
+            copies[id] = copies[earlier[id]];
+            reshape->trimmed[node.item] = TRUE;
+        } else {
+            copies[id] = keeps_frame(states[id])
+                             ? copy_frame(reshape, copies[node.parent], node.item)
+                             : copies[node.parent];
+            if (copies[id] != copies[node.parent])
+                reshape->overflowed |= !mp_profile_add_node_calls(
+                    reshape->to, copies[id], mp_column_get(&stacks->calls, id));
+        }
         for (guint m = 0; m < reshape->to->metrics->len && is_kept(states[id]); m++) {
             const MpMetric *old = mp_profile_metric(reshape->from, m);
             MpMetric *metric = mp_profile_metric(reshape->to, m);

@@ -71,7 +71,14 @@ void mp_reshape_add_arc(MpReshape *reshape, MpArc arc, MpCost cost)
         !mp_metric_add(reshape->metric, MP_COLUMN_ARC, index, llroundl(cost));
 }
 
-static void copy_graph(MpReshape *reshape, const MpMetric *metric)
+MpCost mp_reshape_arc_cost(const MpAnalysis *analysis, guint32 index)
+{
+    return isnan(mp_analysis_inner_arc_cost(analysis, index))
+               ? mp_analysis_arc_cost(analysis, index)
+               : (MpCost)mp_metric_get(analysis->metric, MP_COLUMN_ARC, index);
+}
+
+void mp_reshape_graph_copy(MpReshape *reshape, const MpMetric *metric)
 {
     const MpArcs *arcs = &reshape->from->arcs;
 
@@ -80,8 +87,14 @@ static void copy_graph(MpReshape *reshape, const MpMetric *metric)
         for (MpColumnId column = MP_COLUMN_SELF; column <= MP_COLUMN_INCLUSIVE; column++)
             mp_reshape_add_cost(reshape, column, id, mp_metric_get(metric, column, id));
     }
-    for (guint32 i = 0; i < arcs->count; i++)
-        mp_reshape_add_arc(reshape, arcs->items[i], mp_metric_get(metric, MP_COLUMN_ARC, i));
+    for (guint32 i = 0; i < arcs->count; i++) {
+        MpArc arc = arcs->items[i];
+
+        if (reshape->collapses && arc.caller == arc.callee)
+            reshape->trimmed[arc.callee] = TRUE;
+        else
+            mp_reshape_add_arc(reshape, arc, mp_metric_get(metric, MP_COLUMN_ARC, i));
+    }
 }
 
 /* The default metric if it has arcs, or else another that has. */
@@ -105,7 +118,7 @@ static void reshape_graph(MpReshape *reshape, guint index)
     reshape->metric = mp_profile_metric(reshape->to, index);
     reshape->gives_calls = metric == metric_for_calls(reshape->from);
     if (reshape->graph_func == NULL) {
-        copy_graph(reshape, metric);
+        mp_reshape_graph_copy(reshape, metric);
         return;
     }
 
@@ -126,16 +139,17 @@ static void copy_line(MpReshape *reshape, guint32 index)
     MpProfile *to = reshape->to;
     MpLine line = g_array_index(reshape->from->lines, MpLine, index);
     MpColumnId last = reshape->ignore != NULL ? MP_COLUMN_LINE : MP_COLUMN_LINE_CALLED;
-
-    if (!keeps_details(reshape, line.function))
-        return;
-
+    gboolean is_leaf = reshape->leaf != NULL && reshape->leaf[line.function];
     guint32 copy =
         mp_profile_line(to, reshape->ids[line.function], copy_string(to, line.file), line.number);
+
+    /* Without its costs, a line still says which file its function is in. */
+    if (!keeps_details(reshape, line.function) && !reshape->collapses)
+        return;
     for (guint m = 0; m < to->metrics->len; m++) {
         for (MpColumnId column = MP_COLUMN_LINE; column <= last; column++)
             reshape->overflowed |=
-                !mp_metric_add(mp_profile_metric(to, m), column, copy,
+                !mp_metric_add(mp_profile_metric(to, m), is_leaf ? MP_COLUMN_LINE : column, copy,
                                mp_metric_get(mp_profile_metric(reshape->from, m), column, index));
     }
 }
@@ -157,13 +171,21 @@ MpProfile *mp_reshape_finish(MpReshape *reshape, GError **error)
 
     mp_reshape_copy_stacks(reshape);
     for (guint m = 0; m < from->metrics->len; m++) {
+        const MpColumn *corrections = &mp_profile_metric(from, m)->columns[MP_COLUMN_CORRECTION];
+
         if (mp_profile_metric(from, m)->evidence != MP_EVIDENCE_STACKS)
             reshape_graph(reshape, m);
+        for (gsize id = 0; reshape->keeps_corrections && id < corrections->capacity; id++)
+            reshape->overflowed |= !mp_metric_add(mp_profile_metric(to, m), MP_COLUMN_CORRECTION,
+                                                  id, corrections->costs[id]);
     }
     for (MpFunctionId id = 0; id < from->n_functions; id++) {
+        const MpFunction *function = &from->functions[id];
+
         if (keeps_details(reshape, id))
-            reshape->overflowed |=
-                !mp_profile_add_tallies(to, reshape->ids[id], &from->functions[id]);
+            reshape->overflowed |= !mp_profile_add_tallies(to, reshape->ids[id], function);
+        else if (reshape->collapses && function->entries != MP_UNKNOWN)
+            reshape->overflowed |= !mp_profile_add_entries(to, reshape->ids[id], function->entries);
     }
     for (guint32 i = 0; !reshape->groups && i < from->lines->len; i++)
         copy_line(reshape, i);

@@ -13,10 +13,12 @@ struct MpReshape {
 
     /* What to do. Each may be NULL. */
     const guint8 *kept_roots; /* by node */
-    const guint8 *focus, *ignore, *hide;
+    const guint8 *focus, *ignore, *root, *leaf, *hide;
     const char *const *root_groups; /* by node: one frame of this name replaces each whole stack */
     MpReshapeGraphFunc graph_func;  /* for metrics without stacks; with NULL they are copied */
     gboolean groups;                /* calls within a group vanish, and so do source lines */
+    gboolean collapses;             /* recursion */
+    gboolean keeps_corrections;     /* the stacks stay as they are, so MP_COLUMN_CORRECTION holds */
 
     /* From mp_reshape_start on. */
     MpProfile *to;
@@ -47,14 +49,20 @@ MpProfile *mp_reshape(MpReshape *reshape, GError **error);
 void mp_reshape_add_cost(MpReshape *reshape, MpColumnId column, MpFunctionId function, gint64 cost);
 void mp_reshape_add_arc(MpReshape *reshape, MpArc arc, MpCost cost);
 
+/* What an arc carries; within a cycle, what was measured on it. Costs in and out then balance. */
+MpCost mp_reshape_arc_cost(const MpAnalysis *analysis, guint32 index);
+
 /* @whole times @fraction, rounded, and never beyond @whole. */
 gint64 mp_part_of(gint64 whole, double fraction);
 
 /* For mp_reshape_finish. */
 void mp_reshape_copy_stacks(MpReshape *reshape);
 
+/* Copies @metric, which has no stacks. */
+void mp_reshape_graph_copy(MpReshape *reshape, const MpMetric *metric);
+
 /* Graph functions. They work in proportion. */
-void mp_reshape_graph_select(MpReshape *reshape); /* one of @kept_roots, @focus and @ignore */
+void mp_reshape_graph_select(MpReshape *reshape); /* any one filter but @hide */
 void mp_reshape_graph_hide(MpReshape *reshape);
 
 /*
@@ -66,5 +74,21 @@ MpProfile *mp_group_by(const MpProfile *profile, const char *key, GError **error
 /* Returns: (transfer full): @profile with each function f merged into @into[f]. Ids are kept. */
 MpProfile *mp_merge_functions(const MpProfile *profile, const MpFunctionId *into, GError **error);
 
-/* Takes each metric's overhead off its costs, in place, and never below zero. */
-void mp_remove_overhead(MpProfile *profile);
+/* Strings are interned in one pool. */
+typedef struct {
+    const char *key;    /* functions with one key are merged, if any of them @replaces */
+    const char *symbol; /* for the result; of several, the first in strcmp's order */
+    gboolean replaces;
+} MpNewName;
+
+/* Returns: (transfer full): @profile under @names, by function. @groups is as in MpReshape. */
+MpProfile *mp_merge_by_name(const MpProfile *profile, const MpNewName *names, gboolean groups,
+                            GError **error);
+
+/* Returns: (transfer full): @profile with each "s/RE/TEXT/" in @texts applied in turn, and noted.
+ */
+MpProfile *mp_rename(const MpProfile *profile, const GPtrArray *texts, gboolean demangle,
+                     GError **error);
+
+/* Takes each metric's overhead off its costs, in place, never below zero, and seals @profile. */
+gboolean mp_remove_overhead(MpProfile *profile, GError **error);

@@ -20,6 +20,8 @@ static const struct {
     { MP_FILTER_WHERE, TRUE, FIELDS(where, kept_roots), mp_reshape_graph_select },
     { MP_FILTER_FOCUS, TRUE, FIELDS(focus, focus), mp_reshape_graph_select },
     { MP_FILTER_IGNORE, FALSE, FIELDS(ignore, ignore), mp_reshape_graph_select },
+    { MP_FILTER_ROOT, TRUE, FIELDS(root, root), mp_reshape_graph_select },
+    { MP_FILTER_LEAF, FALSE, FIELDS(leaf, leaf), mp_reshape_graph_select },
     { MP_FILTER_HIDE, FALSE, FIELDS(hide, hide), mp_reshape_graph_hide },
 };
 
@@ -45,22 +47,22 @@ static gboolean was_applied(const MpProfile *profile, MpFilterKind kind, const c
 }
 
 /* Returns: (transfer full): those of @values, which may be NULL, that are still to be applied. */
-static GPtrArray *list_pending(const MpProfile *profile, guint filter, GPtrArray *values)
+static GPtrArray *list_pending(const MpProfile *profile, MpFilterKind kind, gboolean as_a_set,
+                               GPtrArray *values)
 {
     GPtrArray *pending = g_ptr_array_new();
     guint applied = 0;
 
     for (guint i = 0; values != NULL && i < values->len; i++) {
-        if (!was_applied(profile, FILTERS[filter].kind, values->pdata[i]))
+        if (!was_applied(profile, kind, values->pdata[i]))
             g_ptr_array_add(pending, values->pdata[i]);
     }
     for (guint i = 0; i < profile->filters->len; i++) {
         MpText text = mp_text(profile->filters->pdata[i]);
 
-        applied += mp_filter_parse(mp_text_take_word(&text)) == FILTERS[filter].kind;
+        applied += mp_filter_parse(mp_text_take_word(&text)) == kind;
     }
-    if (FILTERS[filter].as_a_set && values != NULL &&
-        (pending->len > 0 || applied != values->len)) {
+    if (as_a_set && values != NULL && (pending->len > 0 || applied != values->len)) {
         g_ptr_array_set_size(pending, 0);
         g_ptr_array_extend(pending, values, NULL, NULL);
     }
@@ -112,13 +114,13 @@ static gboolean remove_overhead(Transform *transform, gboolean by_default, GErro
     if (amount.value <= 0 && !(recorded && (given || by_default)))
         return TRUE;
 
-    if (!advance(transform, mp_reshape(&(MpReshape){ .from = profile }, error)) ||
+    if (!advance(transform,
+                 mp_reshape(&(MpReshape){ .from = profile, .keeps_corrections = TRUE }, error)) ||
         (given && !declare_overhead(transform->result, amount.value, error)))
         return FALSE;
     if (given)
         mp_profile_add_filter(transform->result, MP_FILTER_OVERHEAD, amount.value > 0 ? text : "0");
-    mp_remove_overhead(transform->result);
-    return mp_profile_seal(transform->result, error);
+    return mp_remove_overhead(transform->result, error);
 }
 
 /* Stacks take all filters in one step. A graph is analysed again for each. */
@@ -165,32 +167,54 @@ static gboolean filter(Transform *transform, const GPtrArray *pending, GError **
     return TRUE;
 }
 
+static gboolean group(Transform *transform, const char *key, GError **error)
+{
+    if (!advance(transform, mp_group_by(transform->current, key, error)))
+        return FALSE;
+    mp_profile_add_filter(transform->result, MP_FILTER_GROUP_BY, key);
+    return TRUE;
+}
+
+static gboolean collapse_recursion(Transform *transform, GError **error)
+{
+    if (!advance(transform,
+                 mp_reshape(&(MpReshape){ .from = transform->current, .collapses = TRUE }, error)))
+        return FALSE;
+    mp_profile_add_filter(transform->result, MP_FILTER_COLLAPSE_RECURSION, NULL);
+    return TRUE;
+}
+
 gboolean mp_transform_new(const MpProfile *profile, const MpTransformOptions *options,
                           MpProfile **out_result, GError **error)
 {
     g_autoptr(GPtrArray) pending =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) renames = list_pending(profile, MP_FILTER_RENAME, FALSE, options->rename);
     Transform transform = { .options = options, .current = profile };
     const char *key = options->group_by;
     gboolean groups = key != NULL && !was_applied(profile, MP_FILTER_GROUP_BY, key);
+    gboolean collapses =
+        options->collapse_recursion && (profile->filter_kinds & MP_FILTER_COLLAPSE_RECURSION) == 0;
     gboolean filters = FALSE;
 
     for (guint i = 0; i < G_N_ELEMENTS(FILTERS); i++) {
-        GPtrArray *values =
-            list_pending(profile, i, G_STRUCT_MEMBER(GPtrArray *, options, FILTERS[i].values));
+        GPtrArray *values = list_pending(profile, FILTERS[i].kind, FILTERS[i].as_a_set,
+                                         G_STRUCT_MEMBER(GPtrArray *, options, FILTERS[i].values));
 
         g_ptr_array_add(pending, values);
         filters |= values->len > 0;
     }
 
+    gboolean reshapes = renames->len > 0 || filters || groups || collapses;
     gboolean done =
-        remove_overhead(&transform, !options->keeps_overhead || filters || groups, error) &&
+        remove_overhead(&transform, !options->keeps_overhead || reshapes, error) &&
+        (renames->len == 0 || advance(&transform, mp_rename(transform.current, renames,
+                                                            !options->no_demangle, error))) &&
         (!filters || filter(&transform, pending, error)) &&
-        (!groups || advance(&transform, mp_group_by(transform.current, key, error)));
+        (!groups || group(&transform, key, error)) &&
+        (!collapses || collapse_recursion(&transform, error));
     if (!done)
         advance(&transform, NULL);
-    else if (groups)
-        mp_profile_add_filter(transform.result, MP_FILTER_GROUP_BY, key);
     *out_result = transform.result;
     return done;
 }

@@ -1,15 +1,17 @@
-/* What reshapes a profile between summing and analysis: overhead, filters, then grouping. */
+/* What reshapes a profile between summing and analysis: overhead, names, filters, groups. */
 #pragma once
 #include "model/mp-profile.h"
 
 /* All zero changes nothing but to take off the overhead that a profile itself records. */
 typedef struct {
-    GPtrArray *focus, *ignore, *hide; /* patterns; or NULL */
-    GPtrArray *where;                 /* "LABEL=PATTERN"; or NULL */
-    const char *group_by;             /* or NULL */
-    const char *overhead;             /* a time for each call, as typed; or NULL */
-    gboolean keeps_overhead;          /* the profile is being saved, so its own stays in */
-    gboolean no_demangle;             /* patterns match symbols alone */
+    GPtrArray *focus, *ignore, *hide, *root, *leaf; /* patterns; or NULL */
+    GPtrArray *where;                               /* "LABEL=PATTERN"; or NULL */
+    GPtrArray *rename;                              /* "s/RE/TEXT/"; or NULL */
+    const char *group_by;                           /* or NULL */
+    const char *overhead;                           /* a time for each call, as typed; or NULL */
+    gboolean collapse_recursion;
+    gboolean keeps_overhead; /* the profile is being saved, so its own stays in */
+    gboolean no_demangle;    /* patterns match symbols alone */
 } MpTransformOptions;
 
 /*
