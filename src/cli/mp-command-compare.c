@@ -173,6 +173,7 @@ static MpComparison *compare(Options *options, const GArray *destinations, GErro
     MpSide *sides[MP_N_SIDES] = { NULL };
 
     options->read.needs_lines = g_strcmp0(options->load.transform.group_by, "file") == 0;
+    options->read.filters = &options->load.transform;
     options->read.metric = options->load.metric;
     options->load.transform.no_demangle = options->no_demangle;
     if (!mp_sides_load(&request, sides, error)) {

@@ -441,11 +441,11 @@ static GHashTable *index_aliases(const Matching *matching, GArray *families, gui
                     : NULL;
 
             for (guint a = 0; details != NULL && a < details->aliases->len; a++) {
-                gpointer known = family;
+                gpointer alias = details->aliases->pdata[a];
+                gboolean is_shared = g_hash_table_contains(by_alias, alias) &&
+                                     g_hash_table_lookup(by_alias, alias) != family;
 
-                g_hash_table_lookup_extended(by_alias, details->aliases->pdata[a], NULL, &known);
-                g_hash_table_insert(by_alias, details->aliases->pdata[a],
-                                    known == family ? family : NULL);
+                g_hash_table_insert(by_alias, alias, is_shared ? NULL : family);
             }
         }
     }

@@ -46,7 +46,7 @@ static const Rewrite REWRITES[] = {
 
 /* A script's file at the end of a name, and perhaps a line: "hot /srv/a.js:3:13". */
 static const char SCRIPT_LOCATION[] =
-    "(?<=[ (:])([^ (:]++(?<=\\.py|\\.js|\\.mjs|\\.cjs|\\.ts|\\.rb|\\.php|\\.lua))"
+    "(?<=[ (:])([^ (:)}]++(?<=\\.py|\\.js|\\.mjs|\\.cjs|\\.ts|\\.rb|\\.php|\\.lua))"
     "((?::\\d+(?:[:-]\\d+)?)?)[)}]?$";
 static const char *const SCRIPT_HINTS[] = { ".py", "js", ".ts", ".rb", ".php", ".lua" };
 

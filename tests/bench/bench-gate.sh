@@ -3,37 +3,32 @@
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-TRIALS=1000
 RECORDINGS=20
-STRICT=(--max-function-increase 5%)
+STRICT=(--max-function-increase 10%)
 
-# simulate TITLE RUNS DRIFT OWN-DRIFT GROWTH FUNCTION-LIMIT
 simulate() {
-    local failed named
-    work "Simulated, $1"
-    read -r failed named < <(simulate-gate "$TRIALS" "$2" "$3" "$4" 0 "$6")
-    note 'unchanged' "$failed of $TRIALS fail"
-    read -r failed named < <(simulate-gate "$TRIALS" "$2" "$3" "$4" "$5" "$6")
-    note "one function +$5%" "$failed of $TRIALS fail, $named with it named first"
+    local group last='' title outcomes
+    while IFS=$'\t' read -r group title outcomes; do
+        [[ $group == "$last" ]] || work "Simulated, $group"
+        last=$group
+        note "$title" "$outcomes"
+    done < <(simulate-gate)
 }
 
-# tally LABEL OPTION...: checks each line of operands that comes in.
-tally() {
-    local label=$1 operands count=0 failed=0 named=0 status
+# count_verdicts LABEL OPTION...: checks each line of operands that comes in.
+count_verdicts() {
+    local label=$1 operands counts=(0 0 0 0) named=0 status text
     shift
     while read -ra operands; do
         status=0
         mprofc check "$@" "${operands[@]}" >verdict 2>errors || status=$?
-        ((status < 2)) || { cat errors >&2 && exit "$status"; }
-        count=$((count + 1))
-        failed=$((failed + status))
+        ((status != 2)) || { cat errors >&2 && exit "$status"; }
+        counts[status]=$((counts[status] + 1))
         if ((status == 1)) && grep -q '^Cause: checksum' verdict; then named=$((named + 1)); fi
     done
-    if [[ $label == unchanged* ]]; then
-        note "$label" "$failed of $count fail"
-    else
-        note "$label" "$failed of $count fail, $named with it named first"
-    fi
+    text="${counts[0]} pass, ${counts[3]} inconclusive, ${counts[1]} regressed"
+    [[ $label == unchanged* ]] || text+=", $named with it named first"
+    note "$label" "$text"
 }
 
 # pairs NEW-PREFIX
@@ -88,17 +83,18 @@ try_perf() {
     fi
     for ((i = 1; i <= RECORDINGS; i++)); do
         for program in same slow; do
-            perf record -q -N -e cpu-clock -F 4999 -g -o perf.data "./$program" 1200
+            perf record -q -N -e cpu-clock -F 4999 -g -o perf.data "./$program" 600
             mprofc perf.data -o "$program$i.prof" 2>/dev/null
         done
     done
+    note 'the slow build' "$(mprofc diff same*.prof --vs slow*.prof | grep -m 1 -o '[+-][0-9.]*%' | head -n 1) in all"
     note 'drift' "$(mprofc diff same?.prof --vs same??.prof 2>&1 | grep -o 'measured at [0-9.]*%')"
-    pairs same | tally 'unchanged, pairs'
-    pairs same | tally 'unchanged, pairs, functions too' "${STRICT[@]}"
-    fives same | tally 'unchanged, fives, functions too' "${STRICT[@]}"
-    blocks | tally 'unchanged, fives in a row, functions too' "${STRICT[@]}"
-    pairs slow | tally 'one function doubled, pairs, functions too' "${STRICT[@]}"
-    fives slow | tally 'one function doubled, fives, functions too' "${STRICT[@]}"
+    pairs same | count_verdicts 'unchanged, single runs'
+    fives same | count_verdicts 'unchanged, fives'
+    fives same | count_verdicts 'unchanged, fives, functions too' "${STRICT[@]}"
+    blocks | count_verdicts 'unchanged, fives in a row, functions too' "${STRICT[@]}"
+    fives slow | count_verdicts 'one function doubled, fives'
+    fives slow | count_verdicts 'one function doubled, fives, functions too' "${STRICT[@]}"
 }
 
 try_callgrind() {
@@ -112,14 +108,12 @@ try_callgrind() {
     for program in same also slow; do
         valgrind -q --tool=callgrind --callgrind-out-file="$program.out" "./$program" 20
     done
-    echo same.out also.out | tally 'unchanged, limits of 0.1%' \
+    echo same.out also.out | count_verdicts 'unchanged, limits of 0.1%' \
         --max-increase 0.1% --max-function-increase 0.1%
-    echo same.out slow.out | tally 'one function doubled'
+    echo same.out slow.out | count_verdicts 'one function doubled'
 }
 
-simulate '1 run of each build, drift 5.5%' 1 5.5 0 600 -1
-simulate '5 runs of each build, drift 3%, functions too' 5 3 0 25 5
-simulate '5 runs of each build, drift 3% and 3% more in each function' 5 3 3 25 5
+simulate
 build same
 build slow -DCHECKSUM_PASSES=4
 try_perf

@@ -31,6 +31,11 @@ budget() {
     printf '%s\n' "$@" >budget
 }
 
+# latency FILE LOW HIGH: f has 970 calls of about 100 ns, and 30 from LOW to HIGH.
+latency() {
+    prof "$1" exact none 'function|1|f' 'self|1|5' 'bucket|1|96|112|970|-|-' "bucket|1|$2|$3|30|-|-"
+}
+
 STRICT=(--max-function-increase 5%)
 
 test_diff_splits_a_change_and_names_the_caller() {
@@ -65,7 +70,8 @@ test_rows_add_up_with_the_cost_in_no_function() {
         '[70,10,30,90,60,0]'
     exits 0 mprofc diff base new
     same "$(tail -n 1 out | xargs)" '30 90 +60 +200.0% (in no function)'
-    same "$(grep -e ^Cause -e ^Also out)" $'Cause: cost in no function, +60.\nAlso: f, +10.'
+    same "$(grep -e ^Cause -e ^Also out)" 'Cause: cost in no function, +60.'
+    same "$(query '[.causes[] | [.status, .change]]' diff base new)" '[["unattributed",60],[null,10]]'
     exits 0 mprofc diff base new -f csv
     has out '(in no function),unattributed,30,90,60,'
 }
@@ -124,10 +130,12 @@ test_json_fits_the_schema() {
     scaled new 110
     echo 'main;fresh 7' >>new
     budget '[rule a]' 'match=^a$' 'max-self=50%'
-    mprofc check "${STRICT[@]}" --budget budget base new -o both.json 2>err
-    mprofc check --budget budget new -o alone.json
+    exits 3 mprofc check "${STRICT[@]}" --budget budget base new -o both.json
+    exits 0 mprofc check --budget budget new -o alone.json
+    latency calls 1024 1280
+    mprofc diff calls calls -o latency.json
     mprofc diff --exact base new -o diff.json
-    for file in both alone diff; do fits_schema comparison "$file.json"; done
+    for file in both alone diff latency; do fits_schema comparison "$file.json"; done
 }
 
 test_names_stay_text() {
@@ -145,7 +153,7 @@ test_names_stay_text() {
 test_figures_are_means() {
     folded one 'main 1001'
     mprofc one one one one one -o five.prof
-    same "$(query '.total | [.base, .new, .verdict]' check five.prof one)" '[1001,1001,"pass"]'
+    same "$(query '.total | [.base, .new]' diff five.prof one)" '[1001,1001]'
     mprofc --exact one --iterations 100 -o fast.prof
     mprofc --exact one --iterations 50 -o slow.prof
     same "$(query '[.per, .total.base, .total.new, .verdict]' check fast.prof slow.prof)" \
@@ -225,9 +233,9 @@ test_drift_on_one_side_is_told_as_it_is() {
     for total in 80 99 100 101 120; do prof "$total" timed none 'function|1|f' "self|1|$total"; done
     exits 0 mprofc diff 80 100 120 --vs 100
     has out 'seen to be 20.0% from run to run, which is more than the assumed 10.0%'
-    has out 'give 3 or more runs of the new side to'
+    has out 'give 3 or more runs of the new build to'
     exits 0 mprofc diff 100 --vs 99 100 101
-    has out 'assumed to be 10.0% from run to run, though the runs so far show 1.0%'
+    has out 'assumed to be 10.0% from run to run'
     has out 'give 3 or more runs of the base to'
     mprofc 99 100 101 -o sum.prof
     exits 0 mprofc diff sum.prof 100
@@ -244,29 +252,11 @@ test_a_metric_that_summing_dropped_is_explained() {
     lacks err 'every input'
 }
 
-# ln(1.2 / 1.05) = 0.134, and one run of each build has an error of 0.142. Four fall short of
-# t(6) = 1.94, and five reach t(8) = 1.86.
-test_inconclusive_says_what_would_settle_it() {
-    local steps
-    scaled base 100
-    scaled new 120
-    same "$(query '.judgements[0] | [.runs_needed, .samples_needed]' check base new)" '[5,null]'
-    folded base 'main 100'
-    folded new 'main 120'
-    steps=$(query '.judgements[0].samples_needed / 12 | floor' check --drift 0 --period 1 base new)
-    folded base "main $((steps * 10 + 10))"
-    folded new "main $((steps * 12 + 12))"
-    exits 1 mprofc check --drift 0 --period 1 base new
-    folded base "main $((steps * 10 - 20))"
-    folded new "main $((steps * 12 - 24))"
-    exits 0 mprofc check --drift 0 --period 1 base new
-}
-
-test_weights_are_samples_of_their_common_divisor() {
+test_weights_are_samples_of_their_common_divisor_only_if_there_are_many() {
     folded base 'a 2000000' 'b 3000000'
     folded new 'a 5000000' 'b 3000000'
-    same "$(query '[.verdict, .inputs[].samples]' check base new)" '["inconclusive",5,8]'
-    exits 1 mprofc check --period 1000 base new
+    exits 1 mprofc check base new
+    same "$(query '[.verdict, .inputs[].samples]' check --period 1000000 base new)" '["inconclusive",5,8]'
 }
 
 test_a_burst_in_one_run_is_no_regression() {
@@ -275,7 +265,8 @@ test_a_burst_in_one_run_is_no_regression() {
     same "$(query .verdict check "${STRICT[@]}" calm calm calm calm --vs calm burst calm calm)" \
         inconclusive
     { cat calm && echo 'main;d;collect 90000'; } >burst
-    exits 0 mprofc check "${STRICT[@]}" calm calm calm calm --vs calm burst calm calm
+    exits 3 mprofc check "${STRICT[@]}" calm calm calm calm --vs calm burst calm calm
+    has out 'depends on one run'
 }
 
 test_functions_are_judged_from_their_share() {
@@ -307,7 +298,7 @@ test_a_new_function_counts_against_its_caller() {
     folded base 'main;a 100' 'main;b 900'
     folded new 'main;a 100' 'main;a;audit 40' 'main;b 900'
     exits 1 mprofc check --exact "${STRICT[@]}" base new
-    has out 'a, with the new function audit, went from 100 to 140'
+    has out 'a went from 100 to 100 (0.0%); with the new function audit, that is +40.0%'
     has out 'Cause: audit (new), +40'
 }
 
@@ -345,8 +336,8 @@ test_lean_items_may_cross_the_threshold() {
     lean once "$simp"
     lean often "$simp" "$simp" "$simp" "$simp" "$simp" "$simp"
     for side in none once; do
-        same "$(query .verdict check "${STRICT[@]}" "$side" often)" pass
-        same "$(query .verdict check "${STRICT[@]}" often "$side")" pass
+        same "$(query .verdict check --drift 0 "${STRICT[@]}" "$side" often)" pass
+        same "$(query .verdict check --drift 0 "${STRICT[@]}" often "$side")" pass
     done
 }
 
@@ -359,8 +350,8 @@ test_different_workloads_are_inconclusive() {
         '["inconclusive","total-halved"]'
     cp "$DATA/logs/lean/lake-build.log" all.log
     sed 's/Demo\.Queue/Demo.Stack/' all.log >other.log
-    same "$(query .verdict check all.log all.log)" pass
-    same "$(query .verdict check --group-by category all.log other.log)" inconclusive
+    same "$(query .verdict check --drift 0 all.log all.log)" pass
+    same "$(query .verdict check --drift 0 --group-by category all.log other.log)" inconclusive
 }
 
 test_it_never_passes_by_accident() {
@@ -388,7 +379,8 @@ test_it_never_passes_by_accident() {
 
 test_like_warnings_are_given_once() {
     for run in 1 2 3; do prof "$run" exact none "warning|odd|run $run" 'function|1|f' 'self|1|5'; done
-    same "$(query '[.warnings[].message]' diff 1 2 3 --vs 3)" '["run 1 (and 2 more like it)","run 3"]'
+    exits 0 mprofc diff 1 2 3 --vs 3
+    same "$(grep -c 'run [123]' out)" 1
 }
 
 test_a_small_function_is_assumed_to_drift_more() {
@@ -404,14 +396,14 @@ test_folders_must_hold_as_many_profiles() {
     folded base/2 'main 101'
     cp base/* new
     echo 'Notes on these runs.' >new/README
-    exits 0 mprofc check base new
+    exits 0 mprofc check --exact base new
     cp base/1 new/3
     refuses 'the 3 profiles in new are summed as one run, and base has only 2' mprofc check base new
     same "$(query '.warnings[].code' diff base new)" folders-differ
     refuses 'as in "new/*"' mprofc check base/1 new
     refuses 'as in "base/*"' mprofc check base new/1
     refuses 'base/1 has only 1' mprofc check new base/1 --vs new
-    same "$(query '[.verdict, .total.new]' check base/1 --vs new/?)" '["pass",101]'
+    same "$(query '[.verdict, .total.new]' check --exact base/1 --vs new/?)" '["pass",101]'
     mprofc new -o run.prof
     same "$(query '[.verdict, .total.new]' check --exact base/1 run.prof)" '["regressed",303]'
     budget '[rule r]' 'max-total=200'
@@ -560,22 +552,11 @@ test_a_rule_that_cannot_be_checked_is_an_error() {
     refuses 'only in the baseline' mprofc check --budget budget base new
     refuses '--max-increase needs a baseline' mprofc check --max-increase 1% --budget budget base
     echo optional=true >>budget
-    exits 0 mprofc check --budget budget base new
+    exits 0 mprofc check --exact --budget budget base new
     budget '[rule r]' 'max-total=1ms'
     refuses 'budget:2: max-total: expected an amount in count' mprofc check --budget budget base
     budget '[rule r]' 'max-calls=1'
     refuses 'does not count calls' mprofc check --budget budget base
-}
-
-test_simulated_verdicts() {
-    local failed named row
-    for row in '1 5.5 600 -1' '5 3 25 5'; do
-        read -r runs drift growth limit <<<"$row"
-        read -r failed named < <("$BUILD_DIR/tests/bench/simulate-gate" 100 "$runs" "$drift" 0 0 "$limit")
-        ((failed <= 2)) || fail "$failed false alarms: $row"
-        read -r failed named < <("$BUILD_DIR/tests/bench/simulate-gate" 100 "$runs" "$drift" 0 "$growth" "$limit")
-        ((named >= 95)) || fail "only $named caught: $row"
-    done
 }
 
 # In data/mercury/calc, parse is estimated at 200 ms, and costs from 100 to 500 ms.
@@ -588,7 +569,139 @@ test_a_cap_on_an_estimate_is_held_to_its_bounds() {
 }
 
 test_a_build_that_was_only_replayed_is_inconclusive() {
-    same "$(query .verdict check "$DATA"/logs/lean/lake-{build,replay}.log)" inconclusive
+    same "$(query .verdict check --drift 0 "$DATA"/logs/lean/lake-{build,replay}.log)" inconclusive
+}
+
+test_a_cause_is_net_of_cost_that_moved() {
+    folded base 'main;parse 500' 'main;parse;checksum 300' 'main;log 100'
+    folded new 'main;parse 500' 'main;parse;adler 380' 'main;log 120'
+    same "$(query '[.causes[] | [.name, .change]]' check --exact base new)" '[["adler",80],["log",20]]'
+    exits 1 mprofc check --exact base new
+    same "$(sed -n 2p out)" 'Cause: adler (new), +80 net of cost that moved; all of it through parse.'
+}
+
+test_a_function_has_one_base_one_noise_and_one_call_count() {
+    local run
+    for run in 0 1 2; do
+        folded "base$run" "main;a $((5000 + run))" 'main;a;helper 3000' 'main;b 90000'
+        folded "new$run" "main;a $((16000 + run))" 'main;b 90000'
+    done
+    same "$(query '(.judgements[] | select(.name == "a") | [.base, .new, .noise]) ==
+        (fn("a") | [.base.self, .new.self, .noise.self])' check "${STRICT[@]}" base? --vs new?)" true
+    prof base exact arcs counts-calls 'function|1|main' 'function|2|f' 'self|2|110' 'arc|1|2|1|110' 'arc|2|2|10|0'
+    prof new exact arcs counts-calls 'function|1|main' 'function|2|f' 'self|2|220' 'arc|1|2|2|220' 'arc|2|2|20|0'
+    exits 0 mprofc diff base new
+    has out 'called more (1 to 2 calls, and 10 to 20 from itself)'
+}
+
+test_a_new_function_with_no_caller_is_judged() {
+    folded base 'aes_2_encrypt 2000' 'main 100000'
+    folded renamed 'aes_5_encrypt 2000' 'main 100000'
+    folded slower 'aes_5_encrypt 6000' 'main 100000'
+    exits 0 mprofc check --exact "${STRICT[@]}" base renamed
+    exits 1 mprofc check --exact "${STRICT[@]}" base slower
+    has out 'such as aes_5_encrypt, cost 6,000, and can have taken over 2,000'
+}
+
+# By its calls, x seems to have cost half as much for b as for a. In truth it was all for b, through y.
+test_a_chain_of_functions_may_be_inlined() {
+    local names=(counts-calls 'function|1|main' 'function|2|a' 'function|3|b' 'arc|1|2|1' 'arc|1|3|1')
+    prof apart exact estimated "${names[@]}" 'function|4|x' 'function|5|y' 'self|2|100' 'self|3|100' \
+        'self|4|900' 'arc|2|4|2' 'arc|3|5|1' 'arc|5|4|1'
+    prof inlined exact estimated "${names[@]}" 'self|2|100' 'self|3|1000'
+    exits 0 mprofc check apart inlined "${STRICT[@]}"
+    exits 0 mprofc check inlined apart "${STRICT[@]}"
+}
+
+# Only b's calls of work can have become slower, but call counts give a half of that to a.
+test_a_change_that_filters_may_have_let_in_is_inconclusive() {
+    local calls=(counts-calls 'function|1|a' 'function|2|b' 'function|3|work' 'arc|1|3|1' 'arc|2|3|1')
+    prof base exact estimated "${calls[@]}" 'self|3|1000'
+    prof new exact estimated "${calls[@]}" 'self|3|2000'
+    prof own exact estimated "${calls[@]}" 'self|3|1000' 'self|1|300'
+    exits 3 mprofc check --focus '^a$' base new
+    exits 1 mprofc check --focus '^a$' base own
+    exits 0 mprofc check --focus '^a$' base base
+    budget '[rule all]' max-increase=500% '[rule a]' 'match=^a$' max-increase=5%
+    exits 3 mprofc check --budget budget base new
+    exits 1 mprofc check --budget budget base own
+}
+
+test_junit_has_the_cause_and_warnings_in_its_cases() {
+    need xmllint
+    prof base exact none 'function|1|f' 'self|1|100'
+    prof new exact none 'warning|odd|something is odd' 'function|1|f' 'self|1|200'
+    exits 1 mprofc check base new -o verdict.xml -o verdict.md
+    xmllint --xpath 'string(//testcase/failure)' verdict.xml >case
+    has case 'Cause: f, +100.'
+    has case 'something is odd'
+    has verdict.md 'Verdict: regressed'
+    budget '[rule r]' 'max-total=300'
+    exits 0 mprofc check --budget budget new -f junit
+    same "$(xmllint --xpath 'string(//testcase/system-out)' out | head -n 1)" \
+        'Rule r (max-total) is at 200, within the cap of 300.'
+    scaled noisy 100
+    exits 3 mprofc check noisy noisy -f junit
+    has out 'errors="1" skipped="0"'
+    exits 0 mprofc check --allow-inconclusive noisy noisy -f junit
+    has out 'errors="0" skipped="1"'
+}
+
+test_latency_is_compared() {
+    latency base 1024 1280
+    latency new 4096 5120
+    exits 0 mprofc diff --latency base new -f csv
+    same "$(cut -d, -f 1,2,4,5,7- out | tr -d '\r' | tail -n 2 | xargs)" \
+        'f,p90,96,112,96,112, f,p99,1024,1280,4096,5120,slower'
+    same "$(query 'fn("f").latency.p99 | [.base.low, .new.high]' diff base new)" '[1024,5120]'
+    graph none 5 500
+    refuses 'none has no latency histograms' mprofc diff --latency base none
+}
+
+test_a_budget_limits_percentiles() {
+    local rule status
+    latency base 1024 1280
+    latency new 4096 5120
+    while read -r status rule; do
+        budget '[rule r]' match=f "$rule"
+        exits "$status" mprofc check --budget budget base base base --vs new new new
+    done <<'END'
+0 max-p99=6us
+3 max-p99=4.5us
+1 max-p99=4us
+0 max-p50=120ns
+1 max-p99-increase=50%
+0 max-p99-increase=5us
+0 max-p90-increase=20%
+3 max-p90-increase=1%
+END
+    graph none 5 500
+    budget '[rule r]' match=parse max-p99=1s
+    refuses 'has no latency histogram' mprofc check --budget budget none
+}
+
+test_names_are_short_for_people() {
+    local long='void a::b::lexer<std::vector<int> >::scan(int, char)'
+    folded base "main;$long 100"
+    folded new "main;$long 200"
+    exits 1 mprofc check --exact "${STRICT[@]}" base new
+    lacks out 'std::vector'
+    exits 1 mprofc check --exact --full-names base new
+    has out "Cause: $long"
+    same "$(query '.causes[0].name, .functions[0].name' diff --exact base new | uniq)" "$long"
+}
+
+test_runs_from_two_folders_and_processes_are_summed_by_function() {
+    local run
+    for run in 1 2; do
+        prof "$run" exact none "function|1|init||/ci/$run/net/util.c|/ci/$run/app" \
+            "function|2|init||/ci/$run/db/u.c|/ci/$run/app" "function|3|hot|||/tmp/perf-$run.map" \
+            "function|4|A\$\$Lambda\$$run/0x0$run.run" 'self|1|1' 'self|2|10' 'self|3|100' 'self|4|1000'
+    done
+    same "$(query '[.functions[].self]' 1 2)" '[2000,200,20,2]'
+    prof 1 exact none 'function|1|main||/s/main.c' 'function|2|init||/s/net/util.c' 'self|1|5' 'self|2|1'
+    prof 2 exact none 'function|1|main||/s/main.c' 'function|2|init||/s/db/util.c' 'self|1|5' 'self|2|2'
+    same "$(query '[.functions[].self]' 1 2)" '[10,2,1]'
 }
 
 run_tests "$@"

@@ -11,18 +11,29 @@ block() {
         '/^```/ { inside = $0 == fence && ++seen == wanted; next } inside' "$PAGE"
 }
 
-# project ROUNDS FLAGS: a committed base, and a working tree that is built with FLAGS.
+# project ROUNDS FLAGS: a merge commit, as for a pull request whose branch builds with FLAGS. The
+# target has moved on since the branch began, and became slower too.
 project() {
     need git make
+    export GIT_CONFIG_GLOBAL=$PWD/.gitconfig
+    git config --global user.name test
+    git config --global user.email test@example.org
     mkdir ci
     block sh 1 >ci/compare.sh
-    sed "s/: 100;/: $1;/" "$DATA/compare/workload.c" >workload.c
+    cp "$DATA/compare/workload.c" .
     printf 'bench-program: workload.c\n\t%s -O1 -fno-omit-frame-pointer -o $@ workload.c' \
         "${CC:-cc}" >Makefile
-    git init -q .
+    sed -i "s/: 100;/: $(($1 / 2));/" workload.c
+    git init -q -b main .
     git add .
-    git -c user.name=test -c user.email=test@example.org -c commit.gpgsign=false commit -qm base
+    git commit -qm start
+    git checkout -qb branch
     echo " $2" >>Makefile
+    git commit -qam change
+    git checkout -q main
+    sed -i "s/: $(($1 / 2));/: $1;/" workload.c
+    git commit -qam 'someone else'
+    git merge -q --no-ff -m merge branch
 }
 
 test_github_with_perf() {
@@ -30,7 +41,7 @@ test_github_with_perf() {
     perf record -q -N -e cpu-clock -o perf.data true || skip 'perf cannot record here'
     rm perf.data
     project 100 -DCHECKSUM_PASSES=40
-    export BASE=HEAD GITHUB_STEP_SUMMARY=summary
+    export GITHUB_STEP_SUMMARY=summary
     mapfile -t steps < <(block yaml 1 | sed -n 's/^ *run: //p')
     exits 1 sh -ec "${steps[0]}"
     exits 0 sh -ec "${steps[1]}"
@@ -38,13 +49,24 @@ test_github_with_perf() {
     has summary 'Cause: checksum'
 }
 
-gitlab_with_callgrind() {
+test_github_blames_nobody_elses_commit() {
+    use_callgrind ''
+    exits 0 sh -ec "$(block yaml 1 | sed -n 's/^ *run: //p' | head -n 1)"
+}
+
+# use_callgrind FLAGS
+use_callgrind() {
     need valgrind
-    project 5 "$2"
+    project 5 "$1"
     RECORD=$(block sh 2) awk '/perf record/ { $0 = ENVIRON["RECORD"] } 1' ci/compare.sh |
         sed 's/in 1 2 3 4 5;/in 1;/' >changed
     mv changed ci/compare.sh
-    export CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD
+}
+
+# gitlab_with_callgrind STATUS FLAGS
+gitlab_with_callgrind() {
+    use_callgrind "$2"
+    export CI_MERGE_REQUEST_TARGET_BRANCH_SHA=HEAD^1 CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD~2
     exits "$1" sh -ec "$(block yaml 2 | sed -n '/script:/,/artifacts:/s/^ *- //p')"
 }
 

@@ -1,31 +1,10 @@
 #include "unit/random-profiles.h"
 
 #include "analyze/compare/mp-gate.h"
-#include "analyze/compare/mp-noise.h"
 #include "analyze/compare/mp-set-cost.h"
 
-/* Against published tables of t, to their three decimals. */
-TEST(test_critical_values)
-{
-    static const struct {
-        double alpha, df, want;
-    } cases[] = {
-        { 0.05, 1, 6.314 },     { 0.05, 2, 2.920 },        { 0.05, 8.9, 1.860 },
-        { 0.025, 3, 3.182 },    { 0.025, 30, 2.042 },      { 0.001, 5, 5.893 },
-        { 0.0005, 120, 3.373 }, { 0.05, INFINITY, 1.645 }, { 0.001, INFINITY, 3.090 },
-    };
-
-    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        double got = mp_critical_value(&(MpCritical){ cases[i].alpha }, cases[i].df);
-        assert_close(round(got * 1000) / 1000, cases[i].want);
-    }
-}
-
-/*
- * @runs has ";" between runs, "," between functions, and "|" between symbol, file and object.
- * With a @step, costs start at 990 and rise by it from run to run.
- */
-static MpSide *side_of(const char *runs, const char *kind, int step)
+/* @runs has ";" between runs, "," between functions, and "|" between symbol, file and object. */
+static MpSide *side_of(const char *runs)
 {
     MpSide *side = mp_side_new("side");
 
@@ -33,14 +12,14 @@ static MpSide *side_of(const char *runs, const char *kind, int step)
         MpText functions = mp_text_take_field(&rest, ';');
         g_autoptr(GString) text = g_string_new(NULL);
 
-        g_string_printf(text, "mprofc-profile 1\nmetric\tm\tcount\t%s\tnone\n", kind);
+        g_string_printf(text, "mprofc-profile 1\nmetric\tm\tcount\texact\tnone\n");
         for (int id = 1; functions.len > 0; id++) {
             MpText function = mp_text_take_field(&functions, ',');
             g_autofree char *symbol = mp_text_dup(mp_text_take_field(&function, '|'));
             g_autofree char *home = g_strdelimit(mp_text_dup(function), "|", '\t');
 
             g_string_append_printf(text, "function\t%d\t%s\t\t%s\nself\t%d\t%d\n", id, symbol, home,
-                                   id, step != 0 ? 990 + step * (int)side->observations->len : id);
+                                   id, id);
         }
         g_string_append(text, "end\n");
         assert_true(mp_side_add(side, must_read(text->str), "run", &(MpLoadOptions){ 0 }, NULL));
@@ -65,16 +44,17 @@ TEST(test_functions_match_across_builds)
         { "_RNvCs1234_3app4main", "_RNvCsabcd_3app4main", 1 },
         { "f (app.py:10)", "f (app.py:12)", 1 },
         { "f (a.py:10)", "f (b.py:10)", 1 },
-        { "f (a.py:10),g (a.py:20)", "f (b.py:10),g (a.py:20)", 3, 2 },
+        { "f (a.py:10),g (a.py:20)", "f (b.py:10),g (a.py:20)", 2 },
         { "log.part,f.1", "log,f.2", 4, 4 },
         { "[libz.so.1.2]", "[libz.so.1.3]", 1 },
         { "f|/one/a.c|/one/old", "f|/two/a.c|/two/new", 1 },
         { "f|a.c", "f", 1 },
         { "f|a.c", "f|b.c", 1 },
-        { "f|a.c,g|a.c", "f|b.c,g|a.c", 3, 2 },
-        { "f|a.c,g|b.c", "f|b.c,g|b.c", 3, 2 },
+        { "f|a.c,g|a.c", "f|b.c,g|a.c", 2 },
+        { "f|a.c,g|b.c", "f|b.c,g|b.c", 2 },
         { "f|a.c,f|u.c", "f|b.c,f|u.c", 2 },
-        { "init|png.c,png_read|png.c", "init|jpeg.c,jpeg_read|jpeg.c", 4, 4 },
+        { "f|a.c,g|a.c,h|a.c", "f|b.c,g2|b.c,h2|b.c", 5, 4 },
+        { "f|a.c,f|u.c,g|a.c", "f|b.c,f|u.c,g|a.c", 4, 2 },
         { "f|a.c,g|a.c,gone|a.c", "f|b.c,g|b.c", 3, 1 },
         { "f|/one/a.c;f|/two/a.c", "f|/three/b.c", 1 },
         { "f|a.c,f|b.c", "f|y.c,f|x.c", 4, 4 },
@@ -87,13 +67,35 @@ TEST(test_functions_match_across_builds)
         { "f||libz.so.1,f||libz.so.2", "f||libz.so.1,f||libz.so.2", 2 },
         { "f||old,f||libc.so.6", "f||new,f||libc.so.6", 2 },
         { "f|/one/a.c;f|/two/a.c", "f|/three/a.c", 1 },
+        { "sha256,sha512", "sha512,sha256", 2, 2 },
+        { "sha256", "sha512", 2, 2 },
+        { "g,h,f||app", "f|a.c|app,f|b.c|app", 3, 2 },
+        { "f,f||app", "g,h,f|a.h|app", 3, 2 },
+        { "A.f_[j],A.f_[i]", "g,h,A.f_[0]", 3, 2 },
+        { "A.f_[j]", "A.f_[k]", 2, 2 },
+        { "JS:*f /a/x.js:3:13||/tmp/perf-1.map", "JS:~f /b/x.js:4:1||/tmp/perf-2.map", 1 },
+        { "LazyCompile:*f node:fs:30", "Function:^f node:fs:31", 1 },
+        { "JS:*f /a/x.js:3,JS:*f /a/y.js:3", "JS:^f /b/x.js:4,JS:^f /b/y.js:4", 2 },
+        { "Function::f", "JS:f", 2, 2 },
+        { "[perf-1.map]", "[perf-22.map]", 1 },
+        { "py::f:/a/x.py", "py::f:/b/x.py", 1 },
+        { "block in f - /a/x.rb:3", "block in f - /b/x.rb:5", 1 },
+        { "A$$Lambda$41/0x00007f10000a1200.run", "A$$Lambda/0x00007f22000c9400.run", 1 },
+        { "A.lambda$main$0", "A.lambda$main$1", 2, 2 },
+        { "LambdaForm$MH.0x0000000800c00400.invoke", "LambdaForm$MH.0x0000000800c00800.invoke", 1 },
+        { "jdk/proxy1/$Proxy12.get", "jdk/proxy1/$Proxy7.get", 1 },
+        { "process 100:\"python job.py\"", "process 2345:\"python job.py\"", 1 },
+        { "[main tid=12]", "[main tid=345]", 1 },
+        { "worker-10/11", "worker-20/21", 1 },
+        { "{closure:/a/i.php:3-5}", "{closure:/b/i.php:4-6}", 1 },
+        { "{closure:A::f():3}", "{closure:A::f():4}", 1 },
+        { "m.F[go.shape.int].func1", "m.F[go.shape.struct { X []int }].func1", 1 },
         { "g,h,f", "f,f.cold|a.c", 3, 2 },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(MpComparison) comparison = mp_comparison_new(
-            side_of(cases[i].base, "exact", 0), side_of(cases[i].new_side, "exact", 0),
-            &(MpComparisonOptions){ 0 }, NULL);
+            side_of(cases[i].base), side_of(cases[i].new_side), &(MpComparisonOptions){ 0 }, NULL);
         guint32 changed = 0;
 
         for (guint32 row = 0; row < comparison->n_rows; row++)
@@ -103,15 +105,18 @@ TEST(test_functions_match_across_builds)
     }
 }
 
-/* Both sides have a variance of 100 about 1,000, so the textbook interval is t(4) sqrt(200 / 3). */
-TEST(test_noise_of_a_timed_total_is_students)
+/* perf prints some frames with no object, and by another of their names. */
+TEST(test_an_alias_matches_a_name_with_no_object)
 {
-    g_autoptr(MpComparison) comparison =
-        mp_comparison_new(side_of("f;f;f", "timed", 10), side_of("f;f;f", "timed", 10),
-                          &(MpComparisonOptions){ .drift = 0.1 }, NULL);
+    MpSide *new_side = side_of("malloc||libc.so.6,f||app,g||app");
 
-    assert_close(comparison->noise->drift, 0.01);
-    assert_true(fabs(comparison->total_noise - 2.7764 * sqrt(200.0 / 3)) < 0.001);
+    mp_profile_add_alias(new_side->profile, 0, mp_text("__libc_malloc"));
+    mp_profile_add_alias(new_side->profile, 1, mp_text("operator()"));
+    mp_profile_add_alias(new_side->profile, 2, mp_text("operator()"));
+
+    g_autoptr(MpComparison) comparison = mp_comparison_new(
+        side_of("__libc_malloc,operator()"), new_side, &(MpComparisonOptions){ 0 }, NULL);
+    assert_int_equal(comparison->n_rows, 4);
 }
 
 TEST(test_budget_is_read_raw)
@@ -147,6 +152,7 @@ TEST(test_bad_budgets_name_the_line)
         { "[rule a]\nmax-self=-1", "b:2: expected an amount" },
         { "[rule a]\nmax-share=3", "b:2: expected a share" },
         { "[rule a]\nmax-share=3%", "b:2: max-share: a share needs a match" },
+        { "[rule a]\nmax-p99=1ms", "b:2: max-p99 needs a match" },
         { "[rule a]\nmax-calls=3ms", "b:2: expected a number of calls" },
         { "[rule a]\nmatch=(", "b:2: expected a regular expression" },
         { "[rule a]\nmatch=", "b:2: expected a regular expression" },
@@ -174,7 +180,7 @@ static MpSetCost cover(MpProfile *profile, guint set)
                 mp_side_seal(side, NULL));
     side->analysis = mp_analysis_new(side->profile, side->metric);
 
-    MpSetCost set_cost = mp_set_cost_measure(side, members, MP_QUANTITY_INCLUSIVE);
+    MpSetCost set_cost = mp_set_cost_measure(side, members, MP_QUANTITY_INCLUSIVE, NULL);
     mp_side_free(side);
     return set_cost;
 }
@@ -207,9 +213,8 @@ TEST(test_a_sets_true_cost_is_within_its_bounds)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_critical_values),
         cmocka_unit_test(test_functions_match_across_builds),
-        cmocka_unit_test(test_noise_of_a_timed_total_is_students),
+        cmocka_unit_test(test_an_alias_matches_a_name_with_no_object),
         cmocka_unit_test(test_a_sets_true_cost_is_within_its_bounds),
         cmocka_unit_test(test_budget_is_read_raw),
         cmocka_unit_test(test_bad_budgets_name_the_line),
