@@ -1,1 +1,0 @@
-#include "model/mp-normal-name.h"
