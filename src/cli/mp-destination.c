@@ -13,11 +13,6 @@ typedef struct {
     int fd;
 } Pager;
 
-typedef struct {
-    const MpWriter *writer;
-    MpReport *report;
-} ReportJob;
-
 void mp_print_message(const char *format, ...)
 {
     g_autoptr(GString) line = g_string_new("mprofc: ");
@@ -193,62 +188,4 @@ gboolean mp_destinations_emit(const GArray *destinations, const GPtrArray *warni
     if (standard == NULL || !standard->writer->shows_warnings)
         print_warnings(warnings);
     return TRUE;
-}
-
-/* OLD */
-static GArray *old_list(const MpDestinationOptions *options, const MpWriter *writer)
-{
-    MpDestination one = { g_strcmp0(options->path, "-") != 0 ? options->path : NULL, writer,
-                          options->no_pager };
-    return g_array_append_val(g_array_new(FALSE, FALSE, sizeof one), one);
-}
-
-gboolean mp_destination_spares(const MpDestinationOptions *options, const char *input,
-                               GError **error)
-{
-    g_autoptr(GArray) list = old_list(options, &mp_text_writer);
-    return mp_destinations_check_input(list, input, error);
-}
-
-gboolean mp_destination_check(const MpDestinationOptions *options, const MpWriter *traits,
-                              const GPtrArray *runs, GError **error)
-{
-    g_autoptr(GArray) list = old_list(options, traits);
-    return mp_destinations_check(list, runs, &(MpReadOptions){ 0 }, NULL, error) &&
-           (options->path == NULL || options->format != NULL ||
-            mp_path_has_extension(options->path, traits->extensions) ||
-            choose_writer(options->path, NULL, TRUE, MP_WRITE_DIFF, traits, error) != NULL);
-}
-
-typedef struct {
-    MpEmitFunc emit;
-    gpointer data;
-} OldJob;
-
-static gboolean old_write(const MpWriter *writer G_GNUC_UNUSED, MpOutput *out, gpointer data,
-                          GError **error)
-{
-    return ((OldJob *)data)->emit(out, ((OldJob *)data)->data, error);
-}
-
-gboolean mp_destination_emit(const MpDestinationOptions *options, const MpWriter *traits,
-                             const GPtrArray *warnings, MpEmitFunc emit, gpointer data,
-                             GError **error)
-{
-    g_autoptr(GArray) list = old_list(options, traits);
-    return mp_destinations_emit(list, warnings, old_write, &(OldJob){ emit, data }, error);
-}
-
-static gboolean emit_report(MpOutput *out, gpointer data, GError **error)
-{
-    const ReportJob *job = data;
-
-    return job->writer->write(job->report, out, error);
-}
-
-gboolean mp_destination_write_report(const MpDestinationOptions *options, const MpWriter *writer,
-                                     MpReport *report, GError **error)
-{
-    return mp_destination_emit(options, writer, report->warnings, emit_report,
-                               &(ReportJob){ writer, report }, error);
 }

@@ -69,7 +69,7 @@ xdebug_file() {
 beside_annotate() {
     work "$1, $(megabytes "$2")"
     row mprofc mprofc --flat "$2"
-    row 'mprofc, call graph too' mprofc "$2"
+    row 'mprofc, call graph too' mprofc --flat --call-graph "$2"
     REPEATS=1 row callgrind_annotate callgrind_annotate --auto=no "$2"
     floor "$2"
 }

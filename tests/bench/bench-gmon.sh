@@ -9,7 +9,7 @@ stub_program 50000 large
 random_script large 50000 220000 10 1 | host_gmon tagged >large.gmon
 work "gmon.out, 50,000 functions and 220,000 arcs, whole listing"
 row 'mprofc gprof -b' mprofc gprof -b large large.gmon
-row 'mprofc' mprofc large large.gmon
+row 'mprofc' mprofc --flat --call-graph large large.gmon
 row 'mprofc --top 20' mprofc --top 20 large large.gmon
 REPEATS=1 row 'gprof -b' gprof -b large large.gmon
 floor large large.gmon

@@ -60,7 +60,7 @@ test_recording_options_change_no_figure() {
 test_a_cycle_without_levels_is_exact_only_as_a_whole() {
     record run --separate-recs=1
     same "$(query '.cycles[0].inclusive' run)" "$(query 'fn("even").self + fn("odd").self' run)"
-    same "$(query 'fn("odd") | .inclusive == .self' run)" true
+    same "$(query 'fn("odd") | .inclusive_is_estimate and .inclusive_min == .self' run --bounds)" true
     mprofc --flat run >out
     has out 'only as a whole'
 }
@@ -103,6 +103,21 @@ test_the_dumps_and_threads_of_a_process_are_one_run() {
     same "$(query .runs whole other whole.1)" 3
 }
 
+test_files_for_each_thread_keep_their_thread() {
+    local first second
+    record_knots run --separate-threads=yes
+    record_knots combined --separate-threads=yes --combine-dumps=yes
+    first=$(sed -n 's/^totals: //p' run-01)
+    second=$(sed -n 's/^totals: //p' run-02)
+    same "$(query '[fn("1", "2").self]' run-* --group-by thread)" "[$first,$second]"
+    same "$(query '[.total, .warnings]' run-* --where 'thread=^2$')" "[$second,[]]"
+    same "$(query "$EVERY" run-* --where 'thread=^2$')" "$(query "$EVERY" run-02)"
+    same "$(query '[.total, fn("main").name]' combined --where 'thread=^2$')" "[$second]"
+    same "$(query 'fn("2").self' combined --group-by thread)" "$second"
+    same "$(query '[.functions[] | select(.self > 0).name]' run-* --focus '^main$' --group-by thread)" '["1"]'
+    query '.warnings[0].message' run-* --where thread=99 | grep -q 'no thread'
+}
+
 test_a_number_in_a_runs_name_is_no_dumps() {
     record run.2 --dump-after=main
     same "$(grep '^part:' run.2)" 'part: 2'
@@ -117,8 +132,8 @@ test_a_line_holds_no_more_than_its_function() {
         run --annotate '^ping$')" true
     same "$(query '([.lines[].called] | max) / fn("pong").inclusive | . > 0.99 and . <= 1' \
         run --annotate '^pong$')" true
-    mprofc run --annotate '^main$' --focus '^phases$' >out 2>err
-    has err 'a filter that takes part'
+    mprofc run --annotate '^main$' --focus '^phases$' >out
+    has out 'a filter that takes part'
 }
 
 test_a_threads_work_is_not_that_of_its_starter() {
@@ -275,7 +290,7 @@ test_foreign_files_are_named() {
     foreign 'pyprof2calltree' '\0373\0251\03\0372\01~'
     foreign 'GHC .prof' '\tFri Jan  5 10:00 2024 Time and Allocation Profiling Report  (Final)\n\n'
     foreign cpuprofile '{"nodes":[{"id":1,"callFrame":{}}]}'
-    foreign zstdcat '\050\0265\057\0375\04'
+    foreign xzcat '\03757zXZ\0'
 
     printf 'main;f 1\n' >run.folded
     mprofc run.folded -o report.json

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Finding inputs, writing outputs, limits, and the terminal.
+# Finding inputs, writing outputs, maximum sizes, and the terminal.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -41,7 +41,7 @@ test_an_executable_alone_is_pointed_to_the_profile_that_there_is() {
     refuses 'to read the prog.prof that is here, name that alone' mprofc workload
 }
 
-test_output_spares_every_kind_of_input() {
+test_output_never_replaces_any_kind_of_input() {
     cp "$CALC"/* "$DATA/gmon/x86_64-pie/gmon.out" .
     printf '[rule r]\nmax-total=1h\n' >budget
     echo '0000000000001000 T main' >symbols
@@ -131,6 +131,119 @@ test_an_output_never_takes_the_place_of_an_input() {
     same "$(query .runs base.prof)" 2
 }
 
+test_a_recording_is_never_replaced() {
+    cp "$DATA"/gmon/x86_64-pie/{workload,gmon.out} .
+    cp workload a.out
+    mkdir runs
+    echo 'main;f 3' | tee run.folded >runs/a.folded
+    cp -r . ../before
+    refuses 'run.folded is an input' mprofc run.folded -f prof -o run.folded
+    refuses 'gmon.out is an input' mprofc workload -f prof -o gmon.out
+    refuses 'a.out is a program' mprofc gmon.out -o a.out
+    refuses 'runs/a.folded is an input' mprofc runs -f text -o runs/a.folded
+    refuses 'runs/a.folded is an input' mprofc diff runs run.folded -f text -o runs/a.folded
+    refuses 'run.folded is an input' bash -c 'mprofc - -o run.folded <run.folded'
+    diff -r -x out -x err . ../before
+}
+
+test_a_saved_profile_is_replaced_only_by_a_sum_that_holds_all_of_it() {
+    printf 'events: Ir Dr\nfn=a\n1 7 1\nfn=b\n1 93 1\n' >both
+    printf 'events: Ir\nfn=a\n1 1\n' >one
+    mprofc both -o sum.prof
+    refuses 'the result is filtered' mprofc sum.prof --focus '^a$' -o sum.prof
+    refuses 'lack some of its metrics' mprofc sum.prof one -o sum.prof
+    sed '$i nonsense\tline\nself\t99\tx' sum.prof >damaged.prof
+    refuses 'its damaged parts' mprofc damaged.prof --keep-going -o damaged.prof
+    mprofc sum.prof both -o sum.prof
+    same "$(query '[.total, .runs]' sum.prof)" '[200,2]'
+
+    mprofc both --focus '^a$' -o a.prof
+    cp a.prof more.prof
+    mprofc a.prof more.prof --focus '^a$' -o a.prof
+    same "$(query .total a.prof)" 14
+}
+
+test_a_folder_never_sums_its_own_output() {
+    local name
+    mkdir runs
+    echo 'main;f 601' >runs/a.folded
+    for name in all.prof all.folded all.callgrind all.pb.gz; do
+        refuses 'would be counted with them next time' mprofc runs -o "runs/$name"
+    done
+    for _ in 1 2; do
+        mprofc runs -o runs/report.json -o runs/report.txt -o runs/report.md -o runs/report.csv \
+            -o runs/report.html -o runs/report.svg -o runs/report.dot -o runs/.all.prof
+        same "$(jq -c '[.total, .warnings]' runs/report.json)" '[601,[]]'
+    done
+}
+
+test_nothing_drops_out_of_a_folder_unseen() {
+    mkdir runs
+    echo 'main;f 1001' >runs/a.folded
+    printf '\3757zXZ\0' >runs/b.folded.xz
+    refuses 'runs/b.folded.xz: expected a profile that mprofc reads, found data compressed' mprofc runs
+    rm runs/b.folded.xz
+    ln -s gone runs/link
+    refuses 'runs/link: cannot follow the link' mprofc runs
+    rm runs/link
+    printf 'PK\3\4' >runs/more.zip
+    cp -r "$CALC" runs/calc
+    mkdir runs/src
+    same "$(query '[.total, (.warnings[].message | split(":")[0])]' runs)" '[1001,"runs/calc","runs/more.zip"]'
+    chmod -R u+w runs
+    rm -r runs/a.folded runs/calc
+    refuses 'the folder holds no profile; runs/more.zip' mprofc runs
+}
+
+test_each_output_is_written() {
+    mprofc "$CALC" -o a.json -o b.md -o plain -o - -f csv >out
+    same "$(jq .samples a.json)" 100
+    has b.md '### Flat profile'
+    has plain name,self_percent
+    cmp plain out
+    exits 0 mprofc check --drift 0 --exact "$CALC" "$CALC" -o c.json -o c.xml
+    same "$(jq -r .verdict c.json)" pass
+    has c.xml '<testsuite'
+    refuses './a.json is named twice' mprofc "$CALC" -o a.json -o ./a.json
+    cp a.json kept
+    refuses 'nowhere/b.md: cannot write' mprofc "$CALC" --top 1 -o a.json -o nowhere/b.md
+    cmp a.json kept
+}
+
+test_a_warning_is_printed_once() {
+    touch empty{1..5}
+    exits 0 mprofc empty1 "$CALC"
+    same "$(cat out err | grep -c 'empty1 is empty')" 1
+    exits 0 mprofc empty? "$CALC" -f json
+    same "$(cat err)" 'mprofc: warning: empty1 is empty; skipped (and 4 more like it)'
+    same "$(jq '.warnings | length' out)" 5
+}
+
+test_messages_are_no_commands_to_github_actions() {
+    local name
+    for name in '::error::a' $'b\n::error::b' $'c\r::error::c' '##[error]d'; do
+        : >"$name"
+        exits 0 mprofc "$name" "$CALC" -f json
+        mv err warning
+        exits 2 mprofc "$name"
+        same "$(cat warning err | tr '\r' '\n' | grep -cE '^ *::|##\[')" 0
+    done
+}
+
+test_an_option_that_a_format_cannot_apply_is_refused() {
+    mkdir runs
+    echo 'main;f 3' >runs/a.folded
+    refuses '--time: runs/a.folded is in the folded format, which has no time' mprofc runs --time 1s..
+    refuses 'does not record inlined functions' mprofc "$CALC" --inline
+    refuses 'names no programs' mprofc "$CALC" --symfs .
+    exits 0 mprofc "$CALC" --no-inline
+    refuses '--symfs: expected a folder' mprofc "$CALC" --symfs nowhere
+    for range in 2s 1kB..2kB 5%.. 2k.. a..b; do
+        refuses '--time: expected a range such as' mprofc "$CALC" --time "$range"
+    done
+    refuses 'expected an end after the start' mprofc "$CALC" --time 2..1500ms
+}
+
 test_a_full_disk_is_an_error_and_loses_nothing() {
     exits 2 bash -c "mprofc '$CALC' >/dev/full"
     has err 'standard output: cannot write: No space left on device'
@@ -187,12 +300,12 @@ test_a_lack_of_memory_is_an_error_and_loses_nothing() {
     ((refusals > 0))
 }
 
-test_a_signal_to_stop_leaves_no_draft() {
+test_a_signal_to_stop_leaves_no_temporary_file() {
     local status=0
     printf 'int rename(void) { extern int raise(int); return raise(15); }\n' >stop.c
     "${CC:-cc}" -shared -fPIC -w -o stop.so stop.c
     mkdir kept
-    ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$PWD/stop.so mprofc "$CALC" -o kept/report.json ||
+    ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$PWD/stop.so mprofc "$CALC" -o kept/a.json -o kept/b.md ||
         status=$?
     same "$status $(ls -A kept)" '143 '
 }
@@ -220,7 +333,9 @@ test_colour_and_pager_are_for_terminals() {
 }
 
 test_progress_shows_once_reading_takes_a_second() {
-    on_terminal "{ seq 9999 | sed 's/.*/main;f& 1/'; sleep 2; echo 'main 1'; } | mprofc - -o report.json"
+    # The input goes on, at no cost, until the bar has been seen.
+    on_terminal "{ echo 'main 10000'; timeout 100 sh -c 'until grep -q reading out; do
+        yes main 0 | head -n 20000; done'; } | mprofc - -o report.json"
     has out $'\rreading '
     same "$(jq .total report.json)" 10000
 }

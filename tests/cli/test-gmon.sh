@@ -102,10 +102,71 @@ test_clones_aliases_and_tail_calls() {
     build "$DATA/gmon/clones.c" -O2
     same "$(query '.functions | max_by(.self) | [.name[:4], .calls]')" '["hot.",1]'
     same "$(query 'fn("work") | [.calls, .aliases]')" '[1,["other_name"]]'
-    [[ $(uname -m) != x86_64 ]] || same "$(query "$CODES")" tail-calls
+    [[ $(uname -m) != x86_64 ]] || query "$ARCS" | grep -q 'main>middle middle>work'
     build "$DATA/gmon/clones.c" -O2 -fno-optimize-sibling-calls
     same "$(query "$CODES")" ""
     query "$ARCS" | grep -q 'middle>work'
+}
+
+test_a_chain_of_tail_calls_has_its_real_callers() {
+    [[ $(uname -m) == x86_64 ]] || return 0 # only x86 code is looked into
+    cat >chain.c <<'END'
+#define F __attribute__((noipa)) void
+volatile int sink;
+F third(void) { sink++; }
+F second(void) { sink++; third(); }
+F first(void) { sink++; second(); }
+F odd(int n);
+F even(int n) { sink++; if (n > 0) odd(n - 1); }
+F odd(int n) { sink++; if (n > 0) even(n - 1); }
+int main(void) { for (int i = 0; i < 3; i++) first(); if (LOOP) even(10); return 0; }
+END
+    build chain.c -O2 -DLOOP=0
+    same "$(query "$ARCS")" 'first>second main>first second>third'
+    same "$(query '[fn("third").calls, .warnings[].code] - ["no-cost"]')" '[3]'
+    build chain.c -O2 -DLOOP=1
+    query "$CODES" | grep -q tail-calls
+}
+
+test_calls_into_a_profiled_library() {
+    local flags
+    echo 'void a(void) {} void b(void) {} void c(void) {}' >lib.c
+    echo 'void a(void), b(void), c(void); void own(void) {}
+          int main(void) { for (int i = 0; i < 5; i++) { own(); a(); b(); c(); } }' >app.c
+    need gcc
+    gcc -pg -shared -fPIC lib.c -o libw.so
+    for flags in -pie -no-pie; do
+        build app.c ./libw.so "$flags"
+        same "$(query '[fn("own", "<shared libraries>").calls, .warnings[].code] - ["no-cost"]')" '[5,15]'
+    done
+}
+
+test_a_function_missing_from_a_list_without_sizes_keeps_its_cost() {
+    need nm
+    use_sample
+    nm workload >all
+    grep -v local_helper all >some
+    local figures='[.total, ([.functions[] | [.self / 1e7, .calls]] | sort)]'
+    same "$(query "$figures" --symbols some gmon.out)" "$(query "$figures" --symbols all gmon.out)"
+    same "$(query "$CODES" --symbols some gmon.out)" missing-symbols
+    same "$(query "$CODES" --symbols all gmon.out)" ""
+}
+
+# loaded_at ADDRESS END: a profile of the sample, whose code ends at 0x1538, as loaded at ADDRESS.
+loaded_at() {
+    echo "histogram $1 $(($1 + $2)) 1360 100
+          bin 1160 9
+          arc $(($1 + 0x1260)) $(($1 + 0x121d)) 7" | make-gmon 8 little tagged
+}
+
+test_an_image_loaded_at_another_address() {
+    use_sample
+    loaded_at 0 0x1538 >plain
+    loaded_at 0x55d0c0de1000 0x1538 >moved
+    loaded_at 0x55d0c0de1000 0x1578 >other
+    same "$(query 'fn("leaf") | [.self, .calls]' workload moved)" '[90000000,7]'
+    mprofc workload moved -f prof | cmp - <(mprofc workload plain -f prof)
+    refuses 'from another build' mprofc workload other
 }
 
 test_static_program_shows_the_time_of_mcount() {
@@ -120,7 +181,7 @@ END
     lacks out "shared libraries are not sampled"
 }
 
-test_local_namesakes_stay_apart() {
+test_local_functions_with_one_name_stay_apart() {
     mkdir one two
     echo 'static void helper(void) {} void one(void) { helper(); }' >one/part.c
     echo 'static void helper(void) {} void two(void) { helper(); helper(); }' >two/part.c

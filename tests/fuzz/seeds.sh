@@ -2,7 +2,8 @@
 # The fuzz targets' seeds, made from the project's own files. Needs SOURCE_DIR, and mprofc on PATH.
 
 # shellcheck disable=SC2034 # for those who source this
-FUZZ_TARGETS='any prof mercury snapshots gmon elf callgrind perf folded pprof firefox log demangle budget'
+FUZZ_TARGETS='any prof mercury snapshots gmon elf callgrind perf folded pprof firefox log demangle budget
+    perf-data unwind'
 
 joined() {
     cat "$1"
@@ -49,6 +50,15 @@ make_seeds() {
                 joined "$data/gmon/$sample"/{gmon.out,workload}
             else
                 joined "$data/gmon/$sample/gmon.out" <(nm -S "$data/gmon/$sample/workload")
+            fi >"$folder/$sample"
+        done
+        ;;
+    perf-data | unwind)
+        for sample in aarch64 aarch64_be; do
+            if [[ $1 == unwind ]]; then
+                joined "$data/perf-data/$sample"/{perf.data,workload}
+            else
+                cat "$data/perf-data/$sample/perf.data"
             fi >"$folder/$sample"
         done
         ;;

@@ -130,7 +130,12 @@ static void exercise(MpProfile *taken)
 static MpReadOptions read_options(const char *format)
 {
     return (MpReadOptions){
-        .format = format, .keep_going = choose(), .needs_lines = choose(), .jobs = 1
+        .format = format,
+        .keep_going = choose(),
+        .needs_lines = choose(),
+        .jobs = 1,
+        .symfs =
+            g_strcmp0(format, "perf-data") == 0 ? scratch : NULL /* so no real file is opened */
     };
 }
 
@@ -145,6 +150,15 @@ static void read_as(MpText bytes, const char *format)
 static void read_by_content(MpText bytes, const char *name G_GNUC_UNUSED)
 {
     read_as(bytes, NULL);
+}
+
+/* First a perf.data, then the program that it sampled. */
+static void read_with_program(MpText bytes, const char *name G_GNUC_UNUSED)
+{
+    MpText recording = take_part(&bytes);
+
+    write_file("workload", bytes);
+    read_as(recording, "perf-data");
 }
 
 static void read_mercury(MpText bytes, const char *name G_GNUC_UNUSED)
@@ -228,6 +242,7 @@ static const Target TARGETS[] = {
     { "folded", read_as },       { "pprof", read_as },
     { "firefox", read_as },      { "log", read_as },
     { "demangle", demangle },    { "budget", read_budget },
+    { "perf-data", read_as },    { "unwind", read_with_program },
 };
 
 static void remove_scratch(void)

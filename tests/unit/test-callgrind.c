@@ -54,7 +54,7 @@ static void check_cases(const Case *cases, gsize count, MpReadOptions options)
 
 #define CHECK(cases, ...) check_cases(cases, G_N_ELEMENTS(cases), (MpReadOptions){ __VA_ARGS__ })
 
-TEST(cost_lines_take_every_spelling)
+TEST(cost_lines_take_every_form)
 {
     static const Case cases[] = {
         { "events: A B \nfn=f\n1 2 3\n+1 4\n*\n-1 8 .\n0x1f 0x10\n", "f 30/30" },
@@ -153,10 +153,10 @@ TEST(recursion_counts_nothing_twice)
           "even 10/30/2; main 1/31/0; odd 20/28/2" },
         { VALGRIND "fn=f'a\n1 1\ncfn=f'2'f\ncalls=2 1\n1 2\nfn=f'2'f\n1 2\nfn=f'b\n1 4\n",
           "f 7/7/0+2" },
-        /* With no levels, a member has what it gets from outside its cycle. */
+        /* With no levels, a member has the cost of its calls, up to its cycle's. */
         { VALGRIND "fn=a\n1 1\ncfn=b\ncalls=5 1\n1 90\nfn=b\n1 2\ncfn=a\ncalls=4 1\n1 80\ncfn=c\n"
                    "calls=1 1\n1 4\nfn=c\n1 4\n",
-          "a 1/1/4; b 2/6/5; c 4/4/1" },
+          "a 1/7/4; b 2/7/5; c 4/4/1" },
         /* pyprof2calltree's self calls carry cost. */
         { "events: A\nfn=f\n1 5\ncfn=f\ncalls=9 1\n1 6\ncfn=g\ncalls=1 1\n1 2\nfn=g\n1 2\nfn=h\n1 "
           "50\n",
@@ -287,14 +287,14 @@ TEST(events_have_units)
         MpKind kind;
     } cases[] = {
         { "events: Ir", "count", 3, MP_KIND_EXACT },
-        { "events: B", "count", 3, MP_KIND_EXACT },
+        { "events: B", "count", 3, MP_KIND_TIMED },
         { "events: Ticks", "count", 3, MP_KIND_TIMED },
         { "events: Time", "nanoseconds", 3000, MP_KIND_TIMED },
         { "events: ns", "nanoseconds", 3, MP_KIND_TIMED },
         { "events: Time_(10ns)", "nanoseconds", 30, MP_KIND_TIMED },
         { "events: Memory_(bytes)", "bytes", 3, MP_KIND_EXACT },
         { "events: cpu(ms)", "nanoseconds", 3000000, MP_KIND_SAMPLED },
-        { "events: inuse_space(kB)", "bytes", 3072, MP_KIND_EXACT },
+        { "events: inuse_space(kB)", "bytes", 3072, MP_KIND_TIMED },
         { "event: sysTime : sysTime (elapsed us)\nevents: sysTime", "nanoseconds", 3000,
           MP_KIND_TIMED },
     };
@@ -389,11 +389,79 @@ TEST(keeping_going_gives_no_cost_to_the_wrong_function)
     CHECK(cases, .keep_going = TRUE);
 }
 
+TEST(only_known_events_are_exact)
+{
+    static const struct {
+        const char *name;
+        MpKind kind;
+        gboolean is_guessed;
+    } cases[] = {
+        { "Ir", MP_KIND_EXACT },           { "totB", MP_KIND_EXACT },
+        { "Counted", MP_KIND_EXACT },      { "Samples", MP_KIND_SAMPLED },
+        { "wall_time", MP_KIND_TIMED },    { "Time", MP_KIND_TIMED },
+        { "cycles", MP_KIND_TIMED, TRUE }, { "space(kB)", MP_KIND_TIMED, TRUE },
+        { "Mixed", MP_KIND_TIMED, TRUE },
+    };
+    g_autoptr(MpProfile) profile =
+        must_read("event: Counted = Ir + 2 totB\nevent: Mixed = Ir + cycles\n"
+                  "events: Ir totB Samples wall_time Time cycles space(kB)\nfn=f\n1 1\n");
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const MpMetric *metric = mp_profile_find_metric(profile, cases[i].name);
+
+        assert_int_equal(metric->kind, cases[i].kind);
+        assert_int_equal(metric->kind_is_guessed, cases[i].is_guessed);
+    }
+}
+
+/* Each text is cut after each of its lines from the first cost on. */
+TEST(a_cut_file_never_passes_as_whole)
+{
+    static const char *const texts[] = {
+        "creator: callgrind-3.19.0\ndesc: Trigger: Program termination\nevents: Ir\nsummary: 0\n"
+        "fn=f\n1 500\nfn=g\n1 400\ntotals: 900\n",
+        "creator: mprofc\nevents: A\nsummary: 501\nfn=f\n1 500\nfn=g\n1 1\ntotals: 501\n",
+        "events: ns\nsummary: 900\nfn=f\n1 500\nfn=g\n1 400\n",
+        "events: A\ntotals: 900\nfn=f\n1 500\nfn=g\n1 400\n",
+        "cmd: ./app\nevents: Ir\nfl=a.c\nfn=f\n1 500\nfn=g\n1 400\nsummary: 900\n",
+        "desc: I1 cache: 32768 B\ncmd: ./app\nevents: Ir\nfn=f\n1 500\nsummary: 500\n",
+        XDEBUG "fn=f\n1 500\nfn={main}\n1 400\nsummary: 900\n",
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++) {
+        for (const char *end = strstr(texts[i], "1 500\n"); (end = strchr(end, '\n')) != NULL;) {
+            MpText text = mp_text_between(texts[i], ++end);
+            g_autoptr(MpProfile) strict = try_reading(text, NULL, NULL);
+            g_autoptr(MpProfile) kept =
+                try_reading(text, &(MpReadOptions){ .keep_going = TRUE }, NULL);
+
+            assert_int_equal((kept->facts & MP_FACT_CUT) != 0, *end != '\0');
+            assert_int_equal(strict == NULL, *end != '\0' && !g_str_has_prefix(texts[i], XDEBUG));
+        }
+    }
+}
+
+TEST(costs_that_miss_their_total_are_refused)
+{
+    static const Case cases[] = {
+        { "events: A\nfn=f\n1 1\ntotals: 2\n",
+          "input:4: expected costs of A that add up to this total, 2, found 1" },
+        { "cmd: a\nevents: Ir\nfn=f\n1 1900\nsummary: 19",
+          "input:5: expected costs of Ir that add up to this total, 19, found 1900" },
+        /* The first of two files that were joined is cut. */
+        { "events: A\nsummary: 900\nfn=f\n1 500\nevents: A\nsummary: 7\nfn=f\n1 7\n",
+          "input:5: expected costs that add up to 900, as the header says, found only 500; the "
+          "file seems to be cut short" },
+        /* Rounding each function's cost down is no cut. */
+        { "events: A\nsummary: 11\nfn=f\n1 5\nfn=g\n1 4\n", "f 5/5; g 4/4" },
+    };
+    CHECK(cases, 0);
+}
+
 TEST(suspect_files_get_warnings)
 {
     static const Case cases[] = {
         { "events: A\nsummary: 99\nfn=f\n1 1\ntotals: 1", "" },
-        { "events: A\nfn=f\n1 1\ntotals: 2\n", "totals-differ" },
+        { "events: A\nfn=f\n1 3\ntotals: 2\n", "totals-differ" },
         { "events: A\nfn=f\n1 1", "cut-short" },
         { XDEBUG "fn=f\n1 1\n", "cut-short" },
         { "event: X = Y\nevent: Y = X\nevents: A\nfn=f\n1 1\n", "event-left-out" },
@@ -437,7 +505,7 @@ TEST(repeated_blocks_add_to_the_same_arcs)
     }
 }
 
-TEST(other_text_is_not_claimed)
+TEST(other_text_is_not_recognised)
 {
     static const char *const texts[] = {
         "events: 12 handled\n", "version: 1\nevents:\n  - push\n",
@@ -451,7 +519,7 @@ TEST(other_text_is_not_claimed)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(cost_lines_take_every_spelling),
+        cmocka_unit_test(cost_lines_take_every_form),
         cmocka_unit_test(the_fast_path_agrees_with_the_general_one),
         cmocka_unit_test(ids_stand_for_names),
         cmocka_unit_test(names_have_their_scope),
@@ -464,9 +532,12 @@ int main(void)
         cmocka_unit_test(costs_are_kept_by_line),
         cmocka_unit_test(damage_is_named),
         cmocka_unit_test(keeping_going_gives_no_cost_to_the_wrong_function),
+        cmocka_unit_test(only_known_events_are_exact),
+        cmocka_unit_test(a_cut_file_never_passes_as_whole),
+        cmocka_unit_test(costs_that_miss_their_total_are_refused),
         cmocka_unit_test(suspect_files_get_warnings),
         cmocka_unit_test(repeated_blocks_add_to_the_same_arcs),
-        cmocka_unit_test(other_text_is_not_claimed),
+        cmocka_unit_test(other_text_is_not_recognised),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
