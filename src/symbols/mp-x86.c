@@ -51,13 +51,6 @@ guint64 mp_x86_next_call(const MpCodeSection *code, guint64 *address, guint64 en
     return near_target(code, *address, CALL);
 }
 
-static gboolean follows_indirect_call(const MpCodeSection *code, guint64 address, guint length)
-{
-    const guint8 *bytes = instruction(code, address, length, INDIRECT);
-
-    return bytes != NULL && (bytes[1] >> 3 & 7) == 2;
-}
-
 /* By the ModRM byte at @bytes[1], and the SIB byte after it, if there is room for one. */
 static guint indirect_call_length(const guint8 *bytes, guint room)
 {
@@ -69,11 +62,18 @@ static guint indirect_call_length(const guint8 *bytes, guint room)
     return (has_index ? 3U : 2U) + offset_bytes;
 }
 
+static gboolean follows_indirect_call(const MpCodeSection *code, guint64 address, guint length)
+{
+    const guint8 *bytes = instruction(code, address, length, INDIRECT);
+
+    return bytes != NULL && (bytes[1] >> 3 & 7) == 2 &&
+           indirect_call_length(bytes, length) == length;
+}
+
 gboolean mp_x86_follows_indirect_call(const MpCodeSection *code, guint64 address)
 {
     for (guint length = 2; length <= 7; length++) {
-        if (follows_indirect_call(code, address, length) &&
-            indirect_call_length(instruction(code, address, length, INDIRECT), length) == length)
+        if (follows_indirect_call(code, address, length))
             return TRUE;
     }
     return FALSE;

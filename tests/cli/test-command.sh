@@ -334,8 +334,8 @@ test_colour_and_pager_are_for_terminals() {
 
 test_progress_shows_once_reading_takes_a_second() {
     # The input goes on, at no cost, until the bar has been seen.
-    on_terminal "{ echo 'main 10000'; timeout 100 sh -c 'until grep -q reading out; do
-        yes main 0 | head -n 20000; done'; } | mprofc - -o report.json"
+    on_terminal "{ echo 'main;f 10000'; timeout 100 sh -c 'until grep -q reading out; do
+        yes a\;b 0 | head -n 20000; done'; } | mprofc - -o report.json"
     has out $'\rreading '
     same "$(jq .total report.json)" 10000
 }

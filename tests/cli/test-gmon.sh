@@ -154,9 +154,8 @@ test_a_function_missing_from_a_list_without_sizes_keeps_its_cost() {
 
 # loaded_at ADDRESS END: a profile of the sample, whose code ends at 0x1538, as loaded at ADDRESS.
 loaded_at() {
-    echo "histogram $1 $(($1 + $2)) 1360 100
-          bin 1160 9
-          arc $(($1 + 0x1260)) $(($1 + 0x121d)) 7" | make-gmon 8 little tagged
+    printf '%s\n' "histogram $1 $(($1 + $2)) 1360 100" 'bin 1160 9' \
+        "arc $(($1 + 0x1260)) $(($1 + 0x121d)) 7" | make-gmon 8 little tagged
 }
 
 test_an_image_loaded_at_another_address() {

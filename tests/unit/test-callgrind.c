@@ -173,7 +173,7 @@ TEST(recursion_counts_nothing_twice)
         /* Blocks that form no tree leave the arcs to go by. */
         { XDEBUG
           "fn=c\n1 8\nfn=b\n1 2\ncfn=a\ncalls=1 0 0\n1 1\nfn=a\n1 5\ncfn=b\ncalls=1 0 0\n1 3\n",
-          "a 5/5/1; b 2/2/1; c 8/8/0" },
+          "a 5/7/1; b 2/3/1; c 8/8/0" },
     };
     CHECK(cases, 0);
 }

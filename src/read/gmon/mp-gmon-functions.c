@@ -3,6 +3,10 @@
 
 #include "read/gmon/mp-gmon-parse.h"
 
+/* The C runtime's own code is linked just before the program's, and never calls mcount. */
+static const char *const STARTUP_FUNCTIONS[] = { "_start", "_dl_relocate_static_pie",
+                                                 "__gmon_start__", "frame_dummy", NULL };
+
 /* Returns: (transfer full): the addresses, in order, at which calls enter symbols without a size.
  */
 static GArray *list_unsized_entries(const MpGmon *gmon, const MpProgram *program)
@@ -37,12 +41,15 @@ MpProgram *mp_gmon_add_missing_functions(MpReading *reading, const MpGmon *gmon,
     }
     for (guint i = 0; i < entries->len; i++) {
         guint64 self = g_array_index(entries, guint64, i);
-        guint64 start = program->extents[mp_program_find(program, self)].start;
+        const MpExtent *extent = &program->extents[mp_program_find(program, self)];
         guint64 before = i > 0 ? g_array_index(entries, guint64, i - 1) : 0;
+        gboolean is_its_own = before < extent->start &&
+                              self - extent->start <= MP_GMON_MAX_PROLOGUE_BYTES &&
+                              !g_strv_contains(STARTUP_FUNCTIONS, extent->symbol->name);
+        guint64 start = MAX(self - prologue, MAX(before, extent->start) + 1);
 
-        if (self != before &&
-            ((i > 0 && before >= start) || self - start > MP_GMON_MAX_PROLOGUE_BYTES))
-            g_array_append_val(starts, (guint64){ MAX(self - prologue, before + 1) });
+        if (self > MAX(before, extent->start) && !is_its_own)
+            g_array_append_val(starts, start);
     }
     if (starts->len == 0)
         return NULL;
