@@ -1,6 +1,7 @@
 #include "symbols/mp-dwarf.h"
 
 #include "symbols/mp-address-order.h"
+#include "symbols/mp-elf-file.h"
 
 #include <dwarf.h>
 
@@ -74,10 +75,18 @@ static void list_units(MpDwarf *dwarf)
     mp_sort_by_address(dwarf->ranges);
 }
 
-MpDwarf *mp_dwarf_open(Elf *elf)
+/* libdw decompresses every section that it sees, and a distribution's debug files are compressed.
+ */
+MpDwarf *mp_dwarf_open(Elf *elf, gboolean needs_lines)
 {
+    static const char *const UNUSED[] = { ".debug_aranges", ".debug_loc", ".debug_loclists",
+                                          ".debug_macro", ".debug_pubnames" };
     MpDwarf *dwarf = g_new(MpDwarf, 1);
 
+    for (gsize i = 0; i < G_N_ELEMENTS(UNUSED); i++)
+        mp_elf_hide_section(elf, UNUSED[i]);
+    if (!needs_lines)
+        mp_elf_hide_section(elf, ".debug_line");
     *dwarf = (MpDwarf){ .debug = elf != NULL ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL,
                         .units = g_array_new(FALSE, FALSE, sizeof(Unit)),
                         .ranges = g_array_new(FALSE, FALSE, sizeof(Range)),
@@ -90,7 +99,7 @@ MpDwarf *mp_dwarf_open(Elf *elf)
 
 MpDwarf *mp_dwarf_new(const MpImage *image)
 {
-    return mp_dwarf_open(image->debug_elf != NULL ? image->debug_elf : image->elf);
+    return mp_dwarf_open(image->debug_elf != NULL ? image->debug_elf : image->elf, TRUE);
 }
 
 void mp_dwarf_free(MpDwarf *dwarf)

@@ -18,8 +18,8 @@ typedef struct {
 /* Never fails: without debug information, no address has a line. @image must outlive it. */
 MpDwarf *mp_dwarf_new(const MpImage *image);
 
-/* Likewise for @elf, which may be NULL. */
-MpDwarf *mp_dwarf_open(Elf *elf);
+/* Likewise for @elf, which may be NULL. Unless it @needs_lines, @elf loses them for good. */
+MpDwarf *mp_dwarf_open(Elf *elf, gboolean needs_lines);
 void mp_dwarf_free(MpDwarf *dwarf);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpDwarf, mp_dwarf_free)
 

@@ -32,7 +32,7 @@ Elf *mp_elf_open(const char *path, GError **error)
     start_libelf();
 
     /* After ELF_C_FDREAD, libelf has the whole file and makes no more use of the descriptor. */
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     gboolean is_elf = elf != NULL && elf_kind(elf) == ELF_K_ELF &&
                       gelf_getehdr(elf, &header) != NULL && elf_cntl(elf, ELF_C_FDREAD) == 0;
     close(fd);
@@ -62,6 +62,16 @@ Elf_Scn *mp_elf_find_section(Elf *elf, const char *name, GElf_Shdr *out_header)
             return section;
     }
     return NULL;
+}
+
+void mp_elf_hide_section(Elf *elf, const char *name)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = mp_elf_find_section(elf, name, &header);
+
+    header.sh_type = SHT_NOBITS;
+    if (section != NULL)
+        gelf_update_shdr(section, &header);
 }
 
 MpText mp_elf_section_bytes(Elf_Scn *section)

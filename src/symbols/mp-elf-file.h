@@ -13,6 +13,9 @@ Elf *mp_elf_open_memory(char *bytes, gsize len);
 /* Returns: (nullable): the first section called @name that has content, with its header. */
 Elf_Scn *mp_elf_find_section(Elf *elf, const char *name, GElf_Shdr *out_header);
 
+/* Makes the section called @name, if there is one, seem empty. The file is not changed. */
+void mp_elf_hide_section(Elf *elf, const char *name);
+
 /* The content of @section, which may be NULL; empty if it has none. */
 MpText mp_elf_section_bytes(Elf_Scn *section);
 

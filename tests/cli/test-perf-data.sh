@@ -70,9 +70,10 @@ test_c_agrees_with_perf() {
     local chains
     build
     for chains in --no-inherit -g --call-graph=dwarf; do
-        record "$chains" ./workload
+        record --buildid-cache "$chains" ./workload
         agrees_with_perf perf.data
     done
+    same "$(query '[.functions[] | select(.object == "[vdso]" and .self > 0)] != []')" true
     same "$(query '[.metric.name, .metric.unit, .evidence, .total == .samples * 500000]')" \
         '["cpu-clock","nanoseconds","stacks",true]'
 }
@@ -82,7 +83,7 @@ test_threaded_cpp_agrees_with_perf_and_has_whole_stacks() {
     need c++
     c++ -O1 -g -fno-omit-frame-pointer -pthread -o templates "$SOURCES/templates.cc"
     for chains in -g --call-graph=dwarf; do
-        record "$chains" ./templates 200
+        record --buildid-cache "$chains" ./templates 200
         agrees_with_perf perf.data
         [[ $(warnings) != *short-stacks* ]]
     done

@@ -29,19 +29,17 @@ typedef struct {
 struct MpPerfLocations {
     Slot cache[CACHE_SLOTS];
     MpProfile *profile;
-    MpDetail detail;
     GArray *locations;
     MpIndex index;
     GArray *outer_frames; /* MpFrame */
     GArray *code_frames;  /* MpCodeFrame: scratch */
 };
 
-MpPerfLocations *mp_perf_locations_new(MpProfile *profile, MpDetail detail)
+MpPerfLocations *mp_perf_locations_new(MpProfile *profile)
 {
     MpPerfLocations *locations = g_new0(MpPerfLocations, 1);
 
     locations->profile = profile;
-    locations->detail = detail;
     locations->locations = g_array_new(FALSE, FALSE, sizeof(Location));
     locations->outer_frames = g_array_new(FALSE, FALSE, sizeof(MpFrame));
     locations->code_frames = g_array_new(FALSE, FALSE, sizeof(MpCodeFrame));
@@ -83,7 +81,7 @@ static Frames name_place(MpPerfLocations *locations, MpPlace place)
         frames.innermost = intern_frame(locations->profile, &(MpCodeFrame){ 0 }, NULL, FALSE);
         return frames;
     }
-    mp_object_find_frames(place.object, place.offset, locations->detail, code);
+    mp_object_find_frames(place.object, place.offset, code);
     for (guint i = 0; i < code->len; i++) {
         MpFrame frame = intern_frame(locations->profile, &g_array_index(code, MpCodeFrame, i),
                                      place.object->id.name, i + 1 < code->len);

@@ -5,7 +5,7 @@
 
 typedef struct MpPerfLocations MpPerfLocations;
 
-MpPerfLocations *mp_perf_locations_new(MpProfile *profile, MpDetail detail);
+MpPerfLocations *mp_perf_locations_new(MpProfile *profile);
 void mp_perf_locations_free(MpPerfLocations *locations);
 
 /* Pushes the frames at each of @count @addresses. FALSE if the stack gets too deep. */

@@ -2,7 +2,7 @@
 
 enum {
     BATCH_SAMPLES = 256,
-    BATCH_BYTES = 512 << 10, /* a batch is sent off when the largest record would not fit */
+    BATCH_BYTES = 256 << 10, /* a batch is sent off when the largest record would not fit */
     MAX_THREADS = 8,         /* the thread that reads cannot keep more busy */
 };
 

@@ -74,8 +74,7 @@ static gboolean add_counters(Samples *samples, const MpQueuedSample *queued, GEr
         guint64 growth =
             take_growth(samples, counter, sample->attr->is_inherited ? sample->tid : 0);
 
-        if (queued->is_wanted && attr != NULL && growth > 0 &&
-            !add_weight(samples, attr, growth, queued->at, error))
+        if (attr != NULL && growth > 0 && !add_weight(samples, attr, growth, queued->at, error))
             return FALSE;
     }
     return TRUE;
@@ -118,12 +117,13 @@ static gboolean add_sample(const MpQueuedSample *queued, const guint64 *addresse
     Samples *samples = data;
     const MpPerfSample *sample = &queued->sample;
 
-    if (queued->is_wanted && !place(samples, queued, addresses, error))
+    if (!queued->is_wanted)
+        mp_sample_leave_out(&samples->builder);
+    else if (!place(samples, queued, addresses, error))
         return FALSE;
     if (sample->counters.len > 0 && (sample->attr->read_fields & MP_PERF_READ_ID) != 0)
         return add_counters(samples, queued, error);
-    return !queued->is_wanted ||
-           add_weight(samples, sample->attr, sample->period, queued->at, error);
+    return add_weight(samples, sample->attr, sample->period, queued->at, error);
 }
 
 static gboolean set_time(Samples *samples, guint64 time)
@@ -195,14 +195,6 @@ static gboolean read_parts(Samples *samples, GError **error)
     return TRUE;
 }
 
-static MpDetail detail_wanted(const MpReadOptions *options, const MpPerfScan *scan)
-{
-    gboolean shows_inlines = options->inlining == MP_INLINE_SHOW ||
-                             (options->inlining == MP_INLINE_DEFAULT && scan->has_stacks);
-
-    return (shows_inlines ? MP_DETAIL_INLINES : 0) | (options->needs_lines ? MP_DETAIL_LINES : 0);
-}
-
 gboolean mp_perf_read_samples(MpReading *reading, const MpChainContext *context,
                               MpSymbolizer *symbolizer, GError **error)
 {
@@ -214,7 +206,7 @@ gboolean mp_perf_read_samples(MpReading *reading, const MpChainContext *context,
         .recording = context->recording,
         .scan = context->scan,
         .tasks = mp_perf_tasks_new(context->scan->changes, symbolizer),
-        .locations = mp_perf_locations_new(reading->profile, detail_wanted(options, context->scan)),
+        .locations = mp_perf_locations_new(reading->profile),
         .builder = mp_sample_builder(reading),
         .events = mp_perf_events(reading),
         .event_of_attr = g_new(guint32, n_attrs),

@@ -51,6 +51,14 @@ static const char *reason_for_perf(const MpChainContext *context)
     return NULL;
 }
 
+static MpDetail detail_wanted(const MpReadOptions *options, const MpPerfScan *scan)
+{
+    gboolean shows_inlines = options->inlining == MP_INLINE_SHOW ||
+                             (options->inlining == MP_INLINE_DEFAULT && scan->has_stacks);
+
+    return (shows_inlines ? MP_DETAIL_INLINES : 0) | (options->needs_lines ? MP_DETAIL_LINES : 0);
+}
+
 static gboolean read_perf_data(MpReading *reading, GError **error)
 {
     g_autoptr(MpRecording) recording = mp_recording_open(reading, error);
@@ -69,7 +77,8 @@ static gboolean read_perf_data(MpReading *reading, GError **error)
         return mp_perf_script_read(reading, recording, reason_for_perf(&context), error);
 
     MpRecordedMachine machine = mp_perf_recorded_machine(recording, &scan, reading);
-    g_autoptr(MpSymbolizer) symbolizer = mp_symbolizer_new(&machine);
+    g_autoptr(MpSymbolizer) symbolizer =
+        mp_symbolizer_new(&machine, detail_wanted(reading->options, &scan));
     if (!mp_perf_read_samples(reading, &context, symbolizer, error))
         return FALSE;
     mp_symbolizer_warn(symbolizer, reading->input->path, reading->profile->warnings);

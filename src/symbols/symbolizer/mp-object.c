@@ -2,11 +2,11 @@
 
 #include "symbols/mp-elf-file.h"
 
-MpObject *mp_object_new(const MpObjectId *id, const MpObjectFiles *files, MpKernelSymbols *kernel)
+MpObject *mp_object_new(const MpObjectId *id, MpDetail detail, MpKernelSymbols *kernel)
 {
     MpObject *object = g_new(MpObject, 1);
 
-    *object = (MpObject){ .id = *id, .files = files, .kernel = kernel };
+    *object = (MpObject){ .id = *id, .detail = detail, .files = kernel->files, .kernel = kernel };
     g_mutex_init(&object->lock);
     return object;
 }
@@ -130,15 +130,17 @@ static void read_symbols(MpObject *object)
 static MpDwarf *dwarf_of(MpObject *object)
 {
     if (object->dwarf == NULL) {
-        object->dwarf = mp_dwarf_open(file_with(object, ".debug_info"));
+        object->dwarf = mp_dwarf_open(file_with(object, ".debug_info"),
+                                      (object->detail & MP_DETAIL_LINES) != 0);
         object->inlines = mp_inlines_new(object->dwarf);
     }
     return object->dwarf;
 }
 
 /* The symbol table names the outermost function, so that it has one name with or without DWARF. */
-static void add_frames(MpObject *object, guint64 address, MpDetail detail, GArray *frames)
+static void add_frames(MpObject *object, guint64 address, GArray *frames)
 {
+    MpDetail detail = object->detail;
     const char *symbol = mp_symbol_table_find(object->symbols, address);
     MpDwarf *dwarf = detail != 0 && object->file.elf != NULL ? dwarf_of(object) : NULL;
 
@@ -164,7 +166,7 @@ static void add_frames(MpObject *object, guint64 address, MpDetail detail, GArra
     }
 }
 
-void mp_object_find_frames(MpObject *object, guint64 offset, MpDetail detail, GArray *frames)
+void mp_object_find_frames(MpObject *object, guint64 offset, GArray *frames)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&object->lock);
     guint64 address;
@@ -173,7 +175,7 @@ void mp_object_find_frames(MpObject *object, guint64 offset, MpDetail detail, GA
     if (object->own_symbols == NULL)
         read_symbols(object);
     if (object->symbols != NULL && find_address(object, offset, &address))
-        add_frames(object, address, detail, frames);
+        add_frames(object, address, frames);
     else
         g_array_append_vals(frames, &(MpCodeFrame){ 0 }, 1);
 }

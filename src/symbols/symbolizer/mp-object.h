@@ -14,10 +14,11 @@ typedef enum {
 } MpDetail;
 
 struct MpObject {
-    MpObjectId id;     /* may be changed until the object is first used */
+    MpObjectId id;
     MpObjectFile file; /* its status says why an object that was used gave no names */
 
     /* Private. */
+    MpDetail detail;
     const MpObjectFiles *files;
     MpKernelSymbols *kernel;
     GMutex lock; /* elfutils' handles are not safe to share */
@@ -33,15 +34,15 @@ struct MpObject {
     GHashTable *rules; /* by offset */
 };
 
-/* @files, @kernel and the strings of @id must outlive it. */
-MpObject *mp_object_new(const MpObjectId *id, const MpObjectFiles *files, MpKernelSymbols *kernel);
+/* It finds its files as @kernel does. That and the strings of @id must outlive it. */
+MpObject *mp_object_new(const MpObjectId *id, MpDetail detail, MpKernelSymbols *kernel);
 void mp_object_free(MpObject *object);
 
 /*
  * Sets @frames to the MpCodeFrame of each function at @offset, innermost first. There is at least
  * one. All but the last were inlined. Only one thread may ask about the kernel and its modules.
  */
-void mp_object_find_frames(MpObject *object, guint64 offset, MpDetail detail, GArray *frames);
+void mp_object_find_frames(MpObject *object, guint64 offset, GArray *frames);
 
 /* Returns: (transfer none) (nullable). Any thread may ask. */
 const MpUnwindRule *mp_object_unwind_rule(MpObject *object, guint64 offset);

@@ -6,10 +6,11 @@ enum {
     MAX_NAMES_SHOWN = 3
 };
 
-MpSymbolizer *mp_symbolizer_new(const MpRecordedMachine *machine)
+MpSymbolizer *mp_symbolizer_new(const MpRecordedMachine *machine, MpDetail detail)
 {
     MpSymbolizer *symbolizer = g_new0(MpSymbolizer, 1);
 
+    symbolizer->detail = detail;
     symbolizer->spaces = mp_address_spaces_new();
     symbolizer->objects = g_ptr_array_new_with_free_func((GDestroyNotify)mp_object_free);
     symbolizer->kernel.files = symbolizer->files = mp_object_files_new(machine);
@@ -52,7 +53,7 @@ MpObject *mp_symbolizer_object(MpSymbolizer *symbolizer, const MpObjectId *id)
             return object;
     }
 
-    MpObject *object = mp_object_new(&own, symbolizer->files, &symbolizer->kernel);
+    MpObject *object = mp_object_new(&own, symbolizer->detail, &symbolizer->kernel);
     mp_index_insert(&symbolizer->index, hash, symbolizer->objects->len);
     g_ptr_array_add(symbolizer->objects, object);
     if (own.kind == MP_OBJECT_KERNEL)

@@ -7,6 +7,7 @@ typedef struct {
     GPtrArray *objects; /* MpObject, in the order in which they were first mapped */
 
     /* Private. */
+    MpDetail detail;
     MpObjectFiles *files;
     MpKernelSymbols kernel;
     MpStrings *strings;
@@ -14,7 +15,7 @@ typedef struct {
 } MpSymbolizer;
 
 /* The strings of @machine must outlive it. */
-MpSymbolizer *mp_symbolizer_new(const MpRecordedMachine *machine);
+MpSymbolizer *mp_symbolizer_new(const MpRecordedMachine *machine, MpDetail detail);
 void mp_symbolizer_free(MpSymbolizer *symbolizer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpSymbolizer, mp_symbolizer_free)
 
