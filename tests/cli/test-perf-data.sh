@@ -44,6 +44,7 @@ callers_of() {
 
 # agrees_with_perf FILE: every symbol has perf's self samples, and its inclusive share within a point.
 # perf misnames linkage stubs, does not always find the vDSO, and has a row for each unnamed address.
+# Its unwinder also loses the stack in the epilogue of a function, which takes from all callers.
 agrees_with_perf() {
     perf report -i "$1" --stdio --children -g none --no-inline --no-demangle --max-stack 8192 \
         --sort dso,symbol -n -t $'\t' -w 9,9,9,999,9999 -q 2>err >listing
@@ -58,8 +59,9 @@ agrees_with_perf() {
         { sign = $1 == "perf" ? 1 : -1; self[$2] += sign * $3; share[$2] += sign * $4 }
         $1 == "perf" && $2 != "unnamed" { named += $3 }
         END {
+            lost = -share["_start"] - share["clone3"]
             for (name in self)
-                if (self[name] != 0 || share[name] ^ 2 > 1)
+                if (self[name] != 0 || share[name] > 1 || -share[name] > 1 + (lost < 5 ? lost : 0))
                     print name ": perf has " self[name] " more samples, " share[name] " more points"
             if (named < 20) print "perf named only " named + 0 " samples"
         }' both >differences
@@ -82,7 +84,7 @@ test_threaded_cpp_agrees_with_perf_and_has_whole_stacks() {
     local chains
     need c++
     c++ -O1 -g -fno-omit-frame-pointer -pthread -o templates "$SOURCES/templates.cc"
-    for chains in -g --call-graph=dwarf; do
+    for chains in -g --call-graph=dwarf,32768; do
         record --buildid-cache "$chains" ./templates 200
         agrees_with_perf perf.data
         [[ $(warnings) != *short-stacks* ]]

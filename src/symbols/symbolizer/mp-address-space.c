@@ -16,7 +16,7 @@ typedef MpAddressSpace Node;
 struct MpAddressSpace {
     guint64 start, bias;
     MpObject *object;
-    const Node *lower, *higher;
+    Node *lower, *higher;
 };
 
 struct MpAddressSpaces {
@@ -52,12 +52,14 @@ static Node *copy_node(MpAddressSpaces *spaces, const Node *node)
     return copy;
 }
 
-/* The nodes of @tree that start below @address, or with @above, those that start above it. */
-static const Node *keep_side(MpAddressSpaces *spaces, const Node *tree, guint64 address,
-                             gboolean above)
+/*
+ * The nodes of @tree that start below @address, or with @above, those that start above it. All the
+ * nodes along the edge where it was cut are new.
+ */
+static Node *keep_side(MpAddressSpaces *spaces, const Node *tree, guint64 address, gboolean above)
 {
-    const Node *root = NULL;
-    const Node **link = &root;
+    Node *root = NULL;
+    Node **link = &root;
 
     while (tree != NULL) {
         if (above ? tree->start <= address : tree->start >= address) {
@@ -74,20 +76,22 @@ static const Node *keep_side(MpAddressSpaces *spaces, const Node *tree, guint64 
     return root;
 }
 
-/* All of @lower starts below all of @higher. */
-static const Node *join(MpAddressSpaces *spaces, const Node *lower, const Node *higher)
+/* All of @lower starts below all of @higher. The edges that meet are changed, so must be new. */
+static Node *join(guint64 seed, Node *lower, Node *higher)
 {
-    const Node *root = NULL;
-    const Node **link = &root;
+    Node *root = NULL;
+    Node **link = &root;
 
     while (lower != NULL && higher != NULL) {
-        gboolean lower_wins =
-            mp_hash_pair(lower->start, spaces->seed) > mp_hash_pair(higher->start, spaces->seed);
-        Node *copy = copy_node(spaces, lower_wins ? lower : higher);
-
-        *link = copy;
-        link = lower_wins ? &copy->higher : &copy->lower;
-        *(lower_wins ? &lower : &higher) = *link;
+        if (mp_hash_pair(lower->start, seed) > mp_hash_pair(higher->start, seed)) {
+            *link = lower;
+            link = &lower->higher;
+            lower = *link;
+        } else {
+            *link = higher;
+            link = &higher->lower;
+            higher = *link;
+        }
     }
     *link = lower != NULL ? lower : higher;
     return root;
@@ -100,11 +104,11 @@ const MpAddressSpace *mp_address_space_map(MpAddressSpaces *spaces, const MpAddr
         return space;
 
     MpPlace after = mp_address_space_find(space, end);
-    const Node *first = copy_node(spaces, &(Node){ start, place.offset - start, place.object });
-    const Node *last = copy_node(spaces, &(Node){ end, after.offset - end, after.object });
+    Node *first = copy_node(spaces, &(Node){ start, place.offset - start, place.object });
+    Node *last = copy_node(spaces, &(Node){ end, after.offset - end, after.object });
 
-    return join(spaces, join(spaces, keep_side(spaces, space, start, FALSE), first),
-                join(spaces, last, keep_side(spaces, space, end, TRUE)));
+    return join(spaces->seed, join(spaces->seed, keep_side(spaces, space, start, FALSE), first),
+                join(spaces->seed, last, keep_side(spaces, space, end, TRUE)));
 }
 
 MpPlace mp_address_space_find(const MpAddressSpace *space, guint64 address)
