@@ -425,7 +425,7 @@ static gboolean name_by_searching(MpNames *names, MpFunctionId function)
     return keyword != NULL;
 }
 
-/* Searches pay only where names take long to shorten, as mangled ones do. */
+/* Searches pay only where names take long to shorten, as mangled ones and templates do. */
 static guint count_worthwhile_searches(const MpProfile *profile)
 {
     guint32 step = profile->n_functions / MAX_SEARCHES + 1;
@@ -434,7 +434,7 @@ static guint count_worthwhile_searches(const MpProfile *profile)
     for (gsize id = 0; id < profile->n_functions; id += step) {
         const char *symbol = profile->functions[id].symbol;
 
-        count += (symbol[0] == '_' && g_ascii_isupper(symbol[1])) || strchr(symbol, ':') != NULL;
+        count += (symbol[0] == '_' && g_ascii_isupper(symbol[1])) || strchr(symbol, '<') != NULL;
     }
     return count;
 }

@@ -312,16 +312,24 @@ static int compare_parts(gconstpointer first, gconstpointer second)
     return a->kind - b->kind;
 }
 
+/* "name" or "scope::name", as most are. */
+static gboolean is_short_already(MpText name)
+{
+    guint colons = 0;
+
+    for (gsize at = 0; at < name.len; at++) {
+        if (!is_word_char(name.data[at]) && (name.data[at] != ':' || ++colons > 2))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 MpShortName mp_short_name_parse(MpText name)
 {
-    gsize plain = 0;
-
-    while (plain < name.len && is_word_char(name.data[plain]))
-        plain++;
-    if (plain == name.len)
+    if (is_short_already(name))
         return (MpShortName){ .name = name };
 
-    Parser parser = { .text = name, .parts = g_array_new(FALSE, FALSE, sizeof(Part)) };
+    Parser parser = { .text = name, .parts = g_array_sized_new(FALSE, FALSE, sizeof(Part), 16) };
     if (!parse_java(&parser) && may_be_cplus_or_rust(name))
         parse_sequence(&parser, '\0', FALSE);
     add_part(&parser, PART_RETURN_TYPE, 0, parser.start);
@@ -341,11 +349,13 @@ void mp_short_name_clear(MpShortName *name)
 /* A space is left out before ">", where old compilers needed it. */
 static void append_between(const MpShortName *name, guint32 start, guint32 end, GString *out)
 {
-    for (guint32 at = start; at < end; at++) {
-        if (name->parts == NULL || name->name.data[at] != ' ' || at + 1 == name->name.len ||
-            name->name.data[at + 1] != '>')
-            g_string_append_c(out, name->name.data[at]);
+    for (guint32 at = start; name->parts != NULL && at < end && at + 1 < name->name.len; at++) {
+        if (name->name.data[at] == ' ' && name->name.data[at + 1] == '>') {
+            mp_append_text(out, (MpText){ name->name.data + start, at - start });
+            start = at + 1;
+        }
     }
+    mp_append_text(out, (MpText){ name->name.data + start, end - start });
 }
 
 void mp_short_name_append(MpShortName *name, gboolean all_scopes, GString *out)

@@ -188,7 +188,8 @@ TEST(hiding_a_hub_makes_few_arcs)
     for (guint32 i = 2; i < SIDE + 2; i++) {
         assert_int_equal(after->self[i], 7);
         assert_int_equal(after->calls[SIDE + i], 9);
-        assert_in_range(llroundl(mp_analysis_inclusive(after, i)), 1300000, 2700000);
+        assert_true(fabsl(mp_analysis_inclusive(after, i) - 2000007) <
+                    (MpCost)total_of(profile) / 4000);
     }
 }
 
