@@ -7,6 +7,7 @@ enum {
     ENDS_CHAIN = 4, /* as the outermost of several frames, it is no sign of a cut */
     ONLY_CALLS = 8, /* it starts a thread, and is too short to be sampled itself */
     GARBAGE = 16,   /* in no object: frame pointers often lead one step past a thread's start */
+    CLASSIFIED = 32,
 };
 
 enum {
@@ -100,7 +101,7 @@ static Counts count_faults(const MpPerfQuality *quality, const MpProfile *profil
     Counts counts = { 0 };
 
     for (MpFunctionId id = 0; id < profile->n_functions; id++)
-        traits[id] = classify(&profile->functions[id]);
+        traits[id] = strcmp(profile->functions[id].symbol, MP_UNKNOWN_SYMBOL) == 0 ? UNKNOWN : 0;
     for (MpNodeId id = 0; id < profile->stacks.count; id++) {
         MpNode node = profile->stacks.nodes[id];
         gint64 unchecked = mp_column_get(&quality->unchecked, id);
@@ -111,6 +112,11 @@ static Counts count_faults(const MpPerfQuality *quality, const MpProfile *profil
             counts.frameless += samples;
             continue;
         }
+
+        /* Classifying takes time, and changes nothing under a frame that starts a thread. */
+        if ((paths[node.parent].outermost & STARTS_THREAD) == 0 &&
+            (traits[node.item] & CLASSIFIED) == 0)
+            traits[node.item] = CLASSIFIED | classify(&profile->functions[node.item]);
 
         Path path = paths[id] = extend(paths[node.parent], traits[node.item]);
         counts.frames += samples * path.depth;

@@ -347,6 +347,7 @@ static gboolean read_perf(MpReading *reading, GError **error)
                   .frames = mp_perf_frames_new(reading) };
     gboolean done = read_lines(&perf, error);
 
+    mp_perf_frames_clear(&perf.frames);
     mp_reading_warn_if_cut(reading);
     mp_perf_quality_warn(&perf.quality, reading->input->path, reading->profile);
     if (perf.messages.reports_loss)
@@ -355,7 +356,6 @@ static gboolean read_perf(MpReading *reading, GError **error)
 
     mp_memo_clear(&perf.tasks);
     mp_perf_events_clear(&perf.events);
-    mp_perf_frames_clear(&perf.frames);
     mp_perf_quality_clear(&perf.quality);
     return done;
 }
