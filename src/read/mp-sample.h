@@ -32,12 +32,12 @@ typedef struct {
 
 typedef struct {
     MpProfile *profile;
+    const MpReadOptions *options;
     MpFrame *frames; /* leaf first; a reader may change them before it places the sample */
     gsize count;
     MpNodeId node; /* where the sample was placed */
 
     /* Private. */
-    const MpReadOptions *options;
     gsize capacity;
     MpNodeId *path; /* the nodes of the frames that were placed last, root first */
     gsize path_len;

@@ -38,6 +38,7 @@ typedef struct {
     GArray *columns[N_COLUMNS]; /* NULL if the file lacks it */
     double lengths[N_COLUMNS];  /* as a table states it, for its first column; or 0 */
     GString *name, *weight_type;
+    double first_time, last_time; /* or NAN */
     gboolean is_main;
     guint number;
     MpPosition end;
@@ -66,6 +67,8 @@ static Thread new_thread(guint number)
 {
     return (Thread){ .name = g_string_new(NULL),
                      .weight_type = g_string_new("samples"),
+                     .first_time = NAN,
+                     .last_time = NAN,
                      .number = number };
 }
 
@@ -89,14 +92,29 @@ static gboolean end_thread(const MpJsonReader *json, gpointer state, GError **er
     return TRUE;
 }
 
-static gboolean add_up_deltas(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
-                              GError **error G_GNUC_UNUSED)
+/* Without --time, only the first and the last time are of use. */
+static gboolean end_times(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
+                          GError **error G_GNUC_UNUSED)
+{
+    Firefox *firefox = state;
+    GArray **times = &firefox->next.columns[SAMPLE_TIME];
+
+    if ((*times)->len > 0) {
+        firefox->next.first_time = g_array_index(*times, double, 0);
+        firefox->next.last_time = g_array_index(*times, double, (*times)->len - 1);
+    }
+    if (firefox->builder.options->time.text == NULL)
+        g_clear_pointer(times, g_array_unref);
+    return TRUE;
+}
+
+static gboolean end_time_deltas(const MpJsonReader *json, gpointer state, GError **error)
 {
     GArray *times = ((Firefox *)state)->next.columns[SAMPLE_TIME];
 
     for (guint i = 1; i < times->len; i++)
         g_array_index(times, double, i) += g_array_index(times, double, i - 1);
-    return TRUE;
+    return end_times(json, state, error);
 }
 
 #define AT(member) offsetof(Firefox, member)
@@ -109,8 +127,8 @@ static const MpJsonField THREAD[] = {
       MP_JSON_MEMBERS(
           { "stack", MP_JSON_INDICES, AT(next.columns[SAMPLE_STACK]) },
           { "weight", MP_JSON_NUMBERS, AT(next.columns[SAMPLE_WEIGHT]) },
-          { "time", MP_JSON_NUMBERS, AT(next.columns[SAMPLE_TIME]) },
-          { "timeDeltas", MP_JSON_NUMBERS, AT(next.columns[SAMPLE_TIME]), .end = add_up_deltas },
+          { "time", MP_JSON_NUMBERS, AT(next.columns[SAMPLE_TIME]), .end = end_times },
+          { "timeDeltas", MP_JSON_NUMBERS, AT(next.columns[SAMPLE_TIME]), .end = end_time_deltas },
           { "weightType", MP_JSON_STRING, AT(next.weight_type) },
           { "length", MP_JSON_NUMBER, AT(next.lengths[SAMPLE_STACK]) }) },
     { "stackTable", MP_JSON_OBJECT,
@@ -136,6 +154,11 @@ static const MpJsonField PROFILE[] = {
       MP_JSON_MEMBERS({ MP_JSON_ITEM, MP_JSON_OBJECT, .members = THREAD, .end = end_thread }) },
     { 0 },
 };
+
+static guint length_of(const Thread *thread, Column column)
+{
+    return thread->columns[column] != NULL ? thread->columns[column]->len : 0;
+}
 
 static guint32 *indices(const Thread *thread, Column column)
 {
@@ -163,11 +186,11 @@ static gboolean check_columns(const Firefox *firefox, const Thread *thread, GErr
 {
     for (Column column = 0; column < N_COLUMNS; column++) {
         const GArray *items = thread->columns[column];
-        guint count = items != NULL ? items->len : 0;
+        guint count = length_of(thread, column);
         Column first = column <= SAMPLE_TIME   ? SAMPLE_STACK
                        : column == STACK_FRAME ? STACK_PREFIX
                                                : column;
-        double length = first != column ? thread->columns[first]->len : thread->lengths[column];
+        double length = first != column ? length_of(thread, first) : thread->lengths[column];
         gboolean is_optional =
             column == SAMPLE_TIME || (column == SAMPLE_WEIGHT && !firefox->is_lean);
 
@@ -219,21 +242,21 @@ static MpFunctionId intern_function(const Firefox *firefox, MpText name)
 static gboolean resolve_stacks(Firefox *firefox, const Thread *thread, MpNodeId root,
                                MpNodeId *nodes, GError **error)
 {
-    GArray *const *columns = thread->columns;
-    g_autofree guint32 *ids_plus_one = MP_NEW_ARRAY(guint32, columns[STRINGS]->len);
+    g_autofree guint32 *ids_plus_one = MP_NEW_ARRAY(guint32, length_of(thread, STRINGS));
 
-    for (guint32 i = 0; i < columns[STACK_PREFIX]->len; i++) {
+    for (guint32 i = 0; i < length_of(thread, STACK_PREFIX); i++) {
         gboolean is_top = indices(thread, STACK_PREFIX)[i] == MP_NONE;
         guint32 parent = i, name = i;
 
         if ((!is_top && !follow(thread, STACK_PREFIX, i, &parent, error)) ||
-            !follow(thread, STACK_FRAME, columns[FRAME_FUNCTION]->len, &name, error) ||
-            !follow(thread, FRAME_FUNCTION, columns[FUNCTION_NAME]->len, &name, error) ||
-            !follow(thread, FUNCTION_NAME, columns[STRINGS]->len, &name, error))
+            !follow(thread, STACK_FRAME, length_of(thread, FRAME_FUNCTION), &name, error) ||
+            !follow(thread, FRAME_FUNCTION, length_of(thread, FUNCTION_NAME), &name, error) ||
+            !follow(thread, FUNCTION_NAME, length_of(thread, STRINGS), &name, error))
             return FALSE;
         if (ids_plus_one[name] == 0) {
             ids_plus_one[name] =
-                intern_function(firefox, mp_text(g_array_index(columns[STRINGS], char *, name))) +
+                intern_function(firefox,
+                                mp_text(g_array_index(thread->columns[STRINGS], char *, name))) +
                 1;
         }
         nodes[i] = mp_sample_child(&firefox->builder, is_top ? root : nodes[parent],
@@ -260,14 +283,14 @@ static gboolean resolve_thread(Firefox *firefox, Thread *thread, GError **error)
                                 mp_text(thread->weight_type->str));
     }
 
-    guint n_stacks = thread->columns[STACK_PREFIX]->len;
+    guint n_stacks = length_of(thread, STACK_PREFIX);
     g_autofree MpNodeId *nodes = MP_NEW_ARRAY(MpNodeId, n_stacks);
     MpLabelText label = { mp_text("thread"), mp_text(thread->name->str) };
     MpNodeId root = mp_sample_root(&firefox->builder, &label, 1);
     if (!resolve_stacks(firefox, thread, root, nodes, error))
         return FALSE;
 
-    for (guint32 i = 0; i < thread->columns[SAMPLE_STACK]->len; i++) {
+    for (guint32 i = 0; i < length_of(thread, SAMPLE_STACK); i++) {
         guint32 *place = &indices(thread, SAMPLE_STACK)[i], stack = i;
         gboolean has_stack = *place != MP_NONE && weight_of(thread, i) != 0;
 
@@ -301,11 +324,6 @@ static gboolean resolve_threads(Firefox *firefox, MpReading *reading, GError **e
     return TRUE;
 }
 
-static guint count_samples(const Thread *thread)
-{
-    return thread->columns[SAMPLE_STACK] != NULL ? thread->columns[SAMPLE_STACK]->len : 0;
-}
-
 static gboolean is_frontend(const MpProfile *profile, MpNodeId id)
 {
     MpNode node = profile->stacks.nodes[id];
@@ -325,7 +343,7 @@ static gboolean is_in_heartbeats(const Firefox *firefox)
     for (guint t = 0; t < firefox->threads->len; t++) {
         const Thread *thread = &g_array_index(firefox->threads, Thread, t);
 
-        for (guint i = 0; i < count_samples(thread); i++) {
+        for (guint i = 0; i < length_of(thread, SAMPLE_STACK); i++) {
             double weight = weight_of(thread, i);
 
             if (is_frontend(firefox->builder.profile, indices(thread, SAMPLE_STACK)[i]))
@@ -345,10 +363,9 @@ static gint64 to_nanoseconds(double milliseconds)
 }
 
 /* Lean's times are since the machine started. Other files count from their start time. */
-static gboolean set_time(Firefox *firefox, const Thread *thread, guint sample)
+static gboolean set_time(Firefox *firefox, double time)
 {
     double start = firefox->is_lean ? 0 : firefox->start_time;
-    double time = g_array_index(thread->columns[SAMPLE_TIME], double, sample);
     MpClock clock = firefox->is_lean      ? MP_CLOCK_BOOT
                     : start > MIN_DATE_MS ? MP_CLOCK_WALL
                                           : MP_CLOCK_NONE;
@@ -357,20 +374,18 @@ static gboolean set_time(Firefox *firefox, const Thread *thread, guint sample)
                               to_nanoseconds(start) + to_nanoseconds(time));
 }
 
-static void set_first_time(Firefox *firefox)
+static void set_time_span(Firefox *firefox)
 {
-    const Thread *first = NULL;
+    double first = NAN, last = NAN;
 
     for (guint t = 0; t < firefox->threads->len; t++) {
-        const Thread *thread = &g_array_index(firefox->threads, Thread, t);
-
-        if (count_samples(thread) > 0 && thread->columns[SAMPLE_TIME] != NULL &&
-            (first == NULL || g_array_index(thread->columns[SAMPLE_TIME], double, 0) <
-                                  g_array_index(first->columns[SAMPLE_TIME], double, 0)))
-            first = thread;
+        first = fmin(first, g_array_index(firefox->threads, Thread, t).first_time);
+        last = fmax(last, g_array_index(firefox->threads, Thread, t).last_time);
     }
-    if (first != NULL)
-        set_time(firefox, first, 0);
+    if (!isnan(first) && !isnan(last)) {
+        set_time(firefox, first);
+        set_time(firefox, last);
+    }
 }
 
 /* Weights in bytes are those of single allocations. Others are times, or numbers of samples. */
@@ -382,16 +397,16 @@ static gboolean add_thread(Firefox *firefox, const Thread *thread, MpMetric *met
     gboolean in_bytes = strcmp(metric->unit.name, MP_BYTES) == 0;
     gboolean in_heartbeats = strcmp(metric->unit.name, MP_HEARTBEATS) == 0;
 
-    if (!has_times && count_samples(thread) > 0 &&
+    if (!has_times && length_of(thread, SAMPLE_STACK) > 0 &&
         !mp_sample_lacks_time(builder, thread->end, error))
         return FALSE;
-    for (guint i = 0; i < count_samples(thread); i++) {
+    for (guint i = 0; i < length_of(thread, SAMPLE_STACK); i++) {
         double cost = round(weight_of(thread, i) * factor);
 
         mp_sample_place_at(builder, indices(thread, SAMPLE_STACK)[i]);
         if (in_heartbeats && is_frontend(builder->profile, builder->node))
             continue;
-        if (has_times && !set_time(firefox, thread, i))
+        if (has_times && !set_time(firefox, g_array_index(thread->columns[SAMPLE_TIME], double, i)))
             mp_sample_leave_out(builder);
         if (!(fabs(cost) < (double)G_MAXINT64) ||
             !(in_bytes ? mp_sample_add_samples(builder, metric, (gint64)cost, 1)
@@ -420,7 +435,7 @@ static gboolean add_samples(Firefox *firefox, GError **error)
     }
 
     MpMetric *metric = mp_profile_add_metric(profile, &like);
-    set_first_time(firefox);
+    set_time_span(firefox);
     for (guint t = 0; t < firefox->threads->len; t++) {
         if (!add_thread(firefox, &g_array_index(firefox->threads, Thread, t), metric, factor,
                         error))

@@ -278,12 +278,13 @@ static void drop_unresolved(MpSampleBuilder *sample)
     sample->count = kept;
 }
 
-/* Outermost first: frames are inlined into the outermost of those that have the same address. */
+/* Outermost first. Frames at one address are inlined into the outermost, unless that recurses. */
 gboolean mp_perf_frames_close(MpPerfFrames *frames, const char *path, GError **error)
 {
     MpProfile *profile = frames->sample.profile;
     gboolean folds = frames->sample.options->inlining == MP_INLINE_FOLD;
-    const KnownFrame *outer = NULL;
+    KnownFrame outer = { 0 };
+    guint32 outer_id = MP_NONE;
 
     if (frames->are_reversed && frames->pending->len > 0)
         reverse_frames(frames);
@@ -291,22 +292,25 @@ gboolean mp_perf_frames_close(MpPerfFrames *frames, const char *path, GError **e
         const PendingFrame *pending = &g_array_index(frames->pending, PendingFrame, i);
         const KnownFrame *known = &g_array_index(frames->known, KnownFrame, pending->known);
         MpFrame *frame = &frames->sample.frames[pending->position];
-        gboolean is_inlined = pending->kind == FRAME_INLINED && outer != NULL && outer != known &&
-                              outer->address == known->address;
+        gboolean is_inlined = pending->kind == FRAME_INLINED && outer_id != MP_NONE &&
+                              outer_id != pending->known && outer.address == known->address;
 
         if (pending->kind == FRAME_BARE && frames->has_objects) {
             return mp_fail_expected(error, (MpPosition){ path, pending->input_line, 0 },
                                     "a frame that ends in its object in brackets",
                                     mp_text_trim(mp_memo_text(&frames->lines, pending->known)));
         }
-        outer = is_inlined ? outer : known;
+        if (!is_inlined) {
+            outer = *known;
+            outer_id = pending->known;
+        }
         if (is_inlined && folds)
             continue;
         if (pending->kind != FRAME_COMPLETE) {
             MpFunctionKey key = { .symbol = mp_pooled_text(known->symbol) };
 
-            if (outer->function != MP_NONE)
-                key.object = mp_pooled_text(profile->functions[outer->function].object);
+            if (outer.function != MP_NONE)
+                key.object = mp_pooled_text(profile->functions[outer.function].object);
             frame->function = key.object.len > 0 || pending->kind == FRAME_BARE
                                   ? intern_function(frames, &key)
                                   : find_without_object(frames, key.symbol, pending->position);
