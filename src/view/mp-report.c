@@ -58,6 +58,7 @@ MpReport *mp_report_new(const MpProfile *profile, const char *title, const MpRep
                           .warnings = mp_warnings_new() };
     for (MpFunctionId id = 0; id < profile->n_functions; id++) {
         report->n_active += analysis->active[id];
+        report->has_inlined |= profile->functions[id].inlined;
         report->has_calls |= analysis->active[id] && analysis->calls[id] != MP_UNKNOWN;
     }
     mp_warnings_extend(report->warnings, profile->warnings);

@@ -60,11 +60,12 @@ typedef struct {
     const MpReportOptions *options;
     MpAnalysis *analysis;
     MpNames *names;
-    MpQuery query;       /* the one that @options ask for */
-    guint32 n_active;    /* the functions that belong in a listing */
-    gint64 samples;      /* or MP_UNKNOWN */
-    double *self_errors; /* by function, once a query has asked for them; NULL if not sampled */
-    gboolean has_calls;  /* some function's calls are known */
+    MpQuery query;        /* the one that @options ask for */
+    guint32 n_active;     /* the functions that belong in a listing */
+    gint64 samples;       /* or MP_UNKNOWN */
+    double *self_errors;  /* by function, once a query has asked for them; NULL if not sampled */
+    gboolean has_inlined; /* some function was inlined */
+    gboolean has_calls;   /* some function's calls are known */
     gboolean tree_is_inferred; /* set when a call tree is made; see MpCallTree */
     GPtrArray *warnings; /* MpWarning: the profile's; writers add their own before they write */
 

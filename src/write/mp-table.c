@@ -5,6 +5,7 @@
 enum {
     COLUMN_GAP = 2,
     MAX_HELD_BYTES = 12 << 20, /* some 100,000 rows; after them, columns can only widen */
+    STRIDE = 16,               /* short cells and gaps are copied in one move of this size */
 };
 
 /* A cell of text that waits for its column's width. Its bytes follow it. */
@@ -103,16 +104,36 @@ static void hold_cell(MpTable *table, MpText text, gsize width)
 {
     MpText prefix = mp_text(text.len > 0 ? table->prefix : NULL);
     Column *column = &table->columns[table->column];
+    GString *held = table->held;
     HeldCell cell = { .len = (guint32)(prefix.len + text.len),
                       .width = (guint32)(table->indent + figure_width(prefix) + width),
                       .indent = (guint16)table->indent,
                       .tone = (guint8)table->tone,
                       .column = (guint8)table->column };
+    gsize start = held->len;
+    gsize end = start + sizeof cell + cell.len;
 
+    if (end + STRIDE >= held->allocated_len)
+        g_string_set_size(held, end + STRIDE);
+    held->len = end;
     column->width = MAX(column->width, cell.width);
-    mp_append_text(table->held, (MpText){ (const char *)&cell, sizeof cell });
-    mp_append_text(table->held, prefix);
-    mp_append_text(table->held, text);
+
+    char *bytes = mempcpy(held->str + start, &cell, sizeof cell);
+    if (prefix.len > 0)
+        bytes = mempcpy(bytes, prefix.data, prefix.len);
+    memcpy(bytes, text.data, text.len);
+}
+
+/* Both @bytes and what is written may be overrun by STRIDE. */
+static inline void put_after_gap(MpOutput *out, gsize gap, const char *bytes, gsize len)
+{
+    char *at = mp_output_room(out, gap + len + STRIDE);
+
+    for (gsize i = 0; i < gap; i += STRIDE)
+        memset(at + i, ' ', STRIDE);
+    for (gsize i = 0; i < len; i += STRIDE)
+        memcpy(at + gap + i, bytes + i, STRIDE);
+    mp_output_advance(out, at + gap + len);
 }
 
 static void put_held_rows(MpTable *table)
@@ -131,13 +152,13 @@ static void put_held_rows(MpTable *table)
 
         const Column *column = &table->columns[cell.column];
         gsize start = column->start + (column->left ? 0 : column->width - cell.width);
-        if (cell.len > 0) {
+        if (cell.len > 0 && coloured && cell.tone != MP_TONE_PLAIN) {
             mp_put_repeated(out, ' ', start + cell.indent - at);
-            if (coloured)
-                mp_put(out, mp_document_tone_start(table->document, cell.tone));
+            mp_put(out, mp_document_tone_start(table->document, cell.tone));
             mp_put_text(out, (MpText){ bytes, cell.len });
-            if (coloured)
-                mp_put(out, mp_document_tone_end(table->document, cell.tone));
+            mp_put(out, mp_document_tone_end(table->document, cell.tone));
+        } else if (cell.len > 0) {
+            put_after_gap(out, start + cell.indent - at, bytes, cell.len);
         }
         at = cell.column == table->last_shown ? 0 : start + cell.width;
         if (cell.column == table->last_shown)
@@ -200,7 +221,7 @@ void mp_cell_text(MpTable *table, const char *text)
     MpStyle style = table->document->style;
     MpText cell = mp_text(mp_table_wants_cell(table) ? text : NULL);
 
-    if (style == MP_STYLE_TEXT && mp_text_is_plain(cell)) {
+    if (cell.len == 0 || (style == MP_STYLE_TEXT && mp_text_is_plain(cell))) {
         put_cell(table, cell, cell.len);
         return;
     }

@@ -43,16 +43,22 @@ void mp_cell_cut(MpTable *table, const char *text, glong columns)
     mp_cell_text(table, cut);
 }
 
-void mp_cell_function(MpTable *table, MpReport *report, MpFunctionId function, gboolean numbered)
+void mp_append_function(GString *text, const MpReport *report, MpFunctionId function)
 {
     guint32 cycle = report->analysis->cycle_of[function];
-    GString *text = mp_table_scratch(table);
 
     mp_append_text(text, mp_pooled_text(mp_report_display_name(report, function)));
-    if (report->profile->functions[function].inlined)
+    if (report->has_inlined && report->profile->functions[function].inlined)
         g_string_append(text, " (inlined)");
     if (cycle != 0)
         mp_append_integer(text, " <cycle ", cycle, ">");
+}
+
+void mp_cell_function(MpTable *table, MpReport *report, MpFunctionId function, gboolean numbered)
+{
+    GString *text = mp_table_scratch(table);
+
+    mp_append_function(text, report, function);
     if (numbered)
         mp_append_integer(text, " [", mp_report_numbering(report)->of_function[function], "]");
     mp_cell_text(table, text->str);
@@ -143,7 +149,7 @@ void mp_cell_field(MpTable *table, const MpReport *report, const MpBounds *bound
             (field == MP_FIELD_INCLUSIVE && bounds->is_estimate[function]))
             mp_table_prefix(table, field == MP_FIELD_SELF_ERROR ? "±" : "~");
         if (type == MP_TYPE_FLAG)
-            mp_cell_text(table, value != 0 ? "true" : "false");
+            mp_cell_figure(table, mp_text(value != 0 ? "true" : "false"));
         else if (type == MP_TYPE_COUNT)
             mp_cell_count(table, isnan(value) ? MP_UNKNOWN : (gint64)value);
         else

@@ -128,6 +128,8 @@ static MpNeighbours neighbours_of(const Graph *graph, MpEntry entry, MpRelation 
         mp_report_neighbours(graph->report, &graph->selection->query, entry, relation);
 
     found.shown += !graph->numbered && found.shown + 1 == found.count;
+    for (guint i = 0; i < found.shown; i++)
+        mp_prefetch(mp_report_display_name(graph->report, found.items[i].function));
     return found;
 }
 

@@ -16,12 +16,10 @@ static void put_name(MpTable *table, const MpReport *report, const MpTreeRow *ro
 
     if (row->depth > MAX_INDENTED_DEPTH && mp_table_is_for_people(table))
         g_string_printf(name, "(depth %u) ", row->depth);
-    if (row->function != MP_NONE) {
-        g_string_append(name, mp_table_name(table, report, row->function));
-        if (mp_table_is_for_people(table) && report->profile->functions[row->function].inlined)
-            g_string_append(name, " (inlined)");
-        if (mp_table_is_for_people(table) && report->analysis->cycle_of[row->function] != 0)
-            mp_append_integer(name, " <cycle ", report->analysis->cycle_of[row->function], ">");
+    if (row->function != MP_NONE && mp_table_is_for_people(table)) {
+        mp_append_function(name, report, row->function);
+    } else if (row->function != MP_NONE) {
+        g_string_append(name, mp_report_name(report, row->function));
     } else {
         g_string_append_printf(name, "(%u more)", row->left_out);
         mp_table_tone(table, MP_TONE_FAINT);

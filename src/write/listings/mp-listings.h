@@ -66,7 +66,10 @@ void mp_cell_estimate(MpTable *table, MpCost cost, gboolean is_estimate);
 /* @text, cut to about @columns with an ellipsis for people. */
 void mp_cell_cut(MpTable *table, const char *text, glong columns);
 
-/* "name (inlined) <cycle 2> [8]", with the number of its entry only if @numbered. */
+/* Appends "name (inlined) <cycle 2>". */
+void mp_append_function(GString *text, const MpReport *report, MpFunctionId function);
+
+/* That, and if @numbered the number of its entry: "[8]". */
 void mp_cell_function(MpTable *table, MpReport *report, MpFunctionId function, gboolean numbered);
 
 /* "1,355+4,077" with a @joiner of '+'; just the first if the second is 0 or unknown. */

@@ -7,7 +7,8 @@
 #include "base/mp-error.h"
 
 enum {
-    GROUP_ROWS = 8
+    GROUP_ROWS = 8,
+    LATENCY_LINES = 9, /* of one function, at most */
 };
 
 static gboolean check_one_table(const MpReportOptions *options, GError **error)
@@ -26,6 +27,18 @@ static void list_flat(MpReport *report, MpDocument *document, const MpQuery *que
 
     mp_list_heading(report, document, "Flat profile");
     mp_list_functions(report, document, selection, numbered);
+}
+
+/* Unless the user asked for them, histograms appear only if the report stays short. */
+static void list_latency(MpReport *report, MpDocument *document, const MpQuery *query)
+{
+    gboolean with_buckets =
+        report->options->all || report->options->latency ||
+        document->n_lines + LATENCY_LINES * (guint64)report->n_active <= MP_OVERVIEW_LINES;
+
+    mp_list_latency(report, document, query, with_buckets);
+    if (!with_buckets)
+        mp_document_line(document, MP_TONE_FAINT, "Add --latency for each function's histogram.");
 }
 
 /* With @all, every listing that the input has data for and that needs no option of its own. */
@@ -50,7 +63,7 @@ static void list_whole(MpReport *report, MpDocument *document, const MpRequest *
     if (request->tree != NULL)
         mp_list_tree(report, document, request->tree);
     if ((options->latency || all) && (is_csv || mp_profile_has_latency(report->profile)))
-        mp_list_latency(report, document, &query, TRUE);
+        list_latency(report, document, &query);
     if (request->hot_lines != NULL)
         mp_list_hot_lines(report, document, request->hot_lines);
     if (request->source != NULL)
