@@ -70,19 +70,18 @@ static void add_threads(const Groups *groups, const MpStacks *stacks, const MpCo
     if (stacks->label_sets == NULL || stacks->label_sets->len < 2)
         return;
 
-    g_autofree const char **threads = mp_label_values(stacks, "thread", NULL);
-    g_autofree const char **commands = mp_label_values(stacks, "comm", NULL);
+    g_autoptr(MpStrings) pool = mp_strings_new();
+    g_autofree const char **threads = mp_label_values(stacks, "thread", pool);
+    g_autofree const char **commands = mp_label_values(stacks, "comm", pool);
     g_autofree gint64 *sums = mp_stacks_subtree_sums(stacks, costs);
     for (MpNodeId id = 0; id < stacks->count; id++) {
         if (!mp_node_is_root(stacks->nodes[id]) || sums[id] == 0)
             continue;
 
-        /* A thread may change its name, as at an exec. The last one is kept. */
-        MpGroup *group = find_group(groups, threads[id] != NULL ? threads[id] : commands[id]);
-        g_free(group->name);
-        group->name = threads[id] != NULL && commands[id] != NULL
-                          ? g_strdup_printf("%s (%s)", threads[id], commands[id])
-                          : g_strdup(threads[id] != NULL ? threads[id] : commands[id]);
+        const char *name = threads[id] != NULL ? threads[id] : commands[id];
+        MpGroup *group = find_group(groups, name);
+        if (group->name == NULL)
+            group->name = g_strdup(name);
         group->self += sums[id];
         group->functions = MP_UNKNOWN;
     }

@@ -261,14 +261,14 @@ static gboolean try_file(const MpSources *sources, Recorded *recorded, const cha
 static void search(const MpSources *sources, Recorded *recorded)
 {
     const GPtrArray *folders = sources->folders;
+    const char *suffix = recorded->path;
 
-    for (const char *suffix = recorded->path; folders != NULL && suffix != NULL;
-         suffix = next_suffix(suffix)) {
-        for (guint i = 0; i < folders->len; i++) {
+    do {
+        for (guint i = 0; folders != NULL && i < folders->len; i++) {
             if (try_file(sources, recorded, folders->pdata[i], suffix))
                 return;
         }
-    }
+    } while ((suffix = next_suffix(suffix)) != NULL);
     if (g_path_is_absolute(recorded->name))
         recorded->lines = read_source(recorded->name);
     else

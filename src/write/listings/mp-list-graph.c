@@ -250,6 +250,8 @@ void mp_list_call_graph(MpReport *report, MpDocument *document, const MpQuery *q
                        put_arcs, &graph);
         return;
     }
+    if (wanted != NULL && selection->count + selection->left_out == 0)
+        return;
     mp_list_heading(report, document, "Call graph");
     write_entries(document, &graph);
     mp_list_left_out(report, document, selection);
