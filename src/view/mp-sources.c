@@ -212,6 +212,8 @@ static const char *next_suffix(const char *suffix)
 /* Whether @other, too, would be looked for at @suffix under @folder. */
 static gboolean competes_for(const Recorded *other, const char *folder, const char *suffix)
 {
+    if (!g_str_has_suffix(other->path, suffix))
+        return FALSE;
     for (const char *own = other->path; own != NULL; own = next_suffix(own)) {
         g_autofree char *path = g_build_filename(folder, own, NULL);
 
