@@ -15,7 +15,7 @@ typedef enum {
 } Clock;
 
 /* Nanoseconds for 2^32 cycles, or 0 if the cycle counter is not used. */
-extern __attribute__((visibility("hidden"))) uint64_t mprec_cycle_length;
+extern MPREC_HIDDEN uint64_t mprec_cycle_length;
 
 /* Times the cycle counter, if it is invariant. That takes half a millisecond. */
 void mprec_clock_init(void);

@@ -13,33 +13,28 @@ enum {
     MAX_TEMPORARY_TRIES = 100,
 };
 
+/* Too large for the stack of a small thread. A path that was cut to fit is too long to open. */
 typedef struct {
-    Text target;
-    Text temporary;
-    char link[PATH_MAX]; /* too large for the stack of a small thread or a signal handler */
+    char target[PATH_MAX + 1];
+    char temporary[PATH_MAX + 1];
+    char link[PATH_MAX];
 } Paths;
 
-static size_t folder_length(const Text *path)
+const char *mprec_base_name(const char *path)
 {
-    const char *slash = strrchr(path->data, '/');
+    const char *slash = strrchr(path, '/');
 
-    return slash != NULL ? (size_t)(slash - path->data) + 1 : 0;
+    return slash != NULL ? slash + 1 : path;
 }
 
-/* Returns whether the path names the process. */
-static bool expand(const Destination *destination, Text *path)
+bool mprec_path_expand(Text *path, const char *pattern, unsigned process)
 {
-    const char *folder = destination->folder;
     bool names_process = false;
 
     mprec_text_add(path, "");
-    if (destination->pattern[0] != '/' && folder != NULL && folder[0] != '\0') {
-        mprec_text_add(path, folder);
-        mprec_text_add(path, "/");
-    }
-    for (const char *at = destination->pattern; *at != '\0'; at++) {
+    for (const char *at = pattern; *at != '\0'; at++) {
         if (at[0] == '%' && at[1] == 'p') {
-            mprec_put(path, "%u", (unsigned)getpid());
+            mprec_put(path, "%u", process);
             names_process = true;
         } else {
             mprec_text_append(path, at, 1);
@@ -49,8 +44,7 @@ static bool expand(const Destination *destination, Text *path)
     return names_process;
 }
 
-/* A device, a pipe or one of the program's descriptors must be written to, not replaced. */
-static bool is_stream(const char *path)
+bool mprec_file_is_stream(const char *path)
 {
     static const char *const descriptors[] = { "/dev/std", "/dev/fd/", "/proc/self/fd/" };
     struct stat status;
@@ -62,41 +56,38 @@ static bool is_stream(const char *path)
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
-static int write_and_close(int fd, const Text *text)
+/* Returns @error, or else that of closing. */
+static int close_after(int fd, int error)
 {
-    int error = mprec_write_all(fd, text->data, text->length);
-
     return close(fd) != 0 && error == 0 && errno != EINTR ? errno : error;
 }
 
-static int save_to_stream(const char *path, const Text *text)
+int mprec_file_append(const char *path, const Text *text, int timeout)
 {
     /* A pipe that nothing reads is an error, not a reason to wait for ever. */
     int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 
-    if (fd < 0)
-        return errno;
-    fcntl(fd, F_SETFL, O_APPEND);
-    return write_and_close(fd, text);
+    return fd >= 0 ? close_after(fd, mprec_write_all(fd, text->data, text->length, timeout))
+                   : errno;
 }
 
-/* So that a symbolic link stays one. realpath would refuse a link to a file not yet there. */
-static int follow_links(Paths *paths)
+/* realpath would refuse a link to a file that is not there yet. */
+static int follow_links(Paths *paths, const char *path)
 {
-    Text *target = &paths->target;
+    Text target = MPREC_TEXT_IN(paths->target);
 
+    mprec_text_add(&target, path);
     for (int i = 0; i < MAX_LINKS; i++) {
-        if (target->failed)
-            return ENOMEM;
+        ssize_t length = readlink(target.data, paths->link, sizeof paths->link);
 
-        ssize_t length = readlink(target->data, paths->link, sizeof paths->link);
         if (length <= 0)
             return 0;
         /* Opening lets the kernel refuse a link that another user planted in a shared folder. */
-        if (access(target->data, F_OK) != 0 && errno != ENOENT)
+        if (access(target.data, F_OK) != 0 && errno != ENOENT)
             return errno;
-        target->length = paths->link[0] == '/' ? 0 : folder_length(target);
-        mprec_text_append(target, paths->link, (size_t)length);
+        target.length =
+            paths->link[0] == '/' ? 0 : (size_t)(mprec_base_name(target.data) - target.data);
+        mprec_text_append(&target, paths->link, (size_t)length);
     }
     return ELOOP;
 }
@@ -104,57 +95,54 @@ static int follow_links(Paths *paths)
 /* Returns a new file beside the target, or -1. */
 static int open_temporary(Paths *paths)
 {
-    Text *path = &paths->temporary;
     int fd = -1;
 
     errno = EEXIST;
     for (unsigned i = 0; fd < 0 && errno == EEXIST && i < MAX_TEMPORARY_TRIES; i++) {
-        path->length = 0;
-        mprec_text_append(path, paths->target.data, folder_length(&paths->target));
-        mprec_put(path, ".mprofc-%u-%u", (unsigned)getpid(), i);
-        errno = ENOMEM;
-        if (!path->failed)
-            fd = open(path->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        Text path = MPREC_TEXT_IN(paths->temporary);
+
+        mprec_text_append(&path, paths->target,
+                          (size_t)(mprec_base_name(paths->target) - paths->target));
+        mprec_put(&path, ".mprofc-%u-%u", (unsigned)getpid(), i);
+        fd = open(path.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }
     return fd;
 }
 
-static int replace_file(Paths *paths, const Text *text)
+static int replace_target(Paths *paths, const Text *head, const Text *body)
 {
-    int error = follow_links(paths);
-
-    if (error != 0)
-        return error;
-
     int fd = open_temporary(paths);
+
     if (fd < 0)
         return errno;
-    error = write_and_close(fd, text);
-    if (error == 0 && rename(paths->temporary.data, paths->target.data) != 0)
+
+    int error = mprec_write_all(fd, head->data, head->length, -1);
+    error = close_after(fd, error != 0 ? error : mprec_write_all(fd, body->data, body->length, -1));
+    if (error == 0 && rename(paths->temporary, paths->target) != 0)
         error = errno;
     if (error != 0)
-        unlink(paths->temporary.data);
+        unlink(paths->temporary);
     return error;
 }
 
-int mprec_file_save(const Destination *destination, const Text *text)
+int mprec_file_replace(const char *path, const Text *head, const Text *body)
+{
+    Paths *paths = head->failed || body->failed ? NULL : mprec_pages_new(sizeof *paths);
+    int error = paths != NULL ? follow_links(paths, path) : ENOMEM;
+
+    if (error == 0)
+        error = replace_target(paths, head, body);
+    mprec_pages_free(paths, sizeof *paths);
+    return error;
+}
+
+int mprec_file_remove(const char *path)
 {
     Paths *paths = mprec_pages_new(sizeof *paths);
-    int error;
+    int error = paths != NULL ? follow_links(paths, path) : ENOMEM;
 
-    if (paths == NULL)
-        return ENOMEM;
-
-    bool names_process = expand(destination, &paths->target);
-    if (!paths->target.failed && is_stream(paths->target.data)) {
-        error = save_to_stream(paths->target.data, text);
-    } else {
-        if (destination->must_name_process && !names_process)
-            mprec_put(&paths->target, ".%u", (unsigned)getpid());
-        error = replace_file(paths, text);
-    }
-    mprec_text_clear(&paths->target);
-    mprec_text_clear(&paths->temporary);
+    if (error == 0 && unlink(paths->target) != 0)
+        error = errno;
     mprec_pages_free(paths, sizeof *paths);
     return error;
 }

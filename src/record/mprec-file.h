@@ -1,12 +1,19 @@
-/* Saving the profile. */
+/* Saving a profile. Those that return an int return 0 or an error number. */
 #pragma once
 #include "mprec-text.h"
 
-typedef struct {
-    const char *pattern;    /* a path, in which %p is the process id and %% is % */
-    const char *folder;     /* where a relative path starts; NULL or empty for the working folder */
-    bool must_name_process; /* adds .%p to a file's name that has no %p */
-} Destination;
+/* Adds @pattern to @path, with %p as the process id and %% as %. Returns whether it had a %p. */
+bool mprec_path_expand(Text *path, const char *pattern, unsigned process);
 
-/* A file is replaced whole or not at all. Returns 0 or an error number. */
-int mprec_file_save(const Destination *destination, const Text *text);
+/* Where the last component of @path starts. */
+const char *mprec_base_name(const char *path);
+
+/* A device, a pipe or one of the program's descriptors must be written to, not replaced. */
+bool mprec_file_is_stream(const char *path);
+
+/* @timeout is as for mprec_write_all. */
+int mprec_file_append(const char *path, const Text *text, int timeout);
+
+/* Atomically replaces a file with @head and then @body. A symbolic link stays one. */
+int mprec_file_replace(const char *path, const Text *head, const Text *body);
+int mprec_file_remove(const char *path);

@@ -1,252 +1,238 @@
-/* The hot path: every call by which the host records something. None of it takes a lock. */
-#include "mprec-alloc.h"
-#include "mprec-overhead.h"
+/* The hot path. Calls and counts take no lock. */
+#include "mprec-hooks.h"
+
+#include "mprec-coroutine.h"
 #include "mprec-session.h"
 #include "mprec-unwind.h"
 
-/* The host's frame is found from these functions' own, so link-time inlining must leave them be. */
-#define ENTRY_POINT __attribute__((noinline, no_instrument_function))
+typedef struct {
+    Thread *thread; /* NULL if the event is not to be recorded */
 
-#define BEGIN_EVENT(event, call_site)                                                              \
-    (is_active() ? begin_event(event, MPREC_HOST_STACK(), MPREC_HOST_CODE(), call_site) : NULL)
-
-/* What -finstrument-functions calls, at the start and the end of every function. */
-MPREC_EXPORT void __cyg_profile_func_enter(void *function, void *call_site);
-MPREC_EXPORT void __cyg_profile_func_exit(void *function, void *call_site);
-
-typedef enum {
-    OPENING,
-    COUNTING,
-    CLOSING,
+    /* In a signal handler, Local.inside of the event that it interrupted, whose scopes must stay.
+     */
+    uintptr_t interrupted;
 } Event;
 
-MPREC_INLINE bool is_active(void)
+MPREC_INLINE void set_inside(uintptr_t value)
 {
-    return __atomic_load_n(&mprofc_private_active, __ATOMIC_RELAXED);
+    MPREC_SIGNAL_FENCE();
+    atomic_store_explicit(&mprec_local.inside, value, memory_order_relaxed);
+    MPREC_SIGNAL_FENCE();
 }
 
-MPREC_INLINE void set_inside(uintptr_t mark)
+MPREC_RARE static Event begin_unusual_event(uintptr_t stack, bool starts_thread)
 {
-    atomic_signal_fence(memory_order_seq_cst);
-    atomic_store_explicit(&mprec_local.inside, mark, memory_order_relaxed);
-    atomic_signal_fence(memory_order_seq_cst);
+    Event event = { mprec_local.thread, mprec_local.inside };
+
+    if (event.interrupted == MPREC_INSIDE_LIBC || (event.thread == NULL && !starts_thread))
+        return (Event){ 0 };
+    if (event.interrupted != 0 && stack >= event.interrupted && !mprec_is_on_signal_stack())
+        mprec_local.inside = event.interrupted = 0; /* a handler has jumped out of that event */
+
+    /* Resuming may free the tree, which an interrupted event is still using. */
+    if (event.thread == NULL || event.thread->state != RECORDING)
+        event.thread = event.interrupted == 0 ? mprec_session_resume() : NULL;
+    if (event.thread == NULL)
+        return event;
+    set_inside(stack);
+    if (!mprec_stack_holds(&event.thread->stack, stack) && !mprec_is_on_signal_stack())
+        mprec_coroutine_leave(event.thread, stack);
+    return event;
 }
 
-MPREC_INLINE void end_event(void)
+/* If the event has a thread, end_event must follow. */
+MPREC_INLINE Event begin_event(uintptr_t stack, bool starts_thread)
 {
-    set_inside(0);
-}
-
-/* Whether the recorder was entered again while it ran, as it is by a signal handler. */
-MPREC_RARE static bool is_reentry(Event event, uintptr_t mark, uintptr_t stack,
-                                  const void *call_site)
-{
-    Thread *thread = mprec_local.thread;
-
-    if (mprec_unwind_was_abandoned(mark, stack, call_site))
-        return false;
-    if (event != CLOSING && mark != MPREC_INSIDE_GUARD && thread != NULL)
-        mprec_counter_add(&thread->tree.losses[LOST_TO_SIGNALS], 1);
-    return true;
-}
-
-/* Returns the calling thread, and then end_event must follow; or NULL if it is not to record. */
-MPREC_INLINE Thread *begin_event(Event event, uintptr_t stack, const void *code,
-                                 const void *call_site)
-{
-    uintptr_t mark = atomic_load_explicit(&mprec_local.inside, memory_order_relaxed);
-    if (MPREC_UNLIKELY(mark != 0) && is_reentry(event, mark, stack, call_site))
-        return NULL;
-    set_inside(mprec_unwind_mark(stack, code));
-
     Thread *thread = atomic_load_explicit(&mprec_local.thread, memory_order_relaxed);
+
     if (MPREC_UNLIKELY(thread == NULL ||
-                       atomic_load_explicit(&thread->state, memory_order_relaxed) != RECORDING)) {
-        thread = event != CLOSING ? mprec_session_resume() : NULL;
-        if (thread == NULL)
-            end_event();
-    }
-    return thread;
+                       atomic_load_explicit(&mprec_local.inside, memory_order_relaxed) != 0 ||
+                       atomic_load_explicit(&thread->state, memory_order_relaxed) != RECORDING ||
+                       !mprec_stack_holds(&thread->stack, stack)))
+        return begin_unusual_event(stack, starts_thread);
+    set_inside(stack);
+    return (Event){ thread, 0 };
 }
 
-/* These two are kept out of the hooks, which then save no registers while recording is stopped. */
-__attribute__((noinline)) static void enter_function(void *function, void *call_site,
-                                                     uintptr_t stack, const void *code)
+MPREC_INLINE void end_event(Event event)
 {
-    Thread *thread = begin_event(OPENING, stack, code, call_site);
+    set_inside(event.interrupted);
+}
+
+MPREC_INLINE uintptr_t top_address(const Thread *thread)
+{
+    return thread->top->scope.position.address;
+}
+
+void mprec_enter_function(void *function, void *call_site, uintptr_t stack, const void *code)
+{
+    Event event = begin_event(stack, true);
+    Thread *thread = event.thread;
 
     if (thread == NULL)
         return;
 
     uintptr_t address = stack;
-    if (!mprec_unwind_is_plain_call(thread->top, stack, call_site)) {
+    if (!mprec_unwind_is_plain_call(thread->top, stack, call_site) && event.interrupted == 0) {
         uintptr_t depth = mprec_unwind_depth(thread, stack, call_site);
 
         address = mprec_unwind(thread, &(Position){ stack, call_site, code }, depth, stack);
     }
     mprec_thread_open(thread, BY_HOOK, function, (Position){ address, call_site, code });
-    end_event();
+    end_event(event);
 }
 
-__attribute__((noinline)) static void leave_function(void *function, uintptr_t stack,
-                                                     const void *code)
+void mprec_leave_function(void *function, void *call_site, uintptr_t stack, const void *code)
 {
-    Thread *thread = begin_event(CLOSING, stack, code, NULL);
+    Event event = begin_event(stack, false);
+    Thread *thread = event.thread;
 
     if (thread == NULL)
         return;
 
-    Frame *frame = thread->top;
-    while (frame->key != function && frame != thread->frames)
-        frame--;
-    if (frame != thread->frames)
-        mprec_thread_close(thread, frame);
-    end_event();
+    Frame *top = thread->top;
+    bool is_tail_call = code == call_site;
+    if (MPREC_LIKELY(top->scope.key == function &&
+                     stack <= (is_tail_call ? top->outer : top)->scope.position.address))
+        mprec_thread_pop(thread, top, mprec_thread_charge(thread));
+    else
+        mprec_unwind_return(thread, function, stack, is_tail_call);
+    end_event(event);
 }
 
-ENTRY_POINT void __cyg_profile_func_enter(void *function, void *call_site)
+mprofc_scope mprec_enter_site(const Names *site, void *frame, void *call_site, uintptr_t stack,
+                              const void *code)
 {
-    if (is_active())
-        enter_function(function, call_site, MPREC_HOST_STACK(), MPREC_HOST_CODE());
-}
-
-ENTRY_POINT void __cyg_profile_func_exit(void *function, void *call_site)
-{
-    (void)call_site;
-    if (is_active())
-        leave_function(function, MPREC_HOST_STACK(), MPREC_HOST_CODE());
-}
-
-ENTRY_POINT mprofc_scope mprofc_private_enter(const Names *site, void *frame, void *return_address)
-{
-    Thread *thread = BEGIN_EVENT(OPENING, return_address);
+    Event event = begin_event(stack, true);
+    Thread *thread = event.thread;
 
     if (thread == NULL)
         return 0;
 
-    const void *code = MPREC_HOST_CODE();
     uintptr_t address = (uintptr_t)frame;
-    if (address >= thread->top->position.address)
-        address = mprec_unwind(thread, &(Position){ address, return_address, code }, address,
-                               MPREC_HOST_STACK());
+    if (MPREC_UNLIKELY(address >= top_address(thread)) && event.interrupted == 0)
+        address = mprec_unwind(thread, &(Position){ address, call_site, code }, address, stack);
 
     mprofc_scope scope =
-        mprec_thread_open(thread, BY_MACRO, site, (Position){ address, return_address, code });
-    end_event();
+        mprec_thread_open(thread, BY_MACRO, site, (Position){ address, call_site, code });
+    end_event(event);
     return scope;
 }
 
 /* For calls that open no scope of their own in the machine's stack. */
-MPREC_INLINE void close_abandoned_scopes(Thread *thread, uintptr_t stack)
+MPREC_INLINE Event begin_plain_event(uintptr_t stack)
 {
     static const Position nowhere = { .instruction = &nowhere };
+    Event event = begin_event(stack, true);
 
-    if (MPREC_UNLIKELY(stack > thread->top->position.address))
-        mprec_unwind(thread, &nowhere, stack - 1, stack);
+    if (event.thread != NULL && MPREC_UNLIKELY(stack > top_address(event.thread)) &&
+        event.interrupted == 0)
+        mprec_unwind(event.thread, &nowhere, stack - 1, stack);
+    return event;
 }
 
-ENTRY_POINT mprofc_scope mprofc_begin(const char *name, const char *category, const char *variant)
+mprofc_scope mprec_begin(const Names *names, uintptr_t stack)
 {
-    Thread *thread = BEGIN_EVENT(OPENING, NULL);
+    Event event = begin_plain_event(stack);
 
-    if (thread == NULL)
+    if (event.thread == NULL)
         return 0;
-    close_abandoned_scopes(thread, MPREC_HOST_STACK());
 
     /* It may outlive the function that opens it, so it lies where the scope around it does. */
-    const Names names = { name, category, variant };
-    Position position = { thread->top->position.address, thread->top->position.call_site, NULL };
-    mprofc_scope scope = mprec_thread_open(thread, BY_NAME, &names, position);
-    end_event();
+    const Position *outer = &event.thread->top->scope.position;
+    mprofc_scope scope = mprec_thread_open(event.thread, BY_NAME, names,
+                                           (Position){ outer->address, outer->call_site, NULL });
+    end_event(event);
     return scope;
 }
 
-ENTRY_POINT void mprofc_end(mprofc_scope scope)
+void mprec_end(mprofc_scope scope, uintptr_t stack)
 {
-    Thread *thread = scope != 0 ? BEGIN_EVENT(CLOSING, NULL) : NULL;
+    Event event = begin_event(stack, false);
+    Thread *thread = event.thread;
 
     if (thread == NULL)
         return;
 
-    Frame *frame = thread->top;
-    while (frame->serial > scope)
-        frame--;
-    if (frame->serial == scope)
-        mprec_thread_close(thread, frame);
-    end_event();
+    Frame *top = thread->top;
+    if (MPREC_LIKELY(top->scope.serial == scope))
+        mprec_thread_pop(thread, top, mprec_thread_charge(thread));
+    else
+        mprec_unwind_end(thread, scope, stack);
+    end_event(event);
 }
 
-ENTRY_POINT void mprofc_work(uint64_t amount, const char *unit)
+void mprec_work(uint64_t amount, const char *unit, uintptr_t stack)
 {
-    Thread *thread = BEGIN_EVENT(COUNTING, NULL);
+    Event event = begin_plain_event(stack);
+    Thread *thread = event.thread;
 
     if (thread == NULL)
         return;
-    close_abandoned_scopes(thread, MPREC_HOST_STACK());
-    if (thread->top != thread->frames && thread->top->has_node)
-        mprec_tree_add_work(&thread->tree, thread->top->node->function, amount,
-                            unit != NULL ? unit : "");
-    end_event();
+    if (thread->top != &thread->base && thread->top->scope.has_node)
+        mprec_tree_add_work(&thread->tree, thread->top->scope.node->function, amount, unit);
+    end_event(event);
 }
 
-ENTRY_POINT void mprofc_count(const char *metric, uint64_t amount)
+void mprec_count(const char *metric, uint64_t amount, uintptr_t stack)
 {
-    Thread *thread = metric != NULL && metric[0] != '\0' ? BEGIN_EVENT(COUNTING, NULL) : NULL;
+    Event event = begin_plain_event(stack);
 
-    if (thread == NULL)
+    if (event.thread == NULL)
         return;
-    close_abandoned_scopes(thread, MPREC_HOST_STACK());
-    mprec_tree_count(&thread->tree, thread->top->node, metric, amount);
-    end_event();
+    mprec_thread_count(event.thread, metric, amount);
+    end_event(event);
 }
 
-ENTRY_POINT void mprofc_private_allocated(size_t size)
+void mprec_count_allocation(size_t size, uintptr_t stack)
 {
-    /* Until the settings are read this is false, which keeps the loader's own calls out. */
-    Thread *thread =
-        mprec_settings.measures[METRIC_ALLOCATIONS] ? BEGIN_EVENT(COUNTING, NULL) : NULL;
-
-    if (thread == NULL)
+    if (!mprec_settings.measures[METRIC_ALLOCATIONS])
         return;
 
-    Node *node = thread->top->node;
-    mprec_tree_count(&thread->tree, node, mprec_metric_names[METRIC_ALLOCATED_BYTES], size);
-    mprec_tree_count(&thread->tree, node, mprec_metric_names[METRIC_ALLOCATIONS], 1);
-    end_event();
+    Event event = begin_event(stack, true);
+    if (event.thread == NULL)
+        return;
+    mprec_thread_count(event.thread, mprec_metric_names[METRIC_ALLOCATED_BYTES], size);
+    mprec_thread_count(event.thread, mprec_metric_names[METRIC_ALLOCATIONS], 1);
+    end_event(event);
 }
 
-/* The least that the compiler's instrumentation makes of a function. */
-__attribute__((noinline)) static void open_by_hook(void)
+void mprec_note_longjmp(uintptr_t stack, uintptr_t target)
 {
-    static char function;
+    Event event = begin_event(stack, false);
 
-    __cyg_profile_func_enter(&function, __builtin_return_address(0));
-    __cyg_profile_func_exit(&function, __builtin_return_address(0));
+    if (event.thread == NULL)
+        return;
+    mprec_thread_charge(event.thread);
+    if (target != 0 && mprec_stack_holds(&event.thread->stack, target)) {
+        mprec_unwind_jump(event.thread, stack, target);
+        mprec_unwind_inlined(event.thread, target);
+    }
+
+    /* Unless it stays within a signal handler, the jump also leaves the interrupted event. */
+    if (target < stack || target >= event.interrupted)
+        event.interrupted = 0;
+    end_event(event);
 }
 
-__attribute__((noinline)) static void open_by_macro(void)
+void mprec_note_catch(uintptr_t stack)
 {
-    MPROFC_SCOPE("empty");
+    Event event = begin_event(stack, false);
+
+    if (event.thread == NULL)
+        return;
+    mprec_thread_charge(event.thread);
+    if (top_address(event.thread) < stack && !mprec_is_on_signal_stack())
+        mprec_unwind_jump(event.thread, stack, stack);
+    end_event(event);
 }
 
-__attribute__((noinline)) static void open_by_name(void)
+void mprec_note_switch(const void *from, const void *to, uintptr_t stack, const void *code)
 {
-    mprofc_end(mprofc_begin("empty", NULL, NULL));
-}
+    Event event = begin_event(stack, mprec_session_is_set_up());
 
-__attribute__((noinline)) static void probe_overhead(ScopeKind kind, int calls)
-{
-    static void (*const probes[N_SCOPE_KINDS])(void) = { open_by_hook, open_by_macro,
-                                                         open_by_name };
-    static char function;
-
-    __cyg_profile_func_enter(&function, __builtin_return_address(0));
-    for (int i = 0; i < calls; i++)
-        probes[kind]();
-    __cyg_profile_func_exit(&function, __builtin_return_address(0));
-}
-
-__attribute__((constructor(101))) static void on_load(void)
-{
-    mprec_overhead_probe = probe_overhead;
+    if (event.thread == NULL)
+        return;
+    mprec_coroutine_switch(event.thread, from, to, stack, code);
+    set_inside(0);
 }

@@ -1,11 +1,17 @@
 #include "mprec-host.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <poll.h>
 #include <pthread.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+enum {
+    SIGNAL_STACK_SIZE = 512 << 10, /* the host's own handlers may ask to run on it too */
+    GUARD_SIZE = 64 << 10,
+};
 
 void mprec_guard_enter(Guard *guard)
 {
@@ -40,7 +46,7 @@ static void discard_signal(int number, const sigset_t *pending_before)
         sigtimedwait(&one, NULL, &no_wait);
 }
 
-int mprec_write_all(int fd, const char *data, size_t size)
+int mprec_write_all(int fd, const char *data, size_t size, int timeout)
 {
     sigset_t fatal, before, pending;
     int error = 0;
@@ -56,6 +62,9 @@ int mprec_write_all(int fd, const char *data, size_t size)
         if (written > 0) {
             data += written;
             size -= (size_t)written;
+        } else if (written < 0 && errno == EAGAIN) {
+            if (poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, timeout) == 0)
+                error = ETIMEDOUT;
         } else if (written == 0 || errno != EINTR) {
             error = written == 0 ? EIO : errno;
         }
@@ -66,22 +75,45 @@ int mprec_write_all(int fd, const char *data, size_t size)
     return error;
 }
 
-void mprec_print_error(const char *format, ...)
+void mprec_read_start(const char *path, char *buffer, size_t size)
 {
-    static atomic_flag has_printed = ATOMIC_FLAG_INIT;
-    char line[512] = "mprofc-record: ";
-    size_t length = strlen(line);
-    va_list arguments;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    ssize_t length = fd >= 0 ? read(fd, buffer, size - 1) : 0;
 
-    if (atomic_flag_test_and_set(&has_printed))
+    buffer[length > 0 ? length : 0] = '\0';
+    if (fd >= 0)
+        close(fd);
+}
+
+bool mprec_has_dynamic_loader(void)
+{
+    return _r_debug.r_ldbase != 0;
+}
+
+void *mprec_signal_stack_new(void)
+{
+    stack_t stack;
+
+    if (sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
+        return NULL;
+
+    char *pages = mmap(NULL, GUARD_SIZE + SIGNAL_STACK_SIZE, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    stack = (stack_t){ .ss_sp = pages + GUARD_SIZE, .ss_size = SIGNAL_STACK_SIZE };
+    if (mprotect(stack.ss_sp, stack.ss_size, PROT_READ | PROT_WRITE) == 0)
+        sigaltstack(&stack, NULL);
+    return pages;
+}
+
+void mprec_signal_stack_free(void *pages)
+{
+    stack_t stack;
+
+    if (pages == NULL || sigaltstack(NULL, &stack) != 0)
         return;
-    va_start(arguments, format);
-    (void)vsnprintf(line + length, sizeof line - length, format, arguments);
-    va_end(arguments);
-    for (; line[length] != '\0'; length++) {
-        if ((unsigned char)line[length] < ' ')
-            line[length] = '?';
-    }
-    line[length] = '\n';
-    mprec_write_all(STDERR_FILENO, line, length + 1);
+    if (stack.ss_sp != (char *)pages + GUARD_SIZE ||
+        sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0)
+        munmap(pages, GUARD_SIZE + SIGNAL_STACK_SIZE);
 }

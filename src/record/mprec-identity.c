@@ -1,5 +1,7 @@
 #include "mprec-identity.h"
 
+#include "mprec-file.h"
+
 #include <string.h>
 
 typedef struct {
@@ -8,13 +10,6 @@ typedef struct {
     Table by_name;
 } Search;
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash != NULL ? slash + 1 : path;
-}
-
 uintptr_t mprec_function_offset(const Function *function)
 {
     return (uintptr_t)function->address - (function->object != NULL ? function->object->bias : 0);
@@ -22,7 +17,7 @@ uintptr_t mprec_function_offset(const Function *function)
 
 const char *mprec_function_object(const Function *function)
 {
-    return function->object != NULL ? base_name(function->object->path) : "";
+    return function->object != NULL ? mprec_base_name(function->object->path) : "";
 }
 
 static Identity *find_at(const Identities *identities, const Object *object, uintptr_t offset)
@@ -107,7 +102,7 @@ static void consider_symbol(const Symbol *symbol, void *data)
         return;
     identity->rank = symbol->rank;
     identity->symbol = copy_plain_name(&identities->arena, symbol->name);
-    identity->file = mprec_arena_copy(&identities->arena, base_name(symbol->file));
+    identity->file = mprec_arena_copy(&identities->arena, mprec_base_name(symbol->file));
     identities->failed = identity->symbol == NULL || identity->file == NULL;
 }
 
@@ -136,7 +131,7 @@ static void count_same_name(const Symbol *symbol, void *data)
         identity->n_same_name += symbol->value < mprec_function_offset(identity->function) &&
                                  strncmp(identity->symbol, symbol->name, length) == 0 &&
                                  identity->symbol[length] == '\0' &&
-                                 strcmp(identity->file, base_name(symbol->file)) == 0;
+                                 strcmp(identity->file, mprec_base_name(symbol->file)) == 0;
     }
 }
 

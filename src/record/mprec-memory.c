@@ -94,9 +94,10 @@ static void chain(Table *table, Link *item)
 
 static bool grow_table(Table *table)
 {
-    Table grown = { .size = table->size > 0 ? table->size * 2 : FIRST_TABLE_SIZE };
+    Table grown = { .size = table->size > 0 ? table->size * 2 : FIRST_TABLE_SIZE,
+                    .arena = table->arena };
 
-    grown.chains = mprec_pages_new(grown.size * sizeof(Link *));
+    grown.chains = mprec_arena_alloc(&grown.arena, grown.size * sizeof(Link *));
     if (grown.chains == NULL)
         return false;
     for (size_t i = 0; i < table->size; i++) {
@@ -105,7 +106,6 @@ static bool grow_table(Table *table)
             chain(&grown, item);
         }
     }
-    mprec_table_clear(table);
     *table = grown;
     return true;
 }
@@ -121,7 +121,7 @@ bool mprec_table_add(Table *table, Link *item, uint64_t hash)
 
 void mprec_table_clear(Table *table)
 {
-    mprec_pages_free(table->chains, table->size * sizeof(Link *));
+    mprec_arena_clear(&table->arena);
     *table = (Table){ 0 };
 }
 

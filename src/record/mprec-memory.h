@@ -26,17 +26,21 @@ typedef struct Link {
     uint64_t hash;
 } Link;
 
-/* All zero is an empty table. */
+/* All zero is an empty table. If it grows during a search, that may miss an item but stays safe. */
 typedef struct {
     Link **chains;
     size_t size;
     size_t count;
+    Arena arena; /* also holds the smaller arrays of chains that it had before */
 } Table;
 
 /* Returns the chain that holds every item with @hash, among others. */
 MPREC_INLINE Link *mprec_table_chain(const Table *table, uint64_t hash)
 {
-    return table->size > 0 ? table->chains[hash & (table->size - 1)] : NULL;
+    size_t size = table->size;
+
+    MPREC_SIGNAL_FENCE();
+    return size > 0 ? table->chains[hash & (size - 1)] : NULL;
 }
 
 bool mprec_table_add(Table *table, Link *item, uint64_t hash);

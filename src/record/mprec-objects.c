@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -25,6 +24,9 @@ typedef struct {
     const char *data;
     size_t size;
 } Image;
+
+Counter mprec_generation = 1;
+static atomic_uint n_unloading;
 
 /* These bytes are not the program's own variables, so a sanitizer must not watch the reading. */
 __attribute__((no_sanitize("address", "thread"))) static uint64_t fingerprint(const void *start)
@@ -70,33 +72,62 @@ static const char *copy_path(Arena *arena, const char *path)
     if (whole == NULL || getcwd(whole, PATH_MAX) == NULL)
         return mprec_arena_copy(arena, path);
 
-    size_t length = strlen(whole);
-    (void)snprintf(whole + length, size - length, "/%s", path);
+    memcpy(stpcpy(whole + strlen(whole), "/"), path, strlen(path) + 1);
     return whole;
+}
+
+void mprec_objects_begin_unload(void)
+{
+    n_unloading++;
+    mprec_generation++;
+}
+
+void mprec_objects_end_unload(void)
+{
+    n_unloading--;
+}
+
+const Counter *mprec_object_generation(const Object *object)
+{
+    return object != NULL && object->name[0] != '\0' ? &object->generation : &mprec_generation;
+}
+
+static Object *add_object(Object **known, Arena *arena, const Object *like)
+{
+    Object *object = mprec_arena_alloc(arena, sizeof *object);
+
+    if (object == NULL)
+        return NULL;
+    *object = *like;
+    object->next = *known;
+    object->name = mprec_arena_copy(arena, like->name);
+    object->path = copy_path(arena, like->name);
+    return object->name != NULL && object->path != NULL ? (*known = object) : NULL;
 }
 
 const Object *mprec_object_find(Object **known, Arena *arena, const void *address)
 {
+    uint64_t generation = mprec_generation;
     const void *start;
     const struct link_map *map = find_link_map(address, &start);
 
     if (map == NULL)
         return NULL;
 
-    Object found = { .next = *known, .bias = map->l_addr };
-    if (map->l_name[0] != '\0')
-        found.fingerprint = fingerprint(start);
-    for (const Object *object = *known; object != NULL; object = object->next) {
-        if (object->bias == found.bias && object->fingerprint == found.fingerprint)
-            return object;
-    }
+    const Object found = { .name = map->l_name,
+                           .bias = map->l_addr,
+                           .fingerprint = map->l_name[0] != '\0' ? fingerprint(start) : 0 };
+    Object *object = *known;
+    while (object != NULL &&
+           (object->bias != found.bias || object->fingerprint != found.fingerprint ||
+            strcmp(object->name, found.name) != 0))
+        object = object->next;
+    if (object == NULL)
+        object = add_object(known, arena, &found);
 
-    Object *object = mprec_arena_alloc(arena, sizeof *object);
-    found.path = copy_path(arena, map->l_name);
-    if (object == NULL || found.path == NULL)
-        return NULL;
-    *object = found;
-    *known = object;
+    /* While a dlclose is running, the library may go at any moment, so each call looks again. */
+    if (object != NULL && n_unloading == 0)
+        mprec_counter_set(&object->generation, generation);
     return object;
 }
 
@@ -131,8 +162,12 @@ static Image map_object(const Object *object)
         return map_file(object->path);
 
     /* With no loader's address among these, the loader may itself be the file that was run. */
-    bool loader_was_run = getauxval(AT_BASE) == 0 && _r_debug.r_ldbase != 0;
-    Image image = map_file(loader_was_run ? NULL : "/proc/thread-self/exe");
+    bool loader_was_run = getauxval(AT_BASE) == 0 && mprec_has_dynamic_loader();
+    Image image = map_file(loader_was_run ? NULL : "/proc/self/exe");
+
+    /* That link is gone once the main thread has ended. This one is wrong under Valgrind. */
+    if (image.data == NULL && !loader_was_run)
+        image = map_file("/proc/thread-self/exe");
     return image.data != NULL ? image : map_file((const char *)getauxval(AT_EXECFN));
 }
 

@@ -14,14 +14,17 @@ enum {
 };
 
 typedef struct {
+    const Recording *recording;
     Text *out;
+    Arena arena;
     Identities identities;
     const char *columns[MAX_COLUMNS]; /* the metrics' names: first the clocks, then the counters */
     size_t n_clocks;
     size_t n_columns;
     uint64_t costs[MAX_COLUMNS];
+    size_t n_costs; /* those after these are 0 */
     uint64_t calls[N_SCOPE_KINDS];
-    uint64_t losses[N_LOSSES];
+    bool has_lost[N_LOSSES];
     uint32_t n_ids;
     bool has_anything;
 } Writer;
@@ -51,7 +54,7 @@ static void collect_counts(Writer *writer, const Node *node)
             continue;
         if (writer->n_columns == MAX_COLUMNS || strcmp(name, mprec_metric_names[WALL_CLOCK]) == 0 ||
             strcmp(name, mprec_metric_names[CPU_CLOCK]) == 0)
-            writer->losses[LOST_COUNTS]++;
+            writer->has_lost[LOST_COUNTS] = true;
         else
             writer->columns[writer->n_columns++] = name;
     }
@@ -64,6 +67,7 @@ static void collect_thread(Writer *writer, Thread *thread)
     thread->last_to_write = &tree->root;
     for (Node *node = tree->root.next; node != NULL; node = node->next) {
         node->function->identity = NULL;
+        node->function->corrections = NULL;
         thread->last_to_write = node;
     }
     for (Node *node = &tree->root; (node = next_to_write(thread, node)) != NULL;) {
@@ -75,8 +79,8 @@ static void collect_thread(Writer *writer, Thread *thread)
     }
     collect_counts(writer, &tree->root);
     collect_counts(writer, &tree->unattributed);
-    for (Loss loss = LOST_TO_MAX_CONTEXTS; loss < N_LOSSES; loss++)
-        writer->losses[loss] += tree->losses[loss];
+    for (Loss loss = 0; loss < N_LOSSES; loss++)
+        writer->has_lost[loss] |= tree->has_lost[loss];
 }
 
 static void collect(Writer *writer, Thread *threads)
@@ -96,29 +100,28 @@ static void collect(Writer *writer, Thread *threads)
 
 static void put_losses(const Writer *writer)
 {
-    static const struct {
-        const char *code, *message;
-    } warnings[N_LOSSES] = {
-        [LOST_TO_MAX_CONTEXTS] = { "too-many-contexts", "a thread had more calling contexts than "
-                                                        "MPROFC_MAX_CONTEXTS allows; "
-                                                        "calls in the others were not counted, and "
-                                                        "their cost went to the "
-                                                        "nearest recorded context" },
-        [LOST_TO_MEMORY] = { "recorder-out-of-memory",
-                             "the recorder ran out of memory; some calls were not counted, and "
-                             "their cost went to the nearest recorded context" },
-        [LOST_TO_SIGNALS] = { "interrupted-recorder",
-                              "signal handlers that interrupted the recorder were not recorded; "
-                              "their time went to the scopes that they interrupted" },
-        [LOST_COUNTS] = { "counts-dropped",
-                          "some counts were dropped: a program can have 256 metrics of its own, "
-                          "and none called time or cpu-time" },
+    static const char *const records[N_LOSSES] = {
+        [LOST_TO_RECURSION] = "\nwarning\tmerged-recursion\tstacks inside recursion were merged, "
+                              "so trees, filters and "
+                              "the costs of arcs are approximate there; calls and each function's "
+                              "costs are not affected",
+        [LOST_TO_MAX_CONTEXTS] =
+            "\nwarning\ttoo-many-contexts\ta thread had more calling contexts than "
+            "MPROFC_MAX_CONTEXTS "
+            "allows, so trees, filters and the costs of arcs are approximate; calls and each "
+            "function's costs are not affected",
+        [LOST_TO_MEMORY] =
+            "\nfact\tdamaged\nwarning\trecorder-out-of-memory\tthe recorder ran out of memory; "
+            "some "
+            "calls were not counted, and their cost went to the nearest recorded context",
+        [LOST_COUNTS] = "\nwarning\tcounts-dropped\tsome counts were dropped: a program can have "
+                        "256 metrics of "
+                        "its own, and none called time or cpu-time",
     };
 
-    for (Loss loss = LOST_TO_MAX_CONTEXTS; loss < N_LOSSES; loss++) {
-        if (writer->losses[loss] > 0)
-            mprec_put(writer->out, "\nwarning\t%s\t%s", warnings[loss].code,
-                      warnings[loss].message);
+    for (Loss loss = 0; loss < N_LOSSES; loss++) {
+        if (writer->has_lost[loss])
+            mprec_text_add(writer->out, records[loss]);
     }
 }
 
@@ -135,7 +138,7 @@ static void put_warnings(const Writer *writer)
                        "their file was stripped, replaced or unreadable");
     if (mprec_settings.error[0] != '\0')
         mprec_put(out, "\nwarning\tbad-setting\t%s", mprec_settings.error);
-    if (!writer->has_anything)
+    if (!writer->has_anything && !writer->recording->is_placeholder)
         mprec_put(out, "\nwarning\tno-cost\tno scope was opened while recording was on; use "
                        "MPROFC_SCOPE, or compile with -finstrument-functions");
 }
@@ -218,33 +221,88 @@ static void put_details(Text *out, const Function *function)
     }
 }
 
-static void put_costs(Writer *writer, const Thread *thread, const Node *node)
+/* Sets the writer's costs to @times, of which it takes the clocks that are measured, and @counts.
+ */
+static void gather_costs(Writer *writer, const uint64_t times[N_CLOCKS], const Count *counts)
 {
-    size_t used = 0;
+    size_t column = 0;
 
     memset(writer->costs, 0, writer->n_columns * sizeof writer->costs[0]);
     for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++) {
-        if (mprec_settings.measures[clock] && node != &thread->tree.root) {
-            writer->costs[used] = node->times[clock];
-            writer->costs[used++] += mprec_thread_pending_time(thread, node, clock);
-        }
+        if (mprec_settings.measures[clock])
+            writer->costs[column++] = times[clock];
     }
-    for (const Count *count = node->counts; count != NULL; count = count->next) {
-        size_t column = find_column(writer, count->metric->name);
-
-        if (column < writer->n_columns) {
+    for (const Count *count = counts; count != NULL; count = count->next) {
+        if ((column = find_column(writer, count->metric->name)) < writer->n_columns)
             writer->costs[column] = count->amount;
-            used = column >= used ? column + 1 : used;
-        }
     }
-    for (size_t column = 0; column < used; column++)
+    writer->n_costs = writer->n_columns;
+    while (writer->n_costs > 0 && writer->costs[writer->n_costs - 1] == 0)
+        writer->n_costs--;
+}
+
+static void put_node_costs(Writer *writer, const Thread *thread, const Node *node)
+{
+    uint64_t times[N_CLOCKS] = { 0 };
+
+    for (Clock clock = WALL_CLOCK; clock < N_CLOCKS && node != &thread->tree.root; clock++) {
+        times[clock] = node->times[clock];
+        times[clock] += mprec_thread_pending_time(thread, node, clock);
+    }
+    gather_costs(writer, times, node->counts);
+    for (size_t column = 0; column < writer->n_costs; column++)
         mprec_put(writer->out, "\t%ju", writer->costs[column]);
+}
+
+/* A reader will give the writer's costs to each function on the path of @node. This notes that. */
+static void subtract_from_path(Writer *writer, const Node *node)
+{
+    for (node = node->anchor; node->function != NULL; node = node->parent->anchor) {
+        uint64_t **corrections = &node->function->corrections;
+
+        if (*corrections == NULL)
+            *corrections = mprec_arena_alloc(&writer->arena, writer->n_columns * sizeof(uint64_t));
+        writer->out->failed |= *corrections == NULL;
+        for (size_t column = 0; column < writer->n_costs && *corrections != NULL; column++)
+            (*corrections)[column] -= writer->costs[column];
+    }
+}
+
+/* What merged nodes really added to the inclusive cost of @function, less what their paths add. */
+static void put_correction(Writer *writer, const Thread *thread, const Function *function)
+{
+    const MergedCost *merged = &function->merged;
+    const Node *current = thread->current;
+    uint64_t times[N_CLOCKS];
+    bool is_needed = false;
+
+    for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++) {
+        times[clock] = merged->times[clock];
+        if (merged->outermost == NULL)
+            continue;
+        times[clock] += mprec_clock_span(merged->at_entry[clock], thread->merged_time[clock]);
+        times[clock] += current->is_merged ? mprec_thread_pending_time(thread, current, clock) : 0;
+    }
+    gather_costs(writer, times, merged->counts);
+    for (size_t column = 0; column < writer->n_columns; column++) {
+        writer->costs[column] += function->corrections != NULL ? function->corrections[column] : 0;
+        is_needed |= writer->costs[column] != 0;
+    }
+    if (!is_needed)
+        return;
+    mprec_put(writer->out, "\ncorrection\t%u", function->identity->id);
+    for (size_t column = 0; column < writer->n_columns; column++) {
+        uint64_t cost = writer->costs[column];
+
+        mprec_put(writer->out, cost > INT64_MAX ? "\t-%ju" : "\t%ju",
+                  cost > INT64_MAX ? -cost : cost);
+    }
 }
 
 static void put_frameless(Writer *writer, const Thread *thread, const Node *node)
 {
     mprec_put(writer->out, "\nframeless\t%u", thread->tree.root.id);
-    put_costs(writer, thread, node);
+    put_node_costs(writer, thread, node);
 }
 
 static void put_thread(Writer *writer, Thread *thread)
@@ -254,21 +312,27 @@ static void put_thread(Writer *writer, Thread *thread)
 
     tree->root.id = ++writer->n_ids;
     mprec_put(out, "\nroot\t%u\tthread\t%s", tree->root.id, thread->name);
+    if (writer->recording->process != NULL)
+        mprec_put(out, "\tprocess\t%s", writer->recording->process);
     if (tree->root.counts != NULL)
         put_frameless(writer, thread, &tree->root);
-    if (tree->losses[LOST_TO_MAX_CONTEXTS] > 0 || tree->losses[LOST_TO_MEMORY] > 0)
+    if (tree->has_lost[LOST_TO_MEMORY])
         put_frameless(writer, thread, &tree->unattributed);
     for (Node *node = &tree->root; (node = next_to_write(thread, node)) != NULL;) {
         node->id = ++writer->n_ids;
         mprec_put(out, "\nnode\t%u\t%u\t%u\t%ju", node->id, node->parent->id,
                   node->function->identity->id, node->calls);
-        put_costs(writer, thread, node);
+        put_node_costs(writer, thread, node);
+        if (node->is_merged)
+            subtract_from_path(writer, node);
     }
 
     /* Clearing a function's identity marks its details as written. */
     for (Node *node = &tree->root; (node = next_to_write(thread, node)) != NULL;) {
-        if (node->function->identity != NULL)
+        if (node->function->identity != NULL) {
             put_details(out, node->function);
+            put_correction(writer, thread, node->function);
+        }
         node->function->identity = NULL;
     }
 }
@@ -277,7 +341,7 @@ static void put_profile(Writer *writer, Thread *threads)
 {
     Text *out = writer->out;
 
-    mprec_put(out, "mprofc-profile 1\nsource\trecording\ncounts-calls");
+    mprec_put(out, "source\trecording\ncounts-calls");
     put_warnings(writer);
     put_metrics(writer);
     for (const Identity *identity = writer->identities.first; identity != NULL;
@@ -290,21 +354,23 @@ static void put_profile(Writer *writer, Thread *threads)
     mprec_put(out, "\nend\n");
 }
 
-bool mprec_profile_format(Thread *threads, bool lost_a_thread, Text *out)
+bool mprec_profile_format(const Recording *recording, Text *out)
 {
     Writer *writer = mprec_pages_new(sizeof *writer);
 
-    out->failed = writer == NULL;
+    out->failed |= writer == NULL;
     if (writer == NULL)
         return true;
     writer->out = out;
-    writer->losses[LOST_TO_MEMORY] = lost_a_thread;
-    collect(writer, threads);
-    out->failed = writer->identities.failed;
+    writer->recording = recording;
+    writer->has_lost[LOST_TO_MEMORY] = recording->lost_a_thread;
+    collect(writer, recording->threads);
+    out->failed |= writer->identities.failed;
     if (!out->failed)
-        put_profile(writer, threads);
+        put_profile(writer, recording->threads);
 
     bool has_anything = writer->has_anything;
+    mprec_arena_clear(&writer->arena);
     mprec_identities_clear(&writer->identities);
     mprec_pages_free(writer, sizeof *writer);
     return has_anything;

@@ -3,8 +3,17 @@
 #include "mprec-text.h"
 #include "mprec-thread.h"
 
+#define MPREC_FIRST_LINE "mprofc-profile 1\n"
+
+typedef struct {
+    Thread *threads; /* a list; they may go on recording meanwhile */
+    bool lost_a_thread;
+    bool is_placeholder;
+    const char *process; /* the value of that label, or NULL */
+} Recording;
+
 /*
- * Describes the list of @threads, which may go on recording meanwhile, and returns whether they
- * have recorded anything. The session's lock must be held, and mprofc_private_active set.
+ * Adds the records of @recording, up to the last line, and returns whether there is anything in
+ * it. The session's lock must be held, and mprofc_private_active set.
  */
-bool mprec_profile_format(Thread *threads, bool lost_a_thread, Text *out);
+bool mprec_profile_format(const Recording *recording, Text *out);

@@ -19,12 +19,16 @@ typedef struct {
     bool measures[N_METRICS];
     Metric default_metric;
     bool starts;
+    bool handles_signals;      /* those that end the process */
+    int write_signal;          /* or 0 */
+    int write_period;          /* in milliseconds, or 0 */
+    char run_id[65];           /* or empty */
     size_t max_contexts;       /* for each thread */
     char error[256];           /* the first error in the settings, or empty */
     char folder[PATH_MAX];     /* the working folder at the start, or empty */
     char output[PATH_MAX + 1]; /* empty for none; one that was cut to fit is too long to open */
 } Settings;
 
-extern __attribute__((visibility("hidden"))) Settings mprec_settings;
+extern MPREC_HIDDEN Settings mprec_settings;
 
 void mprec_settings_read(void);

@@ -1,11 +1,15 @@
 #include "mprec-text.h"
 
+#include <poll.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 void mprec_text_append(Text *text, const char *data, size_t length)
 {
-    if (!text->failed && text->size - text->length <= length) {
+    if (text->is_fixed && text->size - text->length <= length) {
+        length = text->size - text->length - 1;
+    } else if (!text->failed && text->size - text->length <= length) {
         size_t size = 2 * text->size + length + 4000;
         char *grown = mprec_pages_grow(text->data, text->size, text->length, size);
 
@@ -82,11 +86,8 @@ static void add_escaped(Text *text, const char *string)
     }
 }
 
-void mprec_put(Text *text, const char *format, ...)
+static void add_formatted(Text *text, const char *format, va_list arguments)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
     for (const char *at; (at = strchr(format, '%')) != NULL; format = at + 1) {
         mprec_text_append(text, format, (size_t)(at - format));
         if (*++at == 's')
@@ -96,6 +97,76 @@ void mprec_put(Text *text, const char *format, ...)
         else
             add_number(text, va_arg(arguments, uintmax_t), *++at == 'x' ? 16 : 10);
     }
-    va_end(arguments);
     mprec_text_add(text, format);
+}
+
+void mprec_put(Text *text, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    add_formatted(text, format, arguments);
+    va_end(arguments);
+}
+
+void mprec_print_error(const char *format, ...)
+{
+    static atomic_flag has_printed = ATOMIC_FLAG_INIT;
+    static char buffer[512];
+    Text line = MPREC_TEXT_IN(buffer);
+    va_list arguments;
+
+    if (atomic_flag_test_and_set(&has_printed))
+        return;
+    mprec_text_add(&line, "mprofc-record: ");
+    va_start(arguments, format);
+    add_formatted(&line, format, arguments);
+    va_end(arguments);
+    buffer[line.length] = '\n';
+
+    /* A process that is being ended by a signal must not wait for a full pipe. */
+    if (poll(&(struct pollfd){ .fd = STDERR_FILENO, .events = POLLOUT }, 1, 1000) != 0)
+        mprec_write_all(STDERR_FILENO, buffer, line.length + 1, 0);
+}
+
+bool mprec_take_prefix(const char **text, const char *prefix)
+{
+    bool matches = strncmp(*text, prefix, strlen(prefix)) == 0;
+
+    *text += matches ? strlen(prefix) : 0;
+    return matches;
+}
+
+uint64_t mprec_take_number(const char **text)
+{
+    uint64_t number = 0;
+
+    for (; **text >= '0' && **text <= '9' && number < UINT64_MAX / 100; ++*text)
+        number = number * 10 + (uint64_t)(**text - '0');
+    return number;
+}
+
+bool mprec_process_status(pid_t id, ProcessStatus *out)
+{
+    char path[32], line[512];
+
+    mprec_put(&MPREC_TEXT_IN(path), "/proc/%u/stat", (unsigned)id);
+    mprec_read_start(path, line, sizeof line);
+
+    /* The fields are numbered as in proc(5). The second is a name in parentheses. */
+    const char *at = strrchr(line, ')');
+    for (int field = 3; at != NULL && (at = strchr(at, ' ')) != NULL; field++) {
+        at++;
+        if (field == 3)
+            out->is_zombie = *at == 'Z';
+        if (field == 4)
+            out->parent = (pid_t)mprec_take_number(&at);
+        if (field == 20)
+            out->n_threads = mprec_take_number(&at);
+        if (field == 22) {
+            out->start_ticks = mprec_take_number(&at);
+            return true;
+        }
+    }
+    return false;
 }

@@ -1,39 +1,30 @@
 #include "mprec-thread.h"
 
 enum {
-    FIRST_FRAMES = 256
+    FRAMES_PER_BLOCK = 128
 };
 
 MPREC_THREAD_LOCAL Local mprec_local;
 
-static size_t bytes_between(const Frame *first, const Frame *end)
-{
-    return (size_t)(end - first) * sizeof(Frame);
-}
-
 Thread *mprec_thread_new(void)
 {
     Thread *thread = mprec_pages_new(sizeof *thread);
-    Frame *frames = mprec_pages_new(FIRST_FRAMES * sizeof *frames);
 
-    if (thread == NULL || frames == NULL) {
-        mprec_pages_free(thread, sizeof *thread);
-        mprec_pages_free(frames, FIRST_FRAMES * sizeof *frames);
+    if (thread == NULL)
         return NULL;
-    }
     mprec_tree_init(&thread->tree);
-    frames[0] =
-        (Frame){ .node = &thread->tree.root, .has_node = true, .position.address = UINTPTR_MAX };
-    thread->frames = frames;
-    thread->frames_end = frames + FIRST_FRAMES;
-    mprec_thread_set_top(thread, frames);
+    thread->stack = MPREC_OWN_STACK;
+    thread->base.scope =
+        (Scope){ .node = &thread->tree.root, .has_node = true, .position.address = UINTPTR_MAX };
+    thread->base.outer = thread->base.anchor = &thread->base;
+    mprec_thread_set_top(thread, &thread->base);
     return thread;
 }
 
 void mprec_thread_free(Thread *thread)
 {
     mprec_tree_clear(&thread->tree);
-    mprec_pages_free(thread->frames, bytes_between(thread->frames, thread->frames_end));
+    mprec_arena_clear(&thread->frames);
     mprec_pages_free(thread, sizeof *thread);
 }
 
@@ -49,16 +40,9 @@ uint64_t mprec_thread_pending_time(const Thread *thread, const Node *node, Clock
     if (node != thread->current)
         return 0;
 
-    uint64_t until = thread->state == RECORDING ? mprec_thread_read_clock(thread, clock)
-                                                : thread->stopped_at[clock];
+    uint64_t until = thread->state >= FORKED ? mprec_thread_read_clock(thread, clock)
+                                             : thread->stopped_at[clock];
     return mprec_clock_span(thread->charged_until[clock], until);
-}
-
-void mprec_thread_abandon_scopes(Thread *thread)
-{
-    for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++)
-        mprec_thread_charge_until(thread, clock, thread->stopped_at[clock]);
-    mprec_thread_set_top(thread, thread->frames);
 }
 
 void mprec_thread_skip_time(Thread *thread)
@@ -67,76 +51,163 @@ void mprec_thread_skip_time(Thread *thread)
         mprec_counter_set(&thread->charged_until[clock], mprec_thread_read_clock(thread, clock));
 }
 
-/* Gives @frame the node of the new tree that matches its node in the old one. */
-static void move_frame(Tree *tree, Frame *frame)
+void mprec_thread_track_entry(Thread *thread, Frame *frame)
 {
-    const Node *old = frame->node;
-    Node *outer = frame[-1].node;
-    Node *node = NULL;
+    MergedCost *cost = frame->scope.has_node ? &frame->scope.node->function->merged : NULL;
 
-    if (frame->has_node && frame[-1].has_node) {
-        const Function *function = old->function;
-        bool hooked = old->kind == BY_HOOK;
-        const void *key = hooked ? old->key : mprec_tree_find_named(tree, &function->names);
-
-        node = mprec_tree_find(tree, outer, key);
-        if (node == NULL)
-            node = hooked ? mprec_tree_add(tree, outer, BY_HOOK, key)
-                          : mprec_tree_add(tree, outer, BY_NAME, &function->names);
+    if (cost == NULL || (cost->outermost != NULL && cost->outermost != frame)) {
+        frame->anchor = frame->outer->anchor;
+        return;
     }
-    frame->has_node = node != NULL;
-    frame->is_timed = false;
-    frame->node = node != NULL ? node : outer == &tree->root ? &tree->unattributed : outer;
+    frame->anchor = frame;
+    atomic_store_explicit(&cost->outermost, frame, memory_order_release);
+    for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++)
+        mprec_counter_set(&cost->at_entry[clock], thread->merged_time[clock]);
+}
+
+void mprec_thread_track_exit(Thread *thread, const Frame *frame)
+{
+    MergedCost *cost = frame->scope.has_node ? &frame->scope.node->function->merged : NULL;
+
+    if (cost == NULL || cost->outermost != frame)
+        return;
+    for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++)
+        mprec_counter_add(&cost->times[clock], thread->merged_time[clock] - cost->at_entry[clock]);
+    atomic_store_explicit(&cost->outermost, NULL, memory_order_release);
+}
+
+void mprec_thread_count(Thread *thread, const char *metric, uint64_t amount)
+{
+    const Frame *top = thread->top;
+
+    mprec_tree_count(&thread->tree, &top->scope.node->counts, metric, amount);
+    if (!top->scope.node->is_merged)
+        return;
+
+    /* The frame's own anchor may not be set yet, if this is a signal handler. */
+    for (const Frame *frame = top; frame != &thread->base; frame = frame->outer->anchor) {
+        MergedCost *cost = &frame->scope.node->function->merged;
+
+        if (frame->scope.has_node && cost->outermost == frame)
+            mprec_tree_count(&thread->tree, &cost->counts, metric, amount);
+    }
+}
+
+static Node *intern(Thread *thread, Node *caller, ScopeKind kind, const void *what)
+{
+    Node *node = mprec_tree_intern(&thread->tree, caller, kind, what);
+
+    if (node != NULL && node->is_merged && !thread->tracks_inclusive) {
+        thread->tracks_inclusive = true;
+        for (Frame *frame = &thread->base; frame != thread->top; frame = frame->inner)
+            mprec_thread_track_entry(thread, frame->inner);
+    }
+    return node;
+}
+
+Node *mprec_thread_intern(Thread *thread, Node *caller, ScopeKind kind, const void *what)
+{
+    Guard guard;
+
+    if (thread->tree.has_lost[LOST_TO_MEMORY])
+        return NULL;
+
+    /* This takes far longer than the overhead that is allowed for, so no scope pays for it. */
+    mprec_thread_charge(thread);
+    mprec_guard_enter(&guard);
+    Node *node = intern(thread, caller, kind, what);
+    mprec_thread_skip_time(thread);
+    mprec_guard_leave(&guard);
+    return node;
+}
+
+Frame *mprec_thread_grow(Thread *thread, Frame *last)
+{
+    Guard guard;
+
+    if (thread->tree.has_lost[LOST_TO_MEMORY])
+        return NULL;
+    mprec_guard_enter(&guard);
+    if (last->inner == NULL) {
+        Frame *block = mprec_arena_alloc(&thread->frames, FRAMES_PER_BLOCK * sizeof *block);
+
+        if (block == NULL)
+            thread->tree.has_lost[LOST_TO_MEMORY] = true;
+        for (int i = 0; block != NULL && i < FRAMES_PER_BLOCK; i++) {
+            block[i].anchor = &thread->base;
+            block[i].outer = i > 0 ? &block[i - 1] : last;
+            block[i].outer->inner = &block[i];
+        }
+    }
+    mprec_guard_leave(&guard);
+    return last->inner;
+}
+
+void mprec_thread_unwind(Thread *thread, Frame *survivor)
+{
+    uint64_t last_event = thread->charged_until[WALL_CLOCK];
+
+    for (const Frame *frame = thread->top; frame != survivor && frame != &thread->base;
+         frame = frame->outer)
+        mprec_thread_pop(thread, frame, last_event);
+}
+
+void mprec_thread_drop_scopes(Thread *thread)
+{
+    for (Frame *frame = thread->top; thread->tracks_inclusive && frame != &thread->base;
+         frame = frame->outer)
+        mprec_thread_track_exit(thread, frame);
+    mprec_thread_set_top(thread, &thread->base);
+}
+
+void mprec_thread_reopen(Thread *thread, const Scope *scope, bool is_foreign)
+{
+    Frame *outer = thread->top;
+    Frame *frame = outer->inner != NULL ? outer->inner : mprec_thread_grow(thread, outer);
+
+    if (frame == NULL)
+        return;
+    frame->scope = *scope;
+    if (is_foreign) {
+        bool is_hook = scope->kind == BY_HOOK;
+        Node *node = NULL;
+
+        if (scope->has_node && outer->scope.has_node)
+            node = intern(thread, outer->scope.node, is_hook ? BY_HOOK : BY_NAME,
+                          is_hook ? scope->key : &scope->node->function->names);
+        frame->scope.has_node = node != NULL;
+        frame->scope.timed = NULL;
+        frame->scope.node = node != NULL ? node : mprec_thread_substitute_node(thread, outer);
+    }
+    mprec_thread_set_top(thread, frame);
+    if (thread->tracks_inclusive)
+        mprec_thread_track_entry(thread, frame);
+}
+
+void mprec_thread_apply_stop(Thread *thread)
+{
+    for (Clock clock = WALL_CLOCK; clock < N_CLOCKS; clock++)
+        mprec_thread_charge_until(thread, clock, thread->stopped_at[clock]);
+    mprec_thread_drop_scopes(thread);
+    thread->stack = MPREC_OWN_STACK;
+    if (thread->is_discarded) {
+        mprec_tree_clear(&thread->tree);
+        thread->tracks_inclusive = thread->is_discarded = false;
+    }
 }
 
 void mprec_thread_restart_in_child(Thread *thread)
 {
+    const Frame *top = thread->top;
+
     /* The old tree is left as it is: its pages are shared with the parent, and cost nothing. */
     mprec_tree_init(&thread->tree);
-    for (Frame *frame = thread->frames + 1; frame <= thread->top; frame++)
-        move_frame(&thread->tree, frame);
-    mprec_thread_set_top(thread, thread->top);
+    thread->tracks_inclusive = false;
+    mprec_thread_set_top(thread, &thread->base);
+    while (thread->top != top) {
+        Scope scope = thread->top->inner->scope;
+
+        mprec_thread_reopen(thread, &scope, true);
+    }
     mprec_thread_skip_time(thread);
-}
-
-bool mprec_thread_grow(Thread *thread)
-{
-    size_t count = (size_t)(thread->frames_end - thread->frames);
-    size_t size = count * sizeof(Frame);
-    Frame *frames = NULL;
-
-    if (!thread->tree.out_of_memory) {
-        Guard guard;
-
-        mprec_guard_enter(&guard);
-        frames = mprec_pages_grow(thread->frames, size, size, 2 * size);
-        if (frames != NULL) {
-            thread->frames = frames;
-            thread->top = frames + count - 1;
-            thread->frames_end = frames + 2 * count;
-        }
-        mprec_guard_leave(&guard);
-    }
-    if (frames == NULL) {
-        thread->tree.out_of_memory = true;
-        mprec_counter_add(&thread->tree.losses[LOST_TO_MEMORY], 1);
-    }
-    return frames != NULL;
-}
-
-Node *mprec_thread_add_node(Thread *thread, ScopeKind kind, const void *what)
-{
-    Tree *tree = &thread->tree;
-
-    if (!thread->top->has_node || !mprec_tree_has_room(tree)) {
-        mprec_counter_add(
-            &tree->losses[tree->out_of_memory ? LOST_TO_MEMORY : LOST_TO_MAX_CONTEXTS], 1);
-        return NULL;
-    }
-
-    /* This takes far longer than the overhead that is allowed for, so no scope pays for it. */
-    mprec_thread_charge(thread);
-    Node *node = mprec_tree_add(tree, thread->top->node, kind, what);
-    mprec_thread_skip_time(thread);
-    return node;
 }

@@ -2,7 +2,9 @@
  * One thread's open scopes. Whenever one opens or closes, the time since the last such event goes
  * to the node that was innermost, so each event reads each clock once.
  *
- * A signal handler may jump out of any of this. So a frame is filled before it is made the top.
+ * A signal handler may interrupt any of this, record its own calls, and then return or jump away.
+ * So frames never move, counters are changed by one instruction, and whatever takes more steps
+ * happens inside a Guard.
  */
 #pragma once
 #include "mprec-settings.h"
@@ -19,17 +21,34 @@ typedef struct {
 
 typedef struct {
     Node *node;      /* what its cost goes to */
-    bool has_node;   /* false if that is the node of an outer scope */
-    bool is_timed;   /* whether its latency is wanted */
+    Function *timed; /* what its latency goes to, or NULL */
     const void *key; /* the address of an instrumented function */
     mprofc_scope serial;
     uint64_t start;
     Position position;
+    ScopeKind kind;
+    bool has_node; /* false if @node is that of an outer scope */
+} Scope;
+
+typedef struct Frame {
+    Scope scope;
+    struct Frame *outer;
+    struct Frame *inner;  /* kept for reuse while it is not open */
+    struct Frame *anchor; /* the last frame that is its function's outermost, if that is tracked */
 } Frame;
+
+/* The machine stack that a thread is running on. */
+typedef struct {
+    uintptr_t low, size;   /* for the thread's own stack, all addresses */
+    const void *successor; /* the context that runs when the coroutine returns */
+} Stack;
+
+#define MPREC_OWN_STACK ((Stack){ .size = UINTPTR_MAX })
 
 typedef enum {
     STOPPED,
     RESUMING, /* the thread must first apply a stop or a reset */
+    FORKED,   /* it is recording, but its process has no file yet */
     RECORDING,
 } ThreadState;
 
@@ -39,12 +58,15 @@ enum {
 
 typedef struct Thread {
     _Atomic ThreadState state;
-    Node *_Atomic current;
+    bool tracks_inclusive; /* set once the tree has a merged node */
+    Frame *top;
+    Node *_Atomic current; /* the node of @top, for other threads to read */
     Counter charged_until[N_CLOCKS];
-    Frame *top; /* frames[0] stands for the outside of every scope */
-    Frame *frames;
-    Frame *frames_end;
     mprofc_scope last_serial;
+    Stack stack;
+    Counter merged_time[N_CLOCKS]; /* all that was charged to merged nodes */
+    Frame base;                    /* the outside of every scope */
+    Arena frames;
     Tree tree;
 
     /* The rest is guarded by the session's lock. */
@@ -57,17 +79,22 @@ typedef struct Thread {
     bool is_shared;    /* by threads that came one after another */
     unsigned number;
     char name[THREAD_NAME_SIZE];
+    void *signal_stack;        /* the one that the recorder gave it, or NULL */
     const Node *last_to_write; /* used only by the writer */
 } Thread;
+
+/* The value of Local.inside while the recorder calls libc, whose calls are not to be recorded. */
+#define MPREC_INSIDE_LIBC ((uintptr_t)1)
 
 /* What the recorder keeps in each thread of the host. */
 typedef struct {
     Thread *_Atomic thread;   /* NULL until it first records */
-    _Atomic uintptr_t inside; /* 0, unless the recorder is running on it; see mprec-unwind.h */
+    _Atomic uintptr_t inside; /* while an event is being recorded, the host's stack pointer */
     unsigned number;          /* from 1, or 0 until it first records */
+    volatile bool holds_lock;
 } Local;
 
-extern __attribute__((visibility("hidden"))) MPREC_THREAD_LOCAL Local mprec_local;
+extern MPREC_HIDDEN MPREC_THREAD_LOCAL Local mprec_local;
 
 /* Returns a stopped thread, or NULL. */
 Thread *mprec_thread_new(void);
@@ -77,8 +104,16 @@ void mprec_thread_free(Thread *thread);
 uint64_t mprec_thread_read_clock(const Thread *thread, Clock clock);
 uint64_t mprec_thread_pending_time(const Thread *thread, const Node *node, Clock clock);
 
-/* Charges the time until the thread was stopped, and drops its open scopes. */
-void mprec_thread_abandon_scopes(Thread *thread);
+/* These five must be called inside a Guard. */
+
+/* Drops the open scopes, with no charge and no latency. */
+void mprec_thread_drop_scopes(Thread *thread);
+
+/* Opens @scope again, with no call. @is_foreign says that its node is in another tree. */
+void mprec_thread_reopen(Thread *thread, const Scope *scope, bool is_foreign);
+
+/* Charges the time until the thread was stopped, drops its scopes, and applies a reset. */
+void mprec_thread_apply_stop(Thread *thread);
 
 /* Leaves the time since the last event out of the profile. */
 void mprec_thread_skip_time(Thread *thread);
@@ -86,17 +121,36 @@ void mprec_thread_skip_time(Thread *thread);
 /* In a forked child: starts a new tree, which holds the open scopes with no calls and no cost. */
 void mprec_thread_restart_in_child(Thread *thread);
 
-/* For mprec_thread_open alone. */
-bool mprec_thread_grow(Thread *thread);
-Node *mprec_thread_add_node(Thread *thread, ScopeKind kind, const void *what);
+/* Closes the scopes inside @survivor as of the last event, so later time goes to @survivor. */
+void mprec_thread_unwind(Thread *thread, Frame *survivor);
 
-/* A reader that sees the new cost also sees the new charged_until, and so counts nothing twice. */
+/* Charges @amount of a counted metric to the innermost scope. */
+void mprec_thread_count(Thread *thread, const char *metric, uint64_t amount);
+
+/* For the inline functions below. */
+Frame *mprec_thread_grow(Thread *thread, Frame *last);
+Node *mprec_thread_intern(Thread *thread, Node *caller, ScopeKind kind, const void *what);
+void mprec_thread_track_entry(Thread *thread, Frame *frame);
+void mprec_thread_track_exit(Thread *thread, const Frame *frame);
+
+MPREC_INLINE bool mprec_stack_holds(const Stack *stack, uintptr_t address)
+{
+    return address - stack->low < stack->size;
+}
+
+/*
+ * A reader that sees the new cost also sees the new charged_until, and so counts nothing twice. If
+ * a signal handler charges the same span, charged_until runs ahead and the next span is shorter.
+ */
 MPREC_INLINE void mprec_thread_charge_until(Thread *thread, Clock clock, uint64_t now)
 {
     uint64_t span = mprec_clock_span(thread->charged_until[clock], now);
+    Node *node = thread->top->scope.node;
 
     mprec_counter_add(&thread->charged_until[clock], span);
-    mprec_counter_add(&thread->top->node->times[clock], span);
+    mprec_counter_add(&node->times[clock], span);
+    if (MPREC_UNLIKELY(node->is_merged))
+        mprec_counter_add(&thread->merged_time[clock], span);
 }
 
 /* Brings the innermost scope up to date. Returns the wall time, if that is measured. */
@@ -106,7 +160,7 @@ MPREC_INLINE uint64_t mprec_thread_charge(Thread *thread)
 
     if (MPREC_UNLIKELY(mprec_settings.measures[CPU_CLOCK]))
         mprec_thread_charge_until(thread, CPU_CLOCK, mprec_clock_read(CLOCK_THREAD_CPUTIME_ID));
-    if (mprec_settings.measures[WALL_CLOCK]) {
+    if (MPREC_LIKELY(mprec_settings.measures[WALL_CLOCK])) {
         now = mprec_clock_wall();
         mprec_thread_charge_until(thread, WALL_CLOCK, now);
     }
@@ -115,50 +169,71 @@ MPREC_INLINE uint64_t mprec_thread_charge(Thread *thread)
 
 MPREC_INLINE void mprec_thread_set_top(Thread *thread, Frame *frame)
 {
-    atomic_store_explicit(&thread->current, frame->node, memory_order_release);
-    atomic_signal_fence(memory_order_release);
+    MPREC_SIGNAL_FENCE();
     thread->top = frame;
+    MPREC_SIGNAL_FENCE();
+    atomic_store_explicit(&thread->current, frame->scope.node, memory_order_release);
 }
 
-/* Opens a scope; @what is as for mprec_tree_add. Returns 0 if there is no memory for it. */
+/* What takes the cost of a scope inside @outer that has no node of its own. */
+MPREC_INLINE Node *mprec_thread_substitute_node(Thread *thread, const Frame *outer)
+{
+    return outer == &thread->base ? &thread->tree.unattributed : outer->scope.node;
+}
+
+/* Opens a scope; @what is as for mprec_tree_intern. Returns 0 if there is no memory for it. */
 MPREC_INLINE mprofc_scope mprec_thread_open(Thread *thread, ScopeKind kind, const void *what,
                                             Position position)
 {
-    if (MPREC_UNLIKELY(thread->top + 1 == thread->frames_end) && !mprec_thread_grow(thread))
+    Frame *outer = thread->top, *frame = outer->inner;
+
+    if (MPREC_UNLIKELY(frame == NULL) && (frame = mprec_thread_grow(thread, outer)) == NULL)
         return 0;
 
-    Tree *tree = &thread->tree;
-    Frame *outer = thread->top, *frame = outer + 1;
-    const void *key = kind == BY_NAME ? mprec_tree_find_named(tree, what) : what;
-    Node *node = outer->has_node ? mprec_tree_find(tree, outer->node, key) : NULL;
+    const void *key = kind == BY_NAME ? mprec_tree_find_named(&thread->tree, what) : what;
+    Node *node = NULL;
+    if (MPREC_LIKELY(outer->scope.has_node)) {
+        node = mprec_tree_find(&thread->tree, outer->scope.node, key);
+        if (MPREC_UNLIKELY(node == NULL))
+            node = mprec_thread_intern(thread, outer->scope.node, kind, what);
+    }
 
-    if (MPREC_UNLIKELY(node == NULL))
-        node = mprec_thread_add_node(thread, kind, what);
-    frame->has_node = node != NULL;
-    frame->is_timed = node != NULL && mprec_settings.measures[WALL_CLOCK];
-    if (node != NULL)
+    bool has_node = node != NULL;
+    if (MPREC_LIKELY(has_node))
         mprec_counter_add(&node->calls, 1);
     else
-        node = outer == thread->frames ? &tree->unattributed : outer->node;
-    frame->node = node;
-    frame->key = key;
-    frame->serial = ++thread->last_serial;
-    frame->position = position;
-    frame->start = mprec_thread_charge(thread);
-    mprec_thread_set_top(thread, frame);
-    return frame->serial;
+        node = mprec_thread_substitute_node(thread, outer);
+
+    /* Until the frame is the top, a signal handler would use it too. Then it is filled again. */
+    mprofc_scope serial = ++thread->last_serial;
+    Function *timed = has_node && mprec_settings.measures[WALL_CLOCK] ? node->function : NULL;
+    uint64_t start = mprec_thread_charge(thread);
+    do {
+        frame->scope.serial = serial;
+        MPREC_SIGNAL_FENCE();
+        frame->scope.node = node;
+        frame->scope.key = key;
+        frame->scope.start = start;
+        frame->scope.position = position;
+        frame->scope.kind = kind;
+        frame->scope.has_node = has_node;
+        frame->scope.timed = timed;
+        mprec_thread_set_top(thread, frame);
+    } while (MPREC_UNLIKELY(frame->scope.serial != serial));
+    if (MPREC_UNLIKELY(thread->tracks_inclusive))
+        mprec_thread_track_entry(thread, frame);
+    return serial;
 }
 
-/* Closes the scope of @outermost, and all inside it. */
-MPREC_INLINE void mprec_thread_close(Thread *thread, Frame *outermost)
+/* Closes @frame, which is the top, at the wall time @now. It has been charged. */
+MPREC_INLINE void mprec_thread_pop(Thread *thread, const Frame *frame, uint64_t now)
 {
-    uint64_t now = mprec_thread_charge(thread);
-    const Frame *frame = thread->top;
+    Function *timed = frame->scope.timed;
+    uint64_t latency = mprec_clock_span(frame->scope.start, now);
 
-    mprec_thread_set_top(thread, outermost - 1);
-    for (; frame >= outermost; frame--) {
-        if (frame->is_timed)
-            mprec_tree_add_latency(&thread->tree, frame->node->function,
-                                   mprec_clock_span(frame->start, now));
-    }
+    if (MPREC_UNLIKELY(thread->tracks_inclusive))
+        mprec_thread_track_exit(thread, frame);
+    mprec_thread_set_top(thread, frame->outer);
+    if (MPREC_LIKELY(timed != NULL))
+        mprec_tree_add_latency(&thread->tree, timed, latency);
 }

@@ -2,10 +2,19 @@
  * One thread's calling-context tree. Only that thread changes it, and nothing in it moves, so
  * another thread can read the list of nodes, and all that they point to, at any time.
  *
- * Recursion is folded. A node's anchor is the last node on its path whose function is not further
- * up, and under one anchor each pair of caller and callee has one node. So every node's path holds
- * just the functions that were really on the stack: calls between functions, self costs and
- * inclusive costs stay exact however deep the recursion goes.
+ * Callers share their callees' nodes if they have the same function and the same group. That keeps
+ * the tree small in three steps, none of which loses a call, an arc or any self cost:
+ *
+ * 1. A node's anchor is the last node on its path whose function is not further up. At first, the
+ *    nodes with one anchor are one group. So recursion is folded, but every path still holds just
+ *    the functions that were really on the stack.
+ * 2. Functions that call each other in any order would still multiply the anchors. Once recursion
+ *    has used its share of the tree, a whole cycle is one group for each context that enters it.
+ * 3. Once the tree is full, all further nodes are in one group, so there is one for each arc.
+ *
+ * The nodes of steps 2 and 3, and all below them, are called merged. The path to such a node is
+ * only one of the stacks that it stands for. Inclusive costs cannot be summed from such paths,
+ * so the thread measures them: see MergedCost.
  */
 #pragma once
 #include "mprec-clock.h"
@@ -35,19 +44,6 @@ typedef struct {
     Counter last_call;
 } Bucket;
 
-/* An instrumented function, or all the scopes that have one name and variant. */
-typedef struct {
-    Link link;
-    const void *address; /* NULL for a scope */
-    const Object *object;
-    Names names; /* for a scope; an absent one is empty */
-    uint64_t finished_calls;
-    Counter work;
-    const char *_Atomic work_unit;
-    struct Identity *identity; /* used only by the writer */
-    Bucket *_Atomic octaves[N_OCTAVES];
-} Function;
-
 /* A metric that is counted, not timed. */
 typedef struct CountedMetric {
     struct CountedMetric *next;
@@ -60,82 +56,132 @@ typedef struct Count {
     Counter amount;
 } Count;
 
+/* The cost of merged nodes while one function was really on the stack. */
+typedef struct {
+    const struct Frame *_Atomic outermost; /* NULL while the function is not on the stack */
+    Counter at_entry[N_CLOCKS];            /* Thread.merged_time when that frame opened */
+    Counter times[N_CLOCKS];
+    Count *_Atomic counts;
+} MergedCost;
+
+/* An instrumented function, or all the scopes that have one name and variant. */
+typedef struct {
+    Link link;
+    const void *address; /* NULL for a scope */
+    const Object *object;
+    Names names;       /* for a scope; an absent one is empty */
+    bool is_recursive; /* it has been seen in a cycle with other functions */
+    Counter work;
+    const char *_Atomic work_unit;
+    MergedCost merged;
+    struct Identity *identity; /* used only by the writer */
+    uint64_t *corrections;     /* likewise */
+    Counter finished_calls;
+    Bucket *_Atomic octaves[N_OCTAVES];
+} Function;
+
 typedef struct Node {
     Link link;
     const void *key; /* by ScopeKind: the function's address, the macro's site, or the Function */
-    struct Node *recent; /* the callee that was last looked up from here */
-    Function *function;  /* NULL for the root */
+    const Counter *generation;      /* @key is valid while this equals mprec_generation */
+    struct Node *_Atomic recent[2]; /* the callees that were last looked up from here */
+    Function *function;             /* NULL for the root */
     Counter calls;
     Counter times[N_CLOCKS];
+    bool is_merged;
+    uint8_t kind;             /* a ScopeKind */
+    uint32_t id;              /* used only by the writer */
+    const void *group;        /* only an identity, which is never dereferenced */
+    const void *merged_group; /* of the callees that it gained after merging began, or NULL */
+    const void *caller_group;
     struct Node *parent;
     struct Node *anchor;
     Count *_Atomic counts;
     struct Node *_Atomic next;
-    uint32_t id; /* used only by the writer */
-    ScopeKind kind;
 } Node;
 
-/* What could not be recorded. */
+/* What could not be recorded in full. */
 typedef enum {
+    LOST_TO_RECURSION,
     LOST_TO_MAX_CONTEXTS,
     LOST_TO_MEMORY,
-    LOST_TO_SIGNALS,
     LOST_COUNTS,
     N_LOSSES,
 } Loss;
 
 typedef struct {
     Node root;         /* its time is that outside every scope, and is not reported */
-    Node unattributed; /* takes the cost of outermost scopes that have no node */
+    Node unattributed; /* takes the cost of outermost scopes that there was no memory for */
     Node *last;
+    uint64_t id; /* no two trees of a process have the same */
     Arena arena;
     Table nodes;
     Table functions;
     Object *objects;
     CountedMetric *metrics;
     size_t n_metrics;
-    bool out_of_memory;
-    Counter losses[N_LOSSES];
+    size_t n_recursive_nodes;
+    atomic_bool has_lost[N_LOSSES];
 } Tree;
 
 void mprec_tree_init(Tree *tree);
 void mprec_tree_clear(Tree *tree);
 
-/* Whether a node can still be added. */
-bool mprec_tree_has_room(const Tree *tree);
-
-MPREC_INLINE uint64_t mprec_node_hash(const Node *caller, const void *key)
+MPREC_INLINE uint64_t mprec_node_hash(const Node *caller, const void *group, const void *key)
 {
-    return mprec_hash_word(mprec_hash_word((uintptr_t)caller->anchor, (uintptr_t)key),
-                           (uintptr_t)caller->function);
+    /* The two products are independent, so the processor computes them side by side. */
+    return (((uintptr_t)group + 3 * (uintptr_t)caller->function) * 0x9e3779b97f4a7c15 +
+            (uintptr_t)key * 0xd6e8feb86659fd93) >>
+           32;
 }
 
-/* Returns the node for a call of @key from @caller, or NULL if there is none yet. */
-MPREC_INLINE Node *mprec_tree_find(const Tree *tree, Node *caller, const void *key)
+MPREC_INLINE bool mprec_node_has_key(const Node *node, const void *key)
 {
-    if (caller->recent != NULL && caller->recent->key == key)
-        return caller->recent;
-    for (Link *link = mprec_table_chain(&tree->nodes, mprec_node_hash(caller, key)); link != NULL;
-         link = link->next) {
+    return node->key == key && MPREC_LIKELY(*node->generation == mprec_generation);
+}
+
+MPREC_INLINE Node *mprec_tree_find_in(const Tree *tree, const Node *caller, const void *group,
+                                      const void *key)
+{
+    for (Link *link = mprec_table_chain(&tree->nodes, mprec_node_hash(caller, group, key));
+         link != NULL; link = link->next) {
         Node *node = (Node *)link;
 
-        if (node->key == key && node->parent->anchor == caller->anchor &&
+        if (mprec_node_has_key(node, key) && node->caller_group == group &&
             node->parent->function == caller->function)
-            return caller->recent = node;
+            return node;
     }
     return NULL;
+}
+
+/* Returns the node for a call of @key from @caller, or NULL if mprec_tree_intern must decide. */
+MPREC_INLINE Node *mprec_tree_find(const Tree *tree, Node *caller, const void *key)
+{
+    Node *newest = caller->recent[0], *node = caller->recent[1];
+
+    if (MPREC_LIKELY(newest != NULL && mprec_node_has_key(newest, key)))
+        return newest;
+    if (node != NULL && mprec_node_has_key(node, key))
+        return node;
+    node = mprec_tree_find_in(tree, caller, caller->group, key);
+    if (MPREC_UNLIKELY(node == NULL) && caller->merged_group != NULL)
+        node = mprec_tree_find_in(tree, caller, caller->merged_group, key);
+    atomic_store_explicit(&caller->recent[1], newest, memory_order_relaxed);
+    atomic_store_explicit(&caller->recent[0], node, memory_order_relaxed);
+    return node;
 }
 
 /* Returns the function that has these names, or NULL if there is none yet. */
 Function *mprec_tree_find_named(const Tree *tree, const Names *names);
 
 /*
- * Adds the node for a call from @caller, and its function if that is new. @what is the function's
- * address for BY_HOOK, and otherwise its Names. Returns NULL if memory runs out.
+ * Finds or adds the node for a call from @caller. @what is the function's address for BY_HOOK, and
+ * otherwise its Names. Returns NULL if memory runs out. Call it inside a Guard.
  */
-Node *mprec_tree_add(Tree *tree, Node *caller, ScopeKind kind, const void *what);
+Node *mprec_tree_intern(Tree *tree, Node *caller, ScopeKind kind, const void *what);
 
-void mprec_tree_count(Tree *tree, Node *node, const char *metric, uint64_t amount);
+/* Adds @amount to the item of the list @counts that is for the metric @name. */
+void mprec_tree_count(Tree *tree, Count *_Atomic *counts, const char *name, uint64_t amount);
 void mprec_tree_add_work(Tree *tree, Function *function, uint64_t amount, const char *unit);
 
 /* For mprec_tree_add_latency alone. */
@@ -171,7 +217,8 @@ MPREC_INLINE void mprec_tree_add_latency(Tree *tree, Function *function, uint64_
         return;
 
     Bucket *bucket = &buckets[index % BUCKETS_PER_OCTAVE];
-    mprec_counter_set(&bucket->last_call, ++function->finished_calls);
+    mprec_counter_add(&function->finished_calls, 1);
+    mprec_counter_set(&bucket->last_call, function->finished_calls);
     mprec_counter_add(&bucket->time, nanoseconds);
     mprec_counter_add(&bucket->calls, 1);
 }

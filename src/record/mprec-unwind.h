@@ -1,10 +1,10 @@
 /*
- * Noticing jumps. longjmp leaves scopes without closing them, and so does an exception that passes
- * through C, or through functions that clang instrumented. The next scope to open shows this, since
- * it lies no deeper in the machine's stack than they did. Scopes in one machine function, inlined
- * functions among them, lie equally deep; they are told by their common return address.
+ * Closing the scopes that a jump has left. longjmp skips their ends, and so does an exception that
+ * passes through C, or through functions that Clang instrumented.
  *
- * A handler can also jump out of the recorder itself, which must then not think it is still busy.
+ * Most jumps are seen as they happen: see mprec-interpose.h. The others show at the next event,
+ * which lies no deeper in the machine's stack than the abandoned scopes did. Scopes in one machine
+ * function, inlined functions among them, lie equally deep and have the same return address.
  */
 #pragma once
 #include "mprec-thread.h"
@@ -13,11 +13,11 @@
 #define MPREC_HOST_STACK() ((uintptr_t)__builtin_dwarf_cfa())
 #define MPREC_HOST_CODE() __builtin_return_address(0)
 
-/* Where a call keeps its return address just below the caller's stack pointer. */
-#if defined __x86_64__ && defined __LP64__
-#define MPREC_READS_STACK
-
-/* In assembly, since the word may belong to a frame that a sanitizer has poisoned. */
+#ifdef MPREC_X86_64
+/*
+ * A call keeps its return address just below the caller's stack pointer. This is in assembly, since
+ * the word may belong to a frame that a sanitizer has poisoned.
+ */
 MPREC_INLINE const void *mprec_unwind_word_below(uintptr_t address)
 {
     const void *word;
@@ -27,25 +27,8 @@ MPREC_INLINE const void *mprec_unwind_word_below(uintptr_t address)
 }
 #endif
 
-/* The value of Local.inside where no handler can run. */
-#define MPREC_INSIDE_GUARD ((uintptr_t)1)
-
-/* The value of Local.inside for one call from the host. It is one word, so one store sets it. */
-MPREC_INLINE uintptr_t mprec_unwind_mark(uintptr_t stack, const void *code)
-{
-#ifdef MPREC_READS_STACK
-    return stack | (uintptr_t)code << 48;
-#else
-    (void)code;
-    return stack;
-#endif
-}
-
-/*
- * Whether the call that left @mark has been jumped out of, as seen from a function whose stack
- * pointer is @stack. @call_site is where that function returns to, or NULL if that is not known.
- */
-bool mprec_unwind_was_abandoned(uintptr_t mark, uintptr_t stack, const void *call_site);
+/* A signal handler's own stack may lie anywhere, so there an address proves nothing. */
+bool mprec_is_on_signal_stack(void);
 
 /*
  * Closes the scopes that were jumped out of, before one opens at @position. @depth is no higher
@@ -57,13 +40,28 @@ uintptr_t mprec_unwind(Thread *thread, const Position *position, uintptr_t depth
 /* Returns the depth of an instrumented function whose stack pointer is @stack. */
 uintptr_t mprec_unwind_depth(const Thread *thread, uintptr_t stack, const void *call_site);
 
+/*
+ * Closes the scope of @function, which is returning, where that may not be the innermost. After a
+ * tail call of the hook, @stack is already the stack pointer of the function's caller.
+ */
+void mprec_unwind_return(Thread *thread, const void *function, uintptr_t stack, bool is_tail_call);
+
+/* Closes @scope if it is open, where it is not the innermost. */
+void mprec_unwind_end(Thread *thread, mprofc_scope scope, uintptr_t stack);
+
+/* The host, whose stack pointer is @stack, is jumping to code whose stack pointer is @target. */
+void mprec_unwind_jump(Thread *thread, uintptr_t stack, uintptr_t target);
+
+/* After that, for longjmp: a function that calls setjmp is not inlined, but its callees may be. */
+void mprec_unwind_inlined(Thread *thread, uintptr_t target);
+
 /* The usual case, in which the function of @top made the call itself. */
 MPREC_INLINE bool mprec_unwind_is_plain_call(const Frame *top, uintptr_t stack,
                                              const void *call_site)
 {
-    uintptr_t address = top->position.address;
+    uintptr_t address = top->scope.position.address;
 
-#ifdef MPREC_READS_STACK
+#ifdef MPREC_X86_64
     /* An address that is further off may be in a coroutine's stack that has been freed. */
     const uintptr_t near = 4096;
 

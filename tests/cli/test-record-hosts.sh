@@ -26,9 +26,40 @@ check_flow() {
     quietly ./flow keeps_errno
 }
 
+# self_times FUNCTION...
+self_times() {
+    query "[fn($(printf '"%s",' "$@") empty).self] | join(\" \")" prog.prof
+}
+
+check_jump_times() {
+    quietly ./flow unseen_jump
+    recorded 'unseen_jump 1' 'unseen_jump;descends 1' 'unseen_jump;descends;descends 3' 'unseen_jump;leaf 1'
+    same "$(self_times unseen_jump descends)" '1 100'
+    same "$(grep -cP '^node\t\d+\t\d+\t\d+\t1\t100$' prog.prof)" 1
+    on_x86_64 || return 0
+    quietly ./flow jump_times
+    same "$(self_times jump_times spends_and_jumps)" '3000 3'
+}
+
+on_x86_64() {
+    [[ $(uname -m) == x86_64 ]]
+}
+
 check_coroutines() {
-    quietly ./flow coroutines
-    same "$(query '[fn("yield", "leaf").calls]' prog.prof)" '[100,100]'
+    quietly ./coroutines take_turns
+    on_x86_64 || return 0
+    recorded 'take_turns 1' 'take_turns;resume 16' 'take_turns;leaf 2' 'first 2' 'first;yield 6' \
+        'first;leaf 6' 'second 2' 'second;yield 8'
+    same "$(self_times yield resume)" "$((14 + 12 * 10)) $((16 * 1100))"
+
+    quietly ./coroutines changes_threads
+    recorded 'resume 4' 'first 1' 'first;yield 3' 'first;leaf 3'
+    quietly ./coroutines resets
+    recorded 'resume 1' 'leaf 1' 'yield 1'
+    quietly ./coroutines nested
+    recorded 'nested 1' 'nested;resume 1' 'nested;leaf 1' 'outer 1' 'outer;leaf 1' 'inner 1'
+    quietly ./coroutines share_a_stack
+    recorded 'resume 6' 'first 1' 'first;yield 3' 'first;leaf 2' 'second 1' 'second;yield 3'
 }
 
 check_threads() {
@@ -54,9 +85,13 @@ check_forks() {
 }
 
 check_signals() {
+    local steps handled
     quietly ./processes signals
+    read -r steps handled <out
     stacks >stacks.txt
-    grep -qx "signals;step $(cat out)" stacks.txt
+    grep -qx "signals;step $steps" stacks.txt
+    grep -qx "signals;leaf $steps" stacks.txt
+    same "$(query '[fn("on_signal", "leaf").calls]' prog.prof)" "[$handled,$((steps + handled))]"
     [[ $(grep -c '^signals' stacks.txt) == "$(wc -l <stacks.txt)" ]]
 }
 
@@ -75,6 +110,7 @@ check_exceptions() {
     stacks | sed -E 's/_ZN6shapes[0-9]+([a-z]+)E[iv]/\1/g' >stacks.txt
     same "$(grep ^main stacks.txt | sort | paste -sd ,)" \
         'main 1,main;allocates 100,main;middle 100,main;middle;thrower 100'
+    same "$(self_times main thrower _ZN6shapes7throwerEi)" '100000 100'
     has stacks.txt Global
     has stacks.txt leaf
 }
@@ -87,8 +123,10 @@ check_all() {
     for way in -DSCOPES -finstrument-functions; do
         compile flow "$c" "$@" "$way" "$PROGRAMS/flow.c"
         compile processes "$c" "$@" "$way" "$PROGRAMS/processes.c"
+        compile coroutines "$c" "$@" "$way" "$PROGRAMS/coroutines.c"
         compile exceptions "$cxx" "$@" "$way" "$PROGRAMS/exceptions.cc"
         check_flow
+        check_jump_times
         check_coroutines
         check_threads
         check_forks
@@ -112,6 +150,25 @@ test_clang_O0() {
 
 test_clang_O2() {
     check_all clang clang++ -O2
+}
+
+# Without the dynamic loader, the wrappers have no function of libc to pass their calls to.
+test_fully_static_program() {
+    compile flow cc -O2 -static -finstrument-functions "$PROGRAMS/flow.c"
+    compile coroutines cc -O2 -static -finstrument-functions "$PROGRAMS/coroutines.c"
+    compile endings cc -O2 -static -finstrument-functions "$PROGRAMS/endings.c"
+    check_flow
+    check_coroutines
+    quietly ./endings family
+    same "$(query 'fn("leaf").calls' prog.prof)" 1121
+}
+
+test_fortified_jumps_and_static_cxx_library() {
+    need g++
+    compile flow cc -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -finstrument-functions "$PROGRAMS/flow.c"
+    check_jump_times
+    compile exceptions g++ -static-libstdc++ -finstrument-functions "$PROGRAMS/exceptions.cc"
+    check_exceptions
 }
 
 # need_sanitizer COMPILER FLAG: some kernels' address layouts defeat some sanitizers.

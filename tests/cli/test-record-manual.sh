@@ -33,6 +33,14 @@ test_a_program_is_recorded_unchanged() {
     same "$(query .metric.name prog.prof)" cpu-time
 }
 
+test_a_test_suite_is_one_run() {
+    echo 'void work(void) {} int main(void) { work(); return 0; }' >prog.c
+    compile prog cc -finstrument-functions prog.c
+    echo './prog; cd run; ../prog' >tests.sh
+    example mprofc-record.3 2 | run_commands
+    same "$(query '[.runs, fn("work").calls]' run)" '[1,2]'
+}
+
 # shellcheck disable=SC2016 # the commands are for run_commands
 test_the_link_flags_keep_the_library_where_no_object_needs_it() {
     echo 'void work(void) {}' >work.c

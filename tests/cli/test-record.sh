@@ -90,34 +90,51 @@ test_counters() {
     has prog.prof $'warning\tcounts-dropped'
 }
 
-test_folded_recursion_keeps_costs_exact() {
-    quietly "$FEATURES" random_calls
-    # shellcheck disable=SC2016 # jq's variable
-    query '(.functions | map({key: (.id | tostring), value: .name}) | from_entries) as $names |
-        "total \(.total)", (.functions[] | "\(.name) \(.self) \(.inclusive)"),
-        (.arcs[] | select(.caller != .callee) |
-            "\($names[.caller | tostring])>\($names[.callee | tostring]) \(.calls)")' \
-        prog.prof -m steps | sort >got
-    sort out | diff - got
+# random_calls_are_exact WALKERS: in a counted metric and in time, against the program's own counts.
+random_calls_are_exact() {
+    local metric
+    WALKERS=$1 quietly "$FEATURES" random_calls
+    sort out >wanted
+    for metric in steps time; do
+        # shellcheck disable=SC2016 # jq's variable
+        query '(.functions | map({key: (.id | tostring), value: .name}) | from_entries) as $names |
+            "total \(.total)", (.functions[] | "\(.name) \(.self) \(.inclusive)"),
+            (.arcs[] | select(.caller != .callee) |
+                "\($names[.caller | tostring])>\($names[.callee | tostring]) \(.calls)")' \
+            prog.prof -m $metric | sort | diff wanted -
+    done
 }
 
-test_cost_beyond_max_contexts_is_kept() {
-    local cap
-    for cap in 1 50; do
-        MPROFC_MAX_CONTEXTS=$cap quietly "$FEATURES" random_calls
-        same "$(grep -c ^node prog.prof)" "$cap"
-        same "total $(query .total prog.prof -m steps)" "$(head -n 1 out)"
+test_folded_recursion_keeps_costs_exact() {
+    random_calls_are_exact 6
+    lacks prog.prof warning
+}
+
+test_contexts_do_not_multiply() {
+    random_calls_are_exact 26
+    has prog.prof $'warning\tmerged-recursion'
+    lacks prog.prof too-many-contexts
+    (($(grep -c ^node prog.prof) < 40000))
+}
+
+# Past the maximum there is at most one context for each caller and callee.
+test_a_full_tree_still_counts() {
+    local maximum
+    for maximum in 1 50 500; do
+        MPROFC_MAX_CONTEXTS=$maximum random_calls_are_exact 26
         has prog.prof $'warning\ttoo-many-contexts'
+        (($(grep -c ^node prog.prof) <= maximum + 27 * 26))
     done
 }
 
 test_failed_allocations() {
     quietly "$FEATURES" short_of_memory
+    has prog.prof $'fact\tdamaged'
     has prog.prof $'warning\trecorder-out-of-memory'
     same "$(query 'fn("outer").inclusive' prog.prof -m steps)" 5001
     rm prog.prof
     prints_error 'cannot write prog.prof: Cannot allocate memory' "$FEATURES" no_memory
-    same "$(echo *.prof)" '*.prof'
+    has prog.prof $'warning\tunfinished'
 }
 
 test_bad_settings() {
@@ -150,7 +167,7 @@ test_unwritable_outputs() {
     MPROFC_OUTPUT=no/file quietly "$FEATURES" broken_stderr
     echo old >prog.prof
     prints_error 'File too large' "$FEATURES" small_files
-    same "$(cat prog.prof)" old
+    has prog.prof $'warning\tunfinished'
     same "$(echo .mprofc*)" '.mprofc*'
 }
 
@@ -240,12 +257,6 @@ test_missing_symbols_are_not_guessed() {
     compile program cc -s -finstrument-functions "$PROGRAMS/flow.c"
     quietly ./program calls
     has prog.prof $'warning\tno-symbols'
-}
-
-test_fully_static_program() {
-    compile program cc -static -finstrument-functions "$PROGRAMS/flow.c"
-    exits 7 ./program exits
-    recorded 'exits 1' 'exits;quit 1'
 }
 
 test_disabled_leaves_no_trace() {

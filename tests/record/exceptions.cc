@@ -18,6 +18,7 @@ struct Global {
 void thrower(int value)
 {
     TRACE();
+    spend(1, 0);
     throw value;
 }
 
@@ -43,6 +44,7 @@ int main()
         try {
             shapes::middle(i);
         } catch (int) {
+            spend(1000, 0);
             shapes::allocates();
         }
     }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    N_WALKERS = 6
+    MAX_WALKERS = 26
 };
 
 static void times(void)
@@ -94,10 +94,11 @@ static void counters(void)
 }
 
 /* NOLINTBEGIN(misc-no-recursion): the depth is bounded. */
+static unsigned n_walkers;
 static struct {
     unsigned long long random, total;
-    unsigned long long calls[N_WALKERS][N_WALKERS], self[N_WALKERS], inclusive[N_WALKERS];
-    int open[N_WALKERS];
+    unsigned long long calls[MAX_WALKERS][MAX_WALKERS], self[MAX_WALKERS], inclusive[MAX_WALKERS];
+    int open[MAX_WALKERS];
 } walked;
 
 static unsigned pick(unsigned count)
@@ -114,12 +115,13 @@ static void walk(unsigned me, int depth)
 
     walked.open[me]++;
     mprofc_count("steps", cost);
+    spend(cost, 0);
     walked.total += cost;
     walked.self[me] += cost;
-    for (int i = 0; i < N_WALKERS; i++)
+    for (unsigned i = 0; i < n_walkers; i++)
         walked.inclusive[i] += walked.open[i] > 0 ? cost : 0;
     for (unsigned n = depth < 200 ? pick(3) : 0; n > 0; n--) {
-        unsigned callee = pick(N_WALKERS);
+        unsigned callee = pick(n_walkers);
 
         walked.calls[me][callee]++;
         walk(callee, depth + 1);
@@ -132,13 +134,16 @@ static void walk(unsigned me, int depth)
 /* Functions call each other at random, and count their own calls and costs for comparison. */
 static void random_calls(void)
 {
+    const char *count = getenv("WALKERS");
+
+    n_walkers = count != NULL ? (unsigned)strtoul(count, NULL, 10) : MAX_WALKERS;
     for (int i = 0; i < 1000; i++)
-        walk(pick(N_WALKERS), 0);
+        walk(pick(n_walkers), 0);
     printf("total %llu\n", walked.total);
-    for (int i = 0; i < N_WALKERS; i++) {
+    for (unsigned i = 0; i < n_walkers; i++) {
         printf("%c %llu %llu\n", 'a' + i, walked.self[i], walked.inclusive[i]);
-        for (int j = 0; j < N_WALKERS; j++) {
-            if (i != j)
+        for (unsigned j = 0; j < n_walkers; j++) {
+            if (i != j && walked.calls[i][j] > 0)
                 printf("%c>%c %llu\n", 'a' + i, 'a' + j, walked.calls[i][j]);
         }
     }

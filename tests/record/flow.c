@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <setjmp.h>
-#include <ucontext.h>
 
 /* NOLINTBEGIN(misc-no-recursion, cert-err52-cpp): those are what is tested. */
 static jmp_buf jump_target;
@@ -105,33 +104,66 @@ static void jumps(void)
     leaf();
 }
 
-static ucontext_t scheduler, coroutine;
-
-static void yield(void)
+static void spends_and_jumps(int how)
 {
     TRACE();
-    swapcontext(&coroutine, &scheduler);
+    spend(1, 0);
+    if (how == 0)
+        longjmp(jump_target, 1);
+    if (how == 1)
+        _longjmp(jump_target, 1);
+    siglongjmp(jump_target, 1);
 }
 
-static void yields_for_ever(void)
+/* No event follows the last jump. */
+static void jump_times(void)
 {
     TRACE();
-    for (;;)
-        yield();
-}
+    void (*volatile call)(int) = spends_and_jumps;
 
-static void coroutines(void)
-{
-    TRACE();
-    static char stack[1 << 16];
-
-    getcontext(&coroutine);
-    coroutine.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof stack };
-    makecontext(&coroutine, yields_for_ever, 0);
-    for (volatile int i = 0; i < 100; i++) {
-        swapcontext(&scheduler, &coroutine);
-        leaf();
+    for (volatile int how = 0; how < 3; how++) {
+        if (sigsetjmp(jump_target, 0) == 0)
+            call(how);
+        spend(1000, 0);
     }
+    exit(0);
+}
+
+/* The library cannot see this kind of jump as it happens. */
+static void *builtin_target[5];
+
+NOINLINE static void descends(int depth);
+
+NOINLINE UNTRACED static void jumps_unseen(void)
+{
+    __builtin_longjmp(builtin_target, 1);
+}
+
+NOINLINE UNTRACED static void catches_unseen(int depth)
+{
+    if (__builtin_setjmp(builtin_target) == 0)
+        descends(depth);
+    __asm__ volatile(""); /* so that the call is no tail call */
+}
+
+NOINLINE static void descends(int depth)
+{
+    TRACE();
+    if (depth == 0)
+        jumps_unseen();
+    if (depth == 3)
+        catches_unseen(depth - 1);
+    else
+        descends(depth - 1);
+    spend(100, 0);
+}
+
+static void unseen_jump(void)
+{
+    TRACE();
+    descends(3);
+    spend(1, 0);
+    leaf();
 }
 
 static void quit(void)
@@ -166,8 +198,10 @@ static void keeps_errno(void)
 
 UNTRACED int main(int argc, char **argv)
 {
-    static const Case cases[] = { CASE(calls), CASE(recursion),   CASE(jumps), CASE(coroutines),
-                                  CASE(exits), CASE(keeps_errno), { 0 } };
+    static const Case cases[] = { CASE(calls),       CASE(recursion),
+                                  CASE(jumps),       CASE(jump_times),
+                                  CASE(unseen_jump), CASE(exits),
+                                  CASE(keeps_errno), { 0 } };
 
     return run_case(cases, argv[argc - 1]);
 }

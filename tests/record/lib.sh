@@ -22,7 +22,8 @@ build_library() {
         cd "$folder" || exit
         "$@" "${FLAGS[@]}" -fPIC -fvisibility=hidden -c "${sources[@]}"
         ar cr libmprofc-record.a ./*.o
-        "$@" -shared -o libmprofc-record.so ./*.o -pthread -ldl
+        "$@" -shared -o libmprofc-record.so ./*.o -pthread -ldl \
+            "-Wl,--version-script=$RECORD/mprec-versions.map"
         "$@" "${FLAGS[@]}" -fPIC -c "$RECORD/mprec-alloc.c"
         ar cr libmprofc-record-alloc.a mprec-alloc.o
         "$@" -shared -o libmprofc-record-alloc.so mprec-alloc.o -L. -lmprofc-record -ldl
@@ -49,7 +50,7 @@ compile() {
 
 # stacks [FILE]: each stack in a profile that mprofc accepts, with its calls on all threads.
 stacks() {
-    mprofc "${1:-prog.prof}" >/dev/null
+    mprofc "${1:-prog.prof}" >/dev/null 2>stacks.err || fail "$(cat stacks.err)"
     awk -F '\t' '
         $1 == "function" { name[$2] = $3 ($4 == "" ? "" : " (" $4 ")") }
         $1 == "node" { path[$2] = path[$3] ";" name[$4]; calls[substr(path[$2], 2)] += $5 }

@@ -180,10 +180,12 @@ static void signals(void)
     long steps = 0;
 
     set_timer(on_signal, 100);
-    for (; n_signals < 200; steps++)
+    for (; n_signals < 500; steps++) {
         step();
+        leaf();
+    }
     set_timer(SIG_IGN, 0);
-    printf("%ld\n", steps);
+    printf("%ld %d\n", steps, (int)n_signals);
 }
 
 static void raises(void)

@@ -1,6 +1,8 @@
 /* mprofc's own format: a first line, records, and "end". See mprofc-profile(5). */
 #include "model/mp-prof-format.h"
+#include "model/mp-sum.h"
 #include "read/mp-readers.h"
+#include "read/prof/mp-prof-processes.h"
 #include "read/prof/mp-prof-records.h"
 
 static gboolean next_filled_line(MpInput *input, MpText *out_line)
@@ -58,7 +60,7 @@ static gboolean read_records(MpReading *reading, MpProfParser *parser, GError **
            mp_reading_skip(reading, g_steal_pointer(&parser->fault), error);
 }
 
-static gboolean read_prof(MpReading *reading, GError **error)
+static gboolean read_one_file(MpReading *reading, GError **error)
 {
     g_auto(MpProfParser) parser;
 
@@ -66,9 +68,92 @@ static gboolean read_prof(MpReading *reading, GError **error)
     return read_first_line(reading->input, error) && read_records(reading, &parser, error);
 }
 
+/* A process that never counted an event has no metric for it, which means a count of 0. */
+static void add_counted_metrics(MpProfile *profile, const MpProfile *other)
+{
+    for (guint i = 0; i < other->metrics->len && profile->metrics->len < MP_MAX_METRICS; i++) {
+        const MpMetric *metric = mp_profile_metric(other, i);
+
+        if (metric->kind == MP_KIND_EXACT && mp_profile_find_metric(profile, metric->name) == NULL)
+            mp_profile_add_metric(profile, metric);
+    }
+}
+
+static gboolean add_process(MpReading *reading, MpInput *input, GError **error)
+{
+    g_autoptr(MpProfile) part = mp_profile_new();
+    MpReading inner = { .options = reading->options, .input = input, .profile = part };
+    MpProfile *profile = reading->profile;
+    gint64 runs = profile->runs;
+    GError *failure = NULL;
+
+    read_one_file(&inner, &failure);
+    if (!mp_reading_finish(&inner, failure, error))
+        return FALSE;
+    if (part->metrics->len == 0)
+        return mp_fail_expected(error, mp_input_position(input), "a metric", mp_text(NULL));
+    add_counted_metrics(profile, part);
+    add_counted_metrics(part, profile);
+
+    gboolean added =
+        mp_profile_seal(part, error) && mp_profile_sum(profile, part, input->path, error);
+    profile->runs = runs;
+    return added;
+}
+
+/* @processes holds that of the first file, and gains the others. */
+static gboolean read_companions(MpReading *reading, GPtrArray *processes, GError **error)
+{
+    const char *run_id = ((MpProfProcess *)processes->pdata[0])->run_id;
+    const GPtrArray *paths = reading->file->companions;
+    guint n_left_out = 0;
+
+    if (paths->len > 0 && !mp_profile_seal(reading->profile, error))
+        return FALSE;
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(MpInput) input = mp_open_for_reading(paths->pdata[i], reading->options, error);
+        if (input == NULL)
+            return FALSE;
+
+        g_autoptr(MpProfProcess) process = mp_prof_process_parse(mp_input_head(input));
+        if (process == NULL || strcmp(process->run_id, run_id) != 0) {
+            n_left_out++;
+            continue;
+        }
+        g_ptr_array_add(processes, g_steal_pointer(&process));
+        if (!add_process(reading, input, error))
+            return FALSE;
+    }
+    if (n_left_out > 0)
+        mp_warn(reading->profile->warnings, "earlier-run",
+                "%s: left out the files that child processes of earlier runs wrote beside it (%u)",
+                reading->input->path, n_left_out);
+    return TRUE;
+}
+
+static gboolean read_prof(MpReading *reading, GError **error)
+{
+    g_autoptr(GPtrArray) processes =
+        g_ptr_array_new_with_free_func((GDestroyNotify)mp_prof_process_free);
+
+    g_ptr_array_add(processes, mp_prof_process_parse(mp_input_head(reading->input)));
+    if (!read_one_file(reading, error))
+        return FALSE;
+    if (processes->pdata[0] == NULL || reading->profile->metrics->len == 0)
+        return TRUE;
+    if (!read_companions(reading, processes, error))
+        return FALSE;
+    mp_prof_check_processes(reading->profile, reading->input->path, processes);
+    return TRUE;
+}
+
 static gboolean recognise_prof(MpText head)
 {
     return mp_text_has_prefix(mp_text_trim_start(head), MP_PROF_MAGIC " ");
 }
 
-const MpReader mp_prof_reader = { "prof", recognise_prof, read_prof };
+const MpReader mp_prof_reader = { .name = "prof",
+                                  .recognise = recognise_prof,
+                                  .read = read_prof,
+                                  .inspect = mp_prof_inspect,
+                                  .group = mp_prof_group };
