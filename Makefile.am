@@ -10,7 +10,7 @@ ARFLAGS = cr
 
 bin_PROGRAMS = mprofc
 mprofc_SOURCES = src/cli/mp-main.c
-mprofc_LDADD = libcli.a libcore.a $(DEPS_LIBS)
+mprofc_LDADD = libcli.a libcore.a $(DEPS_LIBS) $(CURSES_LIBS)
 
 # The subcommands, and everything below them. Neither is installed.
 noinst_LIBRARIES = libcli.a libcore.a
@@ -46,6 +46,10 @@ include build-aux/make/logs.am
 include build-aux/make/compare.am
 include build-aux/make/record.am
 include build-aux/make/pictures.am
+include build-aux/make/formats.am
+include build-aux/make/browse.am
+include build-aux/make/run.am
+include build-aux/make/history.am
 include build-aux/make/fuzz.am
 
 if HAVE_CMOCKA

@@ -20,6 +20,7 @@ AC_CHECK_HEADER([libiberty/demangle.h], [], [AC_MSG_ERROR([libiberty's headers a
 AC_CHECK_LIB([iberty], [rust_demangle_callback], [DEPS_LIBS="$DEPS_LIBS -liberty -lm"],
              [AC_MSG_ERROR([libiberty, from 2020 or later, is needed])])
 
+PKG_CHECK_MODULES([CURSES], [ncursesw])
 PKG_CHECK_MODULES([CMOCKA], [cmocka >= 1.1], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
