@@ -62,7 +62,8 @@ static guint indirect_call_length(const guint8 *bytes, guint room)
     return (has_index ? 3U : 2U) + offset_bytes;
 }
 
-static gboolean follows_indirect_call(const MpCodeSection *code, guint64 address, guint length)
+static inline gboolean follows_indirect_call(const MpCodeSection *code, guint64 address,
+                                             guint length)
 {
     const guint8 *bytes = instruction(code, address, length, INDIRECT);
 

@@ -421,6 +421,7 @@ TEST(a_cut_file_never_passes_as_whole)
         "creator: callgrind-3.19.0\ndesc: Trigger: Program termination\nevents: Ir\nsummary: 0\n"
         "fn=f\n1 500\nfn=g\n1 400\ntotals: 900\n",
         "creator: mprofc\nevents: A\nsummary: 501\nfn=f\n1 500\nfn=g\n1 1\ntotals: 501\n",
+        "creator: xtree-1\nevents: curB\nfn=f\n1 500\nfn=g\n1 400\ntotals: 900\n",
         "events: ns\nsummary: 900\nfn=f\n1 500\nfn=g\n1 400\n",
         "events: A\ntotals: 900\nfn=f\n1 500\nfn=g\n1 400\n",
         "cmd: ./app\nevents: Ir\nfl=a.c\nfn=f\n1 500\nfn=g\n1 400\nsummary: 900\n",

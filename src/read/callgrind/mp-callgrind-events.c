@@ -266,7 +266,8 @@ static void infer_kind(Definition *event)
     gboolean counts_samples = g_ascii_strcasecmp(event->name, "samples") == 0 ||
                               g_str_has_prefix(event->name, "samples(");
 
-    if (g_strv_contains(COUNTED, event->name))
+    /* --xtree-leak also gives the increase and the decrease of each: "iRB" and "dRB". */
+    if (g_strv_contains(COUNTED, event->name + (strchr("id", event->name[0]) != NULL ? 1 : 0)))
         return;
     if (counts_samples || g_str_has_prefix(event->name, "cpu(")) {
         event->kind = MP_KIND_SAMPLED;

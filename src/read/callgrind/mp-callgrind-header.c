@@ -47,7 +47,9 @@ static gboolean read_creator(MpCallgrindParser *parser, MpText value, GError **e
     parser->graph.producer = producer_of(value);
     parser->writes_exact_totals =
         parser->graph.producer == MP_PRODUCER_CALLGRIND || mp_text_is(value, "mprofc");
-    return !mp_text_is(value, "mprofc") || await_totals(parser, error);
+
+    gboolean has_one_part = mp_text_is(value, "mprofc") || mp_text_has_prefix(value, "xtree-");
+    return !has_one_part || await_totals(parser, error);
 }
 
 /* Valgrind writes the arguments as they are, line ends and all. */
