@@ -219,6 +219,53 @@ MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *opt
     return flame;
 }
 
+/* Adds @side's tree to @stacks, and its mean costs, by node, to @costs. TRUE if it is inferred. */
+static gboolean merge_side(const MpSide *side, guint32 max_nodes, MpStacks *stacks, GArray *costs)
+{
+    g_autoptr(MpCallTree) tree = mp_call_tree_new(side->analysis, max_nodes);
+    g_autofree MpNodeId *merged = MP_NEW_ARRAY(MpNodeId, tree->stacks.count);
+
+    for (MpNodeId id = 1; id < tree->stacks.count; id++) {
+        MpNode node = tree->stacks.nodes[id];
+        guint32 row = side->row_of[node.item];
+
+        merged[id] = row != MP_NONE ? mp_stacks_child(stacks, merged[node.parent], row)
+                                    : merged[node.parent];
+    }
+    g_array_set_size(costs, stacks->count);
+    for (MpNodeId id = 0; id < tree->stacks.count; id++) {
+        g_array_index(costs, double, merged[id]) +=
+            (double)mp_side_mean(side, (MpCost)mp_column_get(&tree->costs, id));
+    }
+    return tree->inferred;
+}
+
+MpFlame *mp_flame_of_comparison(const MpComparison *comparison, const MpFlameOptions *options,
+                                GPtrArray *warnings)
+{
+    g_autoptr(GArray) costs = g_array_new(FALSE, TRUE, sizeof(double));
+    g_autoptr(GArray) base_costs = g_array_new(FALSE, TRUE, sizeof(double));
+    MpStacks stacks = { 0 };
+
+    mp_stacks_root(&stacks, NULL, 0);
+
+    gboolean inferred = merge_side(comparison->sides[MP_NEW], options->max_frames, &stacks, costs);
+    if (mp_comparison_has_base(comparison))
+        inferred |=
+            merge_side(comparison->sides[MP_BASE], options->max_frames, &stacks, base_costs);
+    g_array_set_size(costs, stacks.count);
+    g_array_set_size(base_costs, stacks.count);
+
+    MpFlame *flame = mp_flame_new(&stacks, (const double *)costs->data,
+                                  (const double *)base_costs->data, options);
+    flame->inferred = inferred;
+    mp_warnings_extend(warnings, comparison->warnings);
+    if (inferred)
+        mp_warn(warnings, MP_WARNING_INFERRED_STACKS, MP_INFERRED_STACKS_MESSAGE);
+    mp_stacks_clear(&stacks);
+    return flame;
+}
+
 void mp_flame_free(MpFlame *flame)
 {
     g_free(flame->frames);

@@ -1,5 +1,6 @@
 /* A call tree laid out as a flame graph, with no more frames than a picture can hold. */
 #pragma once
+#include "analyze/compare/mp-comparison.h"
 #include "view/mp-report.h"
 
 typedef struct {
@@ -46,6 +47,10 @@ MpFlame *mp_flame_of_report(MpReport *report, const MpFlameOptions *options);
 
 /* Likewise, inverted: functions by self cost, each followed by its callers. */
 MpFlame *mp_flame_of_inverted_report(MpReport *report, const MpFlameOptions *options);
+
+/* Items are rows. Adds to @warnings the comparison's, and one if stacks had to be inferred. */
+MpFlame *mp_flame_of_comparison(const MpComparison *comparison, const MpFlameOptions *options,
+                                GPtrArray *warnings);
 
 void mp_flame_free(MpFlame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpFlame, mp_flame_free)

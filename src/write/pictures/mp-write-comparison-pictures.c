@@ -4,9 +4,6 @@
 #include "write/pictures/mp-picture.h"
 #include "write/pictures/mp-svg.h"
 
-#include "analyze/mp-unroll.h"
-#include "base/mp-memory.h"
-
 /* Each is a share of the room that is left. */
 #define ROWS_SHARE 0.6
 #define FLAME_SHARE 0.7
@@ -15,54 +12,6 @@ typedef struct {
     MpPage *page;
     const MpComparison *comparison;
 } Writer;
-
-/* Adds @side's tree to @stacks, and its mean costs, by node, to @costs. TRUE if it is inferred. */
-static gboolean merge_side(const MpSide *side, guint32 max_nodes, MpStacks *stacks, GArray *costs)
-{
-    g_autoptr(MpCallTree) tree = mp_call_tree_new(side->analysis, max_nodes);
-    g_autofree MpNodeId *merged = MP_NEW_ARRAY(MpNodeId, tree->stacks.count);
-
-    for (MpNodeId id = 1; id < tree->stacks.count; id++) {
-        MpNode node = tree->stacks.nodes[id];
-        guint32 row = side->row_of[node.item];
-
-        merged[id] = row != MP_NONE ? mp_stacks_child(stacks, merged[node.parent], row)
-                                    : merged[node.parent];
-    }
-    g_array_set_size(costs, stacks->count);
-    for (MpNodeId id = 0; id < tree->stacks.count; id++) {
-        g_array_index(costs, double, merged[id]) +=
-            (double)mp_side_mean(side, (MpCost)mp_column_get(&tree->costs, id));
-    }
-    return tree->inferred;
-}
-
-/* Adds to @warnings those of the comparison, and one if its stacks had to be inferred. */
-static MpFlame *compare_flames(const MpComparison *comparison, const MpFlameOptions *options,
-                               GPtrArray *warnings)
-{
-    g_autoptr(GArray) costs = g_array_new(FALSE, TRUE, sizeof(double));
-    g_autoptr(GArray) base_costs = g_array_new(FALSE, TRUE, sizeof(double));
-    MpStacks stacks = { 0 };
-
-    mp_stacks_root(&stacks, NULL, 0);
-
-    gboolean inferred = merge_side(comparison->sides[MP_NEW], options->max_frames, &stacks, costs);
-    if (mp_comparison_has_base(comparison))
-        inferred |=
-            merge_side(comparison->sides[MP_BASE], options->max_frames, &stacks, base_costs);
-    g_array_set_size(costs, stacks.count);
-    g_array_set_size(base_costs, stacks.count);
-
-    MpFlame *flame = mp_flame_new(&stacks, (const double *)costs->data,
-                                  (const double *)base_costs->data, options);
-    flame->inferred = inferred;
-    mp_warnings_extend(warnings, comparison->warnings);
-    if (inferred)
-        mp_warn(warnings, MP_WARNING_INFERRED_STACKS, MP_INFERRED_STACKS_MESSAGE);
-    mp_stacks_clear(&stacks);
-    return flame;
-}
 
 /* Returns: (transfer full): lines for @first, @second and @warnings. The last two may be NULL. */
 static GPtrArray *caption_of(const GArray *first, const GArray *second, const GPtrArray *warnings)
@@ -92,7 +41,7 @@ gboolean mp_write_comparison_svg(const MpComparisonReport *report, MpOutput *out
     const MpComparison *comparison = report->comparison;
     MpFlameOptions options = mp_svg_flame_options(report->threshold);
     g_autoptr(GPtrArray) warnings = mp_warnings_new();
-    g_autoptr(MpFlame) flame = compare_flames(comparison, &options, warnings);
+    g_autoptr(MpFlame) flame = mp_flame_of_comparison(comparison, &options, warnings);
     g_autoptr(GArray) findings = mp_comparison_findings(report);
     g_autoptr(GArray) basis = mp_comparison_basis(comparison);
     g_autoptr(GPtrArray) caption = caption_of(findings, basis, warnings);
@@ -215,7 +164,7 @@ static void put_flame(Writer *writer, GPtrArray *warnings)
     options.accept = accept_row;
     options.data = writer;
 
-    g_autoptr(MpFlame) flame = compare_flames(writer->comparison, &options, warnings);
+    g_autoptr(MpFlame) flame = mp_flame_of_comparison(writer->comparison, &options, warnings);
     mp_page_put_flame(writer->page, flame, compared);
 }
 
