@@ -6,6 +6,7 @@
 #include "mprec-session.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
@@ -58,8 +59,10 @@ static bool is_worth_formatting(Occasion occasion)
 {
     const Process *process = &mprec_process;
 
-    if (mprec_settings.output[0] == '\0' || (process->has_ended && occasion != ON_REQUEST))
+    if (mprec_settings.output[0] == '\0')
         return false;
+    if (process->has_ended && occasion != ON_REQUEST)
+        return occasion == ON_CRASH && !process->has_saved_for_signal && !process->is_stream;
     if (process->is_root)
         return true;
 
@@ -145,6 +148,13 @@ static bool can_write(void)
     return getpid() == mprec_process.process && !mprec_local.holds_lock;
 }
 
+/* Without the recorder, a signal that another thread is handling would have killed the process. */
+static void wait_for_signal(void)
+{
+    for (int waited = 0; mprec_process.is_dying && waited < 2 * HANDLER_TIMEOUT; waited++)
+        poll(NULL, 0, 1);
+}
+
 int mprec_output_save(Occasion occasion, const char *signal_name)
 {
     bool is_handler = occasion == ON_WRITE_SIGNAL || occasion >= ON_TERMINATION;
@@ -153,16 +163,21 @@ int mprec_output_save(Occasion occasion, const char *signal_name)
 
     if (!can_write())
         return EDEADLK;
+    if (occasion >= ON_TERMINATION)
+        mprec_process.is_dying = true;
     mprec_session_lock(&held);
     if (is_worth_formatting(occasion))
         save_own(&output, occasion, signal_name);
     mprec_process.has_written |= occasion == ON_REQUEST;
     mprec_process.has_ended |= occasion >= ON_EXIT;
+    mprec_process.has_saved_for_signal |= occasion >= ON_TERMINATION;
     mprec_session_unlock(&held);
 
     int error = finish(&output, is_handler ? HANDLER_TIMEOUT : -1);
     if (error != 0 && occasion != ON_REQUEST)
         report(error);
+    if (occasion >= ON_EXIT && occasion < ON_TERMINATION)
+        wait_for_signal();
     return error;
 }
 
@@ -190,15 +205,17 @@ int mprec_output_write(const char *path)
     return finish(&output, -1);
 }
 
-void mprec_output_continue(bool needs_placeholder)
+void mprec_output_continue(bool after_exec)
 {
     Lock held;
 
     if (!can_write())
         return;
     mprec_session_lock(&held);
-    mprec_process.has_ended = false;
-    if (needs_placeholder && mprec_process.is_announced && !mprec_process.holds_requested_profile)
+    mprec_process.has_ended = mprec_process.has_saved_for_signal = false;
+    if (!after_exec)
+        mprec_process.is_dying = false;
+    if (after_exec && mprec_process.is_announced && !mprec_process.holds_requested_profile)
         mprec_run_save_placeholder();
     mprec_session_unlock(&held);
 }

@@ -19,5 +19,5 @@ int mprec_output_save(Occasion occasion, const char *signal_name);
 /* As mprofc_write. */
 int mprec_output_write(const char *path);
 
-/* The process goes on after all, so what it saved is not its whole profile. */
-void mprec_output_continue(bool needs_placeholder);
+/* The process goes on after all, since exec failed or a signal did not end it. */
+void mprec_output_continue(bool after_exec);

@@ -395,6 +395,8 @@ void mprec_run_restart_in_child(void)
     process->process = getpid();
     process->start = mprec_clock_read(CLOCK_REALTIME);
     process->has_forked = false;
+    process->is_dying = false;
+    process->has_saved_for_signal = false;
     process->is_root = process->is_announced = false;
     process->has_written = process->holds_requested_profile = process->has_ended = false;
     if (process->is_stream)

@@ -33,6 +33,8 @@ typedef struct {
     bool has_written;
     bool holds_requested_profile;
     bool has_ended;
+    bool has_saved_for_signal;
+    atomic_bool is_dying; /* a thread has caught a fatal signal; this needs no lock */
 } Process;
 
 extern MPREC_HIDDEN Process mprec_process;

@@ -46,6 +46,16 @@ timed 'two clock reads' ./clocks $CALLS
 timed 'not recorded' ./plain $CALLS
 added $CALLS
 
+build plain-interpreter -DINTERPRETER
+build hooks-interpreter -DINTERPRETER -finstrument-functions "${RECORDER[@]}"
+build traced-interpreter -DINTERPRETER -finstrument-functions
+
+work 'recording 10,000,000 random calls among 12 functions'
+timed 'mprofc-record, instrumented' ./hooks-interpreter $CALLS
+timed 'uftrace' uftrace record --no-libcall --no-event ./traced-interpreter $CALLS
+timed 'not recorded' ./plain-interpreter $CALLS
+added $CALLS
+
 work 'stopped, 200,000,000 calls'
 export MPROFC_START=0
 timed 'mprofc-record, instrumented' ./hooks $STOPPED_CALLS

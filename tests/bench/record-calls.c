@@ -1,6 +1,7 @@
 /*
  * Makes CALLS calls of small functions, four deep. It is built plain, with -finstrument-functions,
  * with -DSCOPES, or with -DCLOCKS, which reads the clock twice in each call and records nothing.
+ * With -DINTERPRETER the calls are recursive and in random order.
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -66,11 +67,39 @@ __attribute__((noinline)) static uint64_t run_round(uint64_t value)
     return multiply(mix_twice(shift(value))) + 1;
 }
 
+#ifdef INTERPRETER
+/* Twelve functions that call each other at random, which fills the tree with merged recursion. */
+static void call_any(long calls);
+
+#define DEFINE(name)                                                                               \
+    __attribute__((noinline)) static void name(long calls)                                         \
+    {                                                                                              \
+        call_any((calls - 1) / 2);                                                                 \
+        call_any(calls / 2);                                                                       \
+    }
+#define ALL(X) X(a) X(b) X(c) X(d) X(e) X(f) X(g) X(h) X(i) X(j) X(k) X(l)
+#define LIST(name) name,
+ALL(DEFINE)
+
+__attribute__((no_instrument_function)) static void call_any(long calls)
+{
+    static void (*const functions[])(long) = { ALL(LIST) };
+    static uint32_t seed;
+
+    if (calls > 0)
+        functions[((seed = seed * 1103515245 + 12345) >> 16) % 12](calls);
+}
+#endif
+
 int main(int argc, char **argv)
 {
     long calls = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
     uint64_t value = 1;
 
+#ifdef INTERPRETER
+    call_any(calls);
+    calls = 0;
+#endif
     for (long i = 0; i < calls; i += CALLS_PER_ROUND)
         value = run_round(value);
     printf("%llx\n", (unsigned long long)value);

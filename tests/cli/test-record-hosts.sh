@@ -163,6 +163,13 @@ test_fully_static_program() {
     same "$(query 'fn("leaf").calls' prog.prof)" 1121
 }
 
+test_a_library_built_by_clang() {
+    need clang
+    LIBRARIES=$PWD/library
+    build_library "$LIBRARIES" clang -O2
+    check_all clang clang++ -O1
+}
+
 test_fortified_jumps_and_static_cxx_library() {
     need g++
     compile flow cc -O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -finstrument-functions "$PROGRAMS/flow.c"

@@ -57,6 +57,13 @@ test_a_crash_is_marked() {
     same "$(query 'fn("overflows").self_calls > 100' prog.prof)" true
 }
 
+test_another_thread_cannot_hide_a_crash() {
+    for _ in {1..10}; do
+        dies_of ABRT "$APP" exits_during_a_crash
+        same "$(warnings prog.prof)" crashed
+    done
+}
+
 test_a_killed_run_leaves_no_older_profile() {
     quietly "$APP" ten
     dies_of KILL "$APP" raises 9
@@ -239,7 +246,7 @@ test_copies_of_the_library_make_one_profile() {
 
     # Each plugin has the static library to itself, and the program has none.
     build_library pic cc -O1
-    write_plugins cc -DSCOPES -Wl,--exclude-libs,ALL,-u,mprofc_write pic/libmprofc-record.a
+    write_plugins cc -DSCOPES '-Wl,--exclude-libs,ALL,-u,mprofc_write' pic/libmprofc-record.a
     cc main.c -ldl -o program
     quietly ./program
     recorded 'alpha 3' 'omega 300'

@@ -50,13 +50,14 @@ UNTRACED static int run_case(const Case *cases, const char *name)
  * The recorder reads these clocks, so times are exact whatever the machine is doing. They advance
  * only in spend(), and by clock_tick for each reading.
  */
-static long long wall_time, cpu_time, clock_tick;
+static long long wall_time, cpu_time, clock_tick, n_date_readings;
 
 UNTRACED int clock_gettime(clockid_t clock, struct timespec *now)
 {
     long long time = __atomic_add_fetch(clock == CLOCK_MONOTONIC ? &wall_time : &cpu_time,
                                         clock_tick, __ATOMIC_RELAXED);
 
+    __atomic_add_fetch(&n_date_readings, clock == CLOCK_REALTIME, __ATOMIC_RELAXED);
     now->tv_sec = time / 1000000000;
     now->tv_nsec = time % 1000000000;
     return 0;

@@ -105,6 +105,25 @@ static void serves(void)
     CHECK(raise(SIGKILL) == 0);
 }
 
+static void *aborts(void *unused)
+{
+    abort();
+    return unused;
+}
+
+/* The recorder reads the clock as it saves the crash, which tells the main thread to exit. */
+UNTRACED static void exits_during_a_crash(void)
+{
+    pthread_t thread;
+
+    work(10);
+    __atomic_store_n(&n_date_readings, 0, __ATOMIC_RELAXED);
+    CHECK(pthread_create(&thread, NULL, aborts, NULL) == 0);
+    while (__atomic_load_n(&n_date_readings, __ATOMIC_RELAXED) == 0)
+        sched_yield();
+    _exit(0);
+}
+
 static void main_thread_ends(void)
 {
     work(10);
@@ -206,6 +225,7 @@ UNTRACED int main(int argc, char **argv)
                                   CASE(overflows),
                                   CASE(chains),
                                   CASE(busy),
+                                  CASE(exits_during_a_crash),
                                   CASE(serves),
                                   CASE(main_thread_ends),
                                   CASE(family),

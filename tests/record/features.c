@@ -103,6 +103,7 @@ static struct {
 
 static unsigned pick(unsigned count)
 {
+    CHECK(count > 0);
     walked.random = walked.random * 6364136223846793005 + 1442695040888963407;
     return (unsigned)(walked.random >> 33) % count;
 }
@@ -137,6 +138,7 @@ static void random_calls(void)
     const char *count = getenv("WALKERS");
 
     n_walkers = count != NULL ? (unsigned)strtoul(count, NULL, 10) : MAX_WALKERS;
+    CHECK(n_walkers > 0 && n_walkers <= MAX_WALKERS);
     for (int i = 0; i < 1000; i++)
         walk(pick(n_walkers), 0);
     printf("total %llu\n", walked.total);
