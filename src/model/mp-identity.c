@@ -26,7 +26,7 @@ static MpNormalName make_key(const MpFunction *function, GString *key)
     MpNormalName name = mp_normal_name_find(function, MP_ACROSS_RUNS, NULL, key);
 
     mp_append_text(g_string_append_c(key, '\n'), mp_path_tail(name.file, 1));
-    mp_append_unversioned(g_string_append_c(key, '\n'), mp_path_tail(name.object, 1));
+    mp_normal_name_object(g_string_append_c(key, '\n'), name.object, MP_ACROSS_RUNS);
     return name;
 }
 
@@ -69,14 +69,18 @@ static void list_shared_folders(Search *search)
         MpText path = mp_normal_name_find(&search->part->functions[id], MP_ACROSS_RUNS, NULL,
                                           search->other_key)
                           .file;
-        gboolean is_absolute = mp_text_has_prefix(path, "/");
-        while (path.len > 0) {
-            path = parent_of(path);
-            if ((is_absolute && path.len == 1) ||
-                !g_hash_table_add(search->shared_folders, mp_text_dup(path)))
+        for (path = parent_of(path); path.len > 1; path = parent_of(path)) {
+            if (!g_hash_table_add(search->shared_folders, mp_text_dup(path)))
                 break;
         }
     }
+}
+
+/* A plain relative path is the same in every build folder. */
+static gboolean can_be_in_build_folder(MpText path)
+{
+    return mp_text_has_prefix(path, "/") || mp_text_has_prefix(path, "..") ||
+           mp_text_find(path, ":") != NULL;
 }
 
 /*
@@ -89,6 +93,9 @@ static gboolean are_in_one_tree(Search *search, MpText a, MpText b)
 
     if (mp_text_equal(a, b))
         return FALSE;
+    if (!can_be_in_build_folder(a) || !can_be_in_build_folder(b) ||
+        (search->part->facts & MP_FACT_FILES_ARE_MODULES))
+        return TRUE;
     while (common < MIN(a.len, b.len) && a.data[common] == b.data[common])
         common++;
     if (search->shared_folders == NULL)

@@ -225,6 +225,18 @@ void mp_append_unversioned(GString *out, MpText path)
     }
 }
 
+void mp_normal_name_object(GString *out, MpText path, MpNameScope scope)
+{
+    MpText name = mp_path_tail(path, 1);
+    gboolean has_process_id =
+        mp_text_find(name, ".map") != NULL || mp_text_find(name, "jitted-") != NULL;
+
+    if (scope == MP_ACROSS_BUILDS || has_process_id)
+        mp_append_unversioned(out, name);
+    else
+        mp_append_text(out, name);
+}
+
 /* Grouping by file or object makes such symbols, and so does perf for code that has none. */
 static gboolean names_a_file(const MpFunction *function, MpText symbol)
 {
@@ -267,7 +279,7 @@ MpNormalName mp_normal_name_find(const MpFunction *function, MpNameScope scope,
         normal.object = normal.object.len > 0 ? normal.object : symbol;
         if (scope == MP_ACROSS_RUNS && normal.file.len == 0 && symbol.data[0] == '/')
             normal.file = symbol;
-        mp_append_unversioned(key, mp_path_tail(symbol, 1));
+        mp_normal_name_object(key, symbol, scope);
     } else {
         if (scope == MP_ACROSS_BUILDS)
             append_name(key, symbol, demangle, &normal);

@@ -33,3 +33,6 @@ void mp_normal_name_symbol(const MpFunction *function, GString *symbol);
  * libz-1.3.so give libz.so, and perf-41.map gives perf.map.
  */
 void mp_append_unversioned(GString *out, MpText path);
+
+/* Appends the last component of an object's @path, without what changes within @scope. */
+void mp_normal_name_object(GString *out, MpText path, MpNameScope scope);
