@@ -61,6 +61,9 @@ static void rewrite(GString *name, MpNameScope scope)
 {
     static GRegex *regexes[G_N_ELEMENTS(REWRITES)];
 
+    /* Every name that a rule is for has one of these, and most native symbols have none. */
+    if (strpbrk(name->str, "$ -[.{*~^+") == NULL)
+        return;
     for (gsize i = 0; i < G_N_ELEMENTS(REWRITES) && name->len <= MAX_REWRITTEN_BYTES; i++) {
         const Rewrite *rule = &REWRITES[i];
 

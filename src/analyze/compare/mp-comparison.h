@@ -119,6 +119,9 @@ MpCost mp_row_change(const MpComparison *comparison, const MpRow *row);
 /* Likewise for calls; NaN if they are not known. */
 MpCost mp_row_calls_change(const MpComparison *comparison, const MpRow *row);
 
+/* Half the width of a 95% confidence interval for the change in @figure. */
+double mp_figure_noise(const MpComparison *comparison, const MpFigure *figure);
+
 /* The row's self cost, with its value in each run. */
 MpFigure mp_row_figure(const MpComparison *comparison, const MpRow *row);
 
