@@ -174,6 +174,7 @@ static MpComparison *compare(Options *options, const GArray *destinations, GErro
 
     options->read.needs_lines = g_strcmp0(options->load.transform.group_by, "file") == 0;
     options->read.filters = &options->load.transform;
+    options->load.keeps_calls = options->budget_path != NULL;
     options->read.metric = options->load.metric;
     options->load.transform.no_demangle = options->no_demangle;
     if (!mp_sides_load(&request, sides, error)) {

@@ -524,6 +524,14 @@ END
     exits 1 mprofc check --exact --budget budget --vs new new
 }
 
+test_calls_that_differ_between_runs_have_noise() {
+    local calls
+    for calls in 5 14 25 16; do graph "$calls" "$calls" 500; done
+    budget '[rule p]' 'match=parse' 'max-calls-increase=5%'
+    exits 3 mprofc check --budget budget 5 14 25 --vs 5 16 25
+    exits 1 mprofc check --budget budget 14 14 14 --vs 16 16 16
+}
+
 test_a_cap_knows_noise() {
     scaled new 100
     budget '[rule r]' 'max-total=95k'

@@ -142,7 +142,7 @@ void mp_comparison_set_total_bounds(MpComparison *comparison, MpInterval bounds)
 
 /* The calls from one row to another. */
 typedef struct {
-    guint32 caller; /* a row */
+    guint32 caller; /* a row; from mp_row_callees, the callee's */
     gboolean is_on[MP_N_SIDES];
     MpCost cost[MP_N_SIDES];
     MpCost calls[MP_N_SIDES]; /* 0 if they are not known */
@@ -150,6 +150,9 @@ typedef struct {
 
 /* Returns: (transfer full): an MpCallSite for each other row that calls @row, in row order. */
 GArray *mp_row_callers(const MpComparison *comparison, const MpRow *row);
+
+/* Likewise for each other row that @row calls. */
+GArray *mp_row_callees(const MpComparison *comparison, const MpRow *row);
 
 /* "pass", "inconclusive" or "regressed"; NULL for none. */
 const char *mp_verdict_name(MpVerdict verdict);

@@ -82,7 +82,7 @@ static double assumed_drift_of(const MpNoise *noise, const MpFigure *figure)
 {
     if (figure->kind == MP_FIGURE_LATENCY)
         return noise->assumed_drift;
-    if (noise->is_exact)
+    if (noise->is_exact || figure->kind == MP_FIGURE_CALLS)
         return 0;
 
     double share = MAX(share_of(noise, figure, MP_BASE), share_of(noise, figure, MP_NEW));

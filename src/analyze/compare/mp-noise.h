@@ -13,8 +13,14 @@
 typedef enum {
     MP_FIGURE_TOTAL,
     MP_FIGURE_PART,    /* of the total: a function, or a set of them */
+    MP_FIGURE_CALLS,   /* counted, whatever the metric is */
     MP_FIGURE_LATENCY, /* read from a clock, whatever the metric is */
 } MpFigureKind;
+
+static inline gboolean mp_figure_is_cost(MpFigureKind kind)
+{
+    return kind == MP_FIGURE_TOTAL || kind == MP_FIGURE_PART;
+}
 
 /* One figure, on both sides. */
 typedef struct {

@@ -97,34 +97,35 @@ static int compare_call_sites(gconstpointer first, gconstpointer second)
     return (a > b) - (a < b);
 }
 
-static void list_call_sites(const MpComparison *comparison, const MpRow *row, MpSideId id,
-                            GArray *sites)
+static void list_call_sites(const MpComparison *comparison, MpFunctionId function, MpSideId id,
+                            gboolean of_callers, GArray *sites)
 {
     const MpSide *side = comparison->sides[id];
     const MpCallers *callers = comparison->callers[id];
-    MpFunctionId callee = row->function[id];
+    const guint32 *first = of_callers ? callers->first : side->analysis->arcs->first;
 
-    for (guint32 i = callers->first[callee]; i < callers->first[callee + 1]; i++) {
-        MpArc arc = side->analysis->arcs->items[callers->indexes[i]];
-        MpCallSite site = { .caller = side->row_of[arc.caller] };
+    for (guint32 i = first[function]; i < first[function + 1]; i++) {
+        guint32 index = of_callers ? callers->indexes[i] : i;
+        MpArc arc = side->analysis->arcs->items[index];
+        MpCallSite site = { .caller = side->row_of[of_callers ? arc.caller : arc.callee] };
 
-        site.cost[id] =
-            mp_side_mean(side, mp_analysis_arc_cost(side->analysis, callers->indexes[i]));
+        site.cost[id] = mp_side_mean(side, mp_analysis_arc_cost(side->analysis, index));
         site.calls[id] = mp_side_mean(side, (MpCost)arc.calls);
         site.is_on[id] = site.cost[id] != 0 || arc.calls != 0;
-        if (site.is_on[id] && site.caller != MP_NONE && arc.caller != callee)
+        if (site.is_on[id] && site.caller != MP_NONE && arc.caller != arc.callee)
             g_array_append_val(sites, site);
     }
 }
 
-GArray *mp_row_callers(const MpComparison *comparison, const MpRow *row)
+static GArray *find_call_sites(const MpComparison *comparison, const MpRow *row,
+                               gboolean of_callers)
 {
     GArray *sites = g_array_new(FALSE, FALSE, sizeof(MpCallSite));
     guint count = 0;
 
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
         if (mp_row_is_on(row, id))
-            list_call_sites(comparison, row, id, sites);
+            list_call_sites(comparison, row->function[id], id, of_callers, sites);
     }
     g_array_sort(sites, compare_call_sites); /* stable, so the base's comes first */
     for (guint i = 0; i < sites->len; i++) {
@@ -140,4 +141,14 @@ GArray *mp_row_callers(const MpComparison *comparison, const MpRow *row)
         }
     }
     return g_array_set_size(sites, count);
+}
+
+GArray *mp_row_callers(const MpComparison *comparison, const MpRow *row)
+{
+    return find_call_sites(comparison, row, TRUE);
+}
+
+GArray *mp_row_callees(const MpComparison *comparison, const MpRow *row)
+{
+    return find_call_sites(comparison, row, FALSE);
 }

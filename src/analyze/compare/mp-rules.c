@@ -102,10 +102,12 @@ static gboolean measure_side(MpCheckList *checks, const MpRuleLimit *limit, cons
         return mp_fail_at(error, MP_ERROR_USAGE, limit->at, "%s: %s %s", limit->key, side->title,
                           of_latency ? "has no latency histogram for these functions"
                                      : "does not count calls");
+    if (limit->quantity == MP_QUANTITY_CALLS)
+        mp_side_count_calls(side, scope->members[id], runs);
     if (limit->is_cap && limit->amount.is_share)
         divide_by_totals(side, runs);
     measured->cost.sum[id] = set->sum;
-    measured->cost.runs[id] = limit->quantity != MP_QUANTITY_CALLS ? runs : NULL;
+    measured->cost.runs[id] = runs;
     return TRUE;
 }
 
@@ -144,6 +146,10 @@ static void allow_for_estimates(const MpComparison *comparison, const Measured *
 static gboolean check_limit(MpCheckList *checks, const MpRule *rule, const MpRuleLimit *limit,
                             const Scope *scope, GError **error)
 {
+    static const MpFigureKind KINDS[] = { [MP_QUANTITY_SELF] = MP_FIGURE_PART,
+                                          [MP_QUANTITY_INCLUSIVE] = MP_FIGURE_PART,
+                                          [MP_QUANTITY_CALLS] = MP_FIGURE_CALLS,
+                                          [MP_QUANTITY_LATENCY] = MP_FIGURE_LATENCY };
     const MpComparison *comparison = checks->comparison;
     gboolean of_total = rule->match == NULL && limit->quantity != MP_QUANTITY_CALLS;
     Measured measured = { mp_net_cost_of_total(comparison) };
@@ -157,9 +163,7 @@ static gboolean check_limit(MpCheckList *checks, const MpRule *rule, const MpRul
                            &failure))
         return mp_fail_at(error, MP_ERROR_USAGE, limit->at, "%s: %s", limit->key, failure->message);
     if (!of_total)
-        measured.cost = (MpNetCost){ limit->quantity == MP_QUANTITY_LATENCY ? MP_FIGURE_LATENCY
-                                                                            : MP_FIGURE_PART,
-                                     .hottest = { MP_NONE, MP_NONE } };
+        measured.cost = (MpNetCost){ KINDS[limit->quantity], .hottest = { MP_NONE, MP_NONE } };
     for (MpSideId id = limit->is_cap ? MP_NEW : MP_BASE; id < MP_N_SIDES; id++) {
         if (of_total)
             measured.sets[id] = mp_set_cost_of_total(comparison->sides[id]);

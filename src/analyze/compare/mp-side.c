@@ -19,6 +19,7 @@ typedef struct {
 static void clear_observation(gpointer data)
 {
     g_array_unref(((MpObservation *)data)->costs);
+    g_array_unref(((MpObservation *)data)->calls);
     g_array_unref(((MpObservation *)data)->latencies);
 }
 
@@ -34,6 +35,7 @@ MpSide *mp_side_new(const char *title)
     side->title = g_strdup(title);
     side->observations = g_array_new(FALSE, FALSE, sizeof(MpObservation));
     side->spans = g_array_new(FALSE, FALSE, sizeof(MpSpan));
+    side->runs = g_ptr_array_new_with_free_func((GDestroyNotify)mp_profile_free);
     side->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     side->run_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_array_set_clear_func(side->observations, clear_observation);
@@ -46,6 +48,7 @@ void mp_side_free(MpSide *side)
     g_clear_pointer(&side->profile, mp_profile_free);
     g_array_unref(side->observations);
     g_array_unref(side->spans);
+    g_ptr_array_unref(side->runs);
     g_hash_table_unref(side->files);
     g_hash_table_unref(side->run_ids);
     g_free(side->row_of);
@@ -144,6 +147,7 @@ static void observe(MpSide *side, const MpProfile *run, const MpMetric *metric,
         .total = (double)metric->total / scale,
         .unattributed = (double)metric->unattributed / scale,
         .costs = g_array_new(FALSE, FALSE, sizeof(MpSelfCost)),
+        .calls = g_array_new(FALSE, FALSE, sizeof(MpSelfCost)),
         .latencies = g_array_new(FALSE, FALSE, sizeof(MpFunctionLatency)),
     };
 
@@ -166,6 +170,19 @@ static void observe(MpSide *side, const MpProfile *run, const MpMetric *metric,
     g_array_append_val(side->observations, observation);
 }
 
+static void observe_calls(const MpSide *side, const MpProfile *run, const MpMetric *metric,
+                          const MpFunctionId *ids)
+{
+    g_autoptr(MpAnalysis) analysis = mp_analysis_new_flat(run, metric);
+    GArray *calls = mp_side_observation(side, side->observations->len - 1)->calls;
+
+    for (MpFunctionId id = 0; id < run->n_functions; id++) {
+        if (analysis->calls[id] > 0)
+            g_array_append_val(
+                calls, ((MpSelfCost){ ids != NULL ? ids[id] : id, (double)analysis->calls[id] }));
+    }
+}
+
 gboolean mp_side_add(MpSide *side, MpProfile *run, const char *name, const MpLoadOptions *load,
                      GError **error)
 {
@@ -173,6 +190,13 @@ gboolean mp_side_add(MpSide *side, MpProfile *run, const char *name, const MpLoa
     g_autofree MpFunctionId *ids = NULL;
 
     note_files(side, run);
+    if (load->keeps_runs) {
+        MpProfile *copy = mp_reshape(&(MpReshape){ .from = run }, error);
+
+        if (copy == NULL)
+            return FALSE;
+        g_ptr_array_add(side->runs, copy);
+    }
     if (!mp_transform(run, &load->transform, error))
         return FALSE;
 
@@ -196,6 +220,8 @@ gboolean mp_side_add(MpSide *side, MpProfile *run, const char *name, const MpLoa
             return FALSE;
     }
     observe(side, run, metric, ids);
+    if (load->keeps_calls && run->counts_calls)
+        observe_calls(side, run, metric, ids);
     return TRUE;
 }
 
@@ -219,11 +245,14 @@ MpSide *mp_side_copy(MpSide *side, GError **error)
     copy->profile = mp_reshape(&(MpReshape){ .from = side->profile }, error);
     copy->metric_name = g_strdup(side->metric_name);
     copy->samples = side->samples;
+    g_ptr_array_unref(copy->runs);
+    copy->runs = g_ptr_array_ref(side->runs);
     g_array_append_vals(copy->spans, side->spans->data, side->spans->len);
     for (guint i = 0; i < side->observations->len; i++) {
         MpObservation observation = *mp_side_observation(side, i);
 
         g_array_ref(observation.costs);
+        g_array_ref(observation.calls);
         g_array_ref(observation.latencies);
         g_array_append_val(copy->observations, observation);
     }
@@ -309,6 +338,20 @@ void mp_side_tabulate(MpSide *side)
         column[(count + 1) * stride] = observation->unattributed * scale / observation->divisor;
     }
     tabulate_sampling(side);
+}
+
+void mp_side_count_calls(const MpSide *side, const guint8 *members, double *runs)
+{
+    for (guint input = 0; input < side->observations->len; input++) {
+        const MpObservation *observation = mp_side_observation(side, input);
+
+        for (guint i = 0; i < observation->calls->len; i++) {
+            MpSelfCost calls = g_array_index(observation->calls, MpSelfCost, i);
+
+            runs[input] += members[mp_side_leader(side, calls.function)] ? calls.cost : 0;
+        }
+        runs[input] /= observation->divisor;
+    }
 }
 
 gboolean mp_side_runs_agree(const MpSide *side)

@@ -28,7 +28,9 @@ typedef struct {
     double runs;
     double divisor; /* its iterations, or else its runs */
     double total, unattributed;
-    GArray *costs;     /* MpSelfCost, where that is not 0 */
+    GArray *costs; /* MpSelfCost, where that is not 0 */
+    GArray *
+        calls; /* likewise, with its calls from other functions; empty unless they were asked for */
     GArray *latencies; /* MpFunctionLatency */
 } MpObservation;
 
@@ -37,8 +39,9 @@ typedef struct {
     MpProfile *profile;   /* the sum; NULL while there is no run */
     GArray *observations; /* MpObservation */
     GArray *spans;        /* MpSpan, by function */
-    GHashTable *files;    /* the set of source files, before any filter */
-    double samples;       /* in all runs together; 0 if that is not known */
+    GPtrArray *runs; /* MpProfile: each input before any filter; empty unless they were asked for */
+    GHashTable *files; /* the set of source files, before any filter */
+    double samples;    /* in all runs together; 0 if that is not known */
 
     /* Set by mp_side_seal. */
     MpMetric *metric;
@@ -59,6 +62,8 @@ typedef struct {
 typedef struct {
     const char *metric;    /* or NULL for the inputs' own default */
     gboolean wants_intact; /* a profile that is damaged, cut, crashed or empty is an error */
+    gboolean keeps_calls;  /* of each run, for mp_side_count_calls */
+    gboolean keeps_runs;   /* see MpSide.runs */
     MpTransformOptions transform;
 } MpLoadOptions;
 
@@ -128,6 +133,10 @@ static inline void mp_side_add_runs(const MpSide *side, double *to, const double
     for (gsize i = 0; i < mp_side_stride(side); i++)
         to[i] += fraction * from[i];
 }
+
+/* Fills @runs, zeros in the layout of mp_side_runs, with the calls to @members, which is by
+ * function. */
+void mp_side_count_calls(const MpSide *side, const guint8 *members, double *runs);
 
 /* Whether every function costs the same in all inputs. */
 gboolean mp_side_runs_agree(const MpSide *side);

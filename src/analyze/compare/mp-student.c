@@ -7,7 +7,8 @@ enum {
     BISECTIONS = 60,
 };
 
-/* The chance of more than @t. For whole degrees of freedom it is a finite series in the angle. */
+/* The probability of more than @t. For whole degrees of freedom it is a finite series in the angle.
+ */
 static double upper_tail(double t, guint df)
 {
     if (df == NORMAL)

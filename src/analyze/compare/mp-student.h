@@ -14,7 +14,7 @@ typedef struct {
 } MpCritical;
 
 /*
- * The value that t exceeds with the given chance. @df is rounded down, to no less than 1;
+ * The value that t exceeds with the probability alpha. @df is rounded down, to no less than 1;
  * INFINITY gives the normal distribution.
  */
 double mp_critical_value(MpCritical *critical, double df);

@@ -173,7 +173,7 @@ static gboolean test_at_equal_speed(const Decision *decision, MpAdjustedChange *
     const MpTest *test = decision->test;
 
     if (!mp_noise_has_speeds(noise) || test->judgement.is_cap ||
-        test->figure.kind == MP_FIGURE_LATENCY || test->figure.runs[MP_NEW] == NULL)
+        !mp_figure_is_cost(test->figure.kind))
         return FALSE;
 
     MpChange measured = mp_noise_change_at_equal_speed(noise, &test->figure);
@@ -296,7 +296,7 @@ static gboolean depends_on_order(const Decision *decision, gboolean regressed_at
         return fabsl(judgement->net[MP_NEW] - judgement->net[MP_BASE]) >
                judgement->limit - judgement->net[MP_BASE];
     return judgement->verdict == MP_VERDICT_REGRESSED &&
-           decision->test->figure.kind != MP_FIGURE_LATENCY &&
+           mp_figure_is_cost(decision->test->figure.kind) &&
            comparison->noise->speed_change > MP_NOTABLE_SPEED_CHANGE && !regressed_at_equal_speed;
 }
 
@@ -341,11 +341,8 @@ void mp_tests_decide(const MpComparison *comparison, GArray *tests, MpErrorRates
 {
     guint counts[2] = { 0 };
 
-    for (guint i = 0; i < tests->len; i++) {
-        const MpTest *test = &g_array_index(tests, MpTest, i);
-
-        counts[is_of_function(test)] += test->judgement.quantity != MP_QUANTITY_CALLS ? 1 : 0;
-    }
+    for (guint i = 0; i < tests->len; i++)
+        counts[is_of_function(&g_array_index(tests, MpTest, i))]++;
 
     MpCritical alphas[2] = { { rates.alpha / 2 / MAX(counts[0], 1) },
                              { rates.alpha / 2 / MAX(counts[1], 1) } };

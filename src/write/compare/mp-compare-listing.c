@@ -65,7 +65,7 @@ typedef struct {
     GString *scratch;
 } Listing;
 
-/* What a line of the table tells of: a function, the total, or a remainder. */
+/* One line of the table: a function, the total, or a remainder. */
 typedef struct {
     const char *name;
     const char *status;

@@ -153,7 +153,7 @@ static void advise_on_noise(GString *out, const MpComparison *comparison,
 {
     const MpNoise *noise = comparison->noise;
     const char *whose = judgement->is_cap ? "" : " of each build";
-    gboolean of_cost = judgement->quantity != MP_QUANTITY_LATENCY;
+    gboolean of_cost = judgement->quantity <= MP_QUANTITY_INCLUSIVE;
 
     if (comparison->metric.kind_is_guessed && of_cost)
         g_string_append(
