@@ -304,6 +304,19 @@ TEST(lost_samples_are_counted_once)
     assert_int_equal(found, 1);
 }
 
+TEST(a_record_of_a_later_version_is_skipped_with_a_warning)
+{
+    g_auto(Writer) writer = writer_new(FALSE, CLOCK, 1);
+
+    begin_record(&writer, 40, 0);
+    end_record(&writer);
+    write_chains(&writer);
+
+    g_autoptr(MpProfile) profile = read_file(&writer);
+    assert_int_equal(mp_profile_metric(profile, profile->default_metric)->total, 30);
+    assert_string_equal(((MpWarning *)profile->warnings->pdata[0])->code, "unknown-records");
+}
+
 TEST(the_origin_is_what_the_header_says)
 {
     static const char *const COMMAND[] = { "perf", "record", "-o", "w", "./w", "in put" };
@@ -360,6 +373,7 @@ TEST(damage_is_named_with_its_offset)
         { 230, 72, 2, "224: expected a whole record, found the end of the recording" },
         { 264, 3, 8, "224: expected the fields of a sample, found a record that is too short" },
         { 264, (guint64)1 << 61, 8, "224: expected the fields of a sample" },
+        { 264, 1, 8, "224: expected the end of a sample, found 8 more bytes" },
         { 224, 81, 4, "224: expected compressed records, found damaged data" },
     };
 
@@ -400,6 +414,7 @@ int main(void)
         cmocka_unit_test(a_deferred_chain_is_joined_to_its_sample),
         cmocka_unit_test(compression_changes_nothing),
         cmocka_unit_test(lost_samples_are_counted_once),
+        cmocka_unit_test(a_record_of_a_later_version_is_skipped_with_a_warning),
         cmocka_unit_test(the_origin_is_what_the_header_says),
         cmocka_unit_test(every_cut_of_a_file_is_refused_with_an_offset),
         cmocka_unit_test(damage_is_named_with_its_offset),

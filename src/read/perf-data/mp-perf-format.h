@@ -15,6 +15,7 @@ typedef enum {
     MP_PERF_LOST_SAMPLES = 13,
     MP_PERF_KSYMBOL = 17,
     MP_PERF_CALLCHAIN_DEFERRED = 22,
+    MP_PERF_LAST_KERNEL_TYPE = MP_PERF_CALLCHAIN_DEFERRED,
 
     /* Written by perf, and not by the kernel. */
     MP_PERF_HEADER_ATTR = 64,
@@ -25,6 +26,7 @@ typedef enum {
     MP_PERF_HEADER_FEATURE = 80,
     MP_PERF_COMPRESSED = 81,
     MP_PERF_COMPRESSED2 = 83,
+    MP_PERF_LAST_TOOL_TYPE = 86,
     MP_PERF_TYPE_END = 128, /* leaves room for the types of later versions */
 } MpPerfRecordType;
 
@@ -58,6 +60,7 @@ enum {
     MP_PERF_HAS_REGS_USER = 1 << 12,
     MP_PERF_HAS_STACK_USER = 1 << 13,
     MP_PERF_HAS_IDENTIFIER = 1 << 16,
+    MP_PERF_PARSED_FIELDS = (2 * MP_PERF_HAS_STACK_USER - 1) | MP_PERF_HAS_IDENTIFIER,
 };
 
 /* The fields that come with the counters of MP_PERF_HAS_READ. */

@@ -163,5 +163,12 @@ gboolean mp_perf_sample_parse(const MpRecording *recording, const MpPerfRecord *
     out_sample->period =
         (fields & MP_PERF_HAS_PERIOD) != 0 ? mp_cursor_uint(&body, 8) : attr->period;
     take_variable_fields(attr, &body, out_sample);
-    return !body.failed || mp_perf_fail_short_record(error, record, "a sample");
+    if (body.failed)
+        return mp_perf_fail_short_record(error, record, "a sample");
+    if ((fields & ~(guint64)MP_PERF_PARSED_FIELDS) == 0 && mp_cursor_left(&body) >= 8) {
+        return mp_fail_at(error, MP_ERROR_MALFORMED, record->at,
+                          "expected the end of a sample, found %zu more bytes",
+                          mp_cursor_left(&body));
+    }
+    return TRUE;
 }

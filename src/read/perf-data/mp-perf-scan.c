@@ -108,6 +108,18 @@ static void read_record(MpPerfScan *scan, MpRecording *recording, MpPerfRecord *
     }
 }
 
+static void warn_if_unknown(MpPerfScan *scan, const MpPerfRecord *record, MpProfile *profile)
+{
+    if (scan->has_unknown_types || record->type <= MP_PERF_LAST_KERNEL_TYPE ||
+        (record->type >= MP_PERF_HEADER_ATTR && record->type <= MP_PERF_LAST_TOOL_TYPE))
+        return;
+    scan->has_unknown_types = TRUE;
+    mp_warn(profile->warnings, "unknown-records",
+            "%s: byte %" G_GUINT64_FORMAT ": records of the unknown type %u were skipped; the file "
+            "is from a newer perf, or is damaged",
+            record->at.path, record->at.offset, record->type);
+}
+
 static gboolean scan_part(MpPerfScan *scan, MpRecording *recording, MpReading *reading, guint index,
                           guint64 *ordinal, GError **error)
 {
@@ -121,6 +133,7 @@ static gboolean scan_part(MpPerfScan *scan, MpRecording *recording, MpReading *r
             note_sample_time(scan, mp_perf_record_time(recording, &record));
             continue;
         }
+        warn_if_unknown(scan, &record, reading->profile);
         read_record(scan, recording, &record, *ordinal);
         if (!record.body.failed)
             continue;

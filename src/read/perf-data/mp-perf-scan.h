@@ -17,6 +17,7 @@ typedef struct {
 
     /* Private. */
     guint64 lost_records, lost_samples;
+    gboolean has_unknown_types;
     MpMemo deferred_chains;
     GArray *cookies;
 } MpPerfScan;
