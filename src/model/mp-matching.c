@@ -498,8 +498,9 @@ guint32 mp_match_builds(MpBuild builds[2], MpDemangleFunc demangle)
             add_build(&matching, &index, id);
     }
     mp_index_clear(&index.index);
-    join_aliases(&matching, families, OLD);
-    join_aliases(&matching, families, NEW);
+    for (guint id = OLD; id <= NEW && builds[OLD].profile != NULL && builds[NEW].profile != NULL;
+         id++)
+        join_aliases(&matching, families, id);
     for (guint i = 0; i < families->len; i++) {
         guint32 last = g_array_index(families, Family, i).last;
 

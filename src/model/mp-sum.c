@@ -398,7 +398,7 @@ MpFunctionId *mp_profile_sum_mapped(MpProfile *sum, MpProfile *part, const char 
     sum->mangling = MIN(sum->mangling, part->mangling);
     sum->counts_calls = sum->counts_calls && part->counts_calls;
 
-    g_autofree MpMetric **matches = g_new0(MpMetric *, sum->metrics->len);
+    g_autofree MpMetric **matches = MP_NEW_ARRAY(MpMetric *, sum->metrics->len);
     g_autofree MpFunctionId *functions = mp_identify_functions(sum, part);
     if (sum_all(&(Summing){ sum, part, matches, functions }))
         return g_steal_pointer(&functions);

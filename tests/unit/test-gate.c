@@ -236,6 +236,9 @@ TEST(test_simulated_verdicts)
                     .verdicts[MP_VERDICT_REGRESSED] <= 2);
     assert_true(simulate((Scenario){ 5, 30, .machine_noise = 0.1, .f0_growth = 1 }, 100).named >=
                 95);
+    assert_true(
+        simulate((Scenario){ .share = 0.7, .machine_noise = 0.1, .f0_growth = 1.0 / 7 }, 100)
+            .named >= 97);
     assert_true(simulate((Scenario){ 5, 30, .machine_noise = 0.1, .growth = 0.12 }, 100)
                     .verdicts[MP_VERDICT_PASS] <= 5);
     assert_true(simulate((Scenario){ 5, 30, .machine_noise = 0.1, .most_growth = -0.15 }, 100)

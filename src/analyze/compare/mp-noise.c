@@ -9,7 +9,8 @@
 #include <math.h>
 
 enum {
-    MAX_EXTRA_DF = 4
+    MAX_EXTRA_DF = 4,
+    MAX_LEFT_OUT = 2,
 };
 
 /* The functions over this share show how much a typical one drifts. */
@@ -20,6 +21,7 @@ static const double TYPICAL_SHARE = 0.1;
 static const double MAX_OWN_TO_ASSUMED = 2.5;
 
 static const double CLEAR_ALPHA = 0.001;
+static const double MIN_REST = 0.1;
 static const double MIN_COMMON_CHANGE = 0.03;
 static const double SAMPLING_ERRORS = 3;
 
@@ -277,6 +279,34 @@ void mp_noise_estimate_speeds(MpNoise *noise, const GArray *functions)
     }
 }
 
+static gboolean strays(double cost, double change, double growth, double sampling_error)
+{
+    double miss = fabs(change - cost * growth);
+
+    return miss > fabs(cost * growth) / 2 && miss > SAMPLING_ERRORS * sampling_error;
+}
+
+/* Functions that are too small to stray alone can do so together, once the largest changes are left
+ * out. */
+static gboolean rest_strays(const MpNoise *noise, const GArray *functions, double growth)
+{
+    MpFigure rest = mp_noise_total(noise);
+    double variance = pow(mp_noise_sampling_error(noise, &rest), 2);
+
+    for (guint i = 0; i < MAX_LEFT_OUT && i + 1 < functions->len; i++) {
+        const MpFigure *function = &g_array_index(functions, MpFunctionChange, i).self;
+
+        rest.mean[MP_BASE] -= function->mean[MP_BASE];
+        rest.mean[MP_NEW] -= function->mean[MP_NEW];
+        variance -= pow(mp_noise_sampling_error(noise, function), 2);
+        if (rest.mean[MP_BASE] > MIN_REST * mp_noise_total(noise).mean[MP_BASE] &&
+            strays((double)rest.mean[MP_BASE], (double)(rest.mean[MP_NEW] - rest.mean[MP_BASE]),
+                   growth, sqrt(MAX(variance, 0))))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /*
  * Each function is expected to change as the total did. It strays if it misses that by more than
  * half, and by more than sampling explains. The machine is never the cause of more calls.
@@ -285,6 +315,7 @@ gboolean mp_noise_moved_together(const MpNoise *noise, const GArray *functions, 
 {
     MpFigure total = mp_noise_total(noise);
     double before = (double)total.mean[MP_BASE], after = (double)total.mean[MP_NEW];
+    double growth = before > 0 ? after / before - 1 : 0;
     double strayed = 0;
     guint in_proportion = 0;
 
@@ -296,16 +327,16 @@ gboolean mp_noise_moved_together(const MpNoise *noise, const GArray *functions, 
     for (guint i = 0; i < functions->len; i++) {
         const MpFunctionChange *function = &g_array_index(functions, MpFunctionChange, i);
         double cost = (double)function->self.mean[MP_BASE];
-        double expected = cost * (after - before) / before;
-        double miss = fabs((double)function->self.mean[MP_NEW] - cost - expected);
+        double change = (double)function->self.mean[MP_NEW] - cost;
+        double expected = cost * growth;
 
-        if (miss > fabs(expected) / 2 &&
-            miss > SAMPLING_ERRORS * mp_noise_sampling_error(noise, &function->self))
-            strayed += miss;
+        if (strays(cost, change, growth, mp_noise_sampling_error(noise, &function->self)))
+            strayed += fabs(change - expected);
         else if (cost * (function->calls_ratio - 1) * expected > expected * expected / 2)
             strayed += fabs(expected);
         else if (cost >= before * PEER_SHARE)
             in_proportion++;
     }
-    return in_proportion >= least && strayed < fabs(after - before) / 4;
+    return in_proportion >= least && strayed < fabs(after - before) / 4 &&
+           !rest_strays(noise, functions, growth);
 }

@@ -60,7 +60,8 @@ typedef struct {
 MpNoise *mp_noise_new(MpSide *const sides[MP_N_SIDES], double assumed_drift, gboolean paired);
 void mp_noise_free(MpNoise *noise);
 
-/* @functions is an MpFunctionChange for each function. The noise is measured, and there is a base.
+/* @functions is an MpFunctionChange for each function, the largest change first. The noise is
+ * measured, and there is a base.
  */
 void mp_noise_estimate_speeds(MpNoise *noise, const GArray *functions);
 

@@ -27,7 +27,7 @@ static const MpBucket *find_rank(const GArray *buckets, double rank, double *out
 MpPercentile mp_percentile_of(const GArray *buckets, guint percent)
 {
     double calls = buckets != NULL ? (double)mp_latency_whole(buckets).calls : 0;
-    if (calls == 0)
+    if (buckets == NULL || calls == 0)
         return (MpPercentile){ NAN, NAN, NAN };
 
     double rank = ceil(calls * percent / 100);

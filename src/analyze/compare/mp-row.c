@@ -76,7 +76,7 @@ double mp_row_inclusive_noise(const MpComparison *comparison, const MpRow *row)
         const MpSide *side = comparison->sides[id];
         MpCost callees = mp_row_figures(comparison, row, id).inclusive - figure.mean[id];
 
-        if (callees <= 0 || comparison->total[id] <= 0)
+        if (figure.runs[id] == NULL || callees <= 0 || comparison->total[id] <= 0)
             continue;
         mp_side_add_runs(side, next, figure.runs[id], 1);
         mp_side_add_runs(side, next, mp_side_total_runs(side),

@@ -112,8 +112,8 @@ char *mp_judgement_describe(const MpComparison *comparison, const MpJudgement *j
         [MP_REASON_WORKLOAD] = ". The runs may not have done the same work",
         [MP_REASON_ORDER] =
             ". One build was recorded after the other, and the machine's speed may have changed",
-        [MP_REASON_SPEED] = ". Some functions grew against the rest, and it is unclear whether the "
-                            "rest or the machine got faster",
+        [MP_REASON_SPEED] =
+            ". Some functions grew against the rest, which a faster machine could hide",
         [MP_REASON_TOO_SMALL] = ". That is too small to judge",
     };
     MpUnit unit = mp_quantity_unit(judgement->quantity, comparison->metric.unit);
