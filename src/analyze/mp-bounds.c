@@ -264,6 +264,7 @@ static void bound_measurements(const MpAnalysis *analysis, const MpFunctionId *f
 /*
  * A graph that was reshaped in proportion no longer says what dominates or reaches what, so the
  * bounds are only those that hold of any function. Grouping keeps self costs true; filters do not.
+ * A measured inclusive cost is kept only where it is still true.
  */
 static void bound_reshaped(const MpAnalysis *analysis, const MpFunctionId *functions, guint32 count,
                            MpBounds *bounds)
@@ -275,15 +276,18 @@ static void bound_reshaped(const MpAnalysis *analysis, const MpFunctionId *funct
 
     for (guint32 i = 0; i < count; i++) {
         MpFunctionId id = functions[i];
+        gint64 listed = (gint64)mp_analysis_inclusive(analysis, id);
+        gboolean is_measured =
+            listed != 0 && listed == mp_metric_get(metric, MP_COLUMN_INCLUSIVE, id);
         gboolean calls_others = FALSE;
 
         for (guint32 a = analysis->arcs->first[id]; a < analysis->arcs->first[id + 1]; a++)
             calls_others |= analysis->arcs->items[a].callee != id;
-        bounds->is_estimate[id] = narrowed || calls_others;
+        bounds->is_estimate[id] = !is_measured && (narrowed || calls_others);
         if (bounds->least != NULL) {
             bounds->proven[id] =
-                MIN(narrowed ? 0 : analysis->self[id], (gint64)mp_analysis_inclusive(analysis, id));
-            bounds->most[id] = bounds->is_estimate[id] ? (gint64)whole : analysis->self[id];
+                is_measured ? listed : MIN(narrowed ? 0 : analysis->self[id], listed);
+            bounds->most[id] = bounds->is_estimate[id] ? (gint64)whole : listed;
         }
     }
 }

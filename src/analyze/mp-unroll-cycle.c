@@ -29,7 +29,7 @@ typedef struct {
     guint32 spanned_by; /* the number of the last spanning tree that reached it */
     guint32 depth;      /* how often it is on the current path */
     guint32 max_depth;
-    guint32 last_outermost; /* one more than the last path on which it comes first at the end */
+    guint32 last_outermost; /* one more than the last path that ends at its first appearance */
 } Member;
 
 /* What fitting and the search need beside an MpCyclePath. */
@@ -148,29 +148,31 @@ static void find_spanning_tree(MpCycleUnroller *unroller, MpFunctionId root,
                                gboolean new_members_only)
 {
     const MpArcs *arcs = unroller->analysis->arcs;
-    GQueue heavy = G_QUEUE_INIT, light = G_QUEUE_INIT;
-    guint32 tree = ++unroller->n_trees;
+    g_autoptr(GArray) heavy = g_array_new(FALSE, FALSE, sizeof(guint32));
+    g_autoptr(GArray) light = g_array_new(FALSE, FALSE, sizeof(guint32));
+    guint32 tree = ++unroller->n_trees, oldest = new_members_only ? 1 : tree;
 
-    for (guint32 by = MP_NONE;;) {
+    for (guint32 by = MP_NONE, next_heavy = 0, next_light = 0;;) {
         MpFunctionId id = by != MP_NONE ? arcs->items[by].callee : root;
         Member *member = &unroller->members[id];
 
-        if (new_members_only ? member->spanned_by == 0 : member->spanned_by != tree) {
+        if (member->spanned_by < oldest) {
             member->spanned_by = tree;
             member->spanning_arc = by;
             for (guint32 i = arcs->first[id]; i < arcs->first[id + 1]; i++) {
-                double flow = flow_of(unroller, i);
+                const Member *callee = &unroller->members[arcs->items[i].callee];
+                double flow = callee->spanned_by < oldest ? flow_of(unroller, i) : 0;
 
                 if (flow > 0)
-                    g_queue_push_tail(4 * flow >= unroller->members[arcs->items[i].callee].heaviest
-                                          ? &heavy
-                                          : &light,
-                                      GUINT_TO_POINTER(i));
+                    g_array_append_val(4 * flow >= callee->heaviest ? heavy : light, i);
             }
         }
-        if (heavy.length + light.length == 0)
+        if (next_heavy < heavy->len)
+            by = g_array_index(heavy, guint32, next_heavy++);
+        else if (next_light < light->len)
+            by = g_array_index(light, guint32, next_light++);
+        else
             return;
-        by = GPOINTER_TO_UINT(g_queue_pop_head(heavy.length > 0 ? &heavy : &light));
     }
 }
 

@@ -218,6 +218,33 @@ TEST(hiding_keeps_every_other_inclusive_cost)
     }
 }
 
+TEST(what_is_exact_after_filters_on_a_measured_graph_is_true)
+{
+    const gsize options[] = { offsetof(MpTransformOptions, hide),
+                              offsetof(MpTransformOptions, focus),
+                              offsetof(MpTransformOptions, ignore),
+                              offsetof(MpTransformOptions, root),
+                              offsetof(MpTransformOptions, leaf) };
+    guint exact = 0;
+
+    for (guint32 seed = 0; seed < 5 * SEEDS; seed++) {
+        g_auto(RandomRun) run = random_run(seed);
+        g_autoptr(MpProfile) graph = measured_graph(&run, TRUE);
+
+        filter(graph, options[seed % 5]);
+        filter(run.stacks, options[seed % 5]);
+
+        g_autoptr(MpAnalysis) after = analyse(graph);
+        for (MpFunctionId f = 0; f < run.count; f++) {
+            g_autoptr(MpBounds) bounds = mp_bounds_new(after, &f, 1, TRUE);
+
+            assert_in_range(true_inclusive(run.stacks, f), bounds->least[f], bounds->most[f]);
+            exact += !bounds->is_estimate[f];
+        }
+    }
+    assert_true(exact > SEEDS);
+}
+
 TEST(grouping_keeps_totals_and_with_stacks_inclusive_costs)
 {
     const MpTransformOptions options = { .group_by = "category" };
@@ -301,6 +328,7 @@ int main(void)
         cmocka_unit_test(the_calls_of_a_filtered_graph_carry_its_cost),
         cmocka_unit_test(hiding_a_hub_makes_few_arcs),
         cmocka_unit_test(hiding_keeps_every_other_inclusive_cost),
+        cmocka_unit_test(what_is_exact_after_filters_on_a_measured_graph_is_true),
         cmocka_unit_test(grouping_keeps_totals_and_with_stacks_inclusive_costs),
         cmocka_unit_test(grouping_keeps_what_was_measured),
         cmocka_unit_test(the_input_is_left_intact_and_is_not_copied_for_nothing),
