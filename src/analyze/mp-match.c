@@ -31,6 +31,14 @@ GRegex *mp_pattern_new(const char *option, const char *pattern, GError **error)
     return regex;
 }
 
+char *mp_exact_pattern(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *escaped = g_regex_escape_string(valid, -1);
+
+    return g_strconcat("^", escaped, "$", NULL);
+}
+
 gboolean mp_pattern_matches(const GRegex *regex, const char *text)
 {
     if (text == NULL || g_utf8_validate(text, -1, NULL))

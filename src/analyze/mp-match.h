@@ -5,6 +5,9 @@
 /* Returns: (transfer full): @pattern compiled, or NULL with an error that names @option. */
 GRegex *mp_pattern_new(const char *option, const char *pattern, GError **error);
 
+/* Returns: (transfer full): a pattern that matches @text alone. */
+char *mp_exact_pattern(const char *text);
+
 /* Whether @regex matches anywhere in @text, which need not be UTF-8, and may be NULL. */
 gboolean mp_pattern_matches(const GRegex *regex, const char *text);
 

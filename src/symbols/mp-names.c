@@ -300,8 +300,12 @@ const char *mp_names_get(MpNames *names, MpFunctionId function)
 static const char *shortest_name(MpNames *names, MpFunctionId id)
 {
     const char *plain = plain_name(names, id);
-    g_auto(MpShortName) name = mp_short_name_parse(mp_pooled_text(plain));
+    MpText full = mp_pooled_text(plain), simple;
 
+    if (mp_shorten_simple_name(full, &simple))
+        return simple.len == full.len ? plain : mp_strings_copy(names->strings, simple);
+
+    g_auto(MpShortName) name = mp_short_name_parse(full);
     if (name.parts == NULL)
         return plain;
     mp_short_name_append(&name, FALSE, names->scratch);

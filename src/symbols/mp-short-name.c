@@ -312,21 +312,33 @@ static int compare_parts(gconstpointer first, gconstpointer second)
     return a->kind - b->kind;
 }
 
-/* "name" or "scope::name", as most are. */
-static gboolean is_short_already(MpText name)
+gboolean mp_shorten_simple_name(MpText name, MpText *out_short)
 {
-    guint colons = 0;
+    const char *end = mp_text_end(name), *at = name.data, *scope = at, *last = at;
 
-    for (gsize at = 0; at < name.len; at++) {
-        if (!is_word_char(name.data[at]) && (name.data[at] != ':' || ++colons > 2))
+    while (at < end && *at != '(') {
+        if (*at == ':' && end - at > 2 && at[1] == ':') {
+            scope = last;
+            last = at += 2;
+        } else if (*at == '$' || !is_word_char(*at++)) {
             return FALSE;
+        }
     }
-    return TRUE;
+    *out_short = mp_text_between(scope, at);
+
+    MpText function = mp_text_between(last, at), parameters = mp_text_between(at, end);
+    if (parameters.len == 0)
+        return function.len != sizeof "h0123456789abcdef" - 1 || function.data[0] != 'h';
+    mp_text_take_suffix(&parameters, " const");
+    return function.len > 0 && !mp_text_is(function, "operator") &&
+           memchr(parameters.data, ')', parameters.len) == mp_text_end(parameters) - 1;
 }
 
 MpShortName mp_short_name_parse(MpText name)
 {
-    if (is_short_already(name))
+    MpText simple;
+
+    if (mp_shorten_simple_name(name, &simple) && simple.len == name.len)
         return (MpShortName){ .name = name };
 
     Parser parser = { .text = name, .parts = g_array_sized_new(FALSE, FALSE, sizeof(Part), 16) };
@@ -399,8 +411,8 @@ static void advance(Cursor *cursor)
     guint count = parts != NULL ? parts->len : 0;
 
     while (cursor->next < 2 * count) {
-        Part *part = &g_array_index(parts, Part, cursor->next % count);
-        gboolean last = cursor->next++ >= count;
+        gboolean last = cursor->next >= count;
+        Part *part = &g_array_index(parts, Part, cursor->next++ - (last ? count : 0));
 
         if (part->position != G_MAXUINT32 && last == (part->kind == PART_RETURN_TYPE)) {
             guint64 key = (guint64)(last ? G_MAXINT32 : part->position) << 32;

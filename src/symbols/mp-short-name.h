@@ -20,6 +20,12 @@ MpShortName mp_short_name_parse(MpText name);
 void mp_short_name_clear(MpShortName *name);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpShortName, mp_short_name_clear)
 
+/*
+ * Far quicker than parsing, for a name like "a::b::c(int) const": sets @out_short to its "b::c".
+ * FALSE for a name that needs parsing.
+ */
+gboolean mp_shorten_simple_name(MpText name, MpText *out_short);
+
 /* Appends the name as it now stands; with @all_scopes, with its namespaces or package too. */
 void mp_short_name_append(MpShortName *name, gboolean all_scopes, GString *out);
 

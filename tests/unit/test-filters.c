@@ -3,6 +3,7 @@
 
 #include "analyze/filter/mp-transform.h"
 #include "analyze/mp-bounds.h"
+#include "analyze/mp-match.h"
 
 /* The function that the filters pick: not 0, where the run starts. */
 #define CHOSEN 1
@@ -319,6 +320,29 @@ TEST(the_input_is_left_intact_and_is_not_copied_for_nothing)
     }
 }
 
+TEST(an_exact_pattern_matches_one_name)
+{
+    const char *const names[] = { "f", "f(int)", "a.b", "axb", "|", "x[\xff]", "operator+" };
+    g_autoptr(MpProfile) profile = start_profile(0, MP_EVIDENCE_NONE);
+    g_autoptr(GPtrArray) warnings = mp_warnings_new();
+
+    profile->mangling = MP_MANGLING_NONE;
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++)
+        assert_true(mp_profile_add_entries(
+            profile, mp_profile_intern(profile, &(MpFunctionKey){ .symbol = mp_text(names[i]) }),
+            1));
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autoptr(GPtrArray) patterns = g_ptr_array_new_with_free_func(g_free);
+
+        g_ptr_array_add(patterns, mp_exact_pattern(names[i]));
+
+        g_autofree guint8 *matched =
+            mp_match_functions(profile, "--focus", patterns, TRUE, warnings, NULL);
+        for (guint other = 0; other < G_N_ELEMENTS(names); other++)
+            assert_int_equal(matched[other], other == i);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -329,6 +353,7 @@ int main(void)
         cmocka_unit_test(hiding_a_hub_makes_few_arcs),
         cmocka_unit_test(hiding_keeps_every_other_inclusive_cost),
         cmocka_unit_test(what_is_exact_after_filters_on_a_measured_graph_is_true),
+        cmocka_unit_test(an_exact_pattern_matches_one_name),
         cmocka_unit_test(grouping_keeps_totals_and_with_stacks_inclusive_costs),
         cmocka_unit_test(grouping_keeps_what_was_measured),
         cmocka_unit_test(the_input_is_left_intact_and_is_not_copied_for_nothing),

@@ -242,6 +242,8 @@ TEST(short_names_keep_the_class_and_the_function)
         { "<module> (app/main.py:3)", "<module> (app/main.py:3)" },
         { "(below main)", "(below main)" },
         { "Part.make(2)", "Part.make(2)" },
+        { "a::b::plain(std::vector<int>, char) const", "b::plain" },
+        { "a::b::hashed::h0123456789abcdef", "b::hashed" },
         { "a::b::cut<short", "a::b::cut<short" },
     };
 

@@ -3,19 +3,27 @@
 #include "analyze/mp-match.h"
 #include "base/mp-error.h"
 
-/* Returns: (transfer full): the set of the keys that the stacks have. */
-static GHashTable *collect_keys(const MpStacks *stacks)
+static int compare_keys(gconstpointer first, gconstpointer second)
 {
-    GHashTable *keys = g_hash_table_new(g_str_hash, g_str_equal);
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+GPtrArray *mp_label_keys(const MpStacks *stacks)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GPtrArray *keys = g_ptr_array_new();
 
     for (guint s = 0; stacks->label_sets != NULL && s < stacks->label_sets->len; s++) {
         const GArray *labels = stacks->label_sets->pdata[s];
 
         for (guint i = 0; i < labels->len; i++) {
-            if (g_array_index(labels, MpLabel, i).key != NULL)
-                g_hash_table_add(keys, (gpointer)g_array_index(labels, MpLabel, i).key);
+            gpointer key = (gpointer)g_array_index(labels, MpLabel, i).key;
+
+            if (key != NULL && g_hash_table_add(seen, key))
+                g_ptr_array_add(keys, key);
         }
     }
+    g_ptr_array_sort(keys, compare_keys);
     return keys;
 }
 
@@ -32,18 +40,17 @@ static gboolean lost_all_stacks(const MpProfile *profile)
 gboolean mp_label_check(const MpProfile *profile, const char *option, const char *key,
                         const char *others, GError **error)
 {
-    g_autoptr(GHashTable) keys = collect_keys(&profile->stacks);
+    g_autoptr(GPtrArray) keys = mp_label_keys(&profile->stacks);
 
-    if (g_hash_table_contains(keys, key) || lost_all_stacks(profile))
+    if (g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL) || lost_all_stacks(profile))
         return TRUE;
 
-    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(keys), (GCompareFunc)strcmp);
-    g_autoptr(GString) list = g_string_new(sorted == NULL ? "none" : NULL);
-    for (const GList *item = sorted; item != NULL; item = item->next)
-        g_string_append_printf(list, "%s%s", item != sorted ? ", " : "", (const char *)item->data);
+    g_ptr_array_add(keys, NULL);
+
+    g_autofree char *list = g_strjoinv(", ", (char **)keys->pdata);
     return mp_fail(error, MP_ERROR_USAGE,
                    "%s: expected %sa label (the profile has %s), found \"%s\"", option, others,
-                   list->str, key);
+                   keys->len > 1 ? list : "none", key);
 }
 
 static const char *label_value(const MpStacks *stacks, MpNodeId id, const char *key)

@@ -2,6 +2,9 @@
 #pragma once
 #include "model/mp-profile.h"
 
+/* Returns: (transfer container): the keys that the stacks have, sorted. */
+GPtrArray *mp_label_keys(const MpStacks *stacks);
+
 /*
  * Fails, listing the keys there are, unless some stack has @key. For the message, @others is what
  * else @option takes, as in "file or ".

@@ -369,7 +369,7 @@ static void add_functions(MpReshape *reshape, const Filter *filter)
         if (reshape->gives_calls)
             reshape->trimmed[id] |= keeps_through ? part < 1 - 1e-12 : part > 1e-12;
     }
-    if (reshape->leaf != NULL)
+    if (reshape->leaf != NULL && analysis->components != NULL)
         fold_into_leaves(reshape, filter, all_through);
 }
 
@@ -386,12 +386,15 @@ void mp_reshape_graph_select(MpReshape *reshape)
     g_autofree Component *components = MP_NEW_ARRAY(Component, count);
     g_autofree Flow *flows = MP_NEW_ARRAY(Flow, analysis->arcs->count);
     g_autoptr(MpCycleUnroller) unroller = mp_cycle_unroller_new(analysis);
-    Filter filter = { analysis, reshape->focus, functions, components, flows, unroller };
+    const guint8 *matched = reshape->focus != NULL    ? reshape->focus
+                            : reshape->ignore != NULL ? reshape->ignore
+                            : reshape->root != NULL   ? reshape->root
+                                                      : reshape->leaf;
+    Filter filter = { analysis, matched, functions, components, flows, unroller };
 
-    filter.matched = reshape->ignore != NULL ? reshape->ignore : filter.matched;
-    filter.matched = reshape->root != NULL ? reshape->root : filter.matched;
-    filter.matched = reshape->leaf != NULL ? reshape->leaf : filter.matched;
-    if (reshape->leaf != NULL && count == 0) { /* a flat table has no callees to fold in */
+    g_assert(matched != NULL);
+    if (reshape->leaf != NULL &&
+        analysis->components == NULL) { /* a flat table has no callees to fold in */
         mp_reshape_graph_copy(reshape, analysis->metric);
         return;
     }
@@ -403,6 +406,6 @@ void mp_reshape_graph_select(MpReshape *reshape)
     for (guint32 index = count; index-- > 0;)
         pass_down_from(&filter, index);
     add_functions(reshape, &filter);
-    for (guint32 i = 0; i < analysis->arcs->count; i++)
+    for (guint32 i = 0; analysis->components != NULL && i < analysis->arcs->count; i++)
         add_arc(reshape, &filter, i);
 }

@@ -21,10 +21,10 @@ struct MpReshape {
     gboolean keeps_corrections;     /* the stacks stay as they are, so MP_COLUMN_CORRECTION holds */
 
     /* From mp_reshape_start on. */
+    gboolean overflowed;
     MpProfile *to;
     MpFunctionId *ids; /* each function's place in @to */
     guint8 *trimmed;   /* it lost some of its calls */
-    gboolean overflowed;
 
     /* While @graph_func runs. */
     const MpAnalysis *analysis;
