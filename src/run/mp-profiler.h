@@ -1,0 +1,60 @@
+/* The table of profilers. Each only makes files, which the readers then read. */
+#pragma once
+#include "read/mp-runs.h"
+#include "run/mp-executable.h"
+
+/* How a profiler is set up for all runs. */
+typedef struct {
+    const char *folder; /* for files of its own */
+    const char *output; /* the folder for a run's profiles; empty when that starts */
+    const char *metric; /* that the user asked for, or NULL */
+    MpTraits traits;    /* that all the commands have */
+    guint rate;         /* samples in a second of CPU time, where that can be chosen */
+} MpSetup;
+
+/* One run that is about to start. */
+typedef struct {
+    const MpSetup *setup;
+    GPtrArray *words; /* owned strings, which go before the command's own */
+    char **environment;
+} MpLaunch;
+
+typedef struct {
+    const char *name;    /* for --with */
+    MpTraits chosen_by;  /* or 0 */
+    const char *program; /* that it needs, which is tried first; or NULL */
+    const char *advice;  /* for when that fails, or else when a run leaves no profile */
+    gboolean is_exact;   /* it counts under emulation, so it is slow, and needs no warm-up itself */
+    gboolean ends_with_command; /* it does not see processes that outlive the command */
+
+    gboolean (*prepare)(MpLaunch *launch, GError **error);
+
+    /* Optional: the highest sampling rate that it should be given. */
+    guint (*max_rate)(const MpSetup *setup);
+
+    /* Optional: words for people, to follow its name. */
+    const char *(*detail)(const MpSetup *setup);
+
+    /* Optional: completes the files of @run, which is the output folder. */
+    gboolean (*complete)(const MpSetup *setup, const MpCommand *command, const MpReadOptions *read,
+                         MpRun *run, GError **error);
+} MpProfiler;
+
+extern const MpProfiler mp_recorder_profiler;
+extern const MpProfiler mp_gmon_profiler;
+extern const MpProfiler mp_node_profiler;
+extern const MpProfiler mp_python_profiler;
+extern const MpProfiler mp_java_profiler;
+extern const MpProfiler mp_perf_profiler;
+extern const MpProfiler mp_callgrind_profiler;
+extern const MpProfiler mp_dhat_profiler;
+
+/* Adds @words, which are split at spaces. */
+void mp_launch_add(MpLaunch *launch, const char *words);
+
+/* Adds one word. */
+void mp_launch_add_format(MpLaunch *launch, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Sets @variable. With a @separator, its former value is kept after the new one. */
+void mp_launch_set(MpLaunch *launch, const char *variable, const char *separator,
+                   const char *format, ...) G_GNUC_PRINTF(4, 5);

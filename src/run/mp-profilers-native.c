@@ -1,0 +1,147 @@
+/* The profilers of machine code, but for -pg. */
+#include "run/mp-profiler.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* The rates are primes, so that samples do not keep step with timers. */
+enum {
+    MAX_FRAME_POINTER_RATE = 19997,
+    MAX_DWARF_RATE = 3989,
+    PERF_FREE_BYTES = 512 * 1024, /* of locked memory, for each processor */
+    PERF_MAX_BUFFER_BYTES = 8 * 1024 * 1024,
+};
+
+static gboolean uses_dwarf(const MpSetup *setup)
+{
+    return (setup->traits & MP_TRAIT_FRAME_POINTERS) == 0;
+}
+
+/* The default buffer holds 30 DWARF stacks, and overflows on a busy machine. */
+static gsize dwarf_buffer_bytes(void)
+{
+    struct rlimit locked = { 0 };
+    gsize bytes = PERF_FREE_BYTES;
+
+    (void)getrlimit(RLIMIT_MEMLOCK, &locked);
+    while (bytes < PERF_MAX_BUFFER_BYTES &&
+           2 * bytes * (gsize)sysconf(_SC_NPROCESSORS_CONF) <= locked.rlim_cur / 2)
+        bytes *= 2;
+    return bytes;
+}
+
+/* cpu-clock needs no hardware counters. Without --no-bpf-event, perf takes a second to exit. */
+static gboolean prepare_perf(MpLaunch *launch, GError **error G_GNUC_UNUSED)
+{
+    const MpSetup *setup = launch->setup;
+    gboolean names_event = setup->metric != NULL && strcmp(setup->metric, "samples") != 0;
+
+    mp_launch_add(launch, "perf record --no-buildid --no-buildid-cache --no-bpf-event");
+    mp_launch_add_format(launch, "--event=%s", names_event ? setup->metric : "cpu-clock");
+    mp_launch_add_format(launch, "--freq=%u", setup->rate);
+    mp_launch_add(launch, uses_dwarf(setup) ? "--call-graph=dwarf,16384" : "--call-graph=fp");
+    if (uses_dwarf(setup))
+        mp_launch_add_format(launch, "--mmap-pages=%zuK", dwarf_buffer_bytes() / 1024);
+    mp_launch_add_format(launch, "--output=%s/perf.data", setup->output);
+    mp_launch_add(launch, "--quiet --");
+    return TRUE;
+}
+
+static guint perf_max_rate(const MpSetup *setup)
+{
+    return uses_dwarf(setup) ? MAX_DWARF_RATE : MAX_FRAME_POINTER_RATE;
+}
+
+static const char *perf_detail(const MpSetup *setup)
+{
+    return uses_dwarf(setup) ? "DWARF stacks" : "frame pointers";
+}
+
+const MpProfiler mp_perf_profiler = {
+    .name = "perf",
+    .program = "perf",
+    .advice = "install perf (the package linux-perf, linux-tools or perf), and see that the sysctl "
+              "kernel.perf_event_paranoid is at most 2 and that no container forbids "
+              "perf_event_open",
+    .ends_with_command = TRUE,
+    .prepare = prepare_perf,
+    .max_rate = perf_max_rate,
+    .detail = perf_detail,
+};
+
+/* In the name of a profile, valgrind and the recording library both expand "%". */
+static char *output_pattern(const MpLaunch *launch)
+{
+    GString *pattern = g_string_new(launch->setup->output);
+
+    g_string_replace(pattern, "%", "%%", 0);
+    return g_string_free(pattern, FALSE);
+}
+
+static void add_valgrind(MpLaunch *launch, const char *tool)
+{
+    g_autofree char *output = output_pattern(launch);
+
+    mp_launch_add(launch, "valgrind --quiet --vgdb=no --trace-children=yes");
+    mp_launch_add_format(launch, "--tool=%s", tool);
+    mp_launch_add_format(launch, "--%s-out-file=%s/%s.%%p", tool, output, tool);
+}
+
+/*
+ * A child starts with a copy of its parent's counts, and exec discards those of a process. A dump
+ * before each of these saves the counts and clears them.
+ */
+static gboolean prepare_callgrind(MpLaunch *launch, GError **error G_GNUC_UNUSED)
+{
+    const char *metric = launch->setup->metric;
+
+    add_valgrind(launch, "callgrind");
+    mp_launch_add(launch, "--dump-before=fork --dump-before=vfork --dump-before=__spawnix "
+                          "--dump-before=posix_spawn* --dump-before=execve");
+    if (metric != NULL && strcmp(metric, "Ir") != 0)
+        mp_launch_add(launch, "--cache-sim=yes --branch-sim=yes");
+    mp_launch_add(launch, "--");
+    return TRUE;
+}
+
+const MpProfiler mp_callgrind_profiler = {
+    .name = "callgrind",
+    .program = "valgrind",
+    .advice = "install valgrind",
+    .is_exact = TRUE,
+    .prepare = prepare_callgrind,
+};
+
+static gboolean prepare_dhat(MpLaunch *launch, GError **error G_GNUC_UNUSED)
+{
+    add_valgrind(launch, "dhat");
+    mp_launch_add(launch, "--num-callers=128 --");
+    return TRUE;
+}
+
+const MpProfiler mp_dhat_profiler = {
+    .name = "dhat",
+    .program = "valgrind",
+    .advice = "install valgrind",
+    .is_exact = TRUE,
+    .prepare = prepare_dhat,
+};
+
+static gboolean prepare_recorder(MpLaunch *launch, GError **error G_GNUC_UNUSED)
+{
+    g_autofree char *output = output_pattern(launch);
+    g_autofree char *name = g_uuid_string_random();
+
+    mp_launch_set(launch, "MPROFC_OUTPUT", NULL, "%s/prog.prof", output);
+    mp_launch_set(launch, "MPROFC_RUN", NULL, "%s", name);
+    if (launch->setup->metric != NULL)
+        mp_launch_set(launch, "MPROFC_METRICS", NULL, "%s", launch->setup->metric);
+    return TRUE;
+}
+
+const MpProfiler mp_recorder_profiler = {
+    .name = "recorder",
+    .chosen_by = MP_TRAIT_RECORDER,
+    .advice = "link the program with the recording library; see mprofc-record(3)",
+    .prepare = prepare_recorder,
+};
