@@ -112,6 +112,14 @@ static gboolean is_same_jit_code(const MpFunction *a, const MpFunction *b)
            strcmp(a->symbol, b->symbol) == 0;
 }
 
+/* Of several lambdas in one class, the one with the same serial number is meant. */
+static gboolean agree_up_to_address(const char *a, const char *b)
+{
+    const char *address = strstr(a, "0x");
+
+    return address != NULL && strncmp(a, b, (gsize)(address + 2 - a)) == 0;
+}
+
 static gboolean part_has(const Search *search, const MpFunction *function)
 {
     MpFunctionKey key = mp_function_key(function);
@@ -125,8 +133,8 @@ static MpFunctionId find_equivalent(Search *search, const MpFunction *function)
     const MpProfile *sum = search->sum;
     MpNormalName name = make_key(function, search->key);
     MpProbe probe = mp_index_probe(&sum->identity_index, hash_of(search->key));
-    MpFunctionId found = MP_NONE;
-    guint count = 0;
+    MpFunctionId found[2] = { MP_NONE, MP_NONE }; /* by whether they agree up to an address */
+    guint counts[2] = { 0 };
 
     for (guint32 id; mp_index_next(&sum->identity_index, &probe, &id);) {
         const MpFunction *other = &sum->functions[id];
@@ -137,11 +145,15 @@ static MpFunctionId find_equivalent(Search *search, const MpFunction *function)
         if (is_same_jit_code(function, other))
             return id;
         if (!part_has(search, other) && !are_in_one_tree(search, name.file, other_name.file)) {
-            found = id;
-            count++;
+            gboolean is_close = agree_up_to_address(function->symbol, other->symbol);
+
+            found[is_close] = id;
+            counts[is_close]++;
         }
     }
-    return count == 1 ? found : MP_NONE;
+    if (counts[TRUE] > 0)
+        return counts[TRUE] == 1 ? found[TRUE] : MP_NONE;
+    return counts[FALSE] == 1 ? found[FALSE] : MP_NONE;
 }
 
 static void find_equivalents(Search *search)

@@ -714,6 +714,8 @@ test_runs_from_two_folders_and_processes_are_summed_by_function() {
         prof "$run" exact none "function|1|main|||/bin/test-$run" "function|2|f||lib$run/util.c" 'self|1|5' 'self|2|1'
     done
     same "$(query '[.functions[].self]' 1 2)" '[5,5,1,1]'
+    for run in 1 2; do folded "$run" "A\$\$Lambda\$7/0x1$run.run 10" "A\$\$Lambda\$8/0x2$run.run 3"; done
+    same "$(query '[.functions[].self | select(. > 0)]' 1 2)" '[20,6]'
 }
 
 run_tests "$@"
