@@ -183,6 +183,15 @@ char *mp_escaped(const char *text, MpEscape how)
     return g_string_free(out, FALSE);
 }
 
+char *mp_shell_word(const char *text)
+{
+    gboolean is_plain =
+        text[0] != '\0' &&
+        text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./=:")] == '\0';
+
+    return is_plain ? g_strdup(text) : g_shell_quote(text);
+}
+
 gboolean mp_unescape_field(GString *out, MpText text)
 {
     for (gsize i = 0; i < text.len; i++) {

@@ -27,6 +27,9 @@ void mp_escape(GString *out, MpText text, MpEscape how);
 /* Returns: (transfer full): @text, escaped. */
 char *mp_escaped(const char *text, MpEscape how);
 
+/* Returns: (transfer full): @text, quoted for a shell unless it needs no quotes. */
+char *mp_shell_word(const char *text);
+
 /* Undoes MP_ESCAPE_FIELD into @out. Fails on a backslash that starts no escape. */
 gboolean mp_unescape_field(GString *out, MpText text);
 

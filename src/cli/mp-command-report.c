@@ -1,6 +1,7 @@
 /* mprofc [OPTION...] [RUN...] */
 #include "cli/mp-commands.h"
 
+#include "browse/mp-browse.h"
 #include "cli/mp-destination.h"
 #include "cli/mp-filter-options.h"
 #include "cli/mp-progress-bar.h"
@@ -14,6 +15,7 @@ typedef struct {
     MpReportOptions report;
     MpDestinationOptions destination;
     gint64 iterations;
+    gboolean browse;
 } Options;
 
 /* What is written. A saved profile keeps the profiler's overhead in, and other formats do not. */
@@ -87,6 +89,7 @@ static const MpOption OUTPUT_OPTIONS[] = {
       "callgrind, pprof, folded, dot, svg or html" },
     { "output", 'o', "FILE", mp_option_append, FIELD(destination.paths),
       "write to FILE; its extension picks the format;\nmay be repeated" },
+    { "browse", 0, NULL, mp_option_set, FIELD(browse), "browse the profile in the terminal" },
     { "no-pager", 0, NULL, mp_option_set, FIELD(destination.no_pager), "do not start a pager" },
     { 0 },
 };
@@ -119,7 +122,8 @@ static void settle_options(Options *options, const GArray *outputs)
     options->transform.no_demangle = options->report.no_demangle;
     options->read.metric = options->report.metric;
     options->read.filters = &options->transform;
-    options->read.needs_lines = options->report.lines || options->report.annotate != NULL ||
+    options->read.needs_lines = options->browse || options->report.lines ||
+                                options->report.annotate != NULL ||
                                 g_strcmp0(options->transform.group_by, "file") == 0;
     for (guint i = 0; i < outputs->len; i++)
         options->read.needs_lines |= g_array_index(outputs, MpDestination, i).writer->needs_lines;
@@ -189,7 +193,10 @@ static gboolean report_on(char *const *paths, gsize count, Options *options, GEr
 {
     g_autoptr(GArray) outputs =
         mp_destinations_new(&options->destination, MP_WRITE_REPORT, &mp_text_writer, error);
-    if (outputs == NULL)
+    if (outputs == NULL ||
+        (options->browse &&
+         !mp_browse_check(options->destination.paths != NULL || options->destination.format != NULL,
+                          error)))
         return FALSE;
 
     settle_options(options, outputs);
@@ -200,6 +207,10 @@ static gboolean report_on(char *const *paths, gsize count, Options *options, GEr
 
     g_auto(Job) job = { options, mp_runs_title(runs), load(runs, options, error),
                         .warnings = mp_warnings_new() };
+    if (job.read != NULL && options->browse)
+        return mp_browse(&(MpBrowseInput){ job.title, job.read, .filters = options->transform,
+                                           .options = options->report },
+                         error);
     return job.read != NULL && filter(&job, outputs, error) &&
            mp_destinations_check(outputs, runs, &options->read, profile_for(&job, TRUE), error) &&
            mp_destinations_emit(outputs, job.warnings, write_report, &job, error);

@@ -1,6 +1,7 @@
 #include "cli/mp-fatal-handlers.h"
 
 #include "base/mp-output.h"
+#include "browse/mp-terminal.h"
 #include "cli/mp-commands.h"
 
 #include <signal.h>
@@ -14,6 +15,7 @@ static void end_on_fatal_error(const char *domain G_GNUC_UNUSED, GLogLevelFlags 
     const char *failure = strstr(message, "failed to allocate");
 
     mp_output_remove_temporary();
+    mp_terminal_restore();
     if (failure != NULL)
         (void)fprintf(stderr, "mprofc: out of memory: %s\n", failure);
     else

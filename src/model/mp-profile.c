@@ -1,6 +1,7 @@
 #include "model/mp-profile.h"
 
 #include "base/mp-error.h"
+#include "base/mp-escape.h"
 #include "base/mp-memory.h"
 #include "base/mp-sort.h"
 
@@ -385,8 +386,7 @@ char *mp_filter_text(MpFilterKind kind, const char *value)
     if (value == NULL)
         return g_strdup(mp_filter_option(kind));
 
-    gboolean plain = value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./=:")] == '\0';
-    g_autofree char *quoted = plain ? g_strdup(value) : g_shell_quote(value);
+    g_autofree char *quoted = mp_shell_word(value);
     return g_strconcat(mp_filter_option(kind), " ", quoted, NULL);
 }
 

@@ -1,6 +1,7 @@
 #include "view/mp-groups.h"
 
 #include "analyze/filter/mp-labels.h"
+#include "analyze/mp-match.h"
 
 typedef struct {
     GArray *groups;
@@ -65,6 +66,17 @@ static void add_functions(const Groups *groups, const MpAnalysis *analysis, MpGr
     }
 }
 
+static char *condition_of(const GArray *labels, const char *key)
+{
+    guint index = 0;
+
+    while (g_strcmp0(g_array_index(labels, MpLabel, index).key, key) != 0)
+        index++;
+
+    g_autofree char *pattern = mp_exact_pattern(g_array_index(labels, MpLabel, index).value);
+    return g_strconcat(key, "=", pattern, NULL);
+}
+
 static void add_threads(const Groups *groups, const MpStacks *stacks, const MpColumn *costs)
 {
     if (stacks->label_sets == NULL || stacks->label_sets->len < 2)
@@ -80,8 +92,11 @@ static void add_threads(const Groups *groups, const MpStacks *stacks, const MpCo
 
         const char *name = threads[id] != NULL ? threads[id] : commands[id];
         MpGroup *group = find_group(groups, name);
-        if (group->name == NULL)
+        if (group->name == NULL && name != NULL) {
             group->name = g_strdup(name);
+            group->condition =
+                condition_of(mp_stacks_labels(stacks, id), threads[id] != NULL ? "thread" : "comm");
+        }
         group->self += sums[id];
         group->functions = MP_UNKNOWN;
     }
@@ -100,9 +115,12 @@ static int compare_groups(gconstpointer first, gconstpointer second)
 static void clear_group(gpointer group)
 {
     g_free(((MpGroup *)group)->name);
+    g_free(((MpGroup *)group)->condition);
 }
 
-GArray *mp_report_groups(const MpReport *report, MpGroupKind kind)
+/* For threads, @analysis may be NULL. */
+static GArray *list_groups(const MpProfile *profile, const MpMetric *metric,
+                           const MpAnalysis *analysis, MpGroupKind kind)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     GArray *found = g_array_new(FALSE, TRUE, sizeof(MpGroup));
@@ -110,11 +128,36 @@ GArray *mp_report_groups(const MpReport *report, MpGroupKind kind)
 
     g_array_set_clear_func(found, clear_group);
     if (kind != MP_GROUP_BY_THREAD)
-        add_functions(&groups, report->analysis, kind);
-    else if (report->metric->evidence == MP_EVIDENCE_STACKS)
-        add_threads(&groups, &report->profile->stacks, &report->metric->columns[MP_COLUMN_NODE]);
+        add_functions(&groups, analysis, kind);
+    else if (metric->evidence == MP_EVIDENCE_STACKS)
+        add_threads(&groups, &profile->stacks, &metric->columns[MP_COLUMN_NODE]);
     if (found->len == 1 && g_array_index(found, MpGroup, 0).name == NULL)
         g_array_set_size(found, 0);
     g_array_sort(found, compare_groups);
     return found;
+}
+
+GArray *mp_report_groups(const MpReport *report, MpGroupKind kind)
+{
+    return list_groups(report->profile, report->metric, report->analysis, kind);
+}
+
+GArray *mp_profile_threads(const MpProfile *profile, const MpMetric *metric)
+{
+    return list_groups(profile, metric, NULL, MP_GROUP_BY_THREAD);
+}
+
+gboolean mp_report_has_several_objects(const MpReport *report)
+{
+    const char *first = NULL;
+
+    for (MpFunctionId id = 0; id < report->profile->n_functions; id++) {
+        const char *object =
+            report->analysis->active[id] ? report->profile->functions[id].object : NULL;
+
+        if (object != NULL && first != NULL && object != first)
+            return TRUE;
+        first = first != NULL ? first : object;
+    }
+    return FALSE;
 }

@@ -16,6 +16,14 @@ typedef enum {
     MP_SORT_NAME,
 } MpSortKey;
 
+/* The value of --sort for @key, which is not the default. */
+static inline const char *mp_sort_key_name(MpSortKey key)
+{
+    static const char *const NAMES[] = { NULL, "self", "inclusive", "calls", "name" };
+
+    return NAMES[key];
+}
+
 /* Which rows one query wants. All zero is every row. */
 typedef struct {
     gint64 top;       /* at most this many; 0 for all */

@@ -1,19 +1,31 @@
 #include "write/mp-document.h"
 
+#define TONE_END "\033[0m"
+
+static const char *const CODES[] = {
+    [MP_TONE_PLAIN] = "",         [MP_TONE_STRONG] = "\033[1m",   [MP_TONE_FAINT] = "\033[2m",
+    [MP_TONE_BAD] = "\033[1;31m", [MP_TONE_WARNING] = "\033[33m", [MP_TONE_GOOD] = "\033[32m",
+};
+
+MpTone mp_document_take_tone(MpText *text)
+{
+    for (MpTone tone = MP_TONE_STRONG; tone < G_N_ELEMENTS(CODES); tone++) {
+        if (mp_text_take_prefix(text, CODES[tone]))
+            return tone;
+    }
+    mp_text_take_prefix(text, TONE_END);
+    return MP_TONE_PLAIN;
+}
+
 const char *mp_document_tone_start(const MpDocument *document, MpTone tone)
 {
-    static const char *const CODES[] = {
-        [MP_TONE_PLAIN] = "",         [MP_TONE_STRONG] = "\033[1m",   [MP_TONE_FAINT] = "\033[2m",
-        [MP_TONE_BAD] = "\033[1;31m", [MP_TONE_WARNING] = "\033[33m", [MP_TONE_GOOD] = "\033[32m",
-    };
-
     return document->style == MP_STYLE_TEXT && mp_output_has_colour(document->out) ? CODES[tone]
                                                                                    : "";
 }
 
 const char *mp_document_tone_end(const MpDocument *document, MpTone tone)
 {
-    return *mp_document_tone_start(document, tone) != '\0' ? "\033[0m" : "";
+    return *mp_document_tone_start(document, tone) != '\0' ? TONE_END : "";
 }
 
 static void put_line(MpDocument *document, gboolean is_heading, MpTone tone, const char *text)

@@ -25,6 +25,8 @@ typedef struct {
     MpStyle style;
     GPtrArray *lines; /* in place of @out: collects the lines, for a picture's caption */
 
+    gsize *column_widths; /* or NULL: a table's least widths, which it raises to those it used */
+
     guint n_lines; /* how many have been written */
 
     /* Private. */
@@ -44,3 +46,6 @@ void mp_document_warnings(MpDocument *document, const GPtrArray *warnings);
 /* The terminal codes that start and end @tone, or "" if @document has no colour. */
 const char *mp_document_tone_start(const MpDocument *document, MpTone tone);
 const char *mp_document_tone_end(const MpDocument *document, MpTone tone);
+
+/* Takes such a code off the start of @text, if it has one. Returns the tone of what follows. */
+MpTone mp_document_take_tone(MpText *text);

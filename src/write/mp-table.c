@@ -346,6 +346,7 @@ void mp_table_write(MpDocument *document, const MpTableColumn *columns, guint n_
     for (guint i = 0; i < n_columns; i++) {
         states[i].shown = heading(&table, columns[i]) != NULL;
         states[i].left = columns[i].left;
+        states[i].width = document->column_widths != NULL ? document->column_widths[i] : 0;
         table.last_shown = states[i].shown ? i : table.last_shown;
     }
     if (document->after_table || (document->started && document->style == MP_STYLE_MARKDOWN)) {
@@ -355,5 +356,7 @@ void mp_table_write(MpDocument *document, const MpTableColumn *columns, guint n_
     put_headings(&table, columns);
     rows(&table, data);
     put_held_rows(&table);
+    for (guint i = 0; document->column_widths != NULL && i < n_columns; i++)
+        document->column_widths[i] = states[i].width;
     document->started = document->after_table = TRUE;
 }

@@ -43,6 +43,16 @@ void mp_cell_cut(MpTable *table, const char *text, glong columns)
     mp_cell_text(table, cut);
 }
 
+void mp_cell_object(MpTable *table, const char *object, glong columns)
+{
+    GString *name = mp_table_scratch(table);
+
+    if (object != NULL)
+        mp_append_object_name(name, object);
+    mp_table_tone(table, MP_TONE_FAINT);
+    mp_cell_cut(table, name->str, columns);
+}
+
 void mp_append_function(GString *text, const MpReport *report, MpFunctionId function)
 {
     guint32 cycle = report->analysis->cycle_of[function];

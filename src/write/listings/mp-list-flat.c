@@ -36,31 +36,6 @@ static void put_remainder(MpTable *table, const MpReport *report, const char *na
     mp_table_end_row(table);
 }
 
-static void put_object(MpTable *table, const char *object)
-{
-    GString *name = mp_table_scratch(table);
-
-    if (object != NULL)
-        mp_append_object_name(name, object);
-    mp_table_tone(table, MP_TONE_FAINT);
-    mp_cell_cut(table, name->str, MAX_OBJECT_COLUMNS);
-}
-
-static gboolean has_several_objects(const MpReport *report)
-{
-    const char *first = NULL;
-
-    for (MpFunctionId id = 0; id < report->profile->n_functions; id++) {
-        const char *object =
-            report->analysis->active[id] ? report->profile->functions[id].object : NULL;
-
-        if (object != NULL && first != NULL && object != first)
-            return TRUE;
-        first = first != NULL ? first : object;
-    }
-    return FALSE;
-}
-
 static void put_functions(MpTable *table, gpointer data)
 {
     const Flat *flat = data;
@@ -77,7 +52,7 @@ static void put_functions(MpTable *table, gpointer data)
             if (column == SUM_COLUMN)
                 mp_cell_percent(table, mp_report_percent(report, (MpCost)sum));
             else if (column == OBJECT_COLUMN)
-                put_object(table, report->profile->functions[id].object);
+                mp_cell_object(table, report->profile->functions[id].object, MAX_OBJECT_COLUMNS);
             else
                 mp_cell_field(table, report, bounds, field_at(column), id);
         }
@@ -105,7 +80,7 @@ void mp_list_functions(MpReport *report, MpDocument *document, const MpSelection
         columns[column] = mp_field_column(report, &selection->query, field_at(column));
     columns[SUM_COLUMN] = (MpTableColumn){ "sum %", NULL, FALSE };
     columns[OBJECT_COLUMN] =
-        (MpTableColumn){ has_several_objects(report) ? "object" : NULL, NULL, TRUE };
+        (MpTableColumn){ mp_report_has_several_objects(report) ? "object" : NULL, NULL, TRUE };
     columns[NAME_COLUMN] = (MpTableColumn){ "function", NULL, TRUE };
     mp_table_write(document, columns, G_N_ELEMENTS(columns), report->metric->unit, put_functions,
                    &(Flat){ report, selection, numbered });
@@ -147,7 +122,7 @@ static void put_groups(MpTable *table, gpointer data)
         put_group(table, listing->report, more, rest);
     if (unattributed != 0 && listing->of_functions)
         put_group(table, listing->report, "(in no function)",
-                  (MpGroup){ NULL, unattributed, MP_UNKNOWN });
+                  (MpGroup){ .self = unattributed, .functions = MP_UNKNOWN });
 }
 
 void mp_list_groups(MpReport *report, MpDocument *document, MpGroupKind kind, guint max_rows)
@@ -168,7 +143,7 @@ void mp_list_groups(MpReport *report, MpDocument *document, MpGroupKind kind, gu
     };
 
     if (document->style == MP_STYLE_CSV ||
-        (kind == MP_GROUP_BY_OBJECT && !has_several_objects(report)))
+        (kind == MP_GROUP_BY_OBJECT && !mp_report_has_several_objects(report)))
         return;
 
     g_autoptr(GArray) groups = mp_report_groups(report, kind);

@@ -66,6 +66,9 @@ void mp_cell_estimate(MpTable *table, MpCost cost, gboolean is_estimate);
 /* @text, cut to about @columns with an ellipsis for people. */
 void mp_cell_cut(MpTable *table, const char *text, glong columns);
 
+/* The short name of @object, which may be NULL, cut likewise. */
+void mp_cell_object(MpTable *table, const char *object, glong columns);
+
 /* Appends "name (inlined) <cycle 2>". */
 void mp_append_function(GString *text, const MpReport *report, MpFunctionId function);
 

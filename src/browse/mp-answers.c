@@ -1,0 +1,121 @@
+#include "browse/mp-answers.h"
+
+#include "view/mp-tree-view.h"
+
+enum {
+    TREE_ROWS = 5000,
+    TREE_GROWTH = 4,
+    FLAME_FRAMES = 20000,
+    NAMES_IN_A_STEP = 2000,
+};
+
+static GArray *list_items(MpSession *session, MpSortKey sort)
+{
+    MpAnswers *now = session->now;
+
+    if (now->comparison != NULL) {
+        g_auto(MpRowSelection) selection =
+            mp_comparison_select(&(MpComparisonReport){ now->comparison, .sort = sort }, 0);
+
+        return g_array_ref(selection.rows);
+    }
+
+    const MpQuery query = { .sort = sort, .full_names = session->full_names };
+    g_autoptr(MpSelection) selection = mp_report_select(now->report, &query, MP_SORT_SELF, NULL);
+    if (now->bounds == NULL)
+        now->bounds = mp_report_bounds(now->report, selection);
+    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(guint32)), selection->functions,
+                               selection->count);
+}
+
+const GArray *mp_answer_list(MpSession *session)
+{
+    GArray **list = &session->now->lists[session->sort];
+
+    if (*list == NULL)
+        *list = list_items(session, session->sort);
+    return *list;
+}
+
+const MpBounds *mp_answer_bounds(MpSession *session)
+{
+    mp_answer_list(session);
+    return session->now->bounds;
+}
+
+const MpRowSelection *mp_answer_rows(MpSession *session)
+{
+    MpAnswers *now = session->now;
+
+    if (now->rows.rows == NULL)
+        now->rows = mp_comparison_select(&(MpComparisonReport){ now->comparison }, 0);
+    return &now->rows;
+}
+
+static void make_tree(MpSession *session, gboolean inverted, gint64 rows)
+{
+    GArray **tree = &session->now->trees[inverted];
+
+    g_clear_pointer(tree, g_array_unref);
+    *tree = mp_tree_view_new(mp_session_report(session),
+                             &(MpQuery){ .top = rows, .inverted = inverted });
+}
+
+const GArray *mp_answer_tree(MpSession *session, gboolean inverted)
+{
+    if (session->now->trees[inverted] == NULL)
+        make_tree(session, inverted, TREE_ROWS);
+    return session->now->trees[inverted];
+}
+
+void mp_answer_grow_tree(MpSession *session, gboolean inverted)
+{
+    make_tree(session, inverted, (gint64)mp_answer_tree(session, inverted)->len * TREE_GROWTH);
+}
+
+const MpFlame *mp_answer_flame(MpSession *session)
+{
+    const MpFlameOptions options = { .max_frames = FLAME_FRAMES, .max_depth = FLAME_FRAMES };
+    MpAnswers *now = session->now;
+
+    if (now->flame == NULL) {
+        g_autoptr(GPtrArray) warnings = mp_warnings_new();
+
+        now->flame = now->comparison != NULL
+                         ? mp_flame_of_comparison(now->comparison, &options, warnings)
+                         : mp_flame_of_report(now->report, &options);
+    }
+    return now->flame;
+}
+
+static gboolean prepare_names(MpSession *session)
+{
+    MpAnswers *now = session->now;
+    const GArray *items = mp_answer_list(session);
+    guint32 start = now->n_named;
+
+    for (; now->n_named < MIN(items->len, start + NAMES_IN_A_STEP); now->n_named++) {
+        mp_session_name(session, g_array_index(items, guint32, now->n_named));
+        mp_session_full_name(session, g_array_index(items, guint32, now->n_named));
+    }
+    return now->n_named > start;
+}
+
+gboolean mp_answers_prepare(MpSession *session)
+{
+    MpAnswers *now = session->now;
+
+    if (prepare_names(session))
+        return TRUE;
+    for (MpSortKey sort = MP_SORT_SELF; sort <= MP_SORT_NAME; sort++) {
+        if (now->lists[sort] == NULL) {
+            now->lists[sort] = list_items(session, sort);
+            return TRUE;
+        }
+    }
+    for (gboolean inverted = now->comparison != NULL; inverted <= TRUE; inverted++) {
+        if (now->trees[inverted] == NULL)
+            return mp_answer_tree(session, inverted) != NULL;
+    }
+    return now->flame == NULL && mp_answer_flame(session) != NULL;
+}

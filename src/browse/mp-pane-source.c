@@ -1,0 +1,105 @@
+/* One function's source, with costs in the margin. */
+#include "browse/mp-panes.h"
+
+#include "base/mp-error.h"
+#include "view/mp-source-lines.h"
+#include "write/listings/mp-listings.h"
+
+typedef struct {
+    MpPane pane;
+    GArray *lines; /* MpAnnotatedLine */
+} Source;
+
+static const MpAnnotatedLine *line_at(const MpPane *pane, guint row)
+{
+    return &g_array_index(((const Source *)pane)->lines, MpAnnotatedLine, row);
+}
+
+static guint32 item_on(const MpPane *pane, guint row)
+{
+    return mp_session_item_of(pane->session, line_at(pane, row)->at.function);
+}
+
+static const char *text_on(const MpPane *pane, guint row)
+{
+    const MpAnnotatedLine *line = line_at(pane, row);
+
+    return line->at.number == 0 ? "(on no known line)"
+           : line->text != NULL ? line->text
+                                : "(the source was not found)";
+}
+
+/* Inlined code brings in other files, so a file is named wherever it changes. */
+static void put_row(const MpPane *pane, MpTable *table, guint row)
+{
+    const MpAnnotatedLine *line = line_at(pane, row);
+    gboolean names_file = line->at.file != NULL && line->at.file != line_at(pane, 0)->at.file &&
+                          line->at.file != line_at(pane, row - 1)->at.file;
+    g_autofree char *place =
+        g_strdup_printf("%s%s%u", names_file ? mp_base_name(line->at.file) : "",
+                        names_file ? ":" : "", line->at.number);
+
+    mp_cell_share(table, pane->session->now->report, line->self != 0 ? (MpCost)line->self : NAN);
+    mp_cell_cost(table, line->self != 0 ? (MpCost)line->self : NAN);
+    mp_cell_cost(table, line->called != 0 ? (MpCost)line->called : NAN);
+    mp_cell_text(table, line->at.number > 0 ? place : NULL);
+    mp_table_tone(table, line->self == 0 && line->called == 0 ? MP_TONE_FAINT : MP_TONE_PLAIN);
+    mp_cell_text(table, text_on(pane, row));
+}
+
+static gboolean take_key(MpPane *pane, gunichar key)
+{
+    for (guint row = 0; key == 'p' && row < pane->n_rows; row++) {
+        const MpAnnotatedLine *line = line_at(pane, row);
+        const MpAnnotatedLine *best = line_at(pane, pane->cursor);
+
+        if (line->self + line->called > best->self + best->called)
+            pane->cursor = row;
+    }
+    return key == 'p';
+}
+
+static void clear_source(MpPane *pane)
+{
+    g_array_unref(((Source *)pane)->lines);
+}
+
+MpPane *mp_pane_source(MpSession *session, guint32 item, GError **error)
+{
+    static const MpPaneClass CLASS = {
+        mp_pane_draw_table,    item_on,        take_key, .put_row = put_row,
+        .clear = clear_source, .text = text_on
+    };
+    MpReport *report = mp_session_report(session);
+    MpFunctionId function = mp_session_function_of(session, item);
+    const MpSelection selection = { .functions = &function, .count = function != MP_NONE ? 1 : 0 };
+    guint n_warnings = report->warnings->len;
+    g_autoptr(GArray) lines = mp_source_lines_new(report, &selection, report->options->source_dirs);
+
+    /* They are about this one function, and the pane says the same. */
+    g_ptr_array_set_size(report->warnings, (gint)n_warnings);
+    if (lines->len == 0) {
+        mp_fail(error, MP_ERROR_USAGE, "the profile has no costs by source line for this function");
+        return NULL;
+    }
+
+    Source *source = mp_pane_new(sizeof *source, &CLASS, session, NULL);
+    MpPane *pane = &source->pane;
+    source->lines = g_steal_pointer(&lines);
+    pane->n_rows = source->lines->len;
+    pane->keys = "p hottest line  Left, Right scroll  Enter callers  Esc back";
+    mp_pane_name_subject(
+        pane, session->now->comparison != NULL ? "Source, in all new runs, of" : "Source of",
+        "--annotate", item);
+    if (session->now->comparison != NULL)
+        g_string_truncate(pane->flags, 0);
+    mp_pane_add_column(pane, "self %");
+    mp_pane_add_column(pane, "self");
+    mp_pane_add_column(pane,
+                       mp_metric_has(report->metric, MP_COLUMN_LINE_CALLED) ? "in callees" : NULL);
+    mp_pane_add_column(pane, "line");
+    mp_pane_add_column(pane,
+                       line_at(pane, 0)->at.file != NULL ? line_at(pane, 0)->at.file : "source");
+    take_key(pane, 'p');
+    return pane;
+}

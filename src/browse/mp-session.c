@@ -1,0 +1,305 @@
+#include "browse/mp-session.h"
+
+#include "analyze/filter/mp-reshape.h"
+#include "analyze/mp-match.h"
+#include "base/mp-error.h"
+
+typedef struct {
+    MpChangeKind kind;
+    char *value;
+} Change;
+
+static void clear_change(gpointer change)
+{
+    g_free(((Change *)change)->value);
+}
+
+static void free_answers(MpAnswers *answers)
+{
+    GPtrArray *patterns[] = { answers->filters.focus, answers->filters.ignore,
+                              answers->filters.hide, answers->filters.where };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(patterns); i++)
+        g_clear_pointer(&patterns[i], g_ptr_array_unref);
+    for (gsize i = 0; i < G_N_ELEMENTS(answers->lists); i++)
+        g_clear_pointer(&answers->lists[i], g_array_unref);
+    for (gsize i = 0; i < G_N_ELEMENTS(answers->trees); i++)
+        g_clear_pointer(&answers->trees[i], g_array_unref);
+    if (answers->rows.rows != NULL)
+        mp_row_selection_clear(&answers->rows);
+    g_clear_pointer(&answers->flame, mp_flame_free);
+    g_clear_pointer(&answers->report, mp_report_free);
+    g_clear_pointer(&answers->comparison, mp_comparison_free);
+    g_clear_pointer(&answers->filtered, mp_profile_free);
+    g_free(answers);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpAnswers, free_answers)
+
+static void add_pattern(GPtrArray **patterns, const char *pattern)
+{
+    if (pattern == NULL)
+        return;
+    if (*patterns == NULL)
+        *patterns = g_ptr_array_new();
+    g_ptr_array_add(*patterns, (gpointer)pattern);
+}
+
+static GPtrArray *copy_patterns(GPtrArray *patterns)
+{
+    return patterns != NULL ? g_ptr_array_copy(patterns, NULL, NULL) : NULL;
+}
+
+static void apply_changes(const MpSession *session, guint count, MpAnswers *answers)
+{
+    MpTransformOptions *filters = &answers->filters;
+    const char *thread = NULL;
+
+    *filters = session->input->filters;
+    filters->focus = copy_patterns(filters->focus);
+    filters->ignore = copy_patterns(filters->ignore);
+    filters->hide = copy_patterns(filters->hide);
+    filters->where = copy_patterns(filters->where);
+    for (guint i = 0; i < count; i++) {
+        Change change = g_array_index(session->changes, Change, i);
+
+        if (change.kind == MP_CHANGE_METRIC) {
+            answers->options.metric = change.value;
+        } else if (change.kind == MP_CHANGE_GROUP_BY) {
+            filters->group_by = change.value;
+        } else if (change.kind == MP_CHANGE_THREAD) {
+            thread = change.value;
+        } else if (change.kind == MP_CHANGE_FOCUS) {
+            /* Patterns are alternatives, so a second one would widen the view. */
+            g_clear_pointer(&filters->focus, g_ptr_array_unref);
+            add_pattern(&filters->focus, change.value);
+        } else {
+            add_pattern(change.kind == MP_CHANGE_HIDE ? &filters->hide : &filters->ignore,
+                        change.value);
+        }
+    }
+    add_pattern(&filters->where, thread);
+}
+
+static MpSide *filter_side(const MpSide *original, const MpAnswers *answers, GError **error)
+{
+    const MpLoadOptions load = { .metric = answers->options.metric, .transform = answers->filters };
+    g_autoptr(MpSide) side = mp_side_new(original->title);
+
+    for (guint i = 0; i < original->runs->len; i++) {
+        MpProfile *run = mp_reshape(&(MpReshape){ .from = original->runs->pdata[i] }, error);
+
+        if (run == NULL || !mp_side_add(side, run, original->title, &load, error))
+            return NULL;
+    }
+    return mp_side_seal(side, error) ? g_steal_pointer(&side) : NULL;
+}
+
+static MpComparison *compare(const MpSession *session, const MpAnswers *answers, GError **error)
+{
+    const MpBrowseInput *input = session->input;
+    g_autoptr(MpSide) base = filter_side(input->comparison->sides[MP_BASE], answers, error);
+    MpSide *new_side =
+        base != NULL ? filter_side(input->comparison->sides[MP_NEW], answers, error) : NULL;
+    const MpComparisonOptions options = { input->drift, input->options.no_demangle,
+                                          session->full_names };
+
+    return new_side != NULL ? mp_comparison_new(g_steal_pointer(&base), new_side, &options, error)
+                            : NULL;
+}
+
+/* Makes the answers for the first @count changes the current ones. */
+static gboolean rebuild(MpSession *session, guint count, GError **error)
+{
+    const MpBrowseInput *input = session->input;
+    g_autoptr(MpAnswers) answers = g_new0(MpAnswers, 1);
+
+    answers->options = (MpReportOptions){ .metric = input->options.metric,
+                                          .no_demangle = input->options.no_demangle,
+                                          .full_names = session->full_names,
+                                          .source_dirs = input->options.source_dirs };
+    apply_changes(session, count, answers);
+    if (input->comparison != NULL)
+        answers->comparison = compare(session, answers, error);
+    else if (mp_transform_new(input->profile, &answers->filters, &answers->filtered, error))
+        answers->report =
+            mp_report_new(answers->filtered != NULL ? answers->filtered : input->profile,
+                          input->title, &answers->options, error);
+    if (answers->comparison == NULL && answers->report == NULL)
+        return FALSE;
+    g_clear_pointer(&session->now, free_answers);
+    session->now = g_steal_pointer(&answers);
+    return TRUE;
+}
+
+MpSession *mp_session_new(const MpBrowseInput *input, GError **error)
+{
+    g_autoptr(MpSession) session = g_new(MpSession, 1);
+
+    *session = (MpSession){ .input = input,
+                            .sort = MAX(input->options.sort, MP_SORT_SELF),
+                            .full_names = input->options.full_names,
+                            .changes = g_array_new(FALSE, FALSE, sizeof(Change)),
+                            .bookmarks = mp_profile_new() };
+    g_array_set_clear_func(session->changes, clear_change);
+    return rebuild(session, 0, error) ? g_steal_pointer(&session) : NULL;
+}
+
+void mp_session_free(MpSession *session)
+{
+    g_clear_pointer(&session->now, free_answers);
+    g_array_unref(session->changes);
+    mp_profile_free(session->bookmarks);
+    g_free(session);
+}
+
+gboolean mp_session_change(MpSession *session, MpChangeKind kind, const char *value, GError **error)
+{
+    g_array_append_val(session->changes, ((Change){ kind, g_strdup(value) }));
+    if (rebuild(session, session->changes->len, error))
+        return TRUE;
+    g_array_set_size(session->changes, session->changes->len - 1);
+    return FALSE;
+}
+
+gboolean mp_session_undo(MpSession *session, GError **error)
+{
+    if (session->changes->len == 0)
+        return mp_fail(error, MP_ERROR_USAGE, "there is nothing to undo");
+    if (!rebuild(session, session->changes->len - 1, error))
+        return FALSE;
+    g_array_set_size(session->changes, session->changes->len - 1);
+    return TRUE;
+}
+
+void mp_session_set_full_names(MpSession *session, gboolean full_names)
+{
+    MpAnswers *now = session->now;
+
+    session->full_names = now->options.full_names = full_names;
+    if (now->report != NULL)
+        now->report->query.full_names = full_names;
+    if (now->comparison != NULL)
+        now->comparison->full_names = full_names;
+    g_clear_pointer(&now->lists[MP_SORT_NAME], g_array_unref);
+}
+
+void mp_append_option(GString *flags, const char *option, const char *value)
+{
+    g_autofree char *quoted = mp_shell_word(value);
+
+    g_string_append_printf(flags, " %s %s", option, quoted);
+}
+
+void mp_session_append_flags(const MpSession *session, GString *flags)
+{
+    const MpAnswers *now = session->now;
+    const MpProfile *profile =
+        now->comparison != NULL ? now->comparison->sides[MP_NEW]->profile : now->report->profile;
+
+    if (now->options.metric != NULL)
+        mp_append_option(flags, "--metric", now->options.metric);
+    for (guint i = 0; i < profile->filters->len; i++)
+        g_string_append_printf(flags, " %s", (const char *)profile->filters->pdata[i]);
+    g_string_append(flags, session->full_names ? " --full-names" : "");
+    g_string_append(flags, now->options.no_demangle ? " --no-demangle" : "");
+}
+
+const MpProfile *mp_session_unfiltered(const MpSession *session)
+{
+    const MpBrowseInput *input = session->input;
+
+    return input->comparison != NULL ? input->comparison->sides[MP_NEW]->runs->pdata[0]
+                                     : input->profile;
+}
+
+MpReport *mp_session_report(MpSession *session)
+{
+    MpAnswers *now = session->now;
+
+    if (now->report == NULL) {
+        const MpSide *side = now->comparison->sides[MP_NEW];
+
+        now->report = mp_report_new(side->profile, side->title, &now->options, NULL);
+    }
+    return now->report;
+}
+
+const MpMetric *mp_session_metric(const MpSession *session)
+{
+    return session->now->comparison != NULL ? &session->now->comparison->metric
+                                            : session->now->report->metric;
+}
+
+guint32 mp_session_n_items(const MpSession *session)
+{
+    const MpAnswers *now = session->now;
+
+    return now->comparison != NULL ? now->comparison->n_rows : now->report->profile->n_functions;
+}
+
+const MpFunction *mp_session_function(const MpSession *session, guint32 item)
+{
+    const MpComparison *comparison = session->now->comparison;
+
+    return comparison != NULL ? &comparison->labels->functions[comparison->rows[item].label]
+                              : &session->now->report->profile->functions[item];
+}
+
+MpFunctionId mp_session_function_of(const MpSession *session, guint32 item)
+{
+    const MpComparison *comparison = session->now->comparison;
+
+    return comparison != NULL && item != MP_NONE ? comparison->rows[item].function[MP_NEW] : item;
+}
+
+guint32 mp_session_item_of(const MpSession *session, MpFunctionId function)
+{
+    const MpComparison *comparison = session->now->comparison;
+
+    return comparison != NULL && function != MP_NONE ? comparison->sides[MP_NEW]->row_of[function]
+                                                     : function;
+}
+
+const char *mp_session_name(const MpSession *session, guint32 item)
+{
+    const MpComparison *comparison = session->now->comparison;
+
+    return comparison != NULL ? mp_row_name(comparison, &comparison->rows[item])
+                              : mp_report_display_name(session->now->report, item);
+}
+
+const char *mp_session_full_name(const MpSession *session, guint32 item)
+{
+    const MpComparison *comparison = session->now->comparison;
+
+    return comparison != NULL ? mp_row_full_name(comparison, &comparison->rows[item])
+                              : mp_report_name(session->now->report, item);
+}
+
+char *mp_session_pattern(const MpSession *session, guint32 item)
+{
+    return mp_exact_pattern(mp_session_full_name(session, item));
+}
+
+guint32 mp_session_bookmark(MpSession *session, guint32 item)
+{
+    if (item == MP_NONE)
+        return MP_NONE;
+
+    MpFunctionKey key = mp_function_key(mp_session_function(session, item));
+    return mp_profile_intern(session->bookmarks, &key);
+}
+
+guint32 mp_session_find(const MpSession *session, guint32 bookmark)
+{
+    const MpAnswers *now = session->now;
+
+    for (guint32 item = 0; bookmark != MP_NONE && item < mp_session_n_items(session); item++) {
+        if ((now->comparison != NULL || now->report->analysis->active[item]) &&
+            mp_function_compare(mp_session_function(session, item),
+                                &session->bookmarks->functions[bookmark]) == 0)
+            return item;
+    }
+    return MP_NONE;
+}

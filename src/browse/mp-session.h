@@ -1,0 +1,90 @@
+/*
+ * What is being browsed, under the settings that the user has chosen so far. An "item" is a
+ * function of a report, or a row of a comparison. Items change whenever the settings do.
+ */
+#pragma once
+#include "browse/mp-browse.h"
+#include "view/mp-flame.h"
+#include "write/compare/mp-comparison-writers.h"
+
+typedef enum {
+    MP_CHANGE_METRIC,
+    MP_CHANGE_GROUP_BY,
+    MP_CHANGE_THREAD, /* a condition for --where */
+    MP_CHANGE_FOCUS,  /* these three take a pattern */
+    MP_CHANGE_IGNORE,
+    MP_CHANGE_HIDE,
+} MpChangeKind;
+
+/* The figures under one set of settings. */
+typedef struct {
+    MpTransformOptions filters;
+    MpReportOptions options;
+    MpProfile *filtered;      /* or NULL */
+    MpComparison *comparison; /* or NULL */
+    MpReport *report;         /* in a comparison, of the new build, and made when first needed */
+
+    /* Answers that take long, kept once they have been asked for. */
+    GArray *lists[MP_SORT_NAME + 1]; /* by sort key: all items */
+    MpRowSelection rows;             /* all of the comparison's */
+    const MpBounds *bounds;
+    GArray *trees[2]; /* MpTreeRow: from the top down, and inverted */
+    MpFlame *flame;
+    guint32 n_named; /* items whose names have been worked out */
+} MpAnswers;
+
+typedef struct {
+    const MpBrowseInput *input;
+    MpAnswers *now;
+    MpSortKey sort;
+    gboolean full_names;
+
+    /* Private. */
+    GArray *changes;
+    MpProfile *bookmarks;
+} MpSession;
+
+MpSession *mp_session_new(const MpBrowseInput *input, GError **error);
+void mp_session_free(MpSession *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpSession, mp_session_free)
+
+/* Applies a change; NULL for @value takes that setting off. On failure, nothing has changed. */
+gboolean mp_session_change(MpSession *session, MpChangeKind kind, const char *value,
+                           GError **error);
+
+/* Takes back the last change. Fails if there is none. */
+gboolean mp_session_undo(MpSession *session, GError **error);
+
+void mp_session_set_full_names(MpSession *session, gboolean full_names);
+
+/* Appends the options that give a report these settings. */
+void mp_session_append_flags(const MpSession *session, GString *flags);
+
+/* Appends " @option @value", with the value quoted for a shell if need be. */
+void mp_append_option(GString *flags, const char *option, const char *value);
+
+/* Returns: (transfer none): the profile before any filter; in a comparison, the new build's first.
+ */
+const MpProfile *mp_session_unfiltered(const MpSession *session);
+
+MpReport *mp_session_report(MpSession *session);
+const MpMetric *mp_session_metric(const MpSession *session);
+guint32 mp_session_n_items(const MpSession *session);
+
+/* Returns: (transfer none): what identifies @item. */
+const MpFunction *mp_session_function(const MpSession *session, guint32 item);
+
+/* Between items and the functions of mp_session_report. Either may give MP_NONE. */
+MpFunctionId mp_session_function_of(const MpSession *session, guint32 item);
+guint32 mp_session_item_of(const MpSession *session, MpFunctionId function);
+
+/* Returns: (transfer none): the name to show, and the full one. */
+const char *mp_session_name(const MpSession *session, guint32 item);
+const char *mp_session_full_name(const MpSession *session, guint32 item);
+
+/* Returns: (transfer full): a pattern that matches @item alone. */
+char *mp_session_pattern(const MpSession *session, guint32 item);
+
+/* A bookmark stands for an item under any settings. MP_NONE stands for none, both ways. */
+guint32 mp_session_bookmark(MpSession *session, guint32 item);
+guint32 mp_session_find(const MpSession *session, guint32 bookmark);
