@@ -7,9 +7,11 @@
 #include "cli/mp-progress-bar.h"
 #include "cli/mp-read-options.h"
 #include "cli/mp-row-options.h"
+#include "cli/mp-run-session.h"
 #include "read/mp-load.h"
 
 typedef struct {
+    MpRunOptions run;
     MpReadOptions read;
     MpTransformOptions transform;
     MpReportOptions report;
@@ -29,6 +31,7 @@ typedef struct {
 
 static const char USAGE[] =
     "Usage: mprofc [OPTION...] [RUN...]           report; several runs are summed\n"
+    "       mprofc --run [OPTION...] COMMAND      record a command, and report\n"
     "       mprofc diff  [OPTION...] BASE NEW     show what changed\n"
     "       mprofc check [OPTION...] BASE NEW     fail if it really got worse\n"
     "       mprofc mprof [OPTION...] [FILE...]    work like Mercury's mprof\n"
@@ -129,10 +132,17 @@ static void settle_options(Options *options, const GArray *outputs)
         options->read.needs_lines |= g_array_index(outputs, MpDestination, i).writer->needs_lines;
 }
 
-static MpProfile *load(const GPtrArray *runs, Options *options, GError **error)
+static MpProfile *read_runs(const GPtrArray *runs, MpReadOptions *options, GError **error)
 {
-    G_GNUC_UNUSED g_autoptr(MpProgressBar) bar = mp_progress_bar_new(runs, &options->read);
-    g_autoptr(MpProfile) profile = mp_load_sum(runs, &options->read, error);
+    G_GNUC_UNUSED g_autoptr(MpProgressBar) bar = mp_progress_bar_new(runs, options);
+
+    return mp_load_sum(runs, options, error);
+}
+
+/* Takes @read, which may be NULL, and applies the options that describe it. */
+static MpProfile *describe(MpProfile *read, const Options *options, GError **error)
+{
+    g_autoptr(MpProfile) profile = read;
 
     if (profile == NULL || !mp_check_metric_option(profile, options->report.metric, error))
         return NULL;
@@ -193,7 +203,7 @@ static gboolean report_on(char *const *paths, gsize count, Options *options, GEr
 {
     g_autoptr(GArray) outputs =
         mp_destinations_new(&options->destination, MP_WRITE_REPORT, &mp_text_writer, error);
-    if (outputs == NULL ||
+    if (outputs == NULL || !mp_run_options_check(&options->run, error) ||
         (options->browse &&
          !mp_browse_check(options->destination.paths != NULL || options->destination.format != NULL,
                           error)))
@@ -201,12 +211,17 @@ static gboolean report_on(char *const *paths, gsize count, Options *options, GEr
 
     settle_options(options, outputs);
 
-    g_autoptr(GPtrArray) runs = mp_runs_find(paths, count, &options->read, error);
+    g_autoptr(GPtrArray) runs = options->run.enabled
+                                    ? g_ptr_array_new()
+                                    : mp_runs_find(paths, count, &options->read, error);
     if (runs == NULL || !mp_destinations_check(outputs, runs, &options->read, NULL, error))
         return FALSE;
 
-    g_auto(Job) job = { options, mp_runs_title(runs), load(runs, options, error),
-                        .warnings = mp_warnings_new() };
+    MpProfile *read = options->run.enabled
+                          ? mp_run_for_report(&options->run, paths, count, &options->read, error)
+                          : read_runs(runs, &options->read, error);
+    g_auto(Job) job = { options, options->run.enabled ? g_strdup(paths[0]) : mp_runs_title(runs),
+                        describe(read, options, error), .warnings = mp_warnings_new() };
     if (job.read != NULL && options->browse)
         return mp_browse(&(MpBrowseInput){ job.title, job.read, .filters = options->transform,
                                            .options = options->report },
@@ -223,6 +238,7 @@ int mp_command_report(int argc, char **argv, GError **error)
         { "Listings (with none, an overview)", LISTING_OPTIONS, &options },
         { "Rows", ROW_OPTIONS, &options },
         { "Filters", mp_transform_options, &options.transform },
+        { "Commands as runs", mp_run_options, &options.run },
         { "Input", mp_read_options, &options.read },
         { NULL, ITERATION_OPTIONS, &options },
         { "Output", OUTPUT_OPTIONS, &options },
