@@ -9,9 +9,9 @@ enum {
     NAMES_IN_A_STEP = 2000,
 };
 
-static GArray *list_items(MpSession *session, MpSortKey sort)
+static GArray *list_items(MpBrowsing *browsing, MpSortKey sort)
 {
-    MpAnswers *now = session->now;
+    MpAnswers *now = browsing->now;
 
     if (now->comparison != NULL) {
         g_auto(MpRowSelection) selection =
@@ -20,7 +20,7 @@ static GArray *list_items(MpSession *session, MpSortKey sort)
         return g_array_ref(selection.rows);
     }
 
-    const MpQuery query = { .sort = sort, .full_names = session->full_names };
+    const MpQuery query = { .sort = sort, .full_names = browsing->full_names };
     g_autoptr(MpSelection) selection = mp_report_select(now->report, &query, MP_SORT_SELF, NULL);
     if (now->bounds == NULL)
         now->bounds = mp_report_bounds(now->report, selection);
@@ -28,55 +28,55 @@ static GArray *list_items(MpSession *session, MpSortKey sort)
                                selection->count);
 }
 
-const GArray *mp_answer_list(MpSession *session)
+const GArray *mp_answer_list(MpBrowsing *browsing)
 {
-    GArray **list = &session->now->lists[session->sort];
+    GArray **list = &browsing->now->lists[browsing->sort];
 
     if (*list == NULL)
-        *list = list_items(session, session->sort);
+        *list = list_items(browsing, browsing->sort);
     return *list;
 }
 
-const MpBounds *mp_answer_bounds(MpSession *session)
+const MpBounds *mp_answer_bounds(MpBrowsing *browsing)
 {
-    mp_answer_list(session);
-    return session->now->bounds;
+    mp_answer_list(browsing);
+    return browsing->now->bounds;
 }
 
-const MpRowSelection *mp_answer_rows(MpSession *session)
+const MpRowSelection *mp_answer_rows(MpBrowsing *browsing)
 {
-    MpAnswers *now = session->now;
+    MpAnswers *now = browsing->now;
 
     if (now->rows.rows == NULL)
         now->rows = mp_comparison_select(&(MpComparisonReport){ now->comparison }, 0);
     return &now->rows;
 }
 
-static void make_tree(MpSession *session, gboolean inverted, gint64 rows)
+static void make_tree(MpBrowsing *browsing, gboolean inverted, gint64 rows)
 {
-    GArray **tree = &session->now->trees[inverted];
+    GArray **tree = &browsing->now->trees[inverted];
 
     g_clear_pointer(tree, g_array_unref);
-    *tree = mp_tree_view_new(mp_session_report(session),
+    *tree = mp_tree_view_new(mp_browsing_report(browsing),
                              &(MpQuery){ .top = rows, .inverted = inverted });
 }
 
-const GArray *mp_answer_tree(MpSession *session, gboolean inverted)
+const GArray *mp_answer_tree(MpBrowsing *browsing, gboolean inverted)
 {
-    if (session->now->trees[inverted] == NULL)
-        make_tree(session, inverted, TREE_ROWS);
-    return session->now->trees[inverted];
+    if (browsing->now->trees[inverted] == NULL)
+        make_tree(browsing, inverted, TREE_ROWS);
+    return browsing->now->trees[inverted];
 }
 
-void mp_answer_grow_tree(MpSession *session, gboolean inverted)
+void mp_answer_grow_tree(MpBrowsing *browsing, gboolean inverted)
 {
-    make_tree(session, inverted, (gint64)mp_answer_tree(session, inverted)->len * TREE_GROWTH);
+    make_tree(browsing, inverted, (gint64)mp_answer_tree(browsing, inverted)->len * TREE_GROWTH);
 }
 
-const MpFlame *mp_answer_flame(MpSession *session)
+const MpFlame *mp_answer_flame(MpBrowsing *browsing)
 {
     const MpFlameOptions options = { .max_frames = FLAME_FRAMES, .max_depth = FLAME_FRAMES };
-    MpAnswers *now = session->now;
+    MpAnswers *now = browsing->now;
 
     if (now->flame == NULL) {
         g_autoptr(GPtrArray) warnings = mp_warnings_new();
@@ -88,34 +88,34 @@ const MpFlame *mp_answer_flame(MpSession *session)
     return now->flame;
 }
 
-static gboolean prepare_names(MpSession *session)
+static gboolean prepare_names(MpBrowsing *browsing)
 {
-    MpAnswers *now = session->now;
-    const GArray *items = mp_answer_list(session);
+    MpAnswers *now = browsing->now;
+    const GArray *items = mp_answer_list(browsing);
     guint32 start = now->n_named;
 
     for (; now->n_named < MIN(items->len, start + NAMES_IN_A_STEP); now->n_named++) {
-        mp_session_name(session, g_array_index(items, guint32, now->n_named));
-        mp_session_full_name(session, g_array_index(items, guint32, now->n_named));
+        mp_browsing_name(browsing, g_array_index(items, guint32, now->n_named));
+        mp_browsing_full_name(browsing, g_array_index(items, guint32, now->n_named));
     }
     return now->n_named > start;
 }
 
-gboolean mp_answers_prepare(MpSession *session)
+gboolean mp_answers_prepare(MpBrowsing *browsing)
 {
-    MpAnswers *now = session->now;
+    MpAnswers *now = browsing->now;
 
-    if (prepare_names(session))
+    if (prepare_names(browsing))
         return TRUE;
     for (MpSortKey sort = MP_SORT_SELF; sort <= MP_SORT_NAME; sort++) {
         if (now->lists[sort] == NULL) {
-            now->lists[sort] = list_items(session, sort);
+            now->lists[sort] = list_items(browsing, sort);
             return TRUE;
         }
     }
     for (gboolean inverted = now->comparison != NULL; inverted <= TRUE; inverted++) {
         if (now->trees[inverted] == NULL)
-            return mp_answer_tree(session, inverted) != NULL;
+            return mp_answer_tree(browsing, inverted) != NULL;
     }
-    return now->flame == NULL && mp_answer_flame(session) != NULL;
+    return now->flame == NULL && mp_answer_flame(browsing) != NULL;
 }

@@ -20,7 +20,7 @@ typedef struct {
 } Place;
 
 typedef struct {
-    MpSession *session;
+    MpBrowsing *browsing;
     GArray *places;
     GString *search;
     gboolean is_typing;
@@ -80,10 +80,10 @@ static void leave_place(Browser *browser)
 static MpPane *current_pane(Browser *browser)
 {
     for (Place *place; (place = last_place(browser))->pane == NULL;) {
-        guint32 cursor = mp_session_find(browser->session, place->cursor);
+        guint32 cursor = mp_browsing_find(browser->browsing, place->cursor);
 
-        place->pane =
-            place->open(browser->session, mp_session_find(browser->session, place->subject), NULL);
+        place->pane = place->open(browser->browsing,
+                                  mp_browsing_find(browser->browsing, place->subject), NULL);
         if (place->pane == NULL)
             leave_place(browser);
         else if (mp_pane_item(place->pane) != cursor)
@@ -98,26 +98,26 @@ static void close_panes(Browser *browser)
         Place *place = &g_array_index(browser->places, Place, i);
 
         if (place->pane != NULL)
-            place->cursor = mp_session_bookmark(browser->session, mp_pane_item(place->pane));
+            place->cursor = mp_browsing_bookmark(browser->browsing, mp_pane_item(place->pane));
         close_place(place);
     }
 }
 
 static gboolean open_view(Browser *browser, gunichar key, guint32 item)
 {
-    MpSession *session = browser->session;
+    MpBrowsing *browsing = browser->browsing;
 
     for (gsize i = 0; i < G_N_ELEMENTS(VIEWS); i++) {
-        Place place = { session->now->comparison != NULL ? VIEWS[i].of_comparison
-                                                         : VIEWS[i].of_report };
+        Place place = { browsing->now->comparison != NULL ? VIEWS[i].of_comparison
+                                                          : VIEWS[i].of_report };
 
         if (VIEWS[i].key != key || place.open == NULL)
             continue;
-        place.subject = mp_session_bookmark(session, item);
+        place.subject = mp_browsing_bookmark(browsing, item);
         if (browser->places->len > 0 && last_place(browser)->open == place.open &&
             (key != MP_KEY_ENTER || last_place(browser)->subject == place.subject))
             return TRUE;
-        place.pane = place.open(session, item, &browser->notice);
+        place.pane = place.open(browsing, item, &browser->notice);
         if (place.pane != NULL)
             g_array_append_val(browser->places, place);
         return TRUE;
@@ -130,25 +130,25 @@ static void change(Browser *browser, MpChangeKind kind, const char *value)
     g_autofree char *copy = g_strdup(value); /* it may belong to a pane */
 
     close_panes(browser);
-    mp_session_change(browser->session, kind, copy, &browser->notice);
+    mp_browsing_change(browser->browsing, kind, copy, &browser->notice);
 }
 
 static void filter_by(Browser *browser, MpChangeKind kind, guint32 item)
 {
-    const char *grouping = browser->session->now->filters.group_by;
+    const char *grouping = browser->browsing->now->filters.group_by;
 
     if (item == MP_NONE || (grouping != NULL && strcmp(grouping, "function") != 0)) {
         mp_fail(&browser->notice, MP_ERROR_USAGE, "this row is not a function");
         return;
     }
 
-    g_autofree char *pattern = mp_session_pattern(browser->session, item);
+    g_autofree char *pattern = mp_browsing_pattern(browser->browsing, item);
     change(browser, kind, pattern);
 }
 
 static gboolean change_setting(Browser *browser, gunichar key, guint32 item)
 {
-    MpSession *session = browser->session;
+    MpBrowsing *browsing = browser->browsing;
 
     if (key == 'f' || key == 'd' || key == 'H') {
         filter_by(browser,
@@ -158,15 +158,15 @@ static gboolean change_setting(Browser *browser, gunichar key, guint32 item)
                   item);
     } else if (key == 'u') {
         close_panes(browser);
-        mp_session_undo(session, &browser->notice);
+        mp_browsing_undo(browsing, &browser->notice);
     } else if (key == 'x') {
         close_panes(browser);
-        mp_session_set_full_names(session, !session->full_names);
+        mp_browsing_set_full_names(browsing, !browsing->full_names);
     } else if (key == 's') {
         close_panes(browser);
-        session->sort = session->sort == MP_SORT_NAME ? MP_SORT_SELF : session->sort + 1;
-        if (session->sort == MP_SORT_CALLS && !mp_session_report(session)->has_calls)
-            session->sort++;
+        browsing->sort = browsing->sort == MP_SORT_NAME ? MP_SORT_SELF : browsing->sort + 1;
+        if (browsing->sort == MP_SORT_CALLS && !mp_browsing_report(browsing)->has_calls)
+            browsing->sort++;
         g_array_set_size(browser->places, 1);
         last_place(browser)->cursor = MP_NONE;
     } else {
@@ -267,12 +267,12 @@ static void draw_bar(int row, const char *text, MpTone tone, gboolean reversed)
 
 static void draw_header(const Browser *browser, const MpPane *pane)
 {
-    const MpSession *session = browser->session;
-    const MpComparison *comparison = session->now->comparison;
-    const MpMetric *metric = mp_session_metric(session);
-    guint warnings =
-        (comparison != NULL ? session->input->comparison->warnings : session->now->report->warnings)
-            ->len;
+    const MpBrowsing *browsing = browser->browsing;
+    const MpComparison *comparison = browsing->now->comparison;
+    const MpMetric *metric = mp_browsing_metric(browsing);
+    guint warnings = (comparison != NULL ? browsing->input->comparison->warnings
+                                         : browsing->now->report->warnings)
+                         ->len;
     g_autoptr(GString) text = g_string_new(NULL);
 
     g_string_printf(text, "%s ", metric->name);
@@ -282,30 +282,30 @@ static void draw_header(const Browser *browser, const MpPane *pane)
         mp_append_cost(text, "", (MpCost)metric->total, metric->unit);
     if (warnings > 0)
         g_string_append_printf(text, ", %u warning%s (w)", warnings, mp_plural(warnings));
-    g_string_append_printf(text, " | %s | %s", pane->title, session->input->title);
+    g_string_append_printf(text, " | %s | %s", pane->title, browsing->input->title);
     draw_bar(0, text->str, MP_TONE_STRONG, TRUE);
 }
 
 static void draw_footer(const Browser *browser, const MpPane *pane, int row)
 {
-    const MpSession *session = browser->session;
+    const MpBrowsing *browsing = browser->browsing;
     guint32 item = mp_pane_item(pane);
     g_autoptr(GString) text = g_string_new(NULL);
 
     if (item != MP_NONE) {
-        const MpFunction *function = mp_session_function(session, item);
+        const MpFunction *function = mp_browsing_function(browsing, item);
         const char *places[] = { function->file, function->object };
 
         for (gsize i = 0; i < G_N_ELEMENTS(places); i++) {
             if (places[i] != NULL)
                 g_string_append_printf(text, "%s: ", mp_base_name(places[i]));
         }
-        draw_bar(row, g_string_append(text, mp_session_full_name(session, item))->str,
+        draw_bar(row, g_string_append(text, mp_browsing_full_name(browsing, item))->str,
                  MP_TONE_FAINT, FALSE);
     }
-    g_string_printf(text, "mprofc%s%s", session->now->comparison != NULL ? " diff" : "",
+    g_string_printf(text, "mprofc%s%s", browsing->now->comparison != NULL ? " diff" : "",
                     pane->flags->str);
-    mp_session_append_flags(session, text);
+    mp_browsing_append_flags(browsing, text);
     draw_bar(row + 1, text->str, MP_TONE_PLAIN, TRUE);
 
     if (browser->is_typing)
@@ -343,7 +343,7 @@ static gunichar next_key(Browser *browser)
     gunichar key;
 
     while ((key = mp_terminal_key(FALSE)) == MP_KEY_NONE) {
-        if (!mp_answers_prepare(browser->session))
+        if (!mp_answers_prepare(browser->browsing))
             return mp_terminal_key(TRUE);
     }
     return key;
@@ -378,13 +378,13 @@ gboolean mp_browse_check(gboolean names_output, GError **error)
 
 gboolean mp_browse(const MpBrowseInput *input, GError **error)
 {
-    g_autoptr(MpSession) session = mp_session_new(input, error);
-    if (session == NULL || !mp_terminal_open(error))
+    g_autoptr(MpBrowsing) browsing = mp_browsing_new(input, error);
+    if (browsing == NULL || !mp_terminal_open(error))
         return FALSE;
 
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
     g_autoptr(GString) search = g_string_new(NULL);
-    Browser browser = { session, places, search };
+    Browser browser = { browsing, places, search };
 
     g_array_set_clear_func(places, close_place);
     run(&browser);

@@ -57,12 +57,12 @@ static void put_name(MpTable *table, const MpComparison *comparison, const MpRow
 
 static guint32 listed_item(const MpPane *pane, guint row)
 {
-    return g_array_index(mp_answer_list(pane->session), guint32, row);
+    return g_array_index(mp_answer_list(pane->browsing), guint32, row);
 }
 
 static void put_listed(const MpPane *pane, MpTable *table, guint index)
 {
-    const MpComparison *comparison = pane->session->now->comparison;
+    const MpComparison *comparison = pane->browsing->now->comparison;
     const MpRow *row = &comparison->rows[listed_item(pane, index)];
     MpFigures before = mp_row_figures(comparison, row, MP_BASE);
     MpFigures after = mp_row_figures(comparison, row, MP_NEW);
@@ -73,20 +73,20 @@ static void put_listed(const MpPane *pane, MpTable *table, guint index)
     mp_table_prefix(table, "±");
     put_mean(table, noise);
     put_change(table, after.inclusive - before.inclusive, mp_row_inclusive_noise(comparison, row),
-               mp_row_has_estimate(mp_answer_rows(pane->session), row));
+               mp_row_has_estimate(mp_answer_rows(pane->browsing), row));
     put_name(table, comparison, row, "");
 }
 
-MpPane *mp_pane_changes(MpSession *session, guint32 item, GError **error G_GNUC_UNUSED)
+MpPane *mp_pane_changes(MpBrowsing *browsing, guint32 item, GError **error G_GNUC_UNUSED)
 {
     static const MpPaneClass CLASS = { mp_pane_draw_table, listed_item, .put_row = put_listed };
-    MpPane *pane = mp_pane_new(sizeof *pane, &CLASS, session, g_strdup("Changes"));
-    const MpComparison *comparison = session->now->comparison;
+    MpPane *pane = mp_pane_new(sizeof *pane, &CLASS, browsing, g_strdup("Changes"));
+    const MpComparison *comparison = browsing->now->comparison;
     gboolean has_inclusive =
         comparison->sides[MP_NEW]->metric->evidence != MP_EVIDENCE_NONE &&
-        (session->sort == MP_SORT_INCLUSIVE || mp_terminal_columns() >= COLUMNS_FOR_ALL);
+        (browsing->sort == MP_SORT_INCLUSIVE || mp_terminal_columns() >= COLUMNS_FOR_ALL);
 
-    pane->n_rows = mp_answer_list(session)->len;
+    pane->n_rows = mp_answer_list(browsing)->len;
     pane->keys = "Enter callers  t tree  F flame graph  w summary  f focus  s sort";
     mp_pane_add_column(pane, "base self");
     mp_pane_add_column(pane, "new self");
@@ -109,11 +109,11 @@ static void put_site(const MpPane *pane, MpTable *table, guint index)
 {
     const Entry *entry = (const Entry *)pane;
     const MpCallSite *site = &g_array_index(entry->sites, MpCallSite, index);
-    const MpComparison *comparison = pane->session->now->comparison;
+    const MpComparison *comparison = pane->browsing->now->comparison;
     const MpRow *row = &comparison->rows[site->caller];
     gboolean is_subject = index == entry->subject;
     gboolean is_estimate =
-        is_subject ? mp_row_has_estimate(mp_answer_rows(pane->session), row)
+        is_subject ? mp_row_has_estimate(mp_answer_rows(pane->browsing), row)
                    : comparison->sides[MP_NEW]->metric->evidence == MP_EVIDENCE_ESTIMATED;
 
     mp_cells_of_change(table, site->cost[MP_BASE], site->cost[MP_NEW],
@@ -141,7 +141,7 @@ static void clear_entry(MpPane *pane)
 }
 
 /* The caller and the callee that changed most are next to the subject. */
-MpPane *mp_pane_changed_neighbours(MpSession *session, guint32 item, GError **error)
+MpPane *mp_pane_changed_neighbours(MpBrowsing *browsing, guint32 item, GError **error)
 {
     static const MpPaneClass CLASS = { mp_pane_draw_table, site_item, .put_row = put_site,
                                        .clear = clear_entry };
@@ -150,14 +150,14 @@ MpPane *mp_pane_changed_neighbours(MpSession *session, guint32 item, GError **er
         return NULL;
     }
 
-    const MpComparison *comparison = session->now->comparison;
+    const MpComparison *comparison = browsing->now->comparison;
     const MpRow *row = &comparison->rows[item];
     gboolean has_calls = comparison->sides[MP_NEW]->profile->counts_calls;
     g_autoptr(GArray) callees = mp_row_callees(comparison, row);
     MpCallSite subject = { .caller = item };
     Entry *entry =
-        mp_pane_new(sizeof *entry, &CLASS, session,
-                    g_strconcat("Callers and callees of ", mp_session_name(session, item), NULL));
+        mp_pane_new(sizeof *entry, &CLASS, browsing,
+                    g_strconcat("Callers and callees of ", mp_browsing_name(browsing, item), NULL));
 
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
         subject.cost[id] = mp_row_figures(comparison, row, id).inclusive;

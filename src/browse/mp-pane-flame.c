@@ -61,14 +61,14 @@ static const char *name_of(const Flame *flame, guint index)
 {
     guint32 item = flame->frames[index].item;
 
-    return item != MP_NONE ? mp_session_name(flame->pane.session, item)
+    return item != MP_NONE ? mp_browsing_name(flame->pane.browsing, item)
            : index == 0    ? "(all)"
                            : "(more)";
 }
 
 static MpTone tone_of(const Flame *flame, const MpFlameNode *frame)
 {
-    if (flame->pane.session->now->comparison == NULL)
+    if (flame->pane.browsing->now->comparison == NULL)
         return frame->item != MP_NONE ? MP_TONE_WARNING : MP_TONE_PLAIN;
     if (fabs(frame->total - frame->base_total) <= COLOURED_CHANGE * frame->base_total)
         return MP_TONE_PLAIN;
@@ -96,17 +96,17 @@ static void draw_frame(const Flame *flame, guint index, int screen_row)
 static void draw_figures(const Flame *flame, int screen_row)
 {
     const MpFlameNode *frame = &flame->frames[flame->pane.cursor];
-    const MpSession *session = flame->pane.session;
-    MpUnit unit = mp_session_metric(session)->unit;
+    const MpBrowsing *browsing = flame->pane.browsing;
+    MpUnit unit = mp_browsing_metric(browsing)->unit;
     g_autoptr(GString) text = g_string_new(flame->is_inferred && frame->depth > 0 ? "~" : "");
     MpPen pen = mp_pen_at(screen_row);
 
-    if (session->now->comparison != NULL) {
+    if (browsing->now->comparison != NULL) {
         mp_append_move(text, "", (MpCost[]){ frame->base_total, frame->total }, unit);
     } else {
         mp_append_cost(text, "", frame->total, unit);
         g_string_append_printf(text, " (%.1f%%)",
-                               mp_report_percent(session->now->report, frame->total));
+                               mp_report_percent(browsing->now->report, frame->total));
         mp_append_cost(text, flame->is_inferred ? ", self ~" : ", self ", frame->self, unit);
     }
     g_string_append_printf(text, ": %s", name_of(flame, flame->pane.cursor));
@@ -180,11 +180,11 @@ static gboolean take_key(MpPane *pane, gunichar key)
     return TRUE;
 }
 
-MpPane *mp_pane_flame(MpSession *session, guint32 item, GError **error G_GNUC_UNUSED)
+MpPane *mp_pane_flame(MpBrowsing *browsing, guint32 item, GError **error G_GNUC_UNUSED)
 {
     static const MpPaneClass CLASS = { draw, item_on, take_key, reveal };
-    const MpFlame *graph = mp_answer_flame(session);
-    Flame *flame = mp_pane_new(sizeof *flame, &CLASS, session, g_strdup("Flame graph"));
+    const MpFlame *graph = mp_answer_flame(browsing);
+    Flame *flame = mp_pane_new(sizeof *flame, &CLASS, browsing, g_strdup("Flame graph"));
     guint widest = 0;
 
     flame->frames = graph->frames;

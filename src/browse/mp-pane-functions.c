@@ -20,21 +20,21 @@ typedef struct {
 
 void mp_pane_name_subject(MpPane *pane, const char *before, const char *option, guint32 item)
 {
-    g_autofree char *pattern = mp_session_pattern(pane->session, item);
+    g_autofree char *pattern = mp_browsing_pattern(pane->browsing, item);
 
-    pane->title = g_strconcat(before, " ", mp_session_name(pane->session, item), NULL);
+    pane->title = g_strconcat(before, " ", mp_browsing_name(pane->browsing, item), NULL);
     mp_append_option(pane->flags, option, pattern);
 }
 
 void mp_pane_add_sort_flag(MpPane *pane)
 {
-    if (pane->session->sort != MP_SORT_SELF)
-        mp_append_option(pane->flags, "--sort", mp_sort_key_name(pane->session->sort));
+    if (pane->browsing->sort != MP_SORT_SELF)
+        mp_append_option(pane->flags, "--sort", mp_sort_key_name(pane->browsing->sort));
 }
 
 static void add_columns(MpPane *pane, gboolean with_objects)
 {
-    const MpReport *report = pane->session->now->report;
+    const MpReport *report = pane->browsing->now->report;
     gboolean has_inclusive = report->metric->evidence != MP_EVIDENCE_NONE;
 
     mp_pane_add_column(pane, "self %");
@@ -48,10 +48,10 @@ static void add_columns(MpPane *pane, gboolean with_objects)
     pane->columns[pane->n_columns - 2].left = TRUE;
 }
 
-static void put_figures(MpSession *session, MpTable *table, MpFunctionId function)
+static void put_figures(MpBrowsing *browsing, MpTable *table, MpFunctionId function)
 {
-    const MpReport *report = session->now->report;
-    const MpBounds *bounds = mp_answer_bounds(session);
+    const MpReport *report = browsing->now->report;
+    const MpBounds *bounds = mp_answer_bounds(browsing);
 
     mp_cell_field(table, report, bounds, MP_FIELD_SELF_PERCENT, function);
     mp_cell_field(table, report, bounds, MP_FIELD_SELF, function);
@@ -63,21 +63,21 @@ static void put_figures(MpSession *session, MpTable *table, MpFunctionId functio
 
 static guint32 listed_item(const MpPane *pane, guint row)
 {
-    return g_array_index(mp_answer_list(pane->session), guint32, row);
+    return g_array_index(mp_answer_list(pane->browsing), guint32, row);
 }
 
 static void put_listed(const MpPane *pane, MpTable *table, guint row)
 {
-    put_figures(pane->session, table, listed_item(pane, row));
-    mp_cell_function(table, pane->session->now->report, listed_item(pane, row), FALSE);
+    put_figures(pane->browsing, table, listed_item(pane, row));
+    mp_cell_function(table, pane->browsing->now->report, listed_item(pane, row), FALSE);
 }
 
-MpPane *mp_pane_functions(MpSession *session, guint32 item, GError **error G_GNUC_UNUSED)
+MpPane *mp_pane_functions(MpBrowsing *browsing, guint32 item, GError **error G_GNUC_UNUSED)
 {
     static const MpPaneClass CLASS = { mp_pane_draw_table, listed_item, .put_row = put_listed };
-    MpPane *pane = mp_pane_new(sizeof *pane, &CLASS, session, g_strdup("Functions"));
+    MpPane *pane = mp_pane_new(sizeof *pane, &CLASS, browsing, g_strdup("Functions"));
 
-    pane->n_rows = mp_answer_list(session)->len;
+    pane->n_rows = mp_answer_list(browsing)->len;
     pane->keys = "Enter callers  t tree  F flame graph  a source  f focus  s sort";
     add_columns(pane, mp_terminal_columns() >= COLUMNS_FOR_OBJECTS);
     g_string_append(pane->flags, " --flat");
@@ -107,7 +107,7 @@ static void put_neighbour(const MpPane *pane, MpTable *table, guint row)
 {
     const Entry *entry = (const Entry *)pane;
     const MpNeighbour *neighbour = &g_array_index(entry->neighbours, MpNeighbour, row);
-    const MpReport *report = pane->session->now->report;
+    const MpReport *report = pane->browsing->now->report;
     gboolean is_member = entry->cycle != MP_NONE && row > entry->subject;
     g_autoptr(GString) name = g_string_new(NULL);
 
@@ -115,7 +115,7 @@ static void put_neighbour(const MpPane *pane, MpTable *table, guint row)
         put_cycle(table, report, entry->cycle);
         g_string_printf(name, "<cycle %u as a whole>", entry->cycle + 1);
     } else if (row == entry->subject || is_member) {
-        put_figures(pane->session, table, neighbour->function);
+        put_figures(pane->browsing, table, neighbour->function);
     } else {
         mp_table_skip_to(table, 2);
         mp_cell_share(table, report, neighbour->cost);
@@ -137,12 +137,12 @@ static void clear_entry(MpPane *pane)
 }
 
 /* As in the call graph, the hottest caller and the hottest callee are next to the subject. */
-static MpPane *open_entry(MpSession *session, MpEntry subject, MpRelation below)
+static MpPane *open_entry(MpBrowsing *browsing, MpEntry subject, MpRelation below)
 {
     static const MpPaneClass CLASS = { mp_pane_draw_table, neighbour_item, .put_row = put_neighbour,
                                        .clear = clear_entry };
-    Entry *entry = mp_pane_new(sizeof *entry, &CLASS, session, NULL);
-    MpReport *report = session->now->report;
+    Entry *entry = mp_pane_new(sizeof *entry, &CLASS, browsing, NULL);
+    MpReport *report = browsing->now->report;
     MpNeighbours found = mp_report_neighbours(report, &(MpQuery){ 0 }, subject, MP_CALLERS);
 
     entry->neighbours = g_array_new(FALSE, FALSE, sizeof(MpNeighbour));
@@ -158,28 +158,28 @@ static MpPane *open_entry(MpSession *session, MpEntry subject, MpRelation below)
     return &entry->pane;
 }
 
-MpPane *mp_pane_neighbours(MpSession *session, guint32 item, GError **error)
+MpPane *mp_pane_neighbours(MpBrowsing *browsing, guint32 item, GError **error)
 {
     if (item == MP_NONE) {
         mp_fail(error, MP_ERROR_USAGE, "this row is not a function");
         return NULL;
     }
 
-    MpPane *pane = open_entry(session, (MpEntry){ item, 0 }, MP_CALLEES);
+    MpPane *pane = open_entry(browsing, (MpEntry){ item, 0 }, MP_CALLEES);
     mp_pane_name_subject(pane, "Callers and callees of", "--callers", item);
     return pane;
 }
 
-MpPane *mp_pane_cycle(MpSession *session, guint32 item, GError **error)
+MpPane *mp_pane_cycle(MpBrowsing *browsing, guint32 item, GError **error)
 {
-    guint32 number = item != MP_NONE ? session->now->report->analysis->cycle_of[item] : 0;
+    guint32 number = item != MP_NONE ? browsing->now->report->analysis->cycle_of[item] : 0;
 
     if (number == 0) {
         mp_fail(error, MP_ERROR_USAGE, "this function is in no cycle");
         return NULL;
     }
 
-    MpPane *pane = open_entry(session, (MpEntry){ MP_NONE, number - 1 }, MP_MEMBERS);
+    MpPane *pane = open_entry(browsing, (MpEntry){ MP_NONE, number - 1 }, MP_MEMBERS);
     pane->title = g_strdup_printf("Callers and members of cycle %u", number);
     g_string_append(pane->flags, " --call-graph");
     return pane;

@@ -31,9 +31,9 @@ static void clear_menu(MpPane *pane)
 static const MpPaneClass CLASS = { mp_pane_draw_table, .put_row = put_row, .clear = clear_menu,
                                    .text = text_on };
 
-static Menu *new_menu(MpSession *session, MpChangeKind kind, const char *noun)
+static Menu *new_menu(MpBrowsing *browsing, MpChangeKind kind, const char *noun)
 {
-    Menu *menu = mp_pane_new(sizeof *menu, &CLASS, session, g_strconcat("Choose a ", noun, NULL));
+    Menu *menu = mp_pane_new(sizeof *menu, &CLASS, browsing, g_strconcat("Choose a ", noun, NULL));
 
     menu->kind = kind;
     menu->labels = g_ptr_array_new_with_free_func(g_free);
@@ -62,29 +62,29 @@ gboolean mp_menu_choice(const MpPane *pane, MpChangeKind *out_kind, const char *
     return TRUE;
 }
 
-MpPane *mp_pane_metrics(MpSession *session, guint32 item G_GNUC_UNUSED,
+MpPane *mp_pane_metrics(MpBrowsing *browsing, guint32 item G_GNUC_UNUSED,
                         GError **error G_GNUC_UNUSED)
 {
-    const MpProfile *profile = mp_session_unfiltered(session);
-    Menu *menu = new_menu(session, MP_CHANGE_METRIC, "metric");
+    const MpProfile *profile = mp_browsing_unfiltered(browsing);
+    Menu *menu = new_menu(browsing, MP_CHANGE_METRIC, "metric");
 
     for (guint i = 0; i < profile->metrics->len; i++) {
         const MpMetric *metric = mp_profile_metric(profile, i);
         const char *about = metric->description != NULL ? metric->description : metric->unit.name;
 
         add_choice(menu, g_strdup_printf("%s (%s)", metric->name, about), metric->name,
-                   mp_session_metric(session)->name);
+                   mp_browsing_metric(browsing)->name);
     }
     return &menu->pane;
 }
 
-MpPane *mp_pane_groupings(MpSession *session, guint32 item G_GNUC_UNUSED,
+MpPane *mp_pane_groupings(MpBrowsing *browsing, guint32 item G_GNUC_UNUSED,
                           GError **error G_GNUC_UNUSED)
 {
     static const char *const KEYS[] = { "function", "file", "object", "category" };
-    g_autoptr(GPtrArray) labels = mp_label_keys(&mp_session_unfiltered(session)->stacks);
-    const char *current = session->now->filters.group_by;
-    Menu *menu = new_menu(session, MP_CHANGE_GROUP_BY, "grouping");
+    g_autoptr(GPtrArray) labels = mp_label_keys(&mp_browsing_unfiltered(browsing)->stacks);
+    const char *current = browsing->now->filters.group_by;
+    Menu *menu = new_menu(browsing, MP_CHANGE_GROUP_BY, "grouping");
 
     add_choice(menu, g_strdup("(none)"), NULL, current);
     for (guint i = 0; i < G_N_ELEMENTS(KEYS) + labels->len; i++) {
@@ -95,11 +95,11 @@ MpPane *mp_pane_groupings(MpSession *session, guint32 item G_GNUC_UNUSED,
     return &menu->pane;
 }
 
-MpPane *mp_pane_threads(MpSession *session, guint32 item G_GNUC_UNUSED, GError **error)
+MpPane *mp_pane_threads(MpBrowsing *browsing, guint32 item G_GNUC_UNUSED, GError **error)
 {
-    const MpProfile *profile = mp_session_unfiltered(session);
-    const MpMetric *metric = mp_profile_find_metric(profile, mp_session_metric(session)->name);
-    const GPtrArray *where = session->now->filters.where;
+    const MpProfile *profile = mp_browsing_unfiltered(browsing);
+    const MpMetric *metric = mp_profile_find_metric(profile, mp_browsing_metric(browsing)->name);
+    const GPtrArray *where = browsing->now->filters.where;
     const char *current = where != NULL ? where->pdata[where->len - 1] : NULL;
     g_autoptr(GArray) threads = mp_profile_threads(profile, metric);
 
@@ -108,7 +108,7 @@ MpPane *mp_pane_threads(MpSession *session, guint32 item G_GNUC_UNUSED, GError *
         return NULL;
     }
 
-    Menu *menu = new_menu(session, MP_CHANGE_THREAD, "thread");
+    Menu *menu = new_menu(browsing, MP_CHANGE_THREAD, "thread");
     add_choice(menu, g_strdup("(all)"), NULL, current);
     for (guint i = 0; i < threads->len; i++) {
         const MpGroup *thread = &g_array_index(threads, MpGroup, i);

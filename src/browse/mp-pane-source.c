@@ -17,7 +17,7 @@ static const MpAnnotatedLine *line_at(const MpPane *pane, guint row)
 
 static guint32 item_on(const MpPane *pane, guint row)
 {
-    return mp_session_item_of(pane->session, line_at(pane, row)->at.function);
+    return mp_browsing_item_of(pane->browsing, line_at(pane, row)->at.function);
 }
 
 static const char *text_on(const MpPane *pane, guint row)
@@ -39,7 +39,7 @@ static void put_row(const MpPane *pane, MpTable *table, guint row)
         g_strdup_printf("%s%s%u", names_file ? mp_base_name(line->at.file) : "",
                         names_file ? ":" : "", line->at.number);
 
-    mp_cell_share(table, pane->session->now->report, line->self != 0 ? (MpCost)line->self : NAN);
+    mp_cell_share(table, pane->browsing->now->report, line->self != 0 ? (MpCost)line->self : NAN);
     mp_cell_cost(table, line->self != 0 ? (MpCost)line->self : NAN);
     mp_cell_cost(table, line->called != 0 ? (MpCost)line->called : NAN);
     mp_cell_text(table, line->at.number > 0 ? place : NULL);
@@ -64,14 +64,14 @@ static void clear_source(MpPane *pane)
     g_array_unref(((Source *)pane)->lines);
 }
 
-MpPane *mp_pane_source(MpSession *session, guint32 item, GError **error)
+MpPane *mp_pane_source(MpBrowsing *browsing, guint32 item, GError **error)
 {
     static const MpPaneClass CLASS = {
         mp_pane_draw_table,    item_on,        take_key, .put_row = put_row,
         .clear = clear_source, .text = text_on
     };
-    MpReport *report = mp_session_report(session);
-    MpFunctionId function = mp_session_function_of(session, item);
+    MpReport *report = mp_browsing_report(browsing);
+    MpFunctionId function = mp_browsing_function_of(browsing, item);
     const MpSelection selection = { .functions = &function, .count = function != MP_NONE ? 1 : 0 };
     guint n_warnings = report->warnings->len;
     g_autoptr(GArray) lines = mp_source_lines_new(report, &selection, report->options->source_dirs);
@@ -83,15 +83,15 @@ MpPane *mp_pane_source(MpSession *session, guint32 item, GError **error)
         return NULL;
     }
 
-    Source *source = mp_pane_new(sizeof *source, &CLASS, session, NULL);
+    Source *source = mp_pane_new(sizeof *source, &CLASS, browsing, NULL);
     MpPane *pane = &source->pane;
     source->lines = g_steal_pointer(&lines);
     pane->n_rows = source->lines->len;
     pane->keys = "p hottest line  Left, Right scroll  Enter callers  Esc back";
     mp_pane_name_subject(
-        pane, session->now->comparison != NULL ? "Source, in all new runs, of" : "Source of",
+        pane, browsing->now->comparison != NULL ? "Source, in all new runs, of" : "Source of",
         "--annotate", item);
-    if (session->now->comparison != NULL)
+    if (browsing->now->comparison != NULL)
         g_string_truncate(pane->flags, 0);
     mp_pane_add_column(pane, "self %");
     mp_pane_add_column(pane, "self");

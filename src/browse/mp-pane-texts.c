@@ -32,7 +32,7 @@ static const char *const HELP[][2] = {
     { "u", "undo the last filter, metric, grouping or thread" },
 };
 
-static void write_help(MpSession *session G_GNUC_UNUSED, MpDocument *document)
+static void write_help(MpBrowsing *browsing G_GNUC_UNUSED, MpDocument *document)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(HELP); i++) {
         if (HELP[i][1] == NULL)
@@ -43,9 +43,9 @@ static void write_help(MpSession *session G_GNUC_UNUSED, MpDocument *document)
     }
 }
 
-MpPane *mp_pane_help(MpSession *session, guint32 item G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+MpPane *mp_pane_help(MpBrowsing *browsing, guint32 item G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-    return mp_pane_of_document(session, g_strdup("Keys"), write_help);
+    return mp_pane_of_document(browsing, g_strdup("Keys"), write_help);
 }
 
 static void write_sentences(MpDocument *document, GArray *sentences)
@@ -58,9 +58,9 @@ static void write_sentences(MpDocument *document, GArray *sentences)
     g_array_unref(sentences);
 }
 
-static void write_summary(MpSession *session, MpDocument *document)
+static void write_summary(MpBrowsing *browsing, MpDocument *document)
 {
-    const MpComparison *comparison = session->now->comparison;
+    const MpComparison *comparison = browsing->now->comparison;
     g_autoptr(GString) flags = g_string_new(NULL);
 
     if (comparison != NULL) {
@@ -69,24 +69,24 @@ static void write_summary(MpSession *session, MpDocument *document)
         write_sentences(document,
                         mp_comparison_findings(&(MpComparisonReport){ comparison, NULL, causes }));
         write_sentences(document, mp_comparison_basis(comparison));
-        mp_document_warnings(document, session->input->comparison->warnings);
+        mp_document_warnings(document, browsing->input->comparison->warnings);
     } else {
-        mp_list_summary(session->now->report, document);
+        mp_list_summary(browsing->now->report, document);
     }
-    mp_session_append_flags(session, flags);
+    mp_browsing_append_flags(browsing, flags);
     if (flags->len > 0)
         mp_document_line(document, MP_TONE_PLAIN, "The options for these settings:%s", flags->str);
 }
 
-MpPane *mp_pane_summary(MpSession *session, guint32 item G_GNUC_UNUSED,
+MpPane *mp_pane_summary(MpBrowsing *browsing, guint32 item G_GNUC_UNUSED,
                         GError **error G_GNUC_UNUSED)
 {
-    return mp_pane_of_document(session, g_strdup("Summary"), write_summary);
+    return mp_pane_of_document(browsing, g_strdup("Summary"), write_summary);
 }
 
-static void write_latency(MpSession *session, MpDocument *document)
+static void write_latency(MpBrowsing *browsing, MpDocument *document)
 {
-    const MpComparison *comparison = session->now->comparison;
+    const MpComparison *comparison = browsing->now->comparison;
 
     if (comparison != NULL) {
         g_auto(MpRowSelection) selection = mp_comparison_select(
@@ -94,18 +94,18 @@ static void write_latency(MpSession *session, MpDocument *document)
 
         mp_write_latency_changes(comparison, selection.rows, document);
     } else {
-        mp_list_latency(session->now->report, document, &(MpQuery){ .top = MAX_LATENCIES }, TRUE);
+        mp_list_latency(browsing->now->report, document, &(MpQuery){ .top = MAX_LATENCIES }, TRUE);
     }
 }
 
-MpPane *mp_pane_latency(MpSession *session, guint32 item G_GNUC_UNUSED, GError **error)
+MpPane *mp_pane_latency(MpBrowsing *browsing, guint32 item G_GNUC_UNUSED, GError **error)
 {
-    if (!mp_profile_has_latency(mp_session_report(session)->profile)) {
+    if (!mp_profile_has_latency(mp_browsing_report(browsing)->profile)) {
         mp_fail(error, MP_ERROR_USAGE, "the profile does not say how long calls took");
         return NULL;
     }
 
-    MpPane *pane = mp_pane_of_document(session, g_strdup("Latencies"), write_latency);
+    MpPane *pane = mp_pane_of_document(browsing, g_strdup("Latencies"), write_latency);
     g_string_append(pane->flags, " --latency");
     return pane;
 }

@@ -28,7 +28,7 @@ static guint32 item_on(const MpPane *pane, guint row)
     const Tree *tree = (const Tree *)pane;
     guint32 function = row_at(tree, row)->function;
 
-    return tree->flame != NULL ? function : mp_session_item_of(pane->session, function);
+    return tree->flame != NULL ? function : mp_browsing_item_of(pane->browsing, function);
 }
 
 static void list_shown(Tree *tree)
@@ -58,7 +58,7 @@ static void put_row(const MpPane *pane, MpTable *table, guint index)
 {
     const Tree *tree = (const Tree *)pane;
     const MpTreeRow *row = row_at(tree, index);
-    const MpReport *report = pane->session->now->report;
+    const MpReport *report = pane->browsing->now->report;
     GString *name = g_string_append(mp_table_scratch(table), !has_children(tree, index) ? "  "
                                                              : tree->is_open[index]     ? "- "
                                                                                         : "+ ");
@@ -68,7 +68,7 @@ static void put_row(const MpPane *pane, MpTable *table, guint index)
 
         mp_cells_of_change(table, frame->base_total, frame->total, 0, tree->flame->inferred);
         g_string_append(name, row->function != MP_NONE
-                                  ? mp_session_name(pane->session, row->function)
+                                  ? mp_browsing_name(pane->browsing, row->function)
                                   : "(more)");
     } else {
         mp_cell_share(table, report, (MpCost)row->cost);
@@ -114,8 +114,8 @@ static void grow(Tree *tree)
     const MpTreeRow *cursor = row_at(tree, pane->cursor);
     guint next = 0;
 
-    mp_answer_grow_tree(pane->session, tree->inverted);
-    take_rows(tree, g_array_ref((GArray *)mp_answer_tree(pane->session, tree->inverted)));
+    mp_answer_grow_tree(pane->browsing, tree->inverted);
+    take_rows(tree, g_array_ref((GArray *)mp_answer_tree(pane->browsing, tree->inverted)));
     for (guint index = 0; index < old->len; index++) {
         const MpTreeRow *row = &g_array_index(old, MpTreeRow, index);
         guint32 parent = row->parent != MP_NONE ? moved[row->parent] : MP_NONE;
@@ -166,10 +166,10 @@ static void clear_tree(MpPane *pane)
     g_free(((Tree *)pane)->is_open);
 }
 
-static Tree *new_tree(MpSession *session, char *title, GArray *rows)
+static Tree *new_tree(MpBrowsing *browsing, char *title, GArray *rows)
 {
     static const MpPaneClass CLASS = { draw, item_on, take_key, reveal, put_row, clear_tree };
-    Tree *tree = mp_pane_new(sizeof *tree, &CLASS, session, title);
+    Tree *tree = mp_pane_new(sizeof *tree, &CLASS, browsing, title);
 
     tree->pane.shown = g_array_new(FALSE, FALSE, sizeof(guint));
     tree->pane.keys = "Right unfold  Left fold  p hottest path  Enter callers  Esc back";
@@ -197,17 +197,17 @@ static MpPane *start_at(Tree *tree, guint32 item)
     return &tree->pane;
 }
 
-static MpPane *open_tree(MpSession *session, guint32 item, gboolean inverted)
+static MpPane *open_tree(MpBrowsing *browsing, guint32 item, gboolean inverted)
 {
-    GArray *rows = g_array_ref((GArray *)mp_answer_tree(session, inverted));
+    GArray *rows = g_array_ref((GArray *)mp_answer_tree(browsing, inverted));
     Tree *tree =
-        new_tree(session,
+        new_tree(browsing,
                  g_strconcat(inverted ? "Inverted call tree" : "Call tree",
-                             session->now->comparison != NULL ? " of all new runs" : "", NULL),
+                             browsing->now->comparison != NULL ? " of all new runs" : "", NULL),
                  rows);
 
     tree->inverted = inverted;
-    if (session->now->comparison == NULL)
+    if (browsing->now->comparison == NULL)
         g_string_append(tree->pane.flags, inverted ? " --inverted" : " --tree");
     mp_pane_add_column(&tree->pane, "%");
     mp_pane_add_column(&tree->pane, inverted ? "cost" : "inclusive");
@@ -218,19 +218,19 @@ static MpPane *open_tree(MpSession *session, guint32 item, gboolean inverted)
     return start_at(tree, item);
 }
 
-MpPane *mp_pane_tree(MpSession *session, guint32 item, GError **error G_GNUC_UNUSED)
+MpPane *mp_pane_tree(MpBrowsing *browsing, guint32 item, GError **error G_GNUC_UNUSED)
 {
-    return open_tree(session, item, FALSE);
+    return open_tree(browsing, item, FALSE);
 }
 
-MpPane *mp_pane_inverted_tree(MpSession *session, guint32 item, GError **error G_GNUC_UNUSED)
+MpPane *mp_pane_inverted_tree(MpBrowsing *browsing, guint32 item, GError **error G_GNUC_UNUSED)
 {
-    return open_tree(session, item, TRUE);
+    return open_tree(browsing, item, TRUE);
 }
 
-MpPane *mp_pane_changed_tree(MpSession *session, guint32 item, GError **error G_GNUC_UNUSED)
+MpPane *mp_pane_changed_tree(MpBrowsing *browsing, guint32 item, GError **error G_GNUC_UNUSED)
 {
-    const MpFlame *flame = mp_answer_flame(session);
+    const MpFlame *flame = mp_answer_flame(browsing);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(MpTreeRow));
     g_autofree guint32 *last_at_depth = g_new(guint32, flame->depth + 1);
 
@@ -246,7 +246,7 @@ MpPane *mp_pane_changed_tree(MpSession *session, guint32 item, GError **error G_
         g_array_append_val(rows, row);
     }
 
-    Tree *tree = new_tree(session, g_strdup("Call tree"), rows);
+    Tree *tree = new_tree(browsing, g_strdup("Call tree"), rows);
     tree->flame = flame;
     mp_pane_add_column(&tree->pane, "base incl");
     mp_pane_add_column(&tree->pane, "new incl");

@@ -5,12 +5,13 @@ enum {
     SIDEWAYS_STEP = 16,
 };
 
-gpointer mp_pane_new(gsize size, const MpPaneClass *class, MpSession *session, char *title)
+gpointer mp_pane_new(gsize size, const MpPaneClass *class, MpBrowsing *browsing, char *title)
 {
     MpPane *pane = g_malloc0(size);
 
-    *pane =
-        (MpPane){ .class = class, .session = session, .title = title, .flags = g_string_new(NULL) };
+    *pane = (MpPane){
+        .class = class, .browsing = browsing, .title = title, .flags = g_string_new(NULL)
+    };
     return pane;
 }
 
@@ -130,8 +131,8 @@ static gboolean row_has(const MpPane *pane, guint row, const char *text, gboolea
     guint32 item = item_on(pane, row);
     const char *name = pane->class->text != NULL ? pane->class->text(pane, row)
                        : item == MP_NONE         ? ""
-                       : in_full_name            ? mp_session_full_name(pane->session, item)
-                                                 : mp_session_name(pane->session, item);
+                       : in_full_name            ? mp_browsing_full_name(pane->browsing, item)
+                                                 : mp_browsing_name(pane->browsing, item);
 
     return strcasestr(name, text) != NULL;
 }
@@ -198,7 +199,7 @@ void mp_pane_draw_table(MpPane *pane, MpArea area)
 
     mp_output_set_colour(out, TRUE);
     mp_table_write(&document, pane->columns, pane->n_columns,
-                   mp_session_metric(pane->session)->unit, put_rows, pane);
+                   mp_browsing_metric(pane->browsing)->unit, put_rows, pane);
 
     MpText text = mp_output_text(out);
     draw_line(pane, area.top, mp_text_take_line(&text), FALSE);
@@ -242,15 +243,15 @@ static void add_wrapped(GPtrArray *lines, MpText line)
     } while (words.len > 0);
 }
 
-MpPane *mp_pane_of_document(MpSession *session, char *title,
-                            void (*write)(MpSession *session, MpDocument *document))
+MpPane *mp_pane_of_document(MpBrowsing *browsing, char *title,
+                            void (*write)(MpBrowsing *browsing, MpDocument *document))
 {
     static const MpPaneClass CLASS = { draw_lines, .text = line_on };
-    MpPane *pane = mp_pane_new(sizeof *pane, &CLASS, session, title);
+    MpPane *pane = mp_pane_new(sizeof *pane, &CLASS, browsing, title);
     g_autoptr(MpOutput) out = mp_output_new_memory();
 
     mp_output_set_colour(out, TRUE);
-    write(session, &(MpDocument){ .out = out });
+    write(browsing, &(MpDocument){ .out = out });
     pane->lines = g_ptr_array_new_with_free_func(g_free);
     for (MpText rest = mp_output_text(out); rest.len > 0;) {
         add_wrapped(pane->lines, mp_text_take_line(&rest));

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     void (*draw)(MpPane *pane, MpArea area);
 
-    /* The session's item on @row, or MP_NONE. Without this, no row has one. */
+    /* The item on @row, or MP_NONE. Without this, no row has one. */
     guint32 (*item)(const MpPane *pane, guint row);
 
     /* Takes a key before the browser does. Returns whether it was used. */
@@ -38,7 +38,7 @@ typedef struct {
 /* A kind of pane puts this first in a struct of its own. */
 struct MpPane {
     const MpPaneClass *class;
-    MpSession *session;
+    MpBrowsing *browsing;
     char *title;
     GString *flags;   /* the options that ask a report for this listing */
     const char *keys; /* a hint of what can be pressed here */
@@ -58,7 +58,7 @@ struct MpPane {
 };
 
 /* Returns: (transfer full): a struct of @size bytes that starts with a pane. Takes @title. */
-gpointer mp_pane_new(gsize size, const MpPaneClass *class, MpSession *session, char *title);
+gpointer mp_pane_new(gsize size, const MpPaneClass *class, MpBrowsing *browsing, char *title);
 void mp_pane_free(MpPane *pane);
 
 /* A column for people; NULL for @title hides it. The last column is aligned left. */
@@ -88,5 +88,5 @@ guint mp_pane_row_on_screen(const MpPane *pane, guint index);
 void mp_pane_draw_table(MpPane *pane, MpArea area);
 
 /* Returns: (transfer full): a pane of what @write puts in a document. Takes @title. */
-MpPane *mp_pane_of_document(MpSession *session, char *title,
-                            void (*write)(MpSession *session, MpDocument *document));
+MpPane *mp_pane_of_document(MpBrowsing *browsing, char *title,
+                            void (*write)(MpBrowsing *browsing, MpDocument *document));

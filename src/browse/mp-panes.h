@@ -6,7 +6,7 @@
  * Returns: (transfer full): a pane; or NULL with an error that says why there is nothing to show.
  * @item is the function that the pane is about, or that it starts at; it may be MP_NONE.
  */
-typedef MpPane *MpPaneOpener(MpSession *session, guint32 item, GError **error);
+typedef MpPane *MpPaneOpener(MpBrowsing *browsing, guint32 item, GError **error);
 
 /* Of a report. */
 MpPaneOpener mp_pane_functions, mp_pane_neighbours, mp_pane_cycle;

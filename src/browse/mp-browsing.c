@@ -1,4 +1,4 @@
-#include "browse/mp-session.h"
+#include "browse/mp-browsing.h"
 
 #include "analyze/filter/mp-reshape.h"
 #include "analyze/mp-match.h"
@@ -50,18 +50,18 @@ static GPtrArray *copy_patterns(GPtrArray *patterns)
     return patterns != NULL ? g_ptr_array_copy(patterns, NULL, NULL) : NULL;
 }
 
-static void apply_changes(const MpSession *session, guint count, MpAnswers *answers)
+static void apply_changes(const MpBrowsing *browsing, guint count, MpAnswers *answers)
 {
     MpTransformOptions *filters = &answers->filters;
     const char *thread = NULL;
 
-    *filters = session->input->filters;
+    *filters = browsing->input->filters;
     filters->focus = copy_patterns(filters->focus);
     filters->ignore = copy_patterns(filters->ignore);
     filters->hide = copy_patterns(filters->hide);
     filters->where = copy_patterns(filters->where);
     for (guint i = 0; i < count; i++) {
-        Change change = g_array_index(session->changes, Change, i);
+        Change change = g_array_index(browsing->changes, Change, i);
 
         if (change.kind == MP_CHANGE_METRIC) {
             answers->options.metric = change.value;
@@ -95,88 +95,89 @@ static MpSide *filter_side(const MpSide *original, const MpAnswers *answers, GEr
     return mp_side_seal(side, error) ? g_steal_pointer(&side) : NULL;
 }
 
-static MpComparison *compare(const MpSession *session, const MpAnswers *answers, GError **error)
+static MpComparison *compare(const MpBrowsing *browsing, const MpAnswers *answers, GError **error)
 {
-    const MpBrowseInput *input = session->input;
+    const MpBrowseInput *input = browsing->input;
     g_autoptr(MpSide) base = filter_side(input->comparison->sides[MP_BASE], answers, error);
     MpSide *new_side =
         base != NULL ? filter_side(input->comparison->sides[MP_NEW], answers, error) : NULL;
     const MpComparisonOptions options = { input->drift, input->options.no_demangle,
-                                          session->full_names };
+                                          browsing->full_names };
 
     return new_side != NULL ? mp_comparison_new(g_steal_pointer(&base), new_side, &options, error)
                             : NULL;
 }
 
 /* Makes the answers for the first @count changes the current ones. */
-static gboolean rebuild(MpSession *session, guint count, GError **error)
+static gboolean rebuild(MpBrowsing *browsing, guint count, GError **error)
 {
-    const MpBrowseInput *input = session->input;
+    const MpBrowseInput *input = browsing->input;
     g_autoptr(MpAnswers) answers = g_new0(MpAnswers, 1);
 
     answers->options = (MpReportOptions){ .metric = input->options.metric,
                                           .no_demangle = input->options.no_demangle,
-                                          .full_names = session->full_names,
+                                          .full_names = browsing->full_names,
                                           .source_dirs = input->options.source_dirs };
-    apply_changes(session, count, answers);
+    apply_changes(browsing, count, answers);
     if (input->comparison != NULL)
-        answers->comparison = compare(session, answers, error);
+        answers->comparison = compare(browsing, answers, error);
     else if (mp_transform_new(input->profile, &answers->filters, &answers->filtered, error))
         answers->report =
             mp_report_new(answers->filtered != NULL ? answers->filtered : input->profile,
                           input->title, &answers->options, error);
     if (answers->comparison == NULL && answers->report == NULL)
         return FALSE;
-    g_clear_pointer(&session->now, free_answers);
-    session->now = g_steal_pointer(&answers);
+    g_clear_pointer(&browsing->now, free_answers);
+    browsing->now = g_steal_pointer(&answers);
     return TRUE;
 }
 
-MpSession *mp_session_new(const MpBrowseInput *input, GError **error)
+MpBrowsing *mp_browsing_new(const MpBrowseInput *input, GError **error)
 {
-    g_autoptr(MpSession) session = g_new(MpSession, 1);
+    g_autoptr(MpBrowsing) browsing = g_new(MpBrowsing, 1);
 
-    *session = (MpSession){ .input = input,
-                            .sort = MAX(input->options.sort, MP_SORT_SELF),
-                            .full_names = input->options.full_names,
-                            .changes = g_array_new(FALSE, FALSE, sizeof(Change)),
-                            .bookmarks = mp_profile_new() };
-    g_array_set_clear_func(session->changes, clear_change);
-    return rebuild(session, 0, error) ? g_steal_pointer(&session) : NULL;
+    *browsing = (MpBrowsing){ .input = input,
+                              .sort = MAX(input->options.sort, MP_SORT_SELF),
+                              .full_names = input->options.full_names,
+                              .changes = g_array_new(FALSE, FALSE, sizeof(Change)),
+                              .bookmarks = mp_profile_new() };
+    g_array_set_clear_func(browsing->changes, clear_change);
+    return rebuild(browsing, 0, error) ? g_steal_pointer(&browsing) : NULL;
 }
 
-void mp_session_free(MpSession *session)
+void mp_browsing_free(MpBrowsing *browsing)
 {
-    g_clear_pointer(&session->now, free_answers);
-    g_array_unref(session->changes);
-    mp_profile_free(session->bookmarks);
-    g_free(session);
+    g_clear_pointer(&browsing->now, free_answers);
+    g_array_unref(browsing->changes);
+    mp_profile_free(browsing->bookmarks);
+    g_free(browsing);
 }
 
-gboolean mp_session_change(MpSession *session, MpChangeKind kind, const char *value, GError **error)
+gboolean mp_browsing_change(MpBrowsing *browsing, MpChangeKind kind, const char *value,
+                            GError **error)
 {
-    g_array_append_val(session->changes, ((Change){ kind, g_strdup(value) }));
-    if (rebuild(session, session->changes->len, error))
+    g_array_append_val(browsing->changes, ((Change){ kind, g_strdup(value) }));
+    if (rebuild(browsing, browsing->changes->len, error))
         return TRUE;
-    g_array_set_size(session->changes, session->changes->len - 1);
+    g_array_set_size(browsing->changes, browsing->changes->len - 1);
     return FALSE;
 }
 
-gboolean mp_session_undo(MpSession *session, GError **error)
+gboolean mp_browsing_undo(MpBrowsing *browsing, GError **error)
 {
-    if (session->changes->len == 0)
+    if (browsing->changes->len == 0)
         return mp_fail(error, MP_ERROR_USAGE, "there is nothing to undo");
-    if (!rebuild(session, session->changes->len - 1, error))
+    if (!rebuild(browsing, browsing->changes->len - 1, error))
         return FALSE;
-    g_array_set_size(session->changes, session->changes->len - 1);
+    g_array_set_size(browsing->changes, browsing->changes->len - 1);
     return TRUE;
 }
 
-void mp_session_set_full_names(MpSession *session, gboolean full_names)
+void mp_browsing_set_full_names(MpBrowsing *browsing, gboolean full_names)
 {
-    MpAnswers *now = session->now;
+    MpAnswers *now = browsing->now;
 
-    session->full_names = now->options.full_names = full_names;
+    browsing->full_names = now->options.full_names = full_names;
     if (now->report != NULL)
         now->report->query.full_names = full_names;
     if (now->comparison != NULL)
@@ -191,9 +192,9 @@ void mp_append_option(GString *flags, const char *option, const char *value)
     g_string_append_printf(flags, " %s %s", option, quoted);
 }
 
-void mp_session_append_flags(const MpSession *session, GString *flags)
+void mp_browsing_append_flags(const MpBrowsing *browsing, GString *flags)
 {
-    const MpAnswers *now = session->now;
+    const MpAnswers *now = browsing->now;
     const MpProfile *profile =
         now->comparison != NULL ? now->comparison->sides[MP_NEW]->profile : now->report->profile;
 
@@ -201,21 +202,21 @@ void mp_session_append_flags(const MpSession *session, GString *flags)
         mp_append_option(flags, "--metric", now->options.metric);
     for (guint i = 0; i < profile->filters->len; i++)
         g_string_append_printf(flags, " %s", (const char *)profile->filters->pdata[i]);
-    g_string_append(flags, session->full_names ? " --full-names" : "");
+    g_string_append(flags, browsing->full_names ? " --full-names" : "");
     g_string_append(flags, now->options.no_demangle ? " --no-demangle" : "");
 }
 
-const MpProfile *mp_session_unfiltered(const MpSession *session)
+const MpProfile *mp_browsing_unfiltered(const MpBrowsing *browsing)
 {
-    const MpBrowseInput *input = session->input;
+    const MpBrowseInput *input = browsing->input;
 
     return input->comparison != NULL ? input->comparison->sides[MP_NEW]->runs->pdata[0]
                                      : input->profile;
 }
 
-MpReport *mp_session_report(MpSession *session)
+MpReport *mp_browsing_report(MpBrowsing *browsing)
 {
-    MpAnswers *now = session->now;
+    MpAnswers *now = browsing->now;
 
     if (now->report == NULL) {
         const MpSide *side = now->comparison->sides[MP_NEW];
@@ -225,80 +226,80 @@ MpReport *mp_session_report(MpSession *session)
     return now->report;
 }
 
-const MpMetric *mp_session_metric(const MpSession *session)
+const MpMetric *mp_browsing_metric(const MpBrowsing *browsing)
 {
-    return session->now->comparison != NULL ? &session->now->comparison->metric
-                                            : session->now->report->metric;
+    return browsing->now->comparison != NULL ? &browsing->now->comparison->metric
+                                             : browsing->now->report->metric;
 }
 
-guint32 mp_session_n_items(const MpSession *session)
+guint32 mp_browsing_n_items(const MpBrowsing *browsing)
 {
-    const MpAnswers *now = session->now;
+    const MpAnswers *now = browsing->now;
 
     return now->comparison != NULL ? now->comparison->n_rows : now->report->profile->n_functions;
 }
 
-const MpFunction *mp_session_function(const MpSession *session, guint32 item)
+const MpFunction *mp_browsing_function(const MpBrowsing *browsing, guint32 item)
 {
-    const MpComparison *comparison = session->now->comparison;
+    const MpComparison *comparison = browsing->now->comparison;
 
     return comparison != NULL ? &comparison->labels->functions[comparison->rows[item].label]
-                              : &session->now->report->profile->functions[item];
+                              : &browsing->now->report->profile->functions[item];
 }
 
-MpFunctionId mp_session_function_of(const MpSession *session, guint32 item)
+MpFunctionId mp_browsing_function_of(const MpBrowsing *browsing, guint32 item)
 {
-    const MpComparison *comparison = session->now->comparison;
+    const MpComparison *comparison = browsing->now->comparison;
 
     return comparison != NULL && item != MP_NONE ? comparison->rows[item].function[MP_NEW] : item;
 }
 
-guint32 mp_session_item_of(const MpSession *session, MpFunctionId function)
+guint32 mp_browsing_item_of(const MpBrowsing *browsing, MpFunctionId function)
 {
-    const MpComparison *comparison = session->now->comparison;
+    const MpComparison *comparison = browsing->now->comparison;
 
     return comparison != NULL && function != MP_NONE ? comparison->sides[MP_NEW]->row_of[function]
                                                      : function;
 }
 
-const char *mp_session_name(const MpSession *session, guint32 item)
+const char *mp_browsing_name(const MpBrowsing *browsing, guint32 item)
 {
-    const MpComparison *comparison = session->now->comparison;
+    const MpComparison *comparison = browsing->now->comparison;
 
     return comparison != NULL ? mp_row_name(comparison, &comparison->rows[item])
-                              : mp_report_display_name(session->now->report, item);
+                              : mp_report_display_name(browsing->now->report, item);
 }
 
-const char *mp_session_full_name(const MpSession *session, guint32 item)
+const char *mp_browsing_full_name(const MpBrowsing *browsing, guint32 item)
 {
-    const MpComparison *comparison = session->now->comparison;
+    const MpComparison *comparison = browsing->now->comparison;
 
     return comparison != NULL ? mp_row_full_name(comparison, &comparison->rows[item])
-                              : mp_report_name(session->now->report, item);
+                              : mp_report_name(browsing->now->report, item);
 }
 
-char *mp_session_pattern(const MpSession *session, guint32 item)
+char *mp_browsing_pattern(const MpBrowsing *browsing, guint32 item)
 {
-    return mp_exact_pattern(mp_session_full_name(session, item));
+    return mp_exact_pattern(mp_browsing_full_name(browsing, item));
 }
 
-guint32 mp_session_bookmark(MpSession *session, guint32 item)
+guint32 mp_browsing_bookmark(MpBrowsing *browsing, guint32 item)
 {
     if (item == MP_NONE)
         return MP_NONE;
 
-    MpFunctionKey key = mp_function_key(mp_session_function(session, item));
-    return mp_profile_intern(session->bookmarks, &key);
+    MpFunctionKey key = mp_function_key(mp_browsing_function(browsing, item));
+    return mp_profile_intern(browsing->bookmarks, &key);
 }
 
-guint32 mp_session_find(const MpSession *session, guint32 bookmark)
+guint32 mp_browsing_find(const MpBrowsing *browsing, guint32 bookmark)
 {
-    const MpAnswers *now = session->now;
+    const MpAnswers *now = browsing->now;
 
-    for (guint32 item = 0; bookmark != MP_NONE && item < mp_session_n_items(session); item++) {
+    for (guint32 item = 0; bookmark != MP_NONE && item < mp_browsing_n_items(browsing); item++) {
         if ((now->comparison != NULL || now->report->analysis->active[item]) &&
-            mp_function_compare(mp_session_function(session, item),
-                                &session->bookmarks->functions[bookmark]) == 0)
+            mp_function_compare(mp_browsing_function(browsing, item),
+                                &browsing->bookmarks->functions[bookmark]) == 0)
             return item;
     }
     return MP_NONE;

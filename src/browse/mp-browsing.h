@@ -42,49 +42,49 @@ typedef struct {
     /* Private. */
     GArray *changes;
     MpProfile *bookmarks;
-} MpSession;
+} MpBrowsing;
 
-MpSession *mp_session_new(const MpBrowseInput *input, GError **error);
-void mp_session_free(MpSession *session);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpSession, mp_session_free)
+MpBrowsing *mp_browsing_new(const MpBrowseInput *input, GError **error);
+void mp_browsing_free(MpBrowsing *browsing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpBrowsing, mp_browsing_free)
 
 /* Applies a change; NULL for @value takes that setting off. On failure, nothing has changed. */
-gboolean mp_session_change(MpSession *session, MpChangeKind kind, const char *value,
-                           GError **error);
+gboolean mp_browsing_change(MpBrowsing *browsing, MpChangeKind kind, const char *value,
+                            GError **error);
 
 /* Takes back the last change. Fails if there is none. */
-gboolean mp_session_undo(MpSession *session, GError **error);
+gboolean mp_browsing_undo(MpBrowsing *browsing, GError **error);
 
-void mp_session_set_full_names(MpSession *session, gboolean full_names);
+void mp_browsing_set_full_names(MpBrowsing *browsing, gboolean full_names);
 
 /* Appends the options that give a report these settings. */
-void mp_session_append_flags(const MpSession *session, GString *flags);
+void mp_browsing_append_flags(const MpBrowsing *browsing, GString *flags);
 
 /* Appends " @option @value", with the value quoted for a shell if need be. */
 void mp_append_option(GString *flags, const char *option, const char *value);
 
 /* Returns: (transfer none): the profile before any filter; in a comparison, the new build's first.
  */
-const MpProfile *mp_session_unfiltered(const MpSession *session);
+const MpProfile *mp_browsing_unfiltered(const MpBrowsing *browsing);
 
-MpReport *mp_session_report(MpSession *session);
-const MpMetric *mp_session_metric(const MpSession *session);
-guint32 mp_session_n_items(const MpSession *session);
+MpReport *mp_browsing_report(MpBrowsing *browsing);
+const MpMetric *mp_browsing_metric(const MpBrowsing *browsing);
+guint32 mp_browsing_n_items(const MpBrowsing *browsing);
 
 /* Returns: (transfer none): what identifies @item. */
-const MpFunction *mp_session_function(const MpSession *session, guint32 item);
+const MpFunction *mp_browsing_function(const MpBrowsing *browsing, guint32 item);
 
-/* Between items and the functions of mp_session_report. Either may give MP_NONE. */
-MpFunctionId mp_session_function_of(const MpSession *session, guint32 item);
-guint32 mp_session_item_of(const MpSession *session, MpFunctionId function);
+/* Between items and the functions of mp_browsing_report. Either may give MP_NONE. */
+MpFunctionId mp_browsing_function_of(const MpBrowsing *browsing, guint32 item);
+guint32 mp_browsing_item_of(const MpBrowsing *browsing, MpFunctionId function);
 
 /* Returns: (transfer none): the name to show, and the full one. */
-const char *mp_session_name(const MpSession *session, guint32 item);
-const char *mp_session_full_name(const MpSession *session, guint32 item);
+const char *mp_browsing_name(const MpBrowsing *browsing, guint32 item);
+const char *mp_browsing_full_name(const MpBrowsing *browsing, guint32 item);
 
 /* Returns: (transfer full): a pattern that matches @item alone. */
-char *mp_session_pattern(const MpSession *session, guint32 item);
+char *mp_browsing_pattern(const MpBrowsing *browsing, guint32 item);
 
 /* A bookmark stands for an item under any settings. MP_NONE stands for none, both ways. */
-guint32 mp_session_bookmark(MpSession *session, guint32 item);
-guint32 mp_session_find(const MpSession *session, guint32 bookmark);
+guint32 mp_browsing_bookmark(MpBrowsing *browsing, guint32 item);
+guint32 mp_browsing_find(const MpBrowsing *browsing, guint32 bookmark);
