@@ -38,6 +38,7 @@ struct MpNames {
     MpStrings *strings;
     const char **names;       /* by function; NULL until it is asked for */
     const char **short_names; /* likewise; NULL until one is */
+    const char **shortest;    /* by function: before it is told from the others */
     guint searches_left;
     GHashTable *scopes;      /* a scope's key to one more than its last function */
     MpFunctionId *previous;  /* by function: one more than the one before it in its scope */
@@ -106,6 +107,7 @@ void mp_names_free(MpNames *names)
     mp_strings_free(names->strings);
     g_free(names->names);
     g_free(names->short_names);
+    g_free(names->shortest);
     g_free(names->previous);
     g_free(names->qualifiers);
     g_string_free(names->scratch, TRUE);
@@ -297,7 +299,7 @@ const char *mp_names_get(MpNames *names, MpFunctionId function)
     return names->names[function];
 }
 
-static const char *shortest_name(MpNames *names, MpFunctionId id)
+static const char *shorten(MpNames *names, MpFunctionId id)
 {
     const char *plain = plain_name(names, id);
     MpText full = mp_pooled_text(plain), simple;
@@ -310,6 +312,13 @@ static const char *shortest_name(MpNames *names, MpFunctionId id)
         return plain;
     mp_short_name_append(&name, FALSE, names->scratch);
     return keep_scratch(names);
+}
+
+static const char *shortest_name(MpNames *names, MpFunctionId id)
+{
+    if (names->shortest[id] == NULL)
+        names->shortest[id] = shorten(names, id);
+    return names->shortest[id];
 }
 
 /* A function of a group with one short name. */
@@ -449,6 +458,7 @@ const char *mp_names_short(MpNames *names, MpFunctionId function)
         return mp_names_get(names, function);
     if (names->short_names == NULL) {
         names->short_names = MP_NEW_ARRAY(const char *, names->profile->n_functions);
+        names->shortest = MP_NEW_ARRAY(const char *, names->profile->n_functions);
         names->searches_left = count_worthwhile_searches(names->profile);
     }
 

@@ -15,7 +15,8 @@ typedef enum {
 /* Parts nest. Those within a part that is left out are left out with it. */
 typedef struct {
     guint32 start, end;
-    guint32 position; /* where in the short text it was last left out; else G_MAXUINT32 */
+    guint32 position; /* where in the short text it was last left out */
+    guint32 after;    /* the index of the first part that is not within it */
     guint8 kind, shown;
 } Part;
 
@@ -350,6 +351,13 @@ MpShortName mp_short_name_parse(MpText name)
         return (MpShortName){ .name = name };
     }
     g_array_sort(parser.parts, compare_parts);
+
+    Part *parts = &g_array_index(parser.parts, Part, 0);
+    for (guint i = parser.parts->len; i-- > 0;) {
+        parts[i].after = i + 1;
+        while (parts[i].after < parser.parts->len && parts[parts[i].after].start < parts[i].end)
+            parts[i].after = parts[parts[i].after].after;
+    }
     return (MpShortName){ name, parser.start, parser.parts };
 }
 
@@ -376,10 +384,9 @@ void mp_short_name_append(MpShortName *name, gboolean all_scopes, GString *out)
     guint32 at = 0;
     gboolean after_ellipsis = FALSE;
 
-    for (guint i = 0; name->parts != NULL && i < name->parts->len; i++) {
-        Part *part = &g_array_index(name->parts, Part, i);
+    for (guint i = 0; name->parts != NULL && i < name->parts->len;) {
+        Part *part = &g_array_index(name->parts, Part, i++);
 
-        part->position = G_MAXUINT32;
         if (part->start < at || part->shown || (all_scopes && part->kind == PART_OWN_SCOPE))
             continue;
 
@@ -393,6 +400,7 @@ void mp_short_name_append(MpShortName *name, gboolean all_scopes, GString *out)
         after_ellipsis = part->kind == PART_ARGUMENT;
         part->position = (guint32)(out->len - base);
         at = part->end;
+        i = part->after;
     }
     append_between(name, at, (guint32)name->name.len, out);
 }
@@ -414,7 +422,10 @@ static void advance(Cursor *cursor)
         gboolean last = cursor->next >= count;
         Part *part = &g_array_index(parts, Part, cursor->next++ - (last ? count : 0));
 
-        if (part->position != G_MAXUINT32 && last == (part->kind == PART_RETURN_TYPE)) {
+        if (part->shown)
+            continue;
+        cursor->next = part->after + (last ? count : 0);
+        if (last == (part->kind == PART_RETURN_TYPE)) {
             guint64 key = (guint64)(last ? G_MAXINT32 : part->position) << 32;
 
             cursor->key = cursor->part != NULL ? MAX(key, cursor->key + 1) : key;

@@ -175,7 +175,7 @@ static void follow_paths(const Filter *filter, const MpCycle *cycle, const GArra
     }
 }
 
-/* A member with no cost of its own has no weight to go by, so its paths are counted. */
+/* A member with no cost of its own has no weight to go by, so its calls decide. */
 static void mark_costless_members(const Filter *filter, const MpCycle *cycle)
 {
     const MpArcs *arcs = filter->analysis->arcs;
