@@ -50,8 +50,8 @@ void mprec_clock_init(void)
     ClockPair last = read_both_clocks();
     uint64_t nanoseconds = mprec_clock_span(first.nanoseconds, last.nanoseconds);
 
-    if (nanoseconds >= TIMING_NANOSECONDS && last.cycles > first.cycles)
+    if (nanoseconds >= TIMING_NANOSECONDS && last.cycles > first.cycles + nanoseconds)
         mprec_cycle_length =
-            (uint64_t)(((__uint128_t)nanoseconds << 32) / (last.cycles - first.cycles));
+            (uint64_t)(((__uint128_t)nanoseconds << 64) / (last.cycles - first.cycles));
 }
 #endif

@@ -14,10 +14,11 @@ typedef enum {
     N_CLOCKS,
 } Clock;
 
-/* Nanoseconds for 2^32 cycles, or 0 if the cycle counter is not used. */
+/* Nanoseconds for 2^64 cycles, or 0 if the cycle counter is not used. */
 extern MPREC_HIDDEN uint64_t mprec_cycle_length;
 
-/* Times the cycle counter, if it is invariant. That takes half a millisecond. */
+/* Times the cycle counter, if it is invariant and faster than 1 GHz. That takes half a millisecond.
+ */
 void mprec_clock_init(void);
 
 /* Returns 0 if there is no such clock. */
@@ -30,17 +31,29 @@ MPREC_INLINE uint64_t mprec_clock_read(clockid_t id)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-MPREC_INLINE uint64_t mprec_clock_wall(void)
+/* The wall time, if mprec_cycle_length is not 0. */
+MPREC_INLINE uint64_t mprec_clock_cycles(void)
 {
 #ifdef MPREC_CYCLE_COUNTER
-    if (__builtin_expect(mprec_cycle_length != 0, 1))
-        return (uint64_t)((__uint128_t)__builtin_ia32_rdtsc() * mprec_cycle_length >> 32);
+    return (uint64_t)((__uint128_t)__builtin_ia32_rdtsc() * mprec_cycle_length >> 64);
+#else
+    return 0;
 #endif
-    return mprec_clock_read(CLOCK_MONOTONIC);
+}
+
+MPREC_INLINE uint64_t mprec_clock_wall(void)
+{
+    return MPREC_LIKELY(mprec_cycle_length != 0) ? mprec_clock_cycles()
+                                                 : mprec_clock_read(CLOCK_MONOTONIC);
 }
 
 /* Two cores' counters may differ a little, so a later reading can be the lower. */
 MPREC_INLINE uint64_t mprec_clock_span(uint64_t from, uint64_t to)
 {
-    return to > from ? to - from : 0;
+    /* The next reading waits for all earlier work, so a branch is cheaper here than a selection. */
+    if (MPREC_UNLIKELY(to < from)) {
+        __asm__ volatile("");
+        return 0;
+    }
+    return to - from;
 }

@@ -1,9 +1,16 @@
-/* The hot path. Calls and counts take no lock. */
+/*
+ * The hot path. Calls and counts take no lock.
+ *
+ * A scope first tries to open or close by a fast path, which covers the usual case and calls no
+ * function except as its last step, so that it saves few registers.
+ */
 #include "mprec-hooks.h"
 
 #include "mprec-coroutine.h"
 #include "mprec-session.h"
 #include "mprec-unwind.h"
+
+#define NOINLINE __attribute__((noinline))
 
 typedef struct {
     Thread *thread; /* NULL if the event is not to be recorded */
@@ -40,15 +47,19 @@ MPREC_RARE static Event begin_unusual_event(uintptr_t stack, bool starts_thread)
     return event;
 }
 
+MPREC_INLINE bool is_ready(Thread *thread, uintptr_t stack)
+{
+    return thread != NULL && atomic_load_explicit(&mprec_local.inside, memory_order_relaxed) == 0 &&
+           atomic_load_explicit(&thread->state, memory_order_relaxed) == RECORDING &&
+           mprec_stack_holds(&thread->stack, stack);
+}
+
 /* If the event has a thread, end_event must follow. */
 MPREC_INLINE Event begin_event(uintptr_t stack, bool starts_thread)
 {
     Thread *thread = atomic_load_explicit(&mprec_local.thread, memory_order_relaxed);
 
-    if (MPREC_UNLIKELY(thread == NULL ||
-                       atomic_load_explicit(&mprec_local.inside, memory_order_relaxed) != 0 ||
-                       atomic_load_explicit(&thread->state, memory_order_relaxed) != RECORDING ||
-                       !mprec_stack_holds(&thread->stack, stack)))
+    if (MPREC_UNLIKELY(!is_ready(thread, stack)))
         return begin_unusual_event(stack, starts_thread);
     set_inside(stack);
     return (Event){ thread, 0 };
@@ -64,7 +75,8 @@ MPREC_INLINE uintptr_t top_address(const Thread *thread)
     return thread->top->scope.position.address;
 }
 
-void mprec_enter_function(void *function, void *call_site, uintptr_t stack, const void *code)
+NOINLINE static void enter_function(void *function, void *call_site, uintptr_t stack,
+                                    const void *code)
 {
     Event event = begin_event(stack, true);
     Thread *thread = event.thread;
@@ -78,11 +90,19 @@ void mprec_enter_function(void *function, void *call_site, uintptr_t stack, cons
 
         address = mprec_unwind(thread, &(Position){ stack, call_site, code }, depth, stack);
     }
-    mprec_thread_open(thread, BY_HOOK, function, (Position){ address, call_site, code });
+    mprec_thread_open(thread, BY_HOOK, function, &(Position){ address, call_site, code });
     end_event(event);
 }
 
-void mprec_leave_function(void *function, void *call_site, uintptr_t stack, const void *code)
+MPREC_INLINE bool is_returning(const Frame *frame, void *function, uintptr_t stack,
+                               bool is_tail_call)
+{
+    return frame->scope.key == function &&
+           stack <= (is_tail_call ? frame->outer : frame)->scope.position.address;
+}
+
+NOINLINE static void leave_function(void *function, void *call_site, uintptr_t stack,
+                                    const void *code)
 {
     Event event = begin_event(stack, false);
     Thread *thread = event.thread;
@@ -91,17 +111,15 @@ void mprec_leave_function(void *function, void *call_site, uintptr_t stack, cons
         return;
 
     Frame *top = thread->top;
-    bool is_tail_call = code == call_site;
-    if (MPREC_LIKELY(top->scope.key == function &&
-                     stack <= (is_tail_call ? top->outer : top)->scope.position.address))
+    if (is_returning(top, function, stack, code == call_site))
         mprec_thread_pop(thread, top, mprec_thread_charge(thread));
     else
-        mprec_unwind_return(thread, function, stack, is_tail_call);
+        mprec_unwind_return(thread, function, stack, code == call_site);
     end_event(event);
 }
 
-mprofc_scope mprec_enter_site(const Names *site, void *frame, void *call_site, uintptr_t stack,
-                              const void *code)
+NOINLINE static mprofc_scope enter_site(const Names *site, void *frame, void *call_site,
+                                        uintptr_t stack, const void *code)
 {
     Event event = begin_event(stack, true);
     Thread *thread = event.thread;
@@ -114,7 +132,7 @@ mprofc_scope mprec_enter_site(const Names *site, void *frame, void *call_site, u
         address = mprec_unwind(thread, &(Position){ address, call_site, code }, address, stack);
 
     mprofc_scope scope =
-        mprec_thread_open(thread, BY_MACRO, site, (Position){ address, call_site, code });
+        mprec_thread_open(thread, BY_MACRO, site, &(Position){ address, call_site, code });
     end_event(event);
     return scope;
 }
@@ -141,12 +159,12 @@ mprofc_scope mprec_begin(const Names *names, uintptr_t stack)
     /* It may outlive the function that opens it, so it lies where the scope around it does. */
     const Position *outer = &event.thread->top->scope.position;
     mprofc_scope scope = mprec_thread_open(event.thread, BY_NAME, names,
-                                           (Position){ outer->address, outer->call_site, NULL });
+                                           &(Position){ outer->address, outer->call_site, NULL });
     end_event(event);
     return scope;
 }
 
-void mprec_end(mprofc_scope scope, uintptr_t stack)
+NOINLINE static void end_scope(mprofc_scope scope, uintptr_t stack)
 {
     Event event = begin_event(stack, false);
     Thread *thread = event.thread;
@@ -160,6 +178,154 @@ void mprec_end(mprofc_scope scope, uintptr_t stack)
     else
         mprec_unwind_end(thread, scope, stack);
     end_event(event);
+}
+
+/* Returns the thread if the fast path may go on. Then Local.inside must be cleared afterwards. */
+MPREC_INLINE Thread *begin_fast_event(uintptr_t stack)
+{
+    Thread *thread = atomic_load_explicit(&mprec_local.thread, memory_order_relaxed);
+
+    if (MPREC_UNLIKELY(!is_ready(thread, stack) || !thread->reads_only_cycles))
+        return NULL;
+    set_inside(stack);
+    return thread;
+}
+
+/* Returns the node for a call of @key, or NULL if the fast path cannot open it. */
+MPREC_INLINE Node *find_fast(Thread *thread, const void *key)
+{
+    const Frame *top = thread->top;
+
+    if (MPREC_UNLIKELY(top->inner == NULL || !top->scope.has_node))
+        return NULL;
+    return mprec_tree_find(&thread->tree, top->scope.node, key);
+}
+
+NOINLINE static mprofc_scope finish_tracked_open(Thread *thread, Frame *frame)
+{
+    mprofc_scope serial = frame->scope.serial;
+
+    mprec_thread_track_entry(thread, frame);
+    set_inside(0);
+    return serial;
+}
+
+MPREC_INLINE mprofc_scope open_fast(Thread *thread, Node *node, ScopeKind kind, Position position)
+{
+    Frame *frame = thread->top->inner;
+    uint64_t now = mprec_clock_cycles();
+
+    mprec_counter_add(&node->calls, 1);
+    mprec_thread_charge_until(thread, WALL_CLOCK, now);
+
+    mprofc_scope serial = mprec_thread_push(thread, frame,
+                                            (Scope){ .node = node,
+                                                     .timed = node->function,
+                                                     .key = node->key,
+                                                     .start = now,
+                                                     .position = position,
+                                                     .kind = kind,
+                                                     .has_node = true });
+    if (MPREC_UNLIKELY(thread->tracks_inclusive))
+        return finish_tracked_open(thread, frame);
+    set_inside(0);
+    return serial;
+}
+
+/* Only a frame that is its own anchor has inclusive cost to track. */
+MPREC_INLINE bool can_close_fast(const Frame *top)
+{
+    return top->anchor != top && top->scope.timed != NULL;
+}
+
+NOINLINE static void finish_close(Thread *thread, Function *function, uint64_t latency)
+{
+    mprec_tree_add_latency(&thread->tree, function, latency);
+    set_inside(0);
+}
+
+MPREC_INLINE void close_fast(Thread *thread, const Frame *top)
+{
+    uint64_t now = mprec_clock_cycles(), latency = mprec_clock_span(top->scope.start, now);
+    Function *function = top->scope.timed;
+
+    mprec_thread_charge_until(thread, WALL_CLOCK, now);
+    mprec_thread_set_top(thread, top->outer);
+
+    Bucket *bucket = mprec_bucket_find(function, latency);
+    if (MPREC_UNLIKELY(bucket == NULL)) {
+        finish_close(thread, function, latency);
+        return;
+    }
+    mprec_bucket_add(bucket, function, latency);
+    set_inside(0);
+}
+
+void mprec_enter_function(void *function, void *call_site, uintptr_t stack, const void *code)
+{
+    Thread *thread = begin_fast_event(stack);
+
+    if (MPREC_LIKELY(thread != NULL)) {
+        Node *node = mprec_unwind_is_plain_call(thread->top, stack, call_site)
+                         ? find_fast(thread, function)
+                         : NULL;
+
+        if (MPREC_LIKELY(node != NULL)) {
+            open_fast(thread, node, BY_HOOK, (Position){ stack, call_site, code });
+            return;
+        }
+        set_inside(0);
+    }
+    enter_function(function, call_site, stack, code);
+}
+
+mprofc_scope mprec_enter_site(const Names *site, void *frame, void *call_site, uintptr_t stack,
+                              const void *code)
+{
+    Thread *thread = begin_fast_event(stack);
+
+    if (MPREC_LIKELY(thread != NULL)) {
+        Node *node = (uintptr_t)frame < top_address(thread) ? find_fast(thread, site) : NULL;
+
+        if (MPREC_LIKELY(node != NULL))
+            return open_fast(thread, node, BY_MACRO,
+                             (Position){ (uintptr_t)frame, call_site, code });
+        set_inside(0);
+    }
+    return enter_site(site, frame, call_site, stack, code);
+}
+
+void mprec_leave_function(void *function, void *call_site, uintptr_t stack, const void *code)
+{
+    Thread *thread = begin_fast_event(stack);
+
+    if (MPREC_LIKELY(thread != NULL)) {
+        const Frame *top = thread->top;
+
+        if (MPREC_LIKELY(is_returning(top, function, stack, code == call_site) &&
+                         can_close_fast(top))) {
+            close_fast(thread, top);
+            return;
+        }
+        set_inside(0);
+    }
+    leave_function(function, call_site, stack, code);
+}
+
+void mprec_end(mprofc_scope scope, uintptr_t stack)
+{
+    Thread *thread = begin_fast_event(stack);
+
+    if (MPREC_LIKELY(thread != NULL)) {
+        const Frame *top = thread->top;
+
+        if (MPREC_LIKELY(top->scope.serial == scope && can_close_fast(top))) {
+            close_fast(thread, top);
+            return;
+        }
+        set_inside(0);
+    }
+    end_scope(scope, stack);
 }
 
 void mprec_work(uint64_t amount, const char *unit, uintptr_t stack)

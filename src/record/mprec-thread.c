@@ -13,6 +13,7 @@ Thread *mprec_thread_new(void)
     if (thread == NULL)
         return NULL;
     mprec_tree_init(&thread->tree);
+    thread->reads_only_cycles = mprec_cycle_length != 0 && !mprec_settings.measures[CPU_CLOCK];
     thread->stack = MPREC_OWN_STACK;
     thread->base.scope =
         (Scope){ .node = &thread->tree.root, .has_node = true, .position.address = UINTPTR_MAX };
@@ -65,7 +66,7 @@ void mprec_thread_track_entry(Thread *thread, Frame *frame)
         mprec_counter_set(&cost->at_entry[clock], thread->merged_time[clock]);
 }
 
-void mprec_thread_track_exit(Thread *thread, const Frame *frame)
+static void track_exit(Thread *thread, const Frame *frame)
 {
     MergedCost *cost = frame->scope.has_node ? &frame->scope.node->function->merged : NULL;
 
@@ -105,7 +106,8 @@ static Node *intern(Thread *thread, Node *caller, ScopeKind kind, const void *wh
     return node;
 }
 
-Node *mprec_thread_intern(Thread *thread, Node *caller, ScopeKind kind, const void *what)
+MPREC_RARE static Node *intern_untimed(Thread *thread, Node *caller, ScopeKind kind,
+                                       const void *what)
 {
     Guard guard;
 
@@ -121,7 +123,7 @@ Node *mprec_thread_intern(Thread *thread, Node *caller, ScopeKind kind, const vo
     return node;
 }
 
-Frame *mprec_thread_grow(Thread *thread, Frame *last)
+MPREC_RARE static Frame *grow(Thread *thread, Frame *last)
 {
     Guard guard;
 
@@ -143,6 +145,56 @@ Frame *mprec_thread_grow(Thread *thread, Frame *last)
     return last->inner;
 }
 
+/* What takes the cost of a scope inside @outer that has no node of its own. */
+static Node *substitute_node(Thread *thread, const Frame *outer)
+{
+    return outer == &thread->base ? &thread->tree.unattributed : outer->scope.node;
+}
+
+mprofc_scope mprec_thread_open(Thread *thread, ScopeKind kind, const void *what,
+                               const Position *position)
+{
+    Frame *outer = thread->top;
+    Frame *frame = outer->inner != NULL ? outer->inner : grow(thread, outer);
+
+    if (frame == NULL)
+        return 0;
+
+    Scope scope = { .key = kind == BY_NAME ? mprec_tree_find_named(&thread->tree, what) : what,
+                    .position = *position,
+                    .kind = kind };
+    if (outer->scope.has_node) {
+        scope.node = mprec_tree_find(&thread->tree, outer->scope.node, scope.key);
+        if (scope.node == NULL)
+            scope.node = intern_untimed(thread, outer->scope.node, kind, what);
+    }
+    scope.has_node = scope.node != NULL;
+    if (scope.has_node) {
+        mprec_counter_add(&scope.node->calls, 1);
+        scope.timed = mprec_settings.measures[WALL_CLOCK] ? scope.node->function : NULL;
+    } else {
+        scope.node = substitute_node(thread, outer);
+    }
+    scope.start = mprec_thread_charge(thread);
+
+    mprofc_scope serial = mprec_thread_push(thread, frame, scope);
+    if (thread->tracks_inclusive)
+        mprec_thread_track_entry(thread, frame);
+    return serial;
+}
+
+void mprec_thread_pop(Thread *thread, const Frame *frame, uint64_t now)
+{
+    Function *timed = frame->scope.timed;
+    uint64_t latency = mprec_clock_span(frame->scope.start, now);
+
+    if (thread->tracks_inclusive)
+        track_exit(thread, frame);
+    mprec_thread_set_top(thread, frame->outer);
+    if (timed != NULL)
+        mprec_tree_add_latency(&thread->tree, timed, latency);
+}
+
 void mprec_thread_unwind(Thread *thread, Frame *survivor)
 {
     uint64_t last_event = thread->charged_until[WALL_CLOCK];
@@ -156,14 +208,14 @@ void mprec_thread_drop_scopes(Thread *thread)
 {
     for (Frame *frame = thread->top; thread->tracks_inclusive && frame != &thread->base;
          frame = frame->outer)
-        mprec_thread_track_exit(thread, frame);
+        track_exit(thread, frame);
     mprec_thread_set_top(thread, &thread->base);
 }
 
 void mprec_thread_reopen(Thread *thread, const Scope *scope, bool is_foreign)
 {
     Frame *outer = thread->top;
-    Frame *frame = outer->inner != NULL ? outer->inner : mprec_thread_grow(thread, outer);
+    Frame *frame = outer->inner != NULL ? outer->inner : grow(thread, outer);
 
     if (frame == NULL)
         return;
@@ -177,7 +229,7 @@ void mprec_thread_reopen(Thread *thread, const Scope *scope, bool is_foreign)
                           is_hook ? scope->key : &scope->node->function->names);
         frame->scope.has_node = node != NULL;
         frame->scope.timed = NULL;
-        frame->scope.node = node != NULL ? node : mprec_thread_substitute_node(thread, outer);
+        frame->scope.node = node != NULL ? node : substitute_node(thread, outer);
     }
     mprec_thread_set_top(thread, frame);
     if (thread->tracks_inclusive)

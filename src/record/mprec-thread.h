@@ -58,7 +58,8 @@ enum {
 
 typedef struct Thread {
     _Atomic ThreadState state;
-    bool tracks_inclusive; /* set once the tree has a merged node */
+    bool reads_only_cycles; /* the cycle counter is its one clock */
+    bool tracks_inclusive;  /* set once the tree has a merged node */
     Frame *top;
     Node *_Atomic current; /* the node of @top, for other threads to read */
     Counter charged_until[N_CLOCKS];
@@ -127,11 +128,15 @@ void mprec_thread_unwind(Thread *thread, Frame *survivor);
 /* Charges @amount of a counted metric to the innermost scope. */
 void mprec_thread_count(Thread *thread, const char *metric, uint64_t amount);
 
-/* For the inline functions below. */
-Frame *mprec_thread_grow(Thread *thread, Frame *last);
-Node *mprec_thread_intern(Thread *thread, Node *caller, ScopeKind kind, const void *what);
+/* Opens a scope; @what is as for mprec_tree_intern. Returns 0 if there is no memory for it. */
+mprofc_scope mprec_thread_open(Thread *thread, ScopeKind kind, const void *what,
+                               const Position *position);
+
+/* Closes @frame, which is the top, at the wall time @now. It has been charged. */
+void mprec_thread_pop(Thread *thread, const Frame *frame, uint64_t now);
+
+/* While Thread.tracks_inclusive is set, this must follow each push. */
 void mprec_thread_track_entry(Thread *thread, Frame *frame);
-void mprec_thread_track_exit(Thread *thread, const Frame *frame);
 
 MPREC_INLINE bool mprec_stack_holds(const Stack *stack, uintptr_t address)
 {
@@ -175,65 +180,25 @@ MPREC_INLINE void mprec_thread_set_top(Thread *thread, Frame *frame)
     atomic_store_explicit(&thread->current, frame->scope.node, memory_order_release);
 }
 
-/* What takes the cost of a scope inside @outer that has no node of its own. */
-MPREC_INLINE Node *mprec_thread_substitute_node(Thread *thread, const Frame *outer)
+/*
+ * Makes @frame the top, with all of @scope but its serial, which is returned. Until then a signal
+ * handler would use the frame too, and if one has, it is filled again.
+ */
+MPREC_INLINE mprofc_scope mprec_thread_push(Thread *thread, Frame *frame, Scope scope)
 {
-    return outer == &thread->base ? &thread->tree.unattributed : outer->scope.node;
-}
-
-/* Opens a scope; @what is as for mprec_tree_intern. Returns 0 if there is no memory for it. */
-MPREC_INLINE mprofc_scope mprec_thread_open(Thread *thread, ScopeKind kind, const void *what,
-                                            Position position)
-{
-    Frame *outer = thread->top, *frame = outer->inner;
-
-    if (MPREC_UNLIKELY(frame == NULL) && (frame = mprec_thread_grow(thread, outer)) == NULL)
-        return 0;
-
-    const void *key = kind == BY_NAME ? mprec_tree_find_named(&thread->tree, what) : what;
-    Node *node = NULL;
-    if (MPREC_LIKELY(outer->scope.has_node)) {
-        node = mprec_tree_find(&thread->tree, outer->scope.node, key);
-        if (MPREC_UNLIKELY(node == NULL))
-            node = mprec_thread_intern(thread, outer->scope.node, kind, what);
-    }
-
-    bool has_node = node != NULL;
-    if (MPREC_LIKELY(has_node))
-        mprec_counter_add(&node->calls, 1);
-    else
-        node = mprec_thread_substitute_node(thread, outer);
-
-    /* Until the frame is the top, a signal handler would use it too. Then it is filled again. */
     mprofc_scope serial = ++thread->last_serial;
-    Function *timed = has_node && mprec_settings.measures[WALL_CLOCK] ? node->function : NULL;
-    uint64_t start = mprec_thread_charge(thread);
+
     do {
         frame->scope.serial = serial;
         MPREC_SIGNAL_FENCE();
-        frame->scope.node = node;
-        frame->scope.key = key;
-        frame->scope.start = start;
-        frame->scope.position = position;
-        frame->scope.kind = kind;
-        frame->scope.has_node = has_node;
-        frame->scope.timed = timed;
+        frame->scope.node = scope.node;
+        frame->scope.timed = scope.timed;
+        frame->scope.key = scope.key;
+        frame->scope.start = scope.start;
+        frame->scope.position = scope.position;
+        frame->scope.kind = scope.kind;
+        frame->scope.has_node = scope.has_node;
         mprec_thread_set_top(thread, frame);
     } while (MPREC_UNLIKELY(frame->scope.serial != serial));
-    if (MPREC_UNLIKELY(thread->tracks_inclusive))
-        mprec_thread_track_entry(thread, frame);
     return serial;
-}
-
-/* Closes @frame, which is the top, at the wall time @now. It has been charged. */
-MPREC_INLINE void mprec_thread_pop(Thread *thread, const Frame *frame, uint64_t now)
-{
-    Function *timed = frame->scope.timed;
-    uint64_t latency = mprec_clock_span(frame->scope.start, now);
-
-    if (MPREC_UNLIKELY(thread->tracks_inclusive))
-        mprec_thread_track_exit(thread, frame);
-    mprec_thread_set_top(thread, frame->outer);
-    if (MPREC_LIKELY(timed != NULL))
-        mprec_tree_add_latency(&thread->tree, timed, latency);
 }

@@ -213,15 +213,24 @@ Node *mprec_tree_intern(Tree *tree, Node *caller, ScopeKind kind, const void *wh
     return node != NULL ? node : check_allocation(tree, add_node(tree, &like));
 }
 
-Bucket *mprec_tree_add_octave(Tree *tree, Function *function, unsigned octave)
+void mprec_tree_add_latency(Tree *tree, Function *function, uint64_t nanoseconds)
 {
-    Guard guard;
+    unsigned index =
+        mprec_bucket_index(nanoseconds < MPREC_MAX_LATENCY ? nanoseconds : MPREC_MAX_LATENCY);
+    Bucket *_Atomic *octave = &function->octaves[index / BUCKETS_PER_OCTAVE];
 
-    mprec_guard_enter(&guard);
-    if (function->octaves[octave] == NULL)
-        function->octaves[octave] = allocate(tree, BUCKETS_PER_OCTAVE * sizeof(Bucket), NULL);
-    mprec_guard_leave(&guard);
-    return function->octaves[octave];
+    if (*octave == NULL && !tree->has_lost[LOST_TO_MEMORY]) {
+        Guard guard;
+
+        mprec_guard_enter(&guard);
+        if (*octave == NULL)
+            *octave = allocate(tree, BUCKETS_PER_OCTAVE * sizeof(Bucket), NULL);
+        mprec_guard_leave(&guard);
+    }
+
+    Bucket *buckets = *octave;
+    if (buckets != NULL)
+        mprec_bucket_add(&buckets[index % BUCKETS_PER_OCTAVE], function, nanoseconds);
 }
 
 static const CountedMetric *intern_metric(Tree *tree, const char *name)

@@ -184,8 +184,7 @@ Node *mprec_tree_intern(Tree *tree, Node *caller, ScopeKind kind, const void *wh
 void mprec_tree_count(Tree *tree, Count *_Atomic *counts, const char *name, uint64_t amount);
 void mprec_tree_add_work(Tree *tree, Function *function, uint64_t amount, const char *unit);
 
-/* For mprec_tree_add_latency alone. */
-Bucket *mprec_tree_add_octave(Tree *tree, Function *function, unsigned octave);
+void mprec_tree_add_latency(Tree *tree, Function *function, uint64_t nanoseconds);
 
 /* Buckets 0 to 7 hold one value each. From there, each power of two is cut into four. */
 MPREC_INLINE uint64_t mprec_bucket_low(unsigned index)
@@ -197,28 +196,33 @@ MPREC_INLINE uint64_t mprec_bucket_low(unsigned index)
     return (uint64_t)(BUCKETS_PER_OCTAVE + index % BUCKETS_PER_OCTAVE) << (octave - 1);
 }
 
+/* The last bucket has no upper bound. */
+#define MPREC_MAX_LATENCY (((uint64_t)2 << N_OCTAVES) - 1)
+
+/* @nanoseconds is at most MPREC_MAX_LATENCY. */
 MPREC_INLINE unsigned mprec_bucket_index(uint64_t nanoseconds)
 {
-    const unsigned last = N_OCTAVES * BUCKETS_PER_OCTAVE - 1;
     unsigned shift = 61 - (unsigned)__builtin_clzll(nanoseconds | BUCKETS_PER_OCTAVE);
-    unsigned index = shift * BUCKETS_PER_OCTAVE + (unsigned)(nanoseconds >> shift);
 
-    return index < last ? index : last;
+    return shift * BUCKETS_PER_OCTAVE + (unsigned)(nanoseconds >> shift);
 }
 
-MPREC_INLINE void mprec_tree_add_latency(Tree *tree, Function *function, uint64_t nanoseconds)
+MPREC_INLINE void mprec_bucket_add(Bucket *bucket, Function *function, uint64_t nanoseconds)
 {
-    unsigned index = mprec_bucket_index(nanoseconds);
-    unsigned octave = index / BUCKETS_PER_OCTAVE;
-    Bucket *buckets = atomic_load_explicit(&function->octaves[octave], memory_order_relaxed);
-
-    if (MPREC_UNLIKELY(buckets == NULL) &&
-        (buckets = mprec_tree_add_octave(tree, function, octave)) == NULL)
-        return;
-
-    Bucket *bucket = &buckets[index % BUCKETS_PER_OCTAVE];
+    mprec_counter_set(&bucket->last_call, function->finished_calls + 1);
     mprec_counter_add(&function->finished_calls, 1);
-    mprec_counter_set(&bucket->last_call, function->finished_calls);
     mprec_counter_add(&bucket->time, nanoseconds);
     mprec_counter_add(&bucket->calls, 1);
+}
+
+/* Returns the bucket for a latency, or NULL if that needs mprec_tree_add_latency. */
+MPREC_INLINE Bucket *mprec_bucket_find(const Function *function, uint64_t nanoseconds)
+{
+    if (MPREC_UNLIKELY(nanoseconds < BUCKETS_PER_OCTAVE || nanoseconds > MPREC_MAX_LATENCY))
+        return NULL;
+
+    /* The same as mprec_bucket_index, but the octave's address does not wait for the shift. */
+    unsigned high_bit = 63 ^ (unsigned)__builtin_clzll(nanoseconds);
+    Bucket *buckets = atomic_load_explicit(&function->octaves[high_bit - 1], memory_order_relaxed);
+    return buckets != NULL ? &buckets[(nanoseconds >> (high_bit - 2)) % BUCKETS_PER_OCTAVE] : NULL;
 }

@@ -21,7 +21,6 @@ check_flow() {
 
     exits 7 ./flow exits
     recorded 'exits 1' 'exits;quit 1'
-    same "$(query 'fn("quit").self' prog.prof)" 20000
 
     quietly ./flow keeps_errno
 }
@@ -32,6 +31,8 @@ self_times() {
 }
 
 check_jump_times() {
+    exits 7 ./flow exits
+    same "$(self_times quit)" 20000
     quietly ./flow unseen_jump
     recorded 'unseen_jump 1' 'unseen_jump;descends 1' 'unseen_jump;descends;descends 3' 'unseen_jump;leaf 1'
     same "$(self_times unseen_jump descends)" '1 100'
@@ -161,6 +162,33 @@ test_fully_static_program() {
     check_coroutines
     quietly ./endings family
     same "$(query 'fn("leaf").calls' prog.prof)" 1121
+}
+
+# With the cycle counter, the library takes its fast path.
+test_real_clocks() {
+    local kind
+    LIBRARIES=$PWD/library
+    build_library "$LIBRARIES" cc -O2
+    for kind in -DSCOPES -finstrument-functions; do
+        compile flow cc -O2 -DREAL_CLOCKS "$kind" "$PROGRAMS/flow.c"
+        compile processes cc -O2 -DREAL_CLOCKS "$kind" "$PROGRAMS/processes.c"
+        check_flow
+        check_forks
+        check_signals
+        check_signal_jumps
+        quietly ./flow recursion
+        buckets_are_right
+    done
+}
+
+# The first function, a, is on the stack for all of the time but main's own.
+test_real_clocks_in_merged_recursion() {
+    compile program cc -O2 -DINTERPRETER -finstrument-functions "$SOURCE_DIR/tests/bench/record-calls.c"
+    MPROFC_MAX_CONTEXTS=3200 quietly ./program 200000
+    has prog.prof merged-recursion
+    buckets_are_right
+    same "$(query '[([.functions[] | .calls + .self_calls] | add), fn("main").inclusive == .total,
+        fn("a").inclusive == .total - fn("main").self]' prog.prof --overhead 0)" '[200001,true,true]'
 }
 
 test_a_library_built_by_clang() {

@@ -45,15 +45,7 @@ test_the_cycle_counter_gives_nanoseconds() {
 
 test_buckets_hold_every_call_and_are_narrow() {
     quietly "$FEATURES" times
-    awk -F '\t' '
-        $1 == "node" { calls[$4] += $5 }
-        $1 == "bucket" {
-            if ($6 < $3 * $5 || $6 >= $4 * $5 || ($3 >= 4 && $4 > 1.25 * $3)) exit 1
-            for (bound = 32; bound <= 2 ^ 30; bound *= 32) if ($3 < bound && bound < $4) exit 1
-            seen[$2] += $5
-            if ($7 > last[$2]) last[$2] = $7
-        }
-        END { for (f in calls) if (seen[f] != calls[f] || last[f] != calls[f]) exit 1 }' prog.prof
+    buckets_are_right
 }
 
 test_names_are_copied_and_escaped() {

@@ -48,10 +48,12 @@ UNTRACED static int run_case(const Case *cases, const char *name)
 
 /*
  * The recorder reads these clocks, so times are exact whatever the machine is doing. They advance
- * only in spend(), and by clock_tick for each reading.
+ * only in spend(), and by clock_tick for each reading. With -DREAL_CLOCKS the recorder uses the
+ * cycle counter, and so its fast path, and a test can check only counts.
  */
-static long long wall_time, cpu_time, clock_tick, n_date_readings;
+__attribute__((unused)) static long long wall_time, cpu_time, clock_tick, n_date_readings;
 
+#ifndef REAL_CLOCKS
 UNTRACED int clock_gettime(clockid_t clock, struct timespec *now)
 {
     long long time = __atomic_add_fetch(clock == CLOCK_MONOTONIC ? &wall_time : &cpu_time,
@@ -62,6 +64,7 @@ UNTRACED int clock_gettime(clockid_t clock, struct timespec *now)
     now->tv_nsec = time % 1000000000;
     return 0;
 }
+#endif
 
 UNTRACED static void spend(long long wall, long long cpu)
 {
