@@ -37,7 +37,9 @@ static MpText rest(const Parser *parser)
 
 static char peek(const Parser *parser, guint32 ahead)
 {
-    return parser->at + ahead < parser->text.len ? parser->text.data[parser->at + ahead] : '\0';
+    if (parser->at + ahead >= parser->text.len)
+        return '\0';
+    return parser->text.data[parser->at + ahead];
 }
 
 static gboolean take(Parser *parser, const char *prefix)
@@ -172,11 +174,9 @@ static gboolean parse_suffixes(Parser *parser, char close)
         } else if (at_angle_bracket(parser)) {
             parse_brackets(parser, '>', TRUE);
             is_template = TRUE;
-        } else if (peek(parser, 0) != ':') {
-            break;
-        } else if (at_rust_hash(parser)) {
+        } else if (peek(parser, 0) == ':' && at_rust_hash(parser)) {
             add_part(parser, PART_OTHER, start, parser->at += sizeof "::h" - 1 + 16);
-        } else if (mp_text_has_prefix(rest(parser), "::<impl ") || peek(parser, 2) != '<' ||
+        } else if (peek(parser, 2) != '<' || mp_text_has_prefix(rest(parser), "::<impl ") ||
                    !take(parser, "::")) {
             break;
         }

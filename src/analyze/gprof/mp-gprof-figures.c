@@ -5,6 +5,12 @@
  */
 #include "analyze/gprof/mp-gprof-figures.h"
 
+#include "base/mp-memory.h"
+
+enum {
+    ARCS_AHEAD = 16
+};
+
 typedef struct {
     MpGprofFigures *figures;
     const MpGprofSelection *selection;
@@ -102,6 +108,8 @@ static void count_calls(MpGprofFigures *figures)
         MpGprofRow *callee = &figures->rows[arc.callee];
         MpGprofRow *whole = mp_gprof_whole(figures, arc.callee);
 
+        if (i + ARCS_AHEAD < figures->arcs->count)
+            mp_prefetch(&figures->rows[figures->arcs->items[i + ARCS_AHEAD].callee].calls);
         if (arc.caller == arc.callee) {
             callee->self_calls += arc.calls;
             continue;
@@ -186,6 +194,12 @@ static void weigh_arcs(const Weighing *weighing, const MpPropagation *propagatio
     for (guint32 i = figures->arcs->first[caller + 1]; i-- > figures->arcs->first[caller];) {
         MpArc arc = figures->arcs->items[i];
 
+        if (i + ARCS_AHEAD < figures->arcs->count) {
+            MpFunctionId later = figures->arcs->items[i + ARCS_AHEAD].callee;
+
+            mp_prefetch(&propagation->components[component_of[later]]);
+            mp_prefetch(&weighing->weights[later]);
+        }
         if (component_of[arc.callee] == component_of[caller] || weighing->weights[arc.callee] == 0)
             continue;
 
