@@ -211,6 +211,7 @@ need_sanitizer() {
     need "$1"
     echo 'int main(void) { return 0; }' >empty.c
     if ! { "$@" empty.c -o empty && ./empty; }; then
+        [[ -z ${REQUIRE_PEERS:-} ]] || fail "$* does not work here"
         skip "$* does not work here"
     fi
 }

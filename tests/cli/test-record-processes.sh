@@ -238,7 +238,7 @@ test_a_plugin_in_the_place_of_another() {
 }
 
 test_copies_of_the_library_make_one_profile() {
-    local shared=(-Wl,--no-as-needed "-L$LIBRARIES" "-Wl,-rpath,$LIBRARIES" -lmprofc-record)
+    local shared=('-Wl,--no-as-needed' "-L$LIBRARIES" "-Wl,-rpath,$LIBRARIES" -lmprofc-record)
     write_plugins cc -DSCOPES "${shared[@]}"
     cc -finstrument-functions main.c "$LIBRARIES/libmprofc-record.a" -pthread -ldl -o program
     quietly ./program

@@ -263,7 +263,6 @@ test_disabled_leaves_no_trace() {
 
 test_installed_libraries() {
     need pkg-config g++
-    ! is_sanitized || skip 'the libraries need a sanitizer'
     MAKEFLAGS='' make -s -C "$BUILD_DIR" DESTDIR="$PWD/root" install-libLTLIBRARIES \
         install-pkgconfigDATA install-pkgincludeHEADERS
     local folder flags
@@ -280,5 +279,8 @@ test_installed_libraries() {
     readelf -d "$folder/libmprofc-record.so" | grep NEEDED >needed
     same "$(grep -cvE 'lib(c|dl|pthread)\.so|ld-' needed)" 0
 }
+
+# The libraries of such a build are not for installing: they need the sanitizer's own.
+! is_sanitized || unset -f test_installed_libraries
 
 run_tests "$@"
