@@ -201,10 +201,12 @@ test_every_compiler_and_form_of_dwarf_gives_inlined_frames_and_lines() {
     done
 }
 
-test_costs_can_be_grouped_by_source_file() {
+test_the_hottest_line_and_file_are_found() {
     build
     record -g ./workload deep
     same "$(query '.functions | max_by(.self) | .name' --group-by file)" "$SOURCES/workload.c"
+    mprofc --lines --top 1 >listing 2>err
+    has listing "workload.c:$(grep -n 'the hot line' "$SOURCES/workload.c" | cut -d : -f 1)"
 }
 
 test_unwinding_passes_deep_recursion_and_signal_handlers() {

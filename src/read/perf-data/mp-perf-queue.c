@@ -2,8 +2,8 @@
 
 enum {
     BATCH_SAMPLES = 256,
-    BATCH_BYTES = 256 << 10, /* a batch is sent off when the largest record would not fit */
-    MAX_THREADS = 8,         /* the thread that reads cannot keep more busy */
+    BATCH_BYTES = 1 << 20, /* a batch is sent off when the largest record would not fit */
+    MAX_THREADS = 8,       /* the thread that reads cannot keep more busy */
 };
 
 typedef struct {
@@ -12,7 +12,6 @@ typedef struct {
     guint8 bytes[BATCH_BYTES];
     gsize used;
     GArray *addresses;
-    MpUnwinder *unwinder;
     gboolean is_running; /* guarded by the queue's lock */
 } Batch;
 
@@ -23,7 +22,8 @@ struct MpPerfQueue {
     Batch *batches; /* a ring */
     guint n_batches;
     Batch *filling;
-    GThreadPool *pool; /* or NULL */
+    GThreadPool *pool;      /* or NULL */
+    GAsyncQueue *unwinders; /* those not in use: no more than threads, so their caches stay warm */
     GMutex lock;
     GCond finished;
 };
@@ -32,14 +32,18 @@ static void build_chains(gpointer item, gpointer data)
 {
     Batch *batch = item;
     MpPerfQueue *queue = data;
+    MpUnwinder *unwinder = g_async_queue_try_pop(queue->unwinders);
 
+    if (unwinder == NULL)
+        unwinder = mp_unwinder_new();
     g_array_set_size(batch->addresses, 0);
     for (MpQueuedSample *queued = batch->samples; queued < batch->samples + batch->count;
          queued++) {
         if (queued->is_wanted)
             queued->chain = mp_perf_chain_build(&queue->context, &queued->sample, queued->task.user,
-                                                batch->unwinder, batch->addresses);
+                                                unwinder, batch->addresses);
     }
+    g_async_queue_push(queue->unwinders, unwinder);
     g_mutex_lock(&queue->lock);
     batch->is_running = FALSE;
     g_cond_signal(&queue->finished);
@@ -52,6 +56,7 @@ MpPerfQueue *mp_perf_queue_new(const MpChainContext *context, guint threads, MpS
     MpPerfQueue *queue = g_new(MpPerfQueue, 1);
 
     *queue = (MpPerfQueue){ *context, func, data, .n_batches = 1 };
+    queue->unwinders = g_async_queue_new_full((GDestroyNotify)mp_unwinder_free);
     g_mutex_init(&queue->lock);
     g_cond_init(&queue->finished);
     if (threads > 0) {
@@ -60,10 +65,8 @@ MpPerfQueue *mp_perf_queue_new(const MpChainContext *context, guint threads, MpS
         queue->n_batches += 2 * g_thread_pool_get_num_threads(queue->pool);
     }
     queue->filling = queue->batches = g_new0(Batch, queue->n_batches);
-    for (guint i = 0; i < queue->n_batches; i++) {
+    for (guint i = 0; i < queue->n_batches; i++)
         queue->batches[i].addresses = g_array_new(FALSE, FALSE, sizeof(guint64));
-        queue->batches[i].unwinder = mp_unwinder_new();
-    }
     return queue;
 }
 
@@ -71,10 +74,9 @@ void mp_perf_queue_free(MpPerfQueue *queue)
 {
     if (queue->pool != NULL)
         g_thread_pool_free(queue->pool, TRUE, TRUE);
-    for (guint i = 0; i < queue->n_batches; i++) {
+    for (guint i = 0; i < queue->n_batches; i++)
         g_array_unref(queue->batches[i].addresses);
-        mp_unwinder_free(queue->batches[i].unwinder);
-    }
+    g_async_queue_unref(queue->unwinders);
     g_free(queue->batches);
     g_mutex_clear(&queue->lock);
     g_cond_clear(&queue->finished);
