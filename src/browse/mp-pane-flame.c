@@ -43,6 +43,9 @@ static int columns_of(const Flame *flame, guint index)
 {
     const MpFlameNode *frame = &flame->frames[index];
 
+    /* Rounding alone would give a whole column to a sliver that lies across a boundary. */
+    if (2 * frame->width * mp_terminal_columns() < flame->frames[flame->zoom].width)
+        return 0;
     return column_at(flame, frame->left + frame->width) - column_at(flame, frame->left);
 }
 
@@ -165,7 +168,12 @@ static gboolean take_key(MpPane *pane, gunichar key)
             pane->cursor = parent_of(flame, pane->cursor);
         if (flame->frames[pane->cursor].depth < flame->frames[flame->zoom].depth)
             flame->zoom = pane->cursor;
-    } else if (key == MP_KEY_DOWN || key == MP_KEY_PAGE_DOWN || key == MP_KEY_END || key == 'p') {
+    } else if (key == 'p') {
+        while (pane->cursor + 1 < pane->n_rows &&
+               flame->frames[pane->cursor + 1].width >= flame->frames[pane->cursor].self &&
+               descend(flame))
+            continue;
+    } else if (key == MP_KEY_DOWN || key == MP_KEY_PAGE_DOWN || key == MP_KEY_END) {
         while (steps > 0 && descend(flame))
             steps--;
     } else if (key == MP_KEY_LEFT || key == MP_KEY_RIGHT) {

@@ -166,7 +166,9 @@ MpPane *mp_pane_neighbours(MpBrowsing *browsing, guint32 item, GError **error)
     }
 
     MpPane *pane = open_entry(browsing, (MpEntry){ item, 0 }, MP_CALLEES);
-    mp_pane_name_subject(pane, "Callers and callees of", "--callers", item);
+    mp_pane_name_subject(
+        pane, pane->cursor > 0 ? "Callers and callees of" : "No caller recorded; callees of",
+        "--callers", item);
     return pane;
 }
 

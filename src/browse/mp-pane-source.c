@@ -33,18 +33,28 @@ static const char *text_on(const MpPane *pane, guint row)
 static void put_row(const MpPane *pane, MpTable *table, guint row)
 {
     const MpAnnotatedLine *line = line_at(pane, row);
-    gboolean names_file = line->at.file != NULL && line->at.file != line_at(pane, 0)->at.file &&
-                          line->at.file != line_at(pane, row - 1)->at.file;
-    g_autofree char *place =
-        g_strdup_printf("%s%s%u", names_file ? mp_base_name(line->at.file) : "",
-                        names_file ? ":" : "", line->at.number);
+    gboolean names_file =
+        row > 0 && line->at.file != NULL && line->at.file != line_at(pane, row - 1)->at.file;
+    GString *text = g_string_append(mp_table_scratch(table), text_on(pane, row));
+    MpNumberText room;
 
     mp_cell_share(table, pane->browsing->now->report, line->self != 0 ? (MpCost)line->self : NAN);
     mp_cell_cost(table, line->self != 0 ? (MpCost)line->self : NAN);
     mp_cell_cost(table, line->called != 0 ? (MpCost)line->called : NAN);
-    mp_cell_text(table, line->at.number > 0 ? place : NULL);
+    mp_cell_figure(table,
+                   line->at.number > 0 ? mp_format_integer(&room, line->at.number) : mp_text(""));
+    if (names_file)
+        g_string_printf(text, "[%s] %s", mp_base_name(line->at.file), text_on(pane, row));
     mp_table_tone(table, line->self == 0 && line->called == 0 ? MP_TONE_FAINT : MP_TONE_PLAIN);
-    mp_cell_text(table, text_on(pane, row));
+    mp_cell_text(table, text->str);
+}
+
+static void draw(MpPane *pane, MpArea area)
+{
+    const char *file = line_at(pane, pane->cursor)->at.file;
+
+    pane->columns[pane->n_columns - 1].title = file != NULL ? mp_base_name(file) : "source";
+    mp_pane_draw_table(pane, area);
 }
 
 static gboolean take_key(MpPane *pane, gunichar key)
@@ -67,8 +77,7 @@ static void clear_source(MpPane *pane)
 MpPane *mp_pane_source(MpBrowsing *browsing, guint32 item, GError **error)
 {
     static const MpPaneClass CLASS = {
-        mp_pane_draw_table,    item_on,        take_key, .put_row = put_row,
-        .clear = clear_source, .text = text_on
+        draw, item_on, take_key, .put_row = put_row, .clear = clear_source, .text = text_on
     };
     MpReport *report = mp_browsing_report(browsing);
     MpFunctionId function = mp_browsing_function_of(browsing, item);
@@ -98,8 +107,7 @@ MpPane *mp_pane_source(MpBrowsing *browsing, guint32 item, GError **error)
     mp_pane_add_column(pane,
                        mp_metric_has(report->metric, MP_COLUMN_LINE_CALLED) ? "in callees" : NULL);
     mp_pane_add_column(pane, "line");
-    mp_pane_add_column(pane,
-                       line_at(pane, 0)->at.file != NULL ? line_at(pane, 0)->at.file : "source");
+    mp_pane_add_column(pane, "source");
     take_key(pane, 'p');
     return pane;
 }

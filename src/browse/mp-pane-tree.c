@@ -129,6 +129,13 @@ static void grow(Tree *tree)
     }
 }
 
+/* The hottest path ends where a function's own code costs more than any callee. */
+static gboolean leads_on(const Tree *tree, guint row)
+{
+    return has_children(tree, row) && row_at(tree, row + 1)->function != MP_NONE &&
+           row_at(tree, row + 1)->cost >= row_at(tree, row)->self;
+}
+
 static gboolean take_key(MpPane *pane, gunichar key)
 {
     Tree *tree = (Tree *)pane;
@@ -142,8 +149,7 @@ static gboolean take_key(MpPane *pane, gunichar key)
     if (row->function == MP_NONE && tree->flame == NULL && (opens || key == MP_KEY_ENTER)) {
         grow(tree);
     } else if (key == 'p') {
-        while (has_children(tree, pane->cursor) &&
-               row_at(tree, pane->cursor + 1)->function != MP_NONE)
+        while (leads_on(tree, pane->cursor))
             pane->cursor++;
     } else if (opens && !*is_open) {
         *is_open = (guint8)has_children(tree, pane->cursor);
@@ -240,7 +246,8 @@ MpPane *mp_pane_changed_tree(MpBrowsing *browsing, guint32 item, GError **error 
         MpTreeRow row = { .function = frame->item,
                           .parent = last_at_depth[frame->depth - 1],
                           .depth = frame->depth - 1,
-                          .cost = (gint64)frame->width };
+                          .cost = (gint64)frame->width,
+                          .self = (gint64)frame->self };
 
         last_at_depth[frame->depth] = rows->len;
         g_array_append_val(rows, row);

@@ -34,6 +34,7 @@ static const char USAGE[] =
     "       mprofc --run [OPTION...] COMMAND      record a command, and report\n"
     "       mprofc diff  [OPTION...] BASE NEW     show what changed\n"
     "       mprofc check [OPTION...] BASE NEW     fail if it really got worse\n"
+    "       mprofc history [OPTION...] RUN...     find which commit changed the cost\n"
     "       mprofc mprof [OPTION...] [FILE...]    work like Mercury's mprof\n"
     "       mprofc gprof [OPTION...] [EXE [GMON...]]  work like GNU gprof\n"
     "\n"

@@ -20,7 +20,7 @@ test_the_json_report_of_version_1_only_gains_keys() {
 # area has 10 calls in 10 iterations.
 test_a_budget_of_version_1_is_read_whole() {
     local budget=$SOURCE_DIR/tests/frozen/budget-v1.ini
-    exits 0 mprofc check --budget "$budget" "$V1" "$V1"
+    exits 0 mprofc check --drift 0 --budget "$budget" "$V1" "$V1"
     sed 's/^node\t3\t2\t1\t10/node\t3\t2\t1\t11/' "$V1" >more.prof
     exits 1 mprofc check --budget "$budget" "$V1" more.prof
 }
