@@ -127,18 +127,21 @@ static void end_all(Child *child)
         await_all(child, SIGKILL, TIME_TO_DIE);
 }
 
-static MpProcessEnd supervise(Child *child, gboolean may_leave_daemons)
+static MpProcessEnd supervise(Child *child, const MpProcess *process)
 {
     MpProcessEnd end = { 0 };
 
-    while (!mp_is_interrupted() && !has_ended(child))
+    while (!mp_is_interrupted() && !has_ended(child)) {
         take_output(child, TRUE);
+        if (process->watch != NULL)
+            process->watch(process->data);
+    }
 
     /* What the pipe holds by now. A daemon may go on writing to it. */
     take_output(child, FALSE);
     if (mp_is_interrupted() || child->status != 0) {
         end_all(child);
-    } else if (!may_leave_daemons) {
+    } else if (!process->may_leave_daemons) {
         end.was_outlived = !await_all(child, 0, MOMENT);
         end.killed_others = end.was_outlived && !await_all(child, 0, TIME_TO_FINISH);
         if (end.killed_others)
@@ -209,8 +212,7 @@ gboolean mp_process_run(const MpProcess *process, MpProcessEnd *out_end, GError 
     (void)prctl(PR_SET_CHILD_SUBREAPER, 1);
 
     gboolean started = start(&child, process, error);
-    MpProcessEnd end =
-        started ? supervise(&child, process->may_leave_daemons) : (MpProcessEnd){ 0 };
+    MpProcessEnd end = started ? supervise(&child, process) : (MpProcessEnd){ 0 };
     (void)prctl(PR_SET_CHILD_SUBREAPER, 0);
     if (child.output >= 0)
         close(child.output);

@@ -12,6 +12,10 @@ typedef struct {
     char **environment;
     const char *folder;
     gboolean may_leave_daemons; /* else processes that outlive it are awaited briefly, and ended */
+
+    /* Optional: called with @data several times a second while it runs. */
+    void (*watch)(gconstpointer data);
+    gconstpointer data;
 } MpProcess;
 
 typedef struct {

@@ -29,6 +29,9 @@ typedef struct {
 
     gboolean (*prepare)(MpLaunch *launch, GError **error);
 
+    /* Optional: called with the MpSetup while the command runs. */
+    void (*watch)(gconstpointer setup);
+
     /* Optional: the highest sampling rate that it should be given. */
     guint (*max_rate)(const MpSetup *setup);
 

@@ -1,6 +1,7 @@
 /* The profilers of machine code, but for -pg. */
 #include "run/mp-profiler.h"
 
+#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -96,12 +97,32 @@ static gboolean prepare_callgrind(MpLaunch *launch, GError **error G_GNUC_UNUSED
     const char *metric = launch->setup->metric;
 
     add_valgrind(launch, "callgrind");
-    mp_launch_add(launch, "--dump-before=fork --dump-before=vfork --dump-before=__spawnix "
+    mp_launch_add(launch, "--dump-before=fork --dump-before=vfork "
                           "--dump-before=posix_spawn* --dump-before=execve");
     if (metric != NULL && strcmp(metric, "Ir") != 0)
         mp_launch_add(launch, "--cache-sim=yes --branch-sim=yes");
     mp_launch_add(launch, "--");
     return TRUE;
+}
+
+/*
+ * After an exec, the dumps of a process are numbered from 1 again, and would replace the earlier
+ * ones. Valgrind takes much longer to start than this takes to move those out of the way.
+ */
+static void rename_dumps(gconstpointer data)
+{
+    const MpSetup *setup = data;
+    g_autoptr(GDir) listing = g_dir_open(setup->output, 0, NULL);
+
+    for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
+        if (strchr(name, '.') == strrchr(name, '.'))
+            continue;
+
+        g_autofree char *from = g_build_filename(setup->output, name, NULL);
+        g_autofree char *unique = g_uuid_string_random();
+        g_autofree char *to = g_build_filename(setup->output, unique, NULL);
+        (void)rename(from, to);
+    }
 }
 
 const MpProfiler mp_callgrind_profiler = {
@@ -110,6 +131,7 @@ const MpProfiler mp_callgrind_profiler = {
     .advice = "install valgrind",
     .is_exact = TRUE,
     .prepare = prepare_callgrind,
+    .watch = rename_dumps,
 };
 
 static gboolean prepare_dhat(MpLaunch *launch, GError **error G_GNUC_UNUSED)

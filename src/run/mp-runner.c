@@ -63,9 +63,14 @@ static gboolean launch(const MpRunner *runner, const MpCommand *command, gboolea
     for (char **word = command->argv; *word != NULL; word++)
         g_ptr_array_add(words, g_strdup(*word));
     g_ptr_array_add(words, NULL);
-    return is_ready && mp_process_run(&(MpProcess){ command->text, (char **)words->pdata,
-                                                    environment, command->folder },
-                                      out_end, error);
+
+    const MpProcess process = { command->text,
+                                (char **)words->pdata,
+                                environment,
+                                command->folder,
+                                .watch = runner->profiler->watch,
+                                .data = &runner->setup };
+    return is_ready && mp_process_run(&process, out_end, error);
 }
 
 /* Makes @profiler the runner's. The error says why it does not work, and what to do. */
