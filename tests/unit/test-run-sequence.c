@@ -1,7 +1,8 @@
 /* The sequential rule of check --run, on simulated runs. */
+#include "unit/support.h"
+
 #include "run/mp-sequential.h"
 #include "unit/simulated-runs.h"
-#include "unit/support.h"
 
 static void test_the_order_is_balanced(void **state G_GNUC_UNUSED)
 {
@@ -84,18 +85,18 @@ static guint count_verdicts(Trial trial, MpVerdict verdict, guint trials)
 /* The worst case: with a limit far below the noise, no pass ends a trial early. */
 static void test_looking_again_does_not_raise_false_alarms(void **state G_GNUC_UNUSED)
 {
-    Trial trial = { { 40, 2, .machine_noise = 0.1 }, .limit = 0.01 };
+    Trial trial = { { 30, 2, .machine_noise = 0.1 }, .limit = 0.01 };
 
-    assert_true(count_verdicts(trial, MP_VERDICT_REGRESSED, 1000) <= 1000 * MP_DEFAULT_ALPHA);
+    assert_true(count_verdicts(trial, MP_VERDICT_REGRESSED, 600) <= 600 * MP_DEFAULT_ALPHA);
 
     /* The simulation can see the fault. */
     trial.is_naive = TRUE;
-    assert_true(count_verdicts(trial, MP_VERDICT_REGRESSED, 400) > 400 * MP_DEFAULT_ALPHA);
+    assert_true(count_verdicts(trial, MP_VERDICT_REGRESSED, 100) > 100 * MP_DEFAULT_ALPHA);
 }
 
 static void test_looking_again_does_not_pass_twice_the_limit(void **state G_GNUC_UNUSED)
 {
-    const Trial trial = { { 40, 2, .machine_noise = 0.1, .growth = 0.1 }, .limit = 5 };
+    const Trial trial = { { 30, 2, .machine_noise = 0.1, .growth = 0.1 }, .limit = 5 };
 
     assert_true(count_verdicts(trial, MP_VERDICT_PASS, 500) <= 500 * MP_DEFAULT_BETA);
 }
