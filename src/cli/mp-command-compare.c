@@ -2,10 +2,12 @@
 #include "cli/mp-commands.h"
 
 #include "analyze/mp-latency.h"
+#include "browse/mp-browse.h"
 #include "cli/mp-destination.h"
 #include "cli/mp-filter-options.h"
 #include "cli/mp-read-options.h"
 #include "cli/mp-row-options.h"
+#include "cli/mp-run-compare.h"
 #include "cli/mp-sides.h"
 #include "write/compare/mp-comparison-writers.h"
 
@@ -19,9 +21,12 @@ typedef struct {
     MpLimits limits;
     MpAmount threshold, drift, min_share;
     const char *budget_path;
-    gboolean no_demangle, full_names;
+    MpComparisonOptions comparison;
+    MpRunOptions run;
+    gboolean browse;
 
     char **argv;
+    char **commands;     /* the operands, under --run */
     GPtrArray *after_vs; /* the words that followed --vs; NULL without it */
     GPtrArray *operands[MP_N_SIDES];
 } Options;
@@ -29,6 +34,8 @@ typedef struct {
 static const char DIFF_USAGE[] =
     "Usage: mprofc diff [OPTION...] BASE NEW\n"
     "       mprofc diff [OPTION...] BASE... --vs NEW...\n"
+    "       mprofc diff [OPTION...] --run 'OLD COMMAND' 'NEW COMMAND'\n"
+    "       mprofc diff [OPTION...] --run --base REV 'COMMAND'\n"
     "\n"
     "Show how the total and each function changed, how much of that may be noise,\n"
     "and the cause. Figures are means per run. With three or more runs of each\n"
@@ -38,6 +45,8 @@ static const char CHECK_USAGE[] =
     "Usage: mprofc check [OPTION...] BASE NEW\n"
     "       mprofc check [OPTION...] BASE... --vs NEW...\n"
     "       mprofc check [OPTION...] --budget FILE [--vs] NEW...\n"
+    "       mprofc check [OPTION...] --run 'OLD COMMAND' 'NEW COMMAND'\n"
+    "       mprofc check [OPTION...] --run --base REV 'COMMAND'\n"
     "\n"
     "Judge whether NEW really costs more than BASE. The exit status is 0 for a pass,\n"
     "1 for a regression, 2 for an error, and 3 if the runs prove neither.\n";
@@ -98,9 +107,10 @@ static const MpOption ROW_OPTIONS[] = {
       "by the change of self, inclusive or calls;\nor by name" },
     { "latency", 0, NULL, mp_option_set, FIELD(report.latency),
       "percentiles of the time that calls took" },
-    { "full-names", 0, NULL, mp_option_set, FIELD(full_names),
+    { "full-names", 0, NULL, mp_option_set, FIELD(comparison.full_names),
       "C++, Rust and Java names with all their arguments" },
-    { "no-demangle", 0, NULL, mp_option_set, FIELD(no_demangle), "show symbols as they are" },
+    { "no-demangle", 0, NULL, mp_option_set, FIELD(comparison.no_demangle),
+      "show symbols as they are" },
     { 0 },
 };
 
@@ -110,6 +120,11 @@ static const MpOption OUTPUT_OPTIONS[] = {
     { "output", 'o', "FILE", mp_option_append, FIELD(destination.paths),
       "write to FILE; its extension picks the format.\nMay be repeated" },
     { "no-pager", 0, NULL, mp_option_set, FIELD(destination.no_pager), "do not start a pager" },
+    { 0 },
+};
+
+static const MpOption BROWSE_OPTIONS[] = {
+    { "browse", 0, NULL, mp_option_set, FIELD(browse), "browse the comparison in the terminal" },
     { 0 },
 };
 
@@ -161,7 +176,7 @@ static MpBudget *read_budget(const char *path, GError **error)
     return mp_budget_parse(bytes, input->path, error);
 }
 
-static MpComparison *compare(Options *options, const GArray *destinations, GError **error)
+static MpComparison *compare_files(Options *options, const GArray *destinations, GError **error)
 {
     g_autoptr(GPtrArray) warnings = mp_warnings_new();
     MpSidesRequest request = { { options->operands[MP_BASE], options->operands[MP_NEW] },
@@ -172,11 +187,6 @@ static MpComparison *compare(Options *options, const GArray *destinations, GErro
                                options->budget_path != NULL };
     MpSide *sides[MP_N_SIDES] = { NULL };
 
-    options->read.needs_lines = g_strcmp0(options->load.transform.group_by, "file") == 0;
-    options->read.filters = &options->load.transform;
-    options->load.keeps_calls = options->budget_path != NULL;
-    options->read.metric = options->load.metric;
-    options->load.transform.no_demangle = options->no_demangle;
     if (!mp_sides_load(&request, sides, error)) {
         g_clear_pointer(&sides[MP_BASE], mp_side_free);
         g_clear_pointer(&sides[MP_NEW], mp_side_free);
@@ -184,13 +194,34 @@ static MpComparison *compare(Options *options, const GArray *destinations, GErro
     }
 
     MpComparison *comparison =
-        mp_comparison_new(sides[MP_BASE], sides[MP_NEW],
-                          &(MpComparisonOptions){ options->drift.value / 100, options->no_demangle,
-                                                  options->full_names },
-                          error);
+        mp_comparison_new(sides[MP_BASE], sides[MP_NEW], &options->comparison, error);
     if (comparison != NULL)
         mp_warnings_extend(comparison->warnings, warnings);
     return comparison;
+}
+
+/* With @limits, it also sets @out_gate. */
+static MpComparison *compare(Options *options, const MpLimits *limits, const GArray *destinations,
+                             MpGate **out_gate, GError **error)
+{
+    options->read.needs_lines =
+        options->browse || g_strcmp0(options->load.transform.group_by, "file") == 0;
+    options->read.filters = &options->load.transform;
+    options->load.keeps_runs = options->browse;
+    options->load.keeps_calls = options->budget_path != NULL;
+    options->read.metric = options->load.metric;
+    options->load.transform.no_demangle = options->comparison.no_demangle;
+    options->comparison.drift = options->drift.value / 100;
+    if (options->run.enabled)
+        return mp_run_compare(&(MpRunRequest){ &options->run, options->commands, &options->read,
+                                               &options->load, options->comparison, limits },
+                              out_gate, error);
+
+    g_autoptr(MpComparison) comparison = compare_files(options, destinations, error);
+    if (comparison != NULL && limits != NULL &&
+        (*out_gate = mp_gate_new(comparison, limits, error)) == NULL)
+        return NULL;
+    return g_steal_pointer(&comparison);
 }
 
 static gboolean write_one(const MpWriter *writer, MpOutput *out, gpointer report, GError **error)
@@ -221,6 +252,23 @@ static gboolean write_reports(Options *options, const GArray *destinations, GErr
     return mp_destinations_emit(destinations, comparison->warnings, write_one, report, error);
 }
 
+static gboolean browse(const Options *options, MpComparison *comparison, GError **error)
+{
+    g_autofree char *title = g_strconcat(comparison->sides[MP_BASE]->title, " vs ",
+                                         comparison->sides[MP_NEW]->title, NULL);
+
+    return mp_browse(&(MpBrowseInput){ title,
+                                       NULL,
+                                       comparison,
+                                       options->comparison.drift,
+                                       options->load.transform,
+                                       { .metric = options->load.metric,
+                                         .no_demangle = options->comparison.no_demangle,
+                                         .full_names = options->comparison.full_names,
+                                         .sort = options->report.sort } },
+                     error);
+}
+
 /* A job whose reports all went to files should still have the verdict in its log. */
 static void tell_verdict(MpVerdict verdict, const GArray *destinations)
 {
@@ -240,6 +288,9 @@ static int run(Options *options, gboolean judges, GError **error)
     g_autoptr(MpBudget) budget = NULL;
 
     if (destinations == NULL ||
+        (options->browse &&
+         !mp_browse_check(options->destination.paths != NULL || options->destination.format != NULL,
+                          error)) ||
         !mp_destinations_check_input(destinations, options->budget_path, error))
         return MP_EXIT_ERROR;
     if (options->budget_path != NULL) {
@@ -249,15 +300,16 @@ static int run(Options *options, gboolean judges, GError **error)
     }
     options->limits.min_share = options->min_share.value;
 
-    g_autoptr(MpComparison) comparison = compare(options, destinations, error);
-    g_autoptr(MpGate) gate =
-        comparison != NULL && judges ? mp_gate_new(comparison, &options->limits, error) : NULL;
-    if (comparison == NULL || (judges && gate == NULL))
+    g_autoptr(MpGate) gate = NULL;
+    g_autoptr(MpComparison) comparison =
+        compare(options, judges ? &options->limits : NULL, destinations, &gate, error);
+    if (comparison == NULL)
         return MP_EXIT_ERROR;
 
     options->report.comparison = comparison;
     options->report.gate = gate;
-    if (!write_reports(options, destinations, error))
+    if (options->browse ? !browse(options, comparison, error)
+                        : !write_reports(options, destinations, error))
         return MP_EXIT_ERROR;
     if (gate == NULL)
         return MP_EXIT_OK;
@@ -277,10 +329,13 @@ static int parse_and_run(int argc, char **argv, gboolean judges, GError **error)
     const MpOptionGroup groups[] = {
         { "Limits", LIMIT_OPTIONS, &options },
         { "Comparison", COMPARISON_OPTIONS, &options },
+        { "Commands as runs; see mprofc-run(7)", mp_run_options, &options.run },
+        { NULL, mp_base_options, &options.run },
         { "Rows", ROW_OPTIONS, &options },
         { "Filters (for both sides)", mp_transform_options, &options.load.transform },
         { "Input", mp_read_options, &options.read },
         { "Output", OUTPUT_OPTIONS, &options },
+        { NULL, judges ? NULL : BROWSE_OPTIONS, &options }, /* for check, the end of the list */
         { 0 },
     };
     const MpCommandLine diff = { "mprofc diff", DIFF_USAGE, "The manual is mprofc-diff(1).\n",
@@ -292,8 +347,11 @@ static int parse_and_run(int argc, char **argv, gboolean judges, GError **error)
 
     if (parsed != MP_PARSE_READY)
         return parsed == MP_PARSE_ANSWERED ? MP_EXIT_OK : MP_EXIT_ERROR;
-    return split_operands(&options, argv + first, error) ? run(&options, judges, error)
-                                                         : MP_EXIT_ERROR;
+    options.commands = argv + first;
+    if (!mp_run_options_check(&options.run, error) ||
+        (!options.run.enabled && !split_operands(&options, argv + first, error)))
+        return MP_EXIT_ERROR;
+    return run(&options, judges, error);
 }
 
 int mp_command_diff(int argc, char **argv, GError **error)

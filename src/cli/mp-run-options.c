@@ -46,7 +46,7 @@ const MpOption mp_run_options[] = {
     { "runs", 0, "N", mp_option_positive, FIELD(runs), "measure each command N times" },
     { "warmup", 0, "N", apply_warmup, 0, "first run each command N times, unmeasured" },
     { "max-time", 0, "TIME", apply_max_time, FIELD(max_time),
-      "add no more runs after TIME (default: 5m)" },
+      "add no more runs after TIME (default: 5m;\nnone with --runs, or for history)" },
     { "save", 0, "DIR", mp_option_string, FIELD(save), "keep each run in DIR" },
     { 0 },
 };

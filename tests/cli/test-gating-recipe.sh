@@ -1,85 +1,116 @@
 #!/bin/bash
-# Runs the shell commands of the CI recipe in docs/gating.md, on a repository with a regression.
+# Runs the recipes of docs/gating.md, on a local repository with a merge commit.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
-
-PAGE=$SOURCE_DIR/docs/gating.md
 
 # block LANGUAGE N: the page's Nth fenced block in that language.
 block() {
     awk -v fence="\`\`\`$1" -v wanted="$2" \
-        '/^```/ { inside = $0 == fence && ++seen == wanted; next } inside' "$PAGE"
+        '/^```/ { inside = $0 == fence && ++seen == wanted; next } inside' "$SOURCE_DIR/docs/gating.md"
 }
 
-# project ROUNDS FLAGS: a merge commit, as for a pull request whose branch builds with FLAGS. The
-# target has moved on since the branch began, and became slower too.
-project() {
+# recipe N: the command of the Nth YAML block, which is folded over two lines.
+recipe() {
+    block yaml "$1" | grep -A 2 -e '>-$' | tail -n 2 | tr '\n' ' '
+}
+
+# commit SUBJECT ROUNDS FLAGS: the program's input is its number of rounds.
+commit() {
+    printf 'prog: work.c Makefile\n\t%s -O1 -pthread -include rounds.h -o $@ work.c %s\n' \
+        "${CC:-cc}" "$3" >Makefile
+    echo "long rounds_of(const char *input) { return $2; }" >rounds.h
+    git add Makefile rounds.h work.c
+    git commit -q --allow-empty -m "$1"
+}
+
+repository() {
     need git make
-    export GIT_CONFIG_GLOBAL=$PWD/.gitconfig
+    export GIT_CONFIG_GLOBAL=$PWD/gitconfig
     git config --global user.name test
     git config --global user.email test@example.org
-    mkdir ci
-    block sh 1 >ci/compare.sh
-    cp "$DATA/compare/workload.c" .
-    printf 'bench-program: workload.c\n\t%s -O1 -fno-omit-frame-pointer -o $@ workload.c' \
-        "${CC:-cc}" >Makefile
-    sed -i "s/: 100;/: $(($1 / 2));/" workload.c
-    git init -q -b main .
-    git add .
-    git commit -qm start
+    git init -q -b main origin
+    cd origin
+    sed 's/atol(argv\[1\])/rounds_of(argv[1])/' "$DATA/run/work.c" >work.c
+}
+
+# pull_request ROUNDS FLAGS DEPTH: enters a clone of the merge of a branch that builds with FLAGS.
+# The target has moved on since the branch began, and became slower too.
+pull_request() {
+    repository
+    commit start $(($1 / 2)) ''
     git checkout -qb branch
-    echo " $2" >>Makefile
-    git commit -qam change
+    commit change $(($1 / 2)) "$2"
     git checkout -q main
-    sed -i "s/: $(($1 / 2));/: $1;/" workload.c
-    git commit -qam 'someone else'
+    commit 'someone else' "$1" ''
     git merge -q --no-ff -m merge branch
+    git clone -q --depth "$3" "file://$PWD" ../job
+    cd ../job
+    export GITHUB_STEP_SUMMARY=$PWD/../step_summary_1
+}
+
+# As in a container.
+forbid_perf() {
+    need valgrind
+    mkdir bin
+    ln -s "$(type -P false)" bin/perf
+    PATH=$PWD/bin:$PATH
 }
 
 test_github_with_perf() {
     need perf
-    perf record -q -N -e cpu-clock -o perf.data true || skip 'perf cannot record here'
-    rm perf.data
-    project 100 -DCHECKSUM_PASSES=40
-    export GITHUB_STEP_SUMMARY=summary
-    mapfile -t steps < <(block yaml 1 | sed -n 's/^ *run: //p')
-    exits 1 sh -ec "${steps[0]}"
-    exits 0 sh -ec "${steps[1]}"
-    has summary '### Verdict: regressed'
-    has summary 'Cause: checksum'
+    perf record -q -N --no-bpf-event -e cpu-clock -o /dev/null true || {
+        [[ -z ${REQUIRE_PEERS:-} ]] || fail 'perf cannot record here'
+        skip 'perf cannot record here'
+    }
+    pull_request 4000 -DEXTRA=200 2
+    exits 1 sh -ec "$(recipe 1)"
+    has err 'measuring with perf'
+    has "$GITHUB_STEP_SUMMARY" '### Verdict: regressed'
+    has "$GITHUB_STEP_SUMMARY" 'Cause: extra'
+    has verdict.xml '<failure'
 }
 
 test_github_blames_nobody_elses_commit() {
-    use_callgrind ''
-    exits 0 sh -ec "$(block yaml 1 | sed -n 's/^ *run: //p' | head -n 1)"
-}
-
-# use_callgrind FLAGS
-use_callgrind() {
-    need valgrind
-    project 5 "$1"
-    RECORD=$(block sh 2) awk '/perf record/ { $0 = ENVIRON["RECORD"] } 1' ci/compare.sh |
-        sed 's/in 1 2 3 4 5;/in 1;/' >changed
-    mv changed ci/compare.sh
-}
-
-# gitlab_with_callgrind STATUS FLAGS
-gitlab_with_callgrind() {
-    use_callgrind "$2"
-    export CI_MERGE_REQUEST_TARGET_BRANCH_SHA=HEAD^1 CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD~2
-    exits "$1" sh -ec "$(block yaml 2 | sed -n '/script:/,/artifacts:/s/^ *- //p')"
-}
-
-test_gitlab_blames_the_caller() {
-    gitlab_with_callgrind 1 -DLOOKUPS=100
-    has out 'called more (55 to 505 calls)'
-    has out 'all of it through query'
-    has verdict.xml '<failure message="lookup went'
-}
-
-test_gitlab_passes_unchanged_code() {
-    gitlab_with_callgrind 0 ''
+    forbid_perf
+    pull_request 100 -DUNUSED 2
+    exits 0 sh -ec "$(recipe 1)"
+    has "$GITHUB_STEP_SUMMARY" '### Verdict: pass'
     has verdict.xml 'failures="0" errors="0" skipped="0"'
+}
+
+test_gitlab_on_the_merged_result() {
+    forbid_perf
+    pull_request 100 -DEXTRA=10 100
+    export CI_MERGE_REQUEST_TARGET_BRANCH_SHA=HEAD^1 CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD~2
+    exits 1 sh -ec "$(recipe 2)"
+    has out 'Cause: extra (new)'
+    lacks out 'Also: scan'
+    has verdict.md '### Verdict: regressed'
+    has verdict.xml '<failure'
+}
+
+test_gitlab_on_the_branch() {
+    forbid_perf
+    pull_request 100 -DUNUSED 100
+    git checkout -q HEAD^2
+    export CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD~1
+    exits 0 sh -ec "$(recipe 2)"
+}
+
+test_bisect_skips_a_commit_that_does_not_build() {
+    forbid_perf
+    repository
+    commit start 100 ''
+    git tag v1.0
+    commit harmless 100 -DUNUSED
+    commit broken 100 --no-such-flag
+    commit mended 100 ''
+    commit culprit 100 -DEXTRA=10
+    commit later 100 '-DEXTRA=10 -DUNUSED'
+    exits 0 sh -ec "$(block sh 1)"
+    same "$(git log -1 --format=%s refs/bisect/bad)" culprit
+    git bisect log >log
+    grep -q '^# skip: .* broken' log
 }
 
 run_tests "$@"
