@@ -1,4 +1,4 @@
-// All that is known of the chosen function: its figures, callers, callees and latency.
+// All that is known of the chosen function: its figures, callers, callees, source and latency.
 import { byId, fill, make, makeButton, withBar } from "./dom.js";
 import {
   COUNT,
@@ -10,23 +10,22 @@ import {
   formatMean,
   formatNumber,
   formatShare,
+  markIf,
 } from "./format.js";
-import { identities, nameOf, placesOf } from "./model.js";
+import { extrasOf, fullNameOf, nameOf, placesOf } from "./model.js";
+import { makeMembers, makeNeighbours } from "./neighbours.js";
+import { hasSource, makeSource } from "./source.js";
 import { formatBound, formatCalls, makeTags } from "./table.js";
-import { go } from "./view.js";
+import { choose, go } from "./view.js";
 
 /**
- * @typedef {import("./model.js").Arc} Arc
  * @typedef {import("./model.js").Metric} Metric
  * @typedef {import("./model.js").Row} Row
  */
 
-const FIRST_NEIGHBOURS = 8;
-const MORE_NEIGHBOURS = 500;
-
 /**
  * @param {string} title
- * @param {string} figure
+ * @param {string | Node} figure
  * @param {string} [remark]
  */
 export function makeFact(title, figure, remark) {
@@ -39,18 +38,17 @@ export function makeFact(title, figure, remark) {
  * @param {Row} row
  */
 function makeCostFacts(metric, row) {
-  const { self, inclusive, least, most, calls } = row;
+  const { self, inclusive, least, most, calls, error } = row;
   const cost = (/** @type {number} */ value) => formatCost(value, metric);
   const allCalls = (calls ?? 0) + (row.selfCalls ?? 0);
   const cycle = metric.cycles?.[(row.cycle ?? 0) - 1];
-  const error = metric.samples && Math.sqrt(Math.abs(self * metric.total) / metric.samples);
   return [
     makeFact("Self", cost(self), formatShare(self, metric.total)),
     !!error && makeFact("Standard error", `± ${formatCost(error, metric)}`),
     metric.evidence !== "none" &&
       makeFact(
         "Inclusive",
-        (row.estimate ? "~" : "") + cost(inclusive),
+        markIf(row.estimate) + cost(inclusive),
         formatShare(inclusive, metric.total),
       ),
     least !== undefined &&
@@ -59,7 +57,11 @@ function makeCostFacts(metric, row) {
     calls !== null && makeFact("Calls", formatCalls(row)),
     allCalls > 0 && makeFact("Self per call", formatMean(self / allCalls, metric)),
     !!cycle &&
-      makeFact(`Cycle ${row.cycle} as a whole`, cost(cycle[1]), formatCount(cycle[0], "member")),
+      makeFact(
+        `Cycle ${row.cycle} as a whole`,
+        markIf(cycle[2]) + cost(cycle[1]),
+        formatCount(cycle[0], "member"),
+      ),
   ];
 }
 
@@ -80,72 +82,10 @@ function makeChangeFacts(metric, row, base) {
     change("Self", base.self, row.self, metric),
     !!row.noise && makeFact("Noise in that change", `± ${formatMean(row.noise, metric)}`),
     metric.evidence !== "none" &&
-      change("Inclusive", base.inclusive, row.inclusive, metric, row.estimate ? "~" : ""),
+      change("Inclusive", base.inclusive, row.inclusive, metric, markIf(row.estimate)),
     (base.calls !== null || row.calls !== null) &&
       change("Calls", base.calls ?? 0, row.calls ?? 0, COUNT),
   ];
-}
-
-/**
- * @param {Metric} metric
- * @param {Arc} arc
- * @param {number} other The id of the function at its far end.
- */
-function makeNeighbour(metric, [, , cost, calls, baseCost = 0, baseCalls], other) {
-  const link = makeButton("link", nameOf(other), () => go({ fn: nameOf(other) }));
-  const figures = make("td", "faint", "recursive");
-  const counts = [baseCalls, calls].filter((count) => typeof count === "number");
-
-  link.title = nameOf(other);
-  if (cost !== null && metric.compared) {
-    figures.className = cost === baseCost ? "faint" : cost > baseCost ? "grew" : "shrank";
-    fill(figures, [
-      make("span", "cost", formatChange(cost - baseCost, metric)),
-      make("span", "share", formatGrowth(baseCost, cost)),
-    ]);
-  } else if (cost !== null) {
-    figures.className = "inclusive";
-    fill(figures, [
-      make("span", "cost", formatCost(cost, metric)),
-      withBar(make("span", "share", formatShare(cost, metric.total)), cost / metric.total),
-    ]);
-  }
-  const times = counts.map((count) => formatNumber(count)).join(" → ");
-  return make(
-    "tr",
-    "",
-    figures,
-    !!times && make("td", "calls faint", `${times}×`),
-    make("td", "name", link),
-  );
-}
-
-/**
- * @param {Metric} metric
- * @param {number} id
- * @param {"Callers" | "Callees"} title
- */
-function makeNeighbours(metric, id, title) {
-  const [near, far] =
-    title === "Callers" ? /** @type {const} */ ([1, 0]) : /** @type {const} */ ([0, 1]);
-  const weight = (/** @type {Arc} */ [, , cost, , baseCost = 0]) =>
-    cost === null ? -1 : Math.abs(cost - baseCost);
-  const arcs = metric.arcs.filter((arc) => arc[near] === id).sort((a, b) => weight(b) - weight(a));
-  const body = make("tbody", "");
-  const more = makeButton("link more-rows", "", () => addRows(MORE_NEIGHBOURS));
-
-  /** @param {number} count */
-  function addRows(count) {
-    const start = body.rows.length;
-    for (const arc of arcs.slice(start, start + count))
-      body.append(makeNeighbour(metric, arc, arc[far]));
-    more.textContent = `${formatNumber(arcs.length - body.rows.length)} more`;
-    more.hidden = body.rows.length === arcs.length;
-  }
-
-  addRows(FIRST_NEIGHBOURS);
-  const heading = make("h3", "", title, make("small", "", formatNumber(arcs.length)));
-  return make("section", title.toLowerCase(), heading, make("table", "", body), more);
 }
 
 /** @param {import("./model.js").Latency} latency */
@@ -177,33 +117,79 @@ function makeLatency({ whole, p50, p90, p99, buckets }) {
 
 /**
  * @param {Metric} metric
- * @param {number} id The function, or -1.
+ * @param {number} id
  */
-export function showDetail(metric, id) {
+function makeCalls(metric, id) {
+  const cycle = metric.rowOf.get(id)?.cycle;
+  const hasArcs = metric.evidence !== "none";
+  const { latency } = extrasOf(id);
+  return [
+    hasArcs && makeNeighbours(metric, id, "Callers"),
+    hasArcs && makeNeighbours(metric, id, "Callees"),
+    !!cycle && makeMembers(metric, cycle),
+    !!latency && makeLatency(latency),
+  ];
+}
+
+/** @param {boolean} showsSource */
+function makeTabs(showsSource) {
+  const tabs = ["Source", "Calls"].map((title) => {
+    const isSource = title === "Source";
+    const tab = makeButton("", title, () => go({ tab: title.toLowerCase() }));
+    tab.id = `${title.toLowerCase()}-tab`;
+    tab.setAttribute("aria-pressed", String(isSource === showsSource));
+    return tab;
+  });
+  return make("div", "either", ...tabs);
+}
+
+/**
+ * One line of the full name and the places, which opens to show all of them.
+ * @param {number} id
+ */
+function makeOrigin(id) {
+  const place = make("p", "faint place", Object.values(placesOf(id)).filter(Boolean).join(" · "));
+  if (fullNameOf(id) === nameOf(id)) return place;
+  const name = make("summary", "", make("code", "", fullNameOf(id)));
+  return make("div", "", make("details", "full-name faint", name), place);
+}
+
+/**
+ * @param {Metric} metric
+ * @param {number} id The function, or -1.
+ * @param {string} tab
+ */
+export function showDetail(metric, id, tab) {
   const panel = byId("detail");
-  const hadFocus = panel.contains(document.activeElement);
   if (id < 0) {
     fill(panel, [make("p", "faint", "No function to show.")]);
     return;
   }
 
   const row = metric.rowOf.get(id);
-  const latency = identities[id][4];
+  const lines = metric.linesOf.get(id);
+  const showsSource = !!lines && (tab ? tab === "source" : hasSource(metric, id));
   const facts =
     row && (row.base ? makeChangeFacts(metric, row, row.base) : makeCostFacts(metric, row));
-  const hasArcs = metric.evidence !== "none";
-  const omitted = formatCount(metric.omittedArcs, "low-cost arc");
+  const asRoot = makeButton("", "Show as root", () => {
+    choose(id, { flame: "root" });
+    byId("flame").focus();
+  });
+
+  asRoot.id = "as-root";
+  asRoot.title = "In the flame graph, with its callers above and its callees below (r)";
   fill(panel, [
-    make("h2", "", make("code", "", nameOf(id)), ...(row ? makeTags(row) : [])),
-    make("p", "faint place", Object.values(placesOf(id)).filter(Boolean).join(" · ")),
+    make(
+      "div",
+      "heading",
+      make("h2", "", make("code", "", nameOf(id)), ...makeTags(metric, id)),
+      make("div", "tools", !!lines && makeTabs(showsSource), asRoot),
+    ),
+    makeOrigin(id),
     facts
       ? make("dl", "facts", ...facts)
       : make("p", "faint", "It is not in this metric's table: it has no cost, or was left out."),
-    hasArcs && makeNeighbours(metric, id, "Callers"),
-    hasArcs && makeNeighbours(metric, id, "Callees"),
-    metric.omittedArcs > 0 && make("p", "faint", `Left out of the whole page: ${omitted}.`),
-    !!latency && makeLatency(latency),
+    ...(showsSource ? [makeSource(metric, lines)] : makeCalls(metric, id)),
   ]);
   panel.scrollTop = 0;
-  if (hadFocus) panel.focus();
 }

@@ -33,12 +33,30 @@ export function byId(id) {
 }
 
 /**
+ * The JSON that mprofc put in the page under `name`.
+ * @param {string} name
+ */
+export function readData(name) {
+  return JSON.parse(byId(`data-${name}`).textContent ?? "");
+}
+
+/**
+ * A name that loses its middle where it does not fit, since its end tells it from the others.
+ * @param {string} name
+ */
+export function makeName(name) {
+  const [end] = /.{0,16}$/su.exec(name.slice(-40)) ?? [""];
+  const start = name.slice(0, name.length - end.length);
+  return make("code", "fit", !!start && make("span", "", start), make("span", "", end));
+}
+
+/**
  * @param {string} className
- * @param {string} text
+ * @param {Child} label
  * @param {() => void} onClick
  */
-export function makeButton(className, text, onClick) {
-  const button = make("button", className, text);
+export function makeButton(className, label, onClick) {
+  const button = make("button", className, label);
   button.addEventListener("click", onClick);
   return button;
 }

@@ -1,23 +1,30 @@
 // The flame graph. Only frames that can be seen become elements, so size costs no time here.
-import { byId, fill, make } from "./dom.js";
-import { describeCost, formatCount, formatGrowth, formatShare } from "./format.js";
-import { groupOf } from "./model.js";
-import { buildFrames, followPath, invertFrames, lineageOf, matchedCost, pathOf } from "./tree.js";
-import { go } from "./view.js";
-
-/** @typedef {import("./tree.js").Frame} Frame */
+import { findTouching, findWidest, fitLabel, layOutFrames } from "./boxes.js";
+import { byId, fill, make, makeName } from "./dom.js";
+import { describeCost, formatCount, formatGrowth, formatShare, markIf } from "./format.js";
+import { extrasOf, groupOf } from "./model.js";
+import { buildFrames, followPath, invertFrames, matchedCost, pathOf, rootAt } from "./tree.js";
+import { choose, currentView } from "./view.js";
 
 /**
- * @typedef {object} Box A frame's place, in pixels.
- * @property {Frame} frame
- * @property {number} left
- * @property {number} width
- * @property {number} [thin] If set, the box stands for this many frames, and `frame` is the widest.
+ * @typedef {import("./boxes.js").Box} Box
+ * @typedef {import("./tree.js").Frame} Frame
+ *
+ * @typedef {object} Wanted
+ * @property {string} mode "top-down", "inverted", or "root": one function as the root.
+ * @property {string} zoom
+ * @property {number} chosen The function that the reader chose, or -1.
+ * @property {number} root The function for the mode "root": that one, or else the best match.
+ * @property {boolean[] | null} matches
+ * @property {((id: number) => boolean) | null} sought If set, one of these is brought into sight.
  */
 
 const ROW_PIXELS = 20;
-const THINNEST_PIXELS = 1.5;
 const OVERSCAN_ROWS = 20;
+const CHARACTER_PIXELS = 6.65;
+
+/** A frame that is narrower than this is too easy to miss, and its name cannot be read. */
+const READABLE_PIXELS = 48;
 
 /** The hottest groups have a colour each in page.css. Others are grey. */
 const COLOURED_GROUPS = 6;
@@ -49,31 +56,6 @@ function makeLegendKey(text, className) {
   return make("span", "", make("i", `swatch ${className}`), text);
 }
 
-/**
- * Adds to `row` the boxes under `parent`. Frames too thin to see share one, since a gap would read
- * as the parent's self cost.
- * @param {Box[]} row
- * @param {Box} parent
- * @param {number} scale Pixels for a unit of cost.
- */
-function placeChildren(row, parent, scale) {
-  /** @type {Box & {thin: number} | undefined} */
-  let rest;
-  let { left } = parent;
-  for (const frame of parent.frame.children) {
-    const width = frame.width * scale;
-    if (width >= THINNEST_PIXELS && !rest) {
-      row.push({ frame, left, width });
-      left += width;
-    } else if (width > 0) {
-      rest ??= { frame, left, width: 0, thin: 0 };
-      rest.width += width;
-      rest.thin++;
-    }
-  }
-  if (rest && rest.width >= THINNEST_PIXELS) row.push(rest);
-}
-
 /** @param {Box} box */
 function labelOf({ frame, thin }) {
   return thin ? formatCount(thin, "thin frame") : frame.name;
@@ -88,12 +70,15 @@ export class Flame {
   #colours;
   /** @type {Frame | null} */
   #inverted = null;
+  /** @type {ReturnType<typeof rootAt> | null} */
+  #rooted = null;
+  /** @type {Wanted | null} */
+  #wanted = null;
+  #mode = "";
   #zoomed;
+  #zoomedRow = 0;
   #cursor;
-  #chosen = -1;
-  /** @type {boolean[] | null} */
-  #matches = null;
-  /** @type {Box[][]} by depth */
+  /** @type {Box[][]} from the top of the picture */
   #rows = [];
   /** @type {Map<EventTarget | null, Box>} */
   #drawn = new Map();
@@ -105,31 +90,66 @@ export class Flame {
     this.#metric = metric;
     this.#frames = buildFrames(metric);
     this.#colours = colourGroups(metric);
-    this.#zoomed = this.#cursor = this.#frames[0];
+    this.#zoomed = this.#frames[0];
+    this.#cursor = { frame: this.#zoomed, row: 0 };
 
     const depth = this.#frames.reduce((most, frame) => Math.max(most, frame.depth), 0);
     byId("flame-panel").style.setProperty("--tallest", `${(depth + 1) * ROW_PIXELS}px`);
+    fill(byId("legend"), this.#legend());
   }
 
-  /**
-   * @param {{zoom: string, inverted: boolean, chosen: number, matches: boolean[] | null}} wanted
-   */
-  show({ zoom, inverted, chosen, matches }) {
-    const top = inverted
-      ? (this.#inverted ??= invertFrames(this.#metric, this.#frames))
-      : this.#frames[0];
-    const zoomed = followPath(top, zoom);
-    const moved = zoomed !== this.#zoomed;
+  /** The mode that is shown. It is "root" also where a search would find nothing to see. */
+  get mode() {
+    return this.#mode;
+  }
 
-    this.#chosen = chosen;
-    this.#matches = matches;
-    this.#zoomed = zoomed;
-    if (moved) this.#cursor = zoomed;
-    this.#layOut();
-    if (moved) this.#scrollTo(zoomed.depth - 4);
-    byId("reset").hidden = zoomed === top;
-    fill(byId("legend"), this.#legend());
+  /** @param {Wanted} wanted */
+  show(wanted) {
+    const { mode, chosen, root, matches, sought } = wanted;
+    const before = { ...this.#wanted, zoomed: this.#zoomed };
+
+    this.#wanted = wanted;
+    this.#arrange(mode === "root" && root < 0 ? "top-down" : mode);
+
+    let target = sought && findWidest(this.#rows, sought);
+    if (sought && root >= 0 && (target?.box.width ?? 0) < READABLE_PIXELS) this.#arrange("root");
+
+    const moved = this.#zoomed !== before.zoomed;
+    const isNew = chosen !== before.chosen || matches !== before.matches;
+    if (this.#mode === "root") target = null;
+    else if (!moved && !sought && chosen >= 0)
+      target = findWidest(this.#rows, (id) => id === chosen);
+
+    if (target && (moved || isNew)) {
+      this.#cursor = { frame: target.box.frame, row: target.row };
+      if (moved || !this.#isInSight(target.row)) this.#centre(target.row);
+    } else if (moved) {
+      this.#cursor = { frame: this.#zoomed, row: this.#zoomedRow };
+      if (this.#mode === "root") this.#centre(this.#zoomedRow);
+      else this.#viewport.scrollTop = (this.#zoomedRow - 4) * ROW_PIXELS;
+    }
+    this.#draw();
+    byId("reset").hidden = !this.#zoomed.parent;
     this.#describe();
+  }
+
+  /** @param {string} mode */
+  #arrange(mode) {
+    const { root = -1, zoom = "" } = this.#wanted ?? {};
+    if (mode === "root") {
+      if (this.#rooted?.callees.id !== root)
+        this.#rooted = rootAt(this.#metric, this.#frames, root);
+      this.#zoomed = this.#rooted.callees;
+    } else if (mode === "inverted") {
+      this.#zoomed = followPath(
+        (this.#inverted ??= invertFrames(this.#metric, this.#frames)),
+        zoom,
+      );
+    } else {
+      this.#zoomed = followPath(this.#frames[0], zoom);
+    }
+    this.#mode = mode;
+    this.#layOut();
   }
 
   #size() {
@@ -137,54 +157,62 @@ export class Flame {
   }
 
   resized() {
-    if (this.#size() !== this.#drawnSize) this.#layOut();
+    if (this.#size() === this.#drawnSize) return;
+    this.#layOut();
+    this.#draw();
   }
 
   #layOut() {
     const width = this.#sheet.clientWidth;
-    const scale = width / this.#zoomed.width;
-    this.#rows = lineageOf(this.#zoomed).map((frame) => [{ frame, left: 0, width }]);
-    for (;;) {
-      /** @type {Box[]} */
-      const row = [];
-      for (const parent of this.#rows[this.#rows.length - 1])
-        if (!parent.thin) placeChildren(row, parent, scale);
-      if (row.length === 0) break;
-      this.#rows.push(row);
-    }
+    const callers = this.#mode === "root" && this.#rooted?.callers;
+    const above = callers ? layOutFrames(callers, width).slice(1).reverse() : [];
+
+    this.#rows = above.concat(layOutFrames(this.#zoomed, width));
+    this.#zoomedRow = above.length + this.#zoomed.depth;
     this.#sheet.style.height = `${this.#rows.length * ROW_PIXELS}px`;
-    this.#draw();
   }
 
   #draw() {
-    const first = Math.floor(this.#viewport.scrollTop / ROW_PIXELS);
-    const last = first + Math.ceil(this.#viewport.clientHeight / ROW_PIXELS);
-    const rows = this.#rows.slice(Math.max(first - OVERSCAN_ROWS, 0), last + OVERSCAN_ROWS);
+    const top = Math.floor(this.#viewport.scrollTop / ROW_PIXELS);
+    const first = Math.max(top - OVERSCAN_ROWS, 0);
+    const end = top + Math.ceil(this.#viewport.clientHeight / ROW_PIXELS) + OVERSCAN_ROWS;
 
     this.#drawnAt = this.#viewport.scrollTop;
     this.#drawnSize = this.#size();
     this.#drawn.clear();
     fill(
       this.#sheet,
-      rows.flat().map((box) => this.#makeFrame(box)),
+      this.#rows
+        .slice(first, end)
+        .flatMap((boxes, i) => boxes.map((box) => this.#makeFrame(box, first + i))),
     );
   }
 
-  /** @param {Box} box */
-  #makeFrame(box) {
+  /**
+   * @param {Box} box
+   * @param {number} row
+   */
+  #makeFrame(box, row) {
     const { frame, left, width } = box;
-    const element = make("div", "frame", width > 24 && labelOf(box));
+    const { chosen, matches } = this.#wanted ?? {};
+    const id = box.thin ? -1 : frame.id;
+    const label = width > 24 && fitLabel(labelOf(box), (width - 6) / CHARACTER_PIXELS);
+    const element = make("div", "frame", label);
     const { classList, style } = element;
+    const isRooted = this.#mode === "root";
 
     style.left = `${left}px`;
-    style.top = `${frame.depth * ROW_PIXELS}px`;
+    style.top = `${row * ROW_PIXELS}px`;
     style.width = `${width - Math.min(width / 3, 1)}px`;
     if (box.thin) classList.add("plain", "thin");
     else this.#colour(element, frame);
-    classList.toggle("above", frame.depth < this.#zoomed.depth);
-    classList.toggle("chosen", !box.thin && frame.id >= 0 && frame.id === this.#chosen);
-    if (this.#matches) classList.add(!box.thin && this.#matches[frame.id] ? "match" : "dimmed");
-    if (frame === this.#cursor) element.id = "cursor";
+    classList.toggle("above", !isRooted && row < this.#zoomedRow);
+    classList.toggle("root", isRooted && frame === this.#zoomed);
+    classList.toggle("chosen", id >= 0 && id === (isRooted ? this.#zoomed.id : chosen));
+    classList.toggle("inlined", id >= 0 && !!extrasOf(id).inlined);
+    classList.toggle("match", !!matches?.[id]);
+    classList.toggle("dimmed", !!matches && !matches[id] && !isRooted);
+    if (frame === this.#cursor.frame) element.id = "cursor";
     this.#drawn.set(element, box);
     return element;
   }
@@ -212,46 +240,97 @@ export class Flame {
     return [...this.#colours].map(([group, colour]) => makeLegendKey(group || "other", colour));
   }
 
+  /**
+   * In an inferred tree, a figure is sure only if it is a whole that the table has without a mark.
+   * @param {Frame} frame
+   */
+  #marks({ id, parent, depth, total, baseTotal, self }) {
+    const { inferred, rowOf } = this.#metric;
+    const row = rowOf.get(id);
+    const isSelf = this.#mode === "inverted" && depth === 1 && id >= 0;
+    const isWhole =
+      row && !row.estimate && total === row.inclusive && baseTotal === (row.base?.inclusive ?? 0);
+    return {
+      total: markIf(inferred && !isSelf && !isWhole && (id >= 0 || !!parent)),
+      self: markIf(inferred && !isSelf && self !== row?.self),
+    };
+  }
+
   /** @param {Frame} frame */
   #figures(frame) {
     const metric = this.#metric;
-    const cost = describeCost(frame.total, metric);
-    const mark = metric.inferred && frame.parent ? "~" : "";
+    const marks = this.#marks(frame);
+    const cost = marks.total + describeCost(frame.total, metric);
     if (metric.compared) {
       const growth = formatGrowth(frame.baseTotal, frame.total) || "new";
-      return `${mark}${describeCost(frame.baseTotal, metric)} → ${mark}${cost} (${growth})`;
+      return `${marks.total}${describeCost(frame.baseTotal, metric)} → ${cost} (${growth})`;
     }
-    const self = frame.self !== 0 ? `, self ${describeCost(frame.self, metric)}` : "";
-    return `${mark}${cost} (${formatShare(frame.total, metric.total)})${self}`;
+    const self = frame.self !== 0 ? `, self ${marks.self}${describeCost(frame.self, metric)}` : "";
+    return `${cost} (${formatShare(frame.total, metric.total)})${self}`;
+  }
+
+  /**
+   * @param {number} cost
+   * @param {number} whole
+   */
+  #share(cost, whole) {
+    return `${describeCost(cost, this.#metric)} (${formatShare(cost, whole)})`;
+  }
+
+  /** @param {boolean[]} matches */
+  #describeMatches(matches) {
+    const { inferred, prunedFrames, rowOf, total } = this.#metric;
+    const first = matches.indexOf(true);
+    if (first < 0) return "No function matches.";
+
+    // The table has one function's cost, even where its stacks were pruned or never known.
+    const only = first === matches.lastIndexOf(true) && rowOf.get(first);
+    if (only)
+      return `The match covers ${markIf(only.estimate)}${this.#share(only.inclusive, total)}.`;
+
+    const bound = prunedFrames > 0 ? "at least " : "";
+    const cost = matchedCost(this.#frames, matches);
+    return `Matches cover ${bound}${markIf(inferred)}${this.#share(cost, total)}.`;
   }
 
   /** @param {Box} [box] The one pointed at. With none, the line tells of the whole. */
   #describe(box) {
-    const metric = this.#metric;
+    const { compared, inferred, prunedFrames, prunedCost } = this.#metric;
     const status = byId("flame-status");
     if (box) {
-      const figures = box.thin ? "Click to zoom to the widest." : this.#figures(box.frame);
-      fill(status, [make("code", "", labelOf(box)), make("span", "", figures)]);
+      const { frame, thin } = box;
+      const isInlined = !thin && frame.id >= 0 && extrasOf(frame.id).inlined;
+      fill(status, [
+        makeName(labelOf(box)),
+        !!isInlined && make("span", "tag", "inlined"),
+        make("span", "", thin ? "Click to go to the widest." : this.#figures(frame)),
+      ]);
       return;
     }
-    const share = (/** @type {number} */ cost, whole = metric.total) =>
-      `${describeCost(cost, metric)} (${formatShare(cost, whole)})`;
-    const cover = metric.prunedFrames > 0 ? "cover at least" : "cover";
+    const { matches, mode } = this.#wanted ?? {};
+    const isRooted = this.#mode === "root";
     const sentences = [
-      this.#matches && `Matches ${cover} ${share(matchedCost(this.#frames, this.#matches))}.`,
-      metric.compared && "Widths go by the larger of the two costs of each stack.",
-      metric.prunedFrames > 0 &&
-        `Summed as (pruned): ${formatCount(metric.prunedFrames, "small or deep frame")}, with ` +
-          `a self cost of ${share(metric.prunedCost, this.#frames[0].width)}.`,
+      matches && this.#describeMatches(matches),
+      isRooted && mode !== "root" && "Its frames are too thin to read, so it is shown as the root.",
+      isRooted && "Callers are above, and callees below.",
+      compared && "Widths go by the larger of the two costs of each stack.",
+      prunedFrames > 0 &&
+        `Summed as (pruned): ${formatCount(prunedFrames, "small or deep frame")}, with a self ` +
+          `cost of ${markIf(inferred)}${this.#share(prunedCost, this.#frames[0].width)}.`,
     ];
-    const hint = "Click a frame to zoom in on it.";
-    fill(status, [sentences.filter(Boolean).join(" ") || hint]);
+    fill(status, [sentences.filter(Boolean).join(" ") || "Click a frame to zoom in on it."]);
   }
 
-  /** @param {number} depth */
-  #scrollTo(depth) {
-    this.#viewport.scrollTop = depth * ROW_PIXELS;
-    this.scrolled();
+  /** @param {number} row */
+  #isInSight(row) {
+    const top = row * ROW_PIXELS - this.#viewport.scrollTop;
+    return top >= 0 && top + 1.5 * ROW_PIXELS <= this.#viewport.clientHeight;
+  }
+
+  /** @param {number} row */
+  #centre(row) {
+    const above = Math.floor(this.#viewport.clientHeight / ROW_PIXELS / 2);
+    this.#viewport.scrollTop = (row - above) * ROW_PIXELS;
   }
 
   scrolled() {
@@ -267,12 +346,13 @@ export class Flame {
   /** @param {EventTarget | null} target */
   click(target) {
     const box = this.#drawn.get(target);
-    if (box) this.#zoomTo(box.frame);
+    if (box) this.#enter(box.frame);
   }
 
   /** @param {Frame} frame */
-  #zoomTo(frame) {
-    go({ zoom: pathOf(frame), fn: frame.id >= 0 ? frame.name : "" });
+  #enter(frame) {
+    if (this.#mode !== "root") choose(frame.id, { zoom: pathOf(frame), kept: currentView().q });
+    else if (frame.id >= 0) choose(frame.id, { flame: "root" });
   }
 
   /**
@@ -280,22 +360,24 @@ export class Flame {
    * @returns {boolean} whether it meant something
    */
   press(key) {
-    const { depth, parent } = this.#cursor;
-    const row = this.#rows[depth] ?? [];
-    const at = row.findIndex(({ frame }) => frame === this.#cursor);
-    const moves = new Map([
-      ["ArrowLeft", row[at - 1]?.frame],
-      ["ArrowRight", row[at + 1]?.frame],
-      ["ArrowUp", parent ?? undefined],
-      ["ArrowDown", this.#rows[depth + 1]?.find((box) => box.frame.parent === this.#cursor)?.frame],
-    ]);
+    const steps = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
+    const step = new Map(Object.entries(steps)).get(key);
+    if (key === "Enter") this.#enter(this.#cursor.frame);
+    if (!step) return key === "Enter";
 
-    if (key === "Enter") this.#zoomTo(this.#cursor);
-    if (!moves.has(key)) return key === "Enter";
-    this.#cursor = moves.get(key) ?? this.#cursor;
+    const [down, right] = step;
+    const row = Math.min(this.#cursor.row, this.#rows.length - 1);
+    const boxes = this.#rows[row];
+    const at = Math.max(
+      boxes.findIndex(({ frame }) => frame === this.#cursor.frame),
+      0,
+    );
+    const next = down ? findTouching(this.#rows[row + down], boxes[at]) : boxes[at + right];
+
+    this.#cursor = next ? { frame: next.frame, row: row + down } : { frame: boxes[at].frame, row };
+    if (!this.#isInSight(this.#cursor.row)) this.#centre(this.#cursor.row);
     this.#draw();
-    document.getElementById("cursor")?.scrollIntoView({ block: "nearest" });
-    this.point(document.getElementById("cursor"));
+    this.#describe(next ?? boxes[at]);
     return true;
   }
 }

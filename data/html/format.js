@@ -17,6 +17,14 @@ export const COUNT = { unit: "count", decimals: 0 };
 /** @type {Intl.NumberFormat[]} by the number of decimals */
 const numberFormats = [];
 
+/**
+ * The mark that goes before an estimate.
+ * @param {boolean | undefined} isEstimate
+ */
+export function markIf(isEstimate) {
+  return isEstimate ? "~" : "";
+}
+
 /** @param {number} value */
 export function formatNumber(value, decimals = 0) {
   numberFormats[decimals] ??= new Intl.NumberFormat("en-US", {

@@ -1,19 +1,23 @@
 // The data that mprofc puts in the page. Rows are arrays, which keeps a large profile small.
-import { byId } from "./dom.js";
+import { readData } from "./dom.js";
 
 /**
  * @typedef {[low: number, high: number | null, calls: number, time: number | null]} Bucket
  * @typedef {{whole: Bucket, p50: Bucket, p90: Bucket, p99: Bucket, buckets: Bucket[]}} Latency
- * @typedef {[name: string, file: number, object: number, category: number, latency?: Latency]}
+ * @typedef {{fullName?: string, inlined?: boolean, latency?: Latency}} Extras
+ * @typedef {[name: string, file: number, object: number, category: number, extras?: Extras]}
  *   Identity Its index is the function's id. Its numbers are indexes into the places.
- * @typedef {[id: number, self: number, inclusive: number, calls?: number | null,
- *   selfCalls?: number | null, cycle?: number | null, estimate?: boolean, least?: number,
- *   most?: number]} RowData
+ * @typedef {[id: number, self: number, inclusive: number, error?: number | null,
+ *   calls?: number | null, selfCalls?: number | null, cycle?: number | null, estimate?: boolean,
+ *   least?: number, most?: number]} RowData
  * @typedef {[self: number, inclusive: number, calls: number | null] | null} FiguresData
  * @typedef {[id: number, base: FiguresData, now: FiguresData, noise: number, verdict: string | null,
  *   estimate?: number]} ChangeData
  * @typedef {[caller: number, callee: number, cost: number | null, calls?: number | null,
- *   baseCost?: number, baseCalls?: number | null]} Arc Its cost is null within a recursion.
+ *   baseCost?: number | null, baseCalls?: number | null]} Arc
+ *   Within a recursion, its cost is null unless it was measured.
+ * @typedef {[id: number, file: number, line: number, self: number, called: number,
+ *   text: string | null]} LineData
  * @typedef {[id: number, depth: number, self: number, baseSelf?: number]} FrameData
  *   Each is followed by its callees. The id is -1 for the top, and for pruned callees.
  * @typedef {{tone: string, text: string}} Sentence
@@ -36,13 +40,18 @@ import { byId } from "./dom.js";
  * @property {number} omittedFunctions
  * @property {number} omittedCost Their self cost, or its change.
  * @property {number} [cycleCount]
- * @property {[members: number, inclusive: number][]} [cycles]
+ * @property {[members: number, inclusive: number, estimate: boolean][]} [cycles]
+ * @property {LineData[]} [lines]
+ * @property {number} [omittedLines]
+ * @property {number} [omittedSources] How many more functions --annotate matched.
  * @property {FrameData[]} frames
  * @property {boolean} inferred The frames are shares of a graph, and were never seen as stacks.
  * @property {number} prunedFrames
  * @property {number} prunedCost
  * @property {Arc[]} arcs
+ * @property {boolean} arcsAreShares Their costs were not measured, but shared out.
  * @property {number} omittedArcs
+ * @property {number[]} omittedNeighbours If there are such: each row's callers, then its callees.
  * @property {{code: string, message: string}[]} warnings
  *
  * @typedef {object} Report
@@ -53,6 +62,8 @@ import { byId } from "./dom.js";
  * @property {boolean} [inverted]
  * @property {string | null} [verdict]
  * @property {Sentence[]} [findings]
+ * @property {Sentence[]} [causes] Those of the findings that name a cause.
+ * @property {number} omittedFullNames
  * @property {MetricData[]} metrics
  *
  * @typedef {{self: number, inclusive: number, calls: number | null}} Figures
@@ -63,6 +74,7 @@ import { byId } from "./dom.js";
  * @property {number} self
  * @property {number} inclusive
  * @property {number | null} calls
+ * @property {number} [error] One standard error of the self cost.
  * @property {number} [selfCalls]
  * @property {number} [cycle]
  * @property {boolean} [estimate]
@@ -72,14 +84,12 @@ import { byId } from "./dom.js";
  * @property {"new" | "gone"} [status]
  * @property {number} [noise]
  * @property {string | null} [verdict]
+ * @property {number} [omittedCallers]
+ * @property {number} [omittedCallees]
  *
- * @typedef {MetricData & {rows: Row[], rowOf: Map<number, Row>, compared: boolean}} Metric
+ * @typedef {MetricData & {rows: Row[], rowOf: Map<number, Row>, linesOf: Map<number, LineData[]>,
+ *   compared: boolean}} Metric
  */
-
-/** @param {string} name */
-function readData(name) {
-  return JSON.parse(byId(`data-${name}`).textContent ?? "");
-}
 
 /** @type {Report} */
 export const report = readData("report");
@@ -93,6 +103,21 @@ const places = readData("places");
 /** @param {number} id */
 export function nameOf(id) {
   return identities[id][0];
+}
+
+/** @param {number} id */
+export function extrasOf(id) {
+  return identities[id][4] ?? {};
+}
+
+/** @param {number} id */
+export function fullNameOf(id) {
+  return extrasOf(id).fullName ?? nameOf(id);
+}
+
+/** @param {number} index */
+export function placeAt(index) {
+  return places[index];
 }
 
 /** @param {number} id */
@@ -115,12 +140,15 @@ export function groupOf(id) {
  * @param {RowData} values
  * @returns {Row}
  */
-function parseRow([id, self, inclusive, calls = null, selfCalls, cycle, estimate, least, most]) {
+function parseRow(values) {
+  const [id, self, inclusive, error, calls = null, selfCalls, cycle, estimate, least, most] =
+    values;
   return {
     id,
     name: nameOf(id),
     self,
     inclusive,
+    error: error ?? 0,
     calls,
     selfCalls: selfCalls ?? 0,
     cycle: cycle ?? 0,
@@ -163,34 +191,26 @@ export function metricAt(index) {
       data.functions?.map(parseRow) ??
       [];
     const rowOf = new Map(rows.map((row) => [row.id, row]));
-    loadedMetrics[index] = { ...data, rows, rowOf, compared };
+    /** @type {Map<number, LineData[]>} */
+    const linesOf = new Map();
+
+    for (let i = 0; 2 * i < data.omittedNeighbours.length; i++) {
+      rows[i].omittedCallers = data.omittedNeighbours[2 * i];
+      rows[i].omittedCallees = data.omittedNeighbours[2 * i + 1];
+    }
+    for (const line of data.lines ?? []) {
+      if (!linesOf.has(line[0])) linesOf.set(line[0], []);
+      linesOf.get(line[0])?.push(line);
+    }
+    loadedMetrics[index] = { ...data, rows, rowOf, linesOf, compared };
   }
   return loadedMetrics[index];
 }
 
 /**
- * The id of the function called `name`, or -1.
- * @param {Metric} metric
- * @param {string} name
+ * The id that `text` gives, or -1 if there is no such function.
+ * @param {string} text
  */
-export function findFunction(metric, name) {
-  if (name === "") return -1;
-  const listed = metric.rows.find((row) => row.name === name);
-  return listed?.id ?? identities.findIndex(([other]) => other === name);
-}
-
-/**
- * For each id, whether the name holds `query`, as plain text or as a pattern, in any case.
- * @param {string} query
- */
-export function findMatches(query) {
-  const text = query.toLowerCase();
-  /** @type {RegExp | undefined} */
-  let pattern;
-  try {
-    pattern = new RegExp(query, "i");
-  } catch {
-    // Names such as "operator[" are not patterns, and are found as text.
-  }
-  return identities.map(([name]) => name.toLowerCase().includes(text) || !!pattern?.test(name));
+export function parseId(text) {
+  return /^\d+$/.test(text) && Number(text) < identities.length ? Number(text) : -1;
 }

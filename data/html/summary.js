@@ -1,15 +1,64 @@
 // The top of the page: the verdict, what was read, and how far its figures can be trusted.
-import { byId, fill, make } from "./dom.js";
+import { byId, fill, make, makeButton, makeName } from "./dom.js";
 import { makeFact } from "./detail.js";
 import { describeCost, formatChange, formatGrowth, formatNumber } from "./format.js";
 import { report } from "./model.js";
+import { go } from "./view.js";
+
+/** The width below which page.css puts the panels in one column. */
+const NARROW = matchMedia("(max-width: 900px)");
+
+/** @param {import("./model.js").Sentence} sentence */
+function makeSentence({ tone, text }) {
+  return make("p", tone, text);
+}
+
+/** The first finding and the main cause always show. The other findings fold away. */
+function showFindings() {
+  const { verdict, findings = [], causes = [] } = report;
+  const banner = byId("findings");
+  const cause = findings.find(({ text }) => text === causes[0]?.text);
+  const main = [findings[0], cause ?? findings[1]].filter(Boolean);
+  const others = findings.filter((finding) => !main.includes(finding));
+  const more = make(
+    "details",
+    "",
+    make("summary", "", `${others.length} more`),
+    make("div", "", ...others.map(makeSentence)),
+  );
+
+  more.open = !NARROW.matches;
+  banner.hidden = findings.length === 0;
+  banner.className = verdict ?? "";
+  fill(banner, [
+    !!verdict && make("strong", "verdict", verdict),
+    make("div", "main", ...main.map(makeSentence)),
+    others.length > 0 && more,
+  ]);
+}
+
+/** @param {{code: string, message: string}[]} warnings */
+function showWarnings(warnings) {
+  const box = /** @type {HTMLDetailsElement} */ (byId("warnings"));
+  const [first, ...others] = warnings.map(({ message }) => message);
+  const title = others.length > 0 ? `${warnings.length} warnings: ` : "Warning: ";
+
+  box.hidden = warnings.length === 0;
+
+  // Many of one kind start as one line, and on a narrow screen so does any number.
+  const kinds = new Set(warnings.map(({ code }) => code)).size;
+  box.open = !NARROW.matches && (kinds > 1 || others.length === 0);
+  fill(box, [
+    make("summary", "", make("strong", "", title), first),
+    ...others.map((message) => make("p", "", message)),
+  ]);
+}
 
 /** Shows what is the same for every metric. */
 export function showHeading() {
-  const { title, source, verdict, findings = [], metrics } = report;
-  const banner = byId("findings");
+  const { title, source, metrics } = report;
 
-  fill(byId("title"), [title]);
+  fill(byId("title"), [makeName(title)]);
   fill(byId("source"), [source]);
   fill(
     byId("metric"),
@@ -20,12 +69,7 @@ export function showHeading() {
     }),
   );
   byId("metric").toggleAttribute("disabled", metrics.length === 1);
-  banner.hidden = findings.length === 0;
-  banner.className = verdict ?? "";
-  fill(banner, [
-    !!verdict && make("strong", "verdict", verdict),
-    make("div", "", ...findings.map(({ tone, text }) => make("p", tone, text))),
-  ]);
+  showFindings();
 }
 
 /** @param {import("./model.js").Metric} metric */
@@ -36,6 +80,9 @@ export function showSummary(metric) {
   // This one speaks only of the flame graph, so it goes there.
   const inferred = metric.warnings.find(({ code }) => code === "inferred-stacks");
   const others = metric.warnings.filter((warning) => warning !== inferred);
+  const cycles = makeButton("link", formatNumber(cycleCount ?? 0), () =>
+    go({ q: "<cycle>", fn: "" }),
+  );
   const totals =
     baseTotal === undefined
       ? [makeFact("Total", describeCost(total, metric))]
@@ -49,11 +96,12 @@ export function showSummary(metric) {
           ),
         ];
 
+  cycles.title = "List their members";
   fill(byId("totals"), [
     ...totals,
     typeof samples === "number" && makeFact("Samples", formatNumber(samples)),
     makeFact("Functions", formatNumber(metric.rows.length + metric.omittedFunctions)),
-    !!cycleCount && makeFact("Cycles", formatNumber(cycleCount)),
+    !!cycleCount && makeFact("Cycles", cycles),
     runs > 1 && makeFact("Runs", formatNumber(runs)),
     makeFact("Self costs", metric.kind),
     makeFact("Evidence", metric.evidence),
@@ -62,10 +110,7 @@ export function showSummary(metric) {
     byId("method"),
     metric.method.map((sentence) => make("p", "", sentence)),
   );
-  fill(byId("inferred"), [!!inferred && `Warning: ${inferred.message}`]);
+  fill(byId("inferred"), [!!inferred && `Widths are estimates (~): ${inferred.message}.`]);
   byId("inferred").hidden = !inferred;
-  fill(
-    byId("warnings"),
-    others.map(({ message }) => make("p", "", make("strong", "", "Warning: "), message)),
-  );
+  showWarnings(others);
 }

@@ -1,5 +1,5 @@
 // The table of functions. Rows are added as the reader scrolls, so its length costs no time.
-import { byId, fill, make, makeButton, withBar } from "./dom.js";
+import { byId, fill, make, makeButton, makeName, withBar } from "./dom.js";
 import {
   COUNT,
   TIME,
@@ -11,13 +11,16 @@ import {
   formatMean,
   formatNumber,
   formatShare,
+  markIf,
 } from "./format.js";
-import { groupOf, identities } from "./model.js";
-import { go } from "./view.js";
+import { extrasOf, fullNameOf, groupOf, report } from "./model.js";
+import { describeOmittedSource, hasSource } from "./source.js";
+import { choose, go } from "./view.js";
 
 /**
  * @typedef {import("./model.js").Metric} Metric
  * @typedef {import("./model.js").Row} Row
+ * @typedef {import("./search.js").Found} Found
  *
  * @typedef {object} Column
  * @property {string} key
@@ -30,11 +33,14 @@ const ROWS_AT_A_TIME = 100;
 
 /**
  * Small marks that follow a function's name.
- * @param {Row} row
+ * @param {Metric} metric
+ * @param {number} id
  */
-export function makeTags({ cycle, status, verdict }) {
+export function makeTags(metric, id) {
+  const { cycle, status, verdict } = metric.rowOf.get(id) ?? {};
   const judged = verdict !== "pass" && verdict;
   return [
+    !!extrasOf(id).inlined && make("span", "tag", "inlined"),
     !!cycle && make("span", "tag", `cycle ${cycle}`),
     !!status && make("span", "tag", status),
     !!judged && make("span", `tag ${judged}`, judged),
@@ -47,16 +53,39 @@ export function formatCalls({ calls, selfCalls }) {
   return formatMean(calls, COUNT) + (selfCalls ? `+${formatNumber(selfCalls)}` : "");
 }
 
+/**
+ * @param {Metric} metric
+ * @returns {Column}
+ */
+function nameColumn(metric) {
+  return {
+    key: "name",
+    title: "Function",
+    cell({ id, name }) {
+      const parts = [
+        makeName(name),
+        ...makeTags(metric, id),
+        hasSource(metric, id) && make("span", "tag", "source"),
+        make("small", "", groupOf(id)),
+      ];
+      const cell = make("td", "name", make("div", "", ...parts));
+      cell.title = fullNameOf(id);
+      return cell;
+    },
+  };
+}
+
+/** @param {Row} row */
+function changeOfCalls({ calls, base }) {
+  return (calls ?? 0) - (base?.calls ?? 0);
+}
+
 /** @type {Column} */
-const NAME_COLUMN = {
-  key: "name",
-  title: "Function",
-  cell(row) {
-    const name = make("code", "", row.name);
-    const cell = make("td", "name", name, ...makeTags(row), make("small", "", groupOf(row.id)));
-    cell.title = row.name;
-    return cell;
-  },
+const CALLS_CHANGE_COLUMN = {
+  key: "calls-change",
+  title: "Calls change",
+  rank: (row) => Math.abs(changeOfCalls(row)),
+  cell: (row) => make("td", "calls-change", formatChange(changeOfCalls(row), COUNT)),
 };
 
 /** @type {Column} */
@@ -71,8 +100,8 @@ const CALLS_COLUMN = {
 const LATENCY_COLUMN = {
   key: "p99",
   title: "99% of calls",
-  rank: (row) => identities[row.id][4]?.p99[0] ?? -1,
-  cell: (row) => make("td", "latency", formatBound(identities[row.id][4]?.p99)),
+  rank: (row) => extrasOf(row.id).latency?.p99[0] ?? -1,
+  cell: (row) => make("td", "p99", formatBound(extrasOf(row.id).latency?.p99)),
 };
 
 /**
@@ -90,7 +119,7 @@ export function formatBound(bucket) {
  * @param {"self" | "inclusive"} key
  */
 function markOf(row, key) {
-  return key === "inclusive" && row.estimate ? "~" : "";
+  return markIf(key === "inclusive" && row.estimate);
 }
 
 /**
@@ -146,6 +175,7 @@ function changeColumn(metric, key, title) {
  */
 function chooseColumns(metric) {
   const hasCallees = metric.evidence !== "none";
+  const hasCalls = metric.rows.some((row) => row.calls !== null);
   /** @type {(key: string, title: string, cost: (row: Row) => number) => Column} */
   const meanColumn = (key, title, cost) => ({
     key,
@@ -159,14 +189,15 @@ function chooseColumns(metric) {
         meanColumn("base", "Base", (row) => row.base?.self ?? 0),
         meanColumn("new", "New", (row) => row.self),
         hasCallees && changeColumn(metric, "inclusive", "Inclusive change"),
+        hasCalls && report.sort === "calls" && CALLS_CHANGE_COLUMN,
       ]
     : [
         costColumn(metric, "self", "Self"),
         hasCallees && costColumn(metric, "inclusive", "Inclusive"),
-        metric.rows.some((row) => row.calls !== null) && CALLS_COLUMN,
-        metric.rows.some((row) => identities[row.id][4]) && LATENCY_COLUMN,
+        hasCalls && CALLS_COLUMN,
+        metric.rows.some((row) => extrasOf(row.id).latency) && LATENCY_COLUMN,
       ];
-  return [...columns.filter((column) => column !== false), NAME_COLUMN];
+  return [...columns.filter((column) => column !== false), nameColumn(metric)];
 }
 
 /**
@@ -190,8 +221,8 @@ export class Table {
   #rows = [];
   /** @type {string | null} */
   #sort = null;
-  /** @type {boolean[] | null} */
-  #matches = null;
+  /** @type {Found | null} */
+  #found = null;
   #chosenAt = -1;
 
   /** @param {Metric} metric */
@@ -207,14 +238,13 @@ export class Table {
     );
   }
 
-  /** @param {{sort: string, chosen: number, matches: boolean[] | null}} wanted */
-  show({ sort, chosen, matches }) {
-    if (sort !== this.#sort || matches !== this.#matches) {
+  /** @param {{sort: string, chosen: number, found: Found | null}} wanted */
+  show({ sort, chosen, found }) {
+    if (sort !== this.#sort || found !== this.#found) {
       this.#sort = sort;
-      this.#matches = matches;
+      this.#found = found;
       this.#refill();
     }
-    this.#body.querySelector(".chosen")?.classList.remove("chosen");
 
     const before = this.#chosenAt;
     this.#chosenAt = this.#rows.findIndex(({ id }) => id === chosen);
@@ -227,13 +257,21 @@ export class Table {
     return this.#rows[0]?.id ?? -1;
   }
 
+  /**
+   * The first function whose whole name is `name`, or else whose name without its class is; or -1.
+   * @param {string} name
+   */
+  findNamed(name) {
+    const isWhole = (/** @type {Row} */ row) => row.name === name;
+    const isMember = (/** @type {Row} */ row) => row.name.endsWith(`::${name}`);
+    return (this.#rows.find(isWhole) ?? this.#rows.find(isMember))?.id ?? -1;
+  }
+
   #order() {
     const reversed = this.#sort?.startsWith("-") ?? false;
     const wanted = this.#sort?.slice(reversed ? 1 : 0);
-    return {
-      column: this.#columns.find(({ key }) => key === wanted) ?? this.#columns[0],
-      reversed,
-    };
+    const column = this.#columns.find(({ key }) => key === wanted || key === `${wanted}-change`);
+    return { column: column ?? this.#columns[0], reversed };
   }
 
   /** @param {Column} wanted */
@@ -244,7 +282,7 @@ export class Table {
 
   #refill() {
     const { column, reversed } = this.#order();
-    const found = this.#metric.rows.filter(({ id }) => this.#matches?.[id] ?? true);
+    const found = this.#metric.rows.filter(({ id }) => this.#found?.matches[id] ?? true);
 
     this.#rows = sortRows(found, column, reversed ? -1 : 1);
     [...byId("columns").children].forEach((heading, i) => {
@@ -266,10 +304,12 @@ export class Table {
       ? `a change of ${describeCost(omittedCost, metric)}`
       : `a self cost of ${describeCost(omittedCost, metric)} (${formatShare(omittedCost, total)})`;
     const sentences = [
-      this.#matches ? `${formatNumber(this.#rows.length)} of ${listed} match.` : `${listed}.`,
+      this.#found ? `${formatNumber(this.#rows.length)} of ${listed} match.` : `${listed}.`,
+      this.#found?.remark,
       omittedFunctions > 0 && `Left out: ${formatNumber(omittedFunctions)} more, with ${omitted}.`,
       (unattributed || baseUnattributed) &&
         `In no function: ${before}${describeCost(unattributed, metric)}.`,
+      describeOmittedSource(metric),
       metric.rows.some((row) => row.estimate) && "~ marks an estimate.",
     ];
     return sentences.filter(Boolean).join(" ");
@@ -279,13 +319,16 @@ export class Table {
     const start = this.#body.rows.length;
     for (const row of this.#rows.slice(start, start + ROWS_AT_A_TIME)) {
       const element = make("tr", "", ...this.#columns.map(({ cell }) => cell(row)));
-      element.addEventListener("click", () => go({ fn: row.name }));
+      element.addEventListener("click", () => choose(row.id));
+      element.addEventListener("dblclick", () => choose(row.id, { flame: "root" }));
       this.#body.append(element);
     }
   }
 
   #markChosen() {
-    this.#body.rows[this.#chosenAt]?.classList.add("chosen");
+    const element = this.#body.rows[this.#chosenAt];
+    this.#body.querySelector(".chosen")?.classList.remove("chosen");
+    element?.classList.add("chosen");
   }
 
   /**
@@ -314,11 +357,12 @@ export class Table {
   press(key) {
     const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, Home: -Infinity };
     const step = new Map(Object.entries(steps)).get(key);
-    if (step === undefined || this.#rows.length === 0) return false;
+    if (key === "Enter" && this.#chosenAt >= 0) go({ flame: "root" });
+    if (step === undefined || this.#rows.length === 0) return key === "Enter";
 
     const at = Math.min(Math.max(this.#chosenAt + step, 0), this.#rows.length - 1);
     if (at >= this.#body.rows.length) this.#addRows();
-    go({ fn: this.#rows[at].name }, { replace: this.#chosenAt >= 0 });
+    choose(this.#rows[at].id, undefined, { replace: this.#chosenAt >= 0 });
     return true;
   }
 }

@@ -1,7 +1,11 @@
-// The flame graph's frames, from the top down or inverted. Nothing here recurses on their depth.
+// The flame graph's frames, from the top down, inverted, or around one function.
+// Nothing here recurses on their depth.
 import { nameOf } from "./model.js";
 
-/** @typedef {import("./model.js").Metric} Metric */
+/**
+ * @typedef {import("./model.js").Metric} Metric
+ * @typedef {{total: number, baseTotal: number, width?: number}} Weight
+ */
 
 export class Frame {
   self = 0;
@@ -16,10 +20,11 @@ export class Frame {
   #children = [];
 
   /**
-   * In an inverted tree, the stacks that pass through this frame, until its children are needed.
-   * @type {{leaf: Frame, at: Frame}[]}
+   * Until its children are needed, the frames of the top-down tree that were merged into this one.
+   * Where the children are callers, each has the weight that it carries up to them.
+   * @type {{at: Frame, weight?: Weight}[]}
    */
-  stacks = [];
+  merged = [];
 
   /**
    * @param {number} id
@@ -39,30 +44,43 @@ export class Frame {
 
   /** Widest first. Inverting a whole tree takes its size times its depth, so this is lazy. */
   get children() {
-    if (this.stacks.length > 0) this.#findCallers();
+    if (this.merged.length > 0) this.#findChildren();
     return this.#children;
   }
 
-  /**
-   * @param {number} cost
-   * @param {number} baseCost
-   * @param {number} width
-   */
-  add(cost, baseCost, width = Math.max(Math.abs(cost), Math.abs(baseCost))) {
-    this.total += cost;
-    this.baseTotal += baseCost;
+  /** @param {Weight} weight */
+  add({ total, baseTotal, width = Math.max(Math.abs(total), Math.abs(baseTotal)) }) {
+    this.total += total;
+    this.baseTotal += baseTotal;
     this.width += width;
   }
 
-  #findCallers() {
-    /** @type {Map<number, Frame>} */
-    const callers = new Map();
-    for (const { leaf, at } of this.stacks.splice(0)) {
-      if (!at.parent?.parent) continue;
-      const caller = callers.get(at.parent.id) ?? new Frame(at.parent.id, this);
-      callers.set(caller.id, caller);
-      caller.add(leaf.self, leaf.baseSelf);
-      caller.stacks.push({ leaf, at: at.parent });
+  /**
+   * Takes in `at` with its callees; or with its callers, if there is a `weight`.
+   * @param {Frame} at
+   * @param {Weight} [weight]
+   */
+  merge(at, weight) {
+    this.add(weight ?? at);
+    this.merged.push({ at, weight });
+    if (!weight) this.self += at.self;
+  }
+
+  /** A function that gives the child with some id, and makes it if there is none. */
+  childFinder() {
+    const found = new Map(this.#children.map((child) => [child.id, child]));
+    return (/** @type {number} */ id) => {
+      const child = found.get(id) ?? new Frame(id, this);
+      found.set(id, child);
+      return child;
+    };
+  }
+
+  #findChildren() {
+    const childFor = this.childFinder();
+    for (const { at, weight } of this.merged.splice(0)) {
+      for (const next of !weight ? at.children : at.parent?.parent ? [at.parent] : [])
+        childFor(next.id).merge(next, weight);
     }
     this.#children.sort(widestFirst);
   }
@@ -87,11 +105,10 @@ export function buildFrames(metric) {
     const frame = (path[depth] = new Frame(id, path[depth - 1] ?? null));
     frame.self = self;
     frame.baseSelf = baseSelf;
-    frame.add(self, baseSelf);
+    frame.add({ total: self, baseTotal: baseSelf });
     return frame;
   });
-  for (let i = frames.length - 1; i > 0; i--)
-    frames[i].parent?.add(frames[i].total, frames[i].baseTotal, frames[i].width);
+  for (let i = frames.length - 1; i > 0; i--) frames[i].parent?.add(frames[i]);
   return frames;
 }
 
@@ -103,24 +120,19 @@ export function buildFrames(metric) {
  */
 export function invertFrames(metric, frames) {
   const top = new Frame(-1, null);
-  /** @type {Map<number, Frame>} */
-  const leaves = new Map();
-  const leafOf = (/** @type {number} */ id) => {
-    const leaf = leaves.get(id) ?? new Frame(id, top);
-    leaves.set(id, leaf);
-    return leaf;
-  };
+  const leafOf = top.childFinder();
 
   for (const frame of frames) {
     if (!frame.parent || (frame.self === 0 && frame.baseSelf === 0)) continue;
-    leafOf(frame.id).add(frame.self, frame.baseSelf);
-    if (frame.id >= 0) leafOf(frame.id).stacks.push({ leaf: frame, at: frame });
+    const weight = { total: frame.self, baseTotal: frame.baseSelf };
+    if (frame.id >= 0) leafOf(frame.id).merge(frame, weight);
+    else leafOf(frame.id).add(weight);
   }
-  if (leaves.has(-1)) restorePruned(metric, leafOf);
-  top.add(frames[0].self, frames[0].baseSelf);
-  for (const leaf of leaves.values()) {
+  if (top.children.some(({ id }) => id < 0)) restorePruned(metric, leafOf);
+  top.add({ total: frames[0].self, baseTotal: frames[0].baseSelf });
+  for (const leaf of top.children) {
     leaf.self = leaf.total;
-    top.add(leaf.total, leaf.baseTotal, leaf.width);
+    top.add(leaf);
   }
   top.children.sort(widestFirst);
   return top;
@@ -132,17 +144,116 @@ export function invertFrames(metric, frames) {
  */
 function restorePruned(metric, leafOf) {
   const pruned = leafOf(-1);
-  const rounding = 1e-9 * Math.abs(metric.total);
   for (const row of metric.rows) {
     const leaf = leafOf(row.id);
-    const cost = row.self - leaf.total;
-    const baseCost = (row.base?.self ?? 0) - leaf.baseTotal;
-    if (Math.abs(cost) + Math.abs(baseCost) <= rounding) continue;
-    leaf.add(cost, baseCost);
-    new Frame(-1, leaf).add(cost, baseCost);
-    pruned.add(-cost, -baseCost);
+    const total = row.self - leaf.total;
+    const baseTotal = (row.base?.self ?? 0) - leaf.baseTotal;
+    if (isRounding(metric, { total, baseTotal })) continue;
+    leaf.add({ total, baseTotal });
+    new Frame(-1, leaf).add({ total, baseTotal });
+    pruned.add({ total: -total, baseTotal: -baseTotal });
   }
   pruned.width = Math.max(Math.abs(pruned.total), Math.abs(pruned.baseTotal));
+}
+
+/**
+ * @param {Metric} metric
+ * @param {Weight} weight
+ */
+function isRounding(metric, { total, baseTotal }) {
+  return Math.abs(total) + Math.abs(baseTotal) <= 1e-9 * Math.abs(metric.total);
+}
+
+/**
+ * Brings the children of `root` up to the cost that they should have together. Where stacks were
+ * pruned, the arcs still tell the first step.
+ * @param {Metric} metric
+ * @param {Frame} root
+ * @param {Weight} whole
+ * @param {(Weight & {id: number})[]} arcs Each has the id of its far end.
+ */
+function restoreChildren(metric, root, whole, arcs) {
+  const { children } = root;
+  const childFor = root.childFinder();
+  const known = new Map(children.map((child) => [child.id, child]));
+  const missing = { ...whole };
+  const keys = /** @type {const} */ (["total", "baseTotal"]);
+
+  for (const key of keys) for (const child of children) missing[key] -= child[key];
+  for (const arc of [...arcs, { id: -1, total: Infinity, baseTotal: Infinity }]) {
+    const gap = { total: 0, baseTotal: 0 };
+    for (const key of keys) {
+      gap[key] = Math.max(Math.min(arc[key] - (known.get(arc.id)?.[key] ?? 0), missing[key]), 0);
+      missing[key] -= gap[key];
+    }
+    if (isRounding(metric, gap)) continue;
+    childFor(arc.id).add(gap);
+    if (arc.id >= 0) childFor(arc.id).childFinder()(-1).add(gap);
+  }
+  children.sort(widestFirst);
+}
+
+/**
+ * Gives the two trees of a function the cost that the table has for it.
+ * @param {Metric} metric
+ * @param {import("./model.js").Row} row
+ * @param {Frame} callers
+ * @param {Frame} callees
+ */
+function restoreRoot(metric, { id, self, inclusive, base }, callers, callees) {
+  const whole = { total: inclusive, baseTotal: base?.inclusive ?? 0 };
+  const called = { total: inclusive - self, baseTotal: whole.baseTotal - (base?.self ?? 0) };
+  const missing = {
+    total: inclusive - callers.total,
+    baseTotal: whole.baseTotal - callers.baseTotal,
+  };
+  const arcsFrom = (/** @type {0 | 1} */ near, /** @type {0 | 1} */ far) =>
+    metric.arcs
+      .filter((arc) => arc[near] === id && arc[far] !== id)
+      .map((arc) => ({ id: arc[far], total: arc[2] ?? 0, baseTotal: arc[4] ?? 0 }));
+
+  if (isRounding(metric, missing)) return;
+  restoreChildren(metric, callers, whole, arcsFrom(1, 0));
+  restoreChildren(metric, callees, called, arcsFrom(0, 1));
+  callers.add(missing);
+  callees.add(missing);
+  callees.self = self;
+}
+
+/**
+ * The outermost frames of the wanted functions. No stack passes through two of them.
+ * @param {Frame[]} frames
+ * @param {(id: number) => boolean} isWanted
+ */
+function outermostFrames(frames, isWanted) {
+  let wantedDepth = Infinity;
+  return frames.filter(({ id, depth }) => {
+    if (depth > wantedDepth) return false;
+    wantedDepth = isWanted(id) ? depth : Infinity;
+    return wantedDepth === depth;
+  });
+}
+
+/**
+ * All the stacks through one function, as two trees that have it as their root.
+ * @param {Metric} metric
+ * @param {Frame[]} frames
+ * @param {number} id
+ */
+export function rootAt(metric, frames, id) {
+  const callers = new Frame(id, null);
+  const callees = new Frame(id, null);
+  const row = metric.rowOf.get(id);
+
+  for (const frame of outermostFrames(frames, (other) => other === id)) {
+    callers.merge(frame, frame);
+    callees.merge(frame);
+  }
+
+  // An inferred tree need not agree with the table, so there a difference is no sign of pruning.
+  if (row && metric.prunedFrames > 0 && (!metric.inferred || callees.width === 0))
+    restoreRoot(metric, row, callers, callees);
+  return { callers, callees };
 }
 
 /**
@@ -182,12 +293,5 @@ export function followPath(top, path) {
  * @param {boolean[]} matches
  */
 export function matchedCost(frames, matches) {
-  let cost = 0;
-  let matchDepth = Infinity;
-  for (const frame of frames) {
-    if (frame.depth > matchDepth) continue;
-    matchDepth = matches[frame.id] ? frame.depth : Infinity;
-    if (matches[frame.id]) cost += frame.total;
-  }
-  return cost;
+  return outermostFrames(frames, (id) => matches[id]).reduce((sum, { total }) => sum + total, 0);
 }

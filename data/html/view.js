@@ -3,11 +3,15 @@
 /**
  * @typedef {object} View Each part is empty unless the reader has chosen something.
  * @property {string} metric
- * @property {string} fn The chosen function's name.
+ * @property {string} fn The chosen function's id.
  * @property {string} q The search.
  * @property {string} sort A column's key, after a "-" if its usual order is reversed.
  * @property {string} zoom The ids of the frames that lead to the widened one, with dots between.
- * @property {string} flame "inverted" or "top-down".
+ * @property {string} flame "top-down", "inverted", or "root", which shows the chosen function
+ *   between its callers and its callees.
+ * @property {string} kept The search during which the reader last arranged the flame graph. That
+ *   search no longer moves it.
+ * @property {string} tab "source" or "calls", for a function that has costs by line.
  * @property {string} expanded "yes" if the flame graph has the whole page.
  */
 
@@ -26,6 +30,8 @@ export function currentView() {
     sort: get("sort"),
     zoom: get("zoom"),
     flame: get("flame"),
+    kept: get("kept"),
+    tab: get("tab"),
     expanded: get("expanded"),
   };
 }
@@ -47,6 +53,14 @@ export function go(change, { replace = false } = {}) {
   if (replace) location.replace(fragment);
   else location.hash = fragment;
   showView();
+}
+
+/**
+ * @param {number} id The function, or -1 for none.
+ * @param {Partial<View>} [change] What else changes with it.
+ */
+export function choose(id, change = { kept: "" }, { replace = false } = {}) {
+  go({ fn: id >= 0 ? String(id) : "", ...change }, { replace });
 }
 
 /**

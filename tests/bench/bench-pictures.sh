@@ -14,7 +14,7 @@ for shape in stacks graph; do
     done
     floor "$shape"
     note 'size of the page' "$(wc -c <out.html | awk '{ printf "%.1f MB", $1 / 1e6 }')"
-    if find_browser >missing; then
+    if find_browser chromium >missing; then
         note 'page in Chromium' "$(node "$SOURCE_DIR/tests/browser/time-page.js" out.html)"
     else
         note 'page in Chromium' "$(cat missing)"

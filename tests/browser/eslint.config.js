@@ -28,6 +28,6 @@ export default [
   },
   {
     files: ["tests/browser/*.js"],
-    languageOptions: { globals: { ...globals.node, document: "readonly" } },
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
 ];

@@ -1,9 +1,10 @@
 // node time-page.js PAGE: prints how long the page takes to be drawn, and then to answer.
 import { pathToFileURL } from "node:url";
-import { launch } from "./chromium.js";
+import { launch } from "./browsers.js";
 
-const browser = await launch();
-const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
+const browser = await launch("chromium");
+const page = await browser.newPage();
+await page.setViewport({ width: 1400, height: 900 });
 
 /** The seconds from the start of `action` until what it did has been painted. */
 async function time(action) {
@@ -16,7 +17,7 @@ async function time(action) {
 }
 
 // A busy machine stretches the wall time, but not the CPU time of the page's own thread.
-const session = await page.context().newCDPSession(page);
+const session = await page.createCDPSession();
 await session.send("Performance.enable", { timeDomain: "threadTicks" });
 
 const opening = await time(async () => {
@@ -25,7 +26,8 @@ const opening = await time(async () => {
 });
 const { metrics } = await session.send("Performance.getMetrics");
 const cpu = metrics.find(({ name }) => name === "TaskDuration").value.toFixed(2);
-const search = await time(() => page.fill("#search", "function12"));
+await page.focus("#search");
+const search = await time(() => page.keyboard.sendCharacter("function12"));
 const inversion = await time(() => page.click("#inverted"));
 console.log(`usable in ${opening} (${cpu} s of CPU); search ${search}, inversion ${inversion}`);
 await browser.close();

@@ -1,12 +1,12 @@
 #!/bin/bash
-# The HTML report in a real browser. Each test makes pages for one suite of tests/browser/page.js.
+# The HTML report in real browsers. This makes the pages that tests/browser/page.js then uses.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=../browser/find.sh
 . "$SOURCE_DIR/tests/browser/find.sh"
 
 need_browser() {
-    find_browser >missing && return
+    find_browser "$1" >missing && return
     [[ -z ${REQUIRE_PEERS:-} ]] || fail "$(cat missing)"
     skip "$(cat missing)"
 }
@@ -19,12 +19,7 @@ page() {
     mprofc "$@" -o "$name.json" || [[ $? == 1 ]]
 }
 
-browse() {
-    node "$SOURCE_DIR/tests/browser/page.js" "$1"
-}
-
-test_a_profile_in_the_browser() {
-    need_browser
+make_profile_pages() {
     page stacks "$DATA/pictures/stacks.folded"
     page top "$DATA/pictures/stacks.folded" --top 2 --sort name --inverted
     page hostile "$DATA/pictures/hostile.folded"
@@ -34,7 +29,24 @@ test_a_profile_in_the_browser() {
     page empty empty.prof
     awk 'BEGIN { for (i = 0; i < 30000; i++) printf "f%d;", i % 7; print "bottom 5" }' >deep.folded
     page deep deep.folded
-    browse profile
+    page cycle "$DATA/pictures/cycle.callgrind"
+    page warned "$DATA/pictures/cycle.callgrind" --annotate . --hide "no such name $(seq -s ' ' 90)"
+    sed 's/^end$/arc\t6\t4\t100\nend/' "$DATA/pictures/graph.prof" >shared-cycle.prof
+    page shared-cycle shared-cycle.prof
+    page names "$DATA/pictures/names.prof"
+    page full-names "$DATA/pictures/names.prof" --full-names
+    printf '%s\n' 'int odd(int n)' '{' '    return n && even(n - 1); /* </script> */' '}' >parity.c
+    page annotated "$DATA/pictures/cycle.callgrind" --annotate '^(odd|even)$'
+    awk -v name="$(printf 'x%.0s' {1..2100})" 'BEGIN { print "a;" name "1 7\nb;" name "2 5" }' >long
+    page long long
+
+    # The hot functions lie 60 frames down: one in a wide frame, and one in 200 thin ones.
+    awk 'BEGIN { for (i = 0; i < 60; i++) top = top "level" i ";"
+                 print top "wide 1000"
+                 for (i = 0; i < 200; i++) print top "path" i ";scattered;below 5" }' >buried.folded
+    page buried buried.folded
+    page pruned buried.folded --threshold 10 --sort inclusive
+    page short buried.folded --top 1
 }
 
 # estimated COST UNATTRIBUTED: a and b share the COST of leaf by their calls, one to three.
@@ -44,27 +56,50 @@ estimated() {
         tr '|' '\t'
 }
 
-test_a_comparison_in_the_browser() {
-    need_browser
+make_comparison_pages() {
     local base=$DATA/pictures/stacks.folded new=$DATA/pictures/changed.folded
     page diff diff --exact "$base" "$new"
     page regressed check --exact "$base" "$new"
     page pass check --exact "$base" "$base"
-    page hostile check --exact "$base" "$DATA/pictures/hostile.folded"
+    page hostile-check check --exact "$base" "$DATA/pictures/hostile.folded"
     printf '[rule all]\nmax-total = 1200\n' >budget.ini
     page budget check --exact --budget budget.ini "$new"
     estimated 40 5 >before.prof
     estimated 80 9 >after.prof
     page estimated diff before.prof after.prof
-    browse comparison
+    sed 's/^arc\t2\t4\t90/arc\t2\t4\t900/; s/^self\t6\t10000000/self\t6\t15000000/' \
+        "$DATA/pictures/graph.prof" >more-calls.prof
+    for sort in inclusive calls name; do
+        page "by-$sort" diff --exact "$DATA/pictures/graph.prof" more-calls.prof --sort $sort --top 3
+    done
+    sed 's/^3 40$/3 90/' "$DATA/pictures/cycle.callgrind" >slower.callgrind
+    page slower check "$DATA/pictures/cycle.callgrind" slower.callgrind
 }
 
-test_a_large_profile_in_the_browser() {
-    need_browser
+make_large_pages() {
     awk -v functions=12000 -v padding=900 -v shape=graph -f "$DATA/pictures/large.awk" >large.prof
     mprofc large.prof -o large.html
     mprofc large.prof --top 1 -o large.json
-    browse large
+    awk -v padding="$(printf 'x%.0s' {1..100})" \
+        'BEGIN { for (i = 0; i < 25000; i++) print "main;function" i padding, i + 1 }' >many.folded
+    mprofc many.folded -o many.html
+    mprofc many.folded --top 1 -o many.json
+}
+
+browse() {
+    need_browser "$1"
+    make_profile_pages
+    make_comparison_pages
+    make_large_pages
+    node "$SOURCE_DIR/tests/browser/page.js" "$1"
+}
+
+test_the_page_in_chromium() {
+    browse chromium
+}
+
+test_the_page_in_firefox() {
+    browse firefox
 }
 
 run_tests "$@"

@@ -140,6 +140,32 @@ test_names_stay_text_in_svg_and_html() {
     has page.html '<title>&#60;img&#62;.folded'
 }
 
+test_pictures_have_short_names() {
+    local format
+    for format in dot svg; do
+        mprofc "$PICTURES/names.prof" -o "short.$format"
+        mprofc "$PICTURES/names.prof" -o "full.$format" --full-names
+        has "short.$format" '::scan'
+        has "short.$format" 'peek (inlined)'
+        lacks "short.$format" wchar_t
+        has "full.$format" wchar_t
+    done
+}
+
+test_dot_shows_what_was_measured_within_a_cycle() {
+    mprofc "$PICTURES/cycle.callgrind" -o graph.dot
+    same "$(grep style=dashed graph.dot | grep -Eo 'label=" [0-9]+' | cut -c9- | xargs)" '60 35 25 25'
+}
+
+test_a_page_has_source_only_if_asked() {
+    printf '%s\n' 'odd even third' 'private text' '' '' >parity.c
+    mprofc "$PICTURES/cycle.callgrind" -o plain.html
+    mprofc "$PICTURES/cycle.callgrind" -o annotated.html --annotate odd
+    lacks plain.html 'private text'
+    has annotated.html 'private text'
+    refuses --annotate mprofc "$PICTURES/cycle.callgrind" -f html --annotate '('
+}
+
 test_svg_of_a_diff_is_coloured_by_change() {
     need xmllint
     mprofc diff --exact "$PICTURES/stacks.folded" "$PICTURES/changed.folded" -o flame.svg

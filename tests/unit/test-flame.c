@@ -121,6 +121,26 @@ TEST(test_names_are_cut_between_characters)
     }
 }
 
+TEST(test_labels_lose_their_scope_first)
+{
+    static const struct {
+        const char *name;
+        gsize columns;
+        const char *want;
+    } cases[] = {
+        { "lexer<…>::scan", 14, "lexer<…>::scan" }, { "lexer<…>::scan", 8, "…scan" },
+        { "lexer<…>::scan_string", 8, "scan_st…" }, { "a::sort<b::c>", 11, "…sort<b::c>" },
+        { "example.org/db.Open", 9, "…db.Open" },   { "run (lib/job.py)", 6, "run (…" },
+        { "Vec::operator/", 11, "…operator/" },
+    };
+    g_autoptr(GString) got = g_string_new(NULL);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        mp_fit_label(got, cases[i].name, cases[i].columns);
+        assert_string_equal(got->str, cases[i].want);
+    }
+}
+
 TEST(test_lines_break_at_spaces_where_they_can)
 {
     static const struct {

@@ -21,6 +21,11 @@ typedef struct {
     GHashTable *place_ids;
     guint32 *ids; /* by item: its id plus 1, or 0 */
     guint32 count;
+    gsize full_name_bytes;
+    guint32 omitted_full_names;
+    GArray *rows;    /* of the metric being written */
+    guint32 *row_of; /* by item: its index in @rows plus 1, or 0 */
+    gint64 omitted_arcs;
 } MpPage;
 
 /* Items, from 0 to @n_items, are the caller's numbers for functions. */
@@ -44,15 +49,38 @@ static inline guint32 mp_page_id(const MpPage *page, guint32 item)
     return page->ids[item] - 1;
 }
 
+static inline gboolean mp_page_has_row(const MpPage *page, guint32 item)
+{
+    return page->row_of[item] != 0;
+}
+
 /* Adds @item unless it is there. Returns FALSE if it is not, and there is no room. */
-gboolean mp_page_add_function(MpPage *page, guint32 item, const char *name,
+gboolean mp_page_add_function(MpPage *page, guint32 item, const char *name, const char *full_name,
                               const MpFunction *function);
+
+/* Opens the array of a row of the table, and writes the id of @item, which has been added. */
+void mp_page_begin_row(MpPage *page, guint32 item);
+
+/* Counts an arc that is left out, so that the page still knows how many callers a row has. */
+void mp_page_omit_arc(MpPage *page, guint32 caller, guint32 callee);
+
+/* Writes @text, which may be NULL, as a terminal would show it, and cut if it is very long. */
+void mp_page_put_text(MpPage *page, const char *text);
+
+/* Writes the index of @path among the page's places. */
+void mp_page_put_place(MpPage *page, const char *path);
 
 /* Options under which frames take half of the room left. The other half is for their names. */
 MpFlameOptions mp_page_flame_options(MpPage *page, MpCost smallest, gboolean compared);
 
+/* Writes how the page is to open. */
+void mp_page_put_query(MpPage *page, MpSortKey sort, gboolean inverted);
+
+/* These open and close a metric's object. */
+void mp_page_begin_metric(MpPage *page, const MpMetric *metric);
+void mp_page_end_metric(MpPage *page, const GPtrArray *warnings);
+
 /* Each writes members of a metric's object. The items of @flame must have been added. */
-void mp_page_put_metric(MpPage *page, const MpMetric *metric);
 void mp_page_put_cost(MpPage *page, const char *key, MpCost cost);
 void mp_page_put_flame(MpPage *page, const MpFlame *flame, gboolean compared);
 void mp_page_put_lines(MpPage *page, const char *key, const GPtrArray *lines);

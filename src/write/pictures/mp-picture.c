@@ -23,11 +23,38 @@ void mp_fit_name(GString *out, const char *name, gsize columns)
     MpText start = { name, strnlen(name, 4 * (columns + 2)) };
 
     g_string_truncate(out, 0);
-    mp_escape(out, start, MP_ESCAPE_TERMINAL);
+    mp_escape(out, start, MP_ESCAPE_MIDLINE);
     if (out->len <= columns || *end_of_fit(out->str, columns) == '\0')
         return;
     g_string_truncate(out, (gsize)(end_of_fit(out->str, MAX(columns, 1) - 1) - out->str));
     g_string_append(out, "…");
+}
+
+/* What follows the last "::" or "/" that is outside brackets and before any space. */
+static const char *without_scope(const char *name)
+{
+    const char *rest = name;
+    int depth = 0;
+
+    for (const char *at = name; *at != '\0' && (depth > 0 || *at != ' '); at++) {
+        depth += (strchr("<([{", *at) != NULL) - (strchr(">)]}", *at) != NULL);
+        if (depth == 0 && (g_str_has_prefix(at, "::") || *at == '/')) {
+            const char *next = at + (*at == '/' ? 1 : 2);
+
+            rest = g_ascii_isalpha(*next) || *next == '_' || *next == '~' ? next : rest;
+        }
+    }
+    return rest;
+}
+
+void mp_fit_label(GString *out, const char *name, gsize columns)
+{
+    mp_fit_name(out, name, columns);
+    if (g_str_has_suffix(out->str, "…") && without_scope(name) != name) {
+        mp_fit_name(out, without_scope(name), columns);
+        if (mp_display_width(mp_text_between(out->str, out->str + out->len)) < columns)
+            g_string_prepend(out, "…");
+    }
 }
 
 GPtrArray *mp_wrap_text(const char *text, gsize columns)
@@ -52,6 +79,28 @@ GPtrArray *mp_caption_of_report(MpReport *report)
 
     mp_list_summary(report, &caption);
     return caption.lines;
+}
+
+MpCost mp_shown_arc_cost(const MpAnalysis *analysis, guint32 index)
+{
+    return mp_analysis_arc_is_inner(analysis, analysis->arcs->items[index])
+               ? mp_analysis_inner_arc_cost(analysis, index)
+               : mp_analysis_arc_cost(analysis, index);
+}
+
+double mp_shown_arc_weight(const MpAnalysis *analysis, guint32 index)
+{
+    MpCost cost = mp_shown_arc_cost(analysis, index);
+
+    return isnan(cost) ? mp_arc_weight(analysis, index) : fabs((double)cost);
+}
+
+gboolean mp_arcs_are_shares(const MpAnalysis *analysis)
+{
+    MpEvidence evidence = analysis->metric->evidence;
+
+    return evidence == MP_EVIDENCE_ESTIMATED ||
+           (evidence == MP_EVIDENCE_ARCS && mp_profile_is_narrowed(analysis->profile));
 }
 
 char *mp_describe_share(MpCost cost, MpCost whole, MpUnit unit)

@@ -9,11 +9,23 @@
  */
 void mp_fit_name(GString *out, const char *name, gsize columns);
 
+/* Likewise, but first drops the class or the path before the name: "…scan", and not "lexer<…". */
+void mp_fit_label(GString *out, const char *name, gsize columns);
+
 /* Breaks @text, which is UTF-8, at spaces where it can. Returns: (transfer full): the lines. */
 GPtrArray *mp_wrap_text(const char *text, gsize columns);
 
 /* Returns: (transfer full): the lines of the summary that opens the text report. */
 GPtrArray *mp_caption_of_report(MpReport *report);
+
+/* The cost to show on an arc; NaN for one within a recursion that was not measured. */
+MpCost mp_shown_arc_cost(const MpAnalysis *analysis, guint32 index);
+
+/* How much an arc matters, where there is not room for all. */
+double mp_shown_arc_weight(const MpAnalysis *analysis, guint32 index);
+
+/* Whether arcs carry shares of their callee's cost, as opposed to what was measured on them. */
+gboolean mp_arcs_are_shares(const MpAnalysis *analysis);
 
 /* Returns: (transfer full): "1.25 s (38.4%)" */
 char *mp_describe_share(MpCost cost, MpCost whole, MpUnit unit);

@@ -114,6 +114,8 @@ static void put_frame(const MpSvg *svg, const MpFlameNode *frame, guint top, GSt
                                    : mp_describe_share(frame->total, all->total, svg->unit);
 
     mp_fit_name(scratch, name, TOOLTIP_COLUMNS);
+    if (frame->item != MP_NONE && svg->function(frame->item, svg->data)->inlined)
+        g_string_append(scratch, " (inlined)");
     g_string_append_printf(scratch, ": %s%s", svg->flame->inferred && frame != all ? "~" : "",
                            figures);
     mp_put(out, "<g><title>");
@@ -124,7 +126,7 @@ static void put_frame(const MpSvg *svg, const MpFlameNode *frame, guint top, GSt
     mp_put_format(out, " y=\"%u\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>", y, ROW - 1,
                   colour_of(svg, frame, name));
     if (columns >= 3) {
-        mp_fit_name(scratch, name, (gsize)columns);
+        mp_fit_label(scratch, name, (gsize)columns);
         mp_put(out, "<text");
         put_length(out, "x", x + TEXT_INSET);
         mp_put_format(out, " y=\"%u\">", y + BASELINE - 1);
@@ -191,7 +193,14 @@ void mp_svg_write(const MpSvg *svg, MpOutput *out)
 
 static const char *function_name(guint32 function, gpointer report)
 {
-    return mp_report_name(report, function);
+    return mp_report_display_name(report, function);
+}
+
+static const MpFunction *function_of(guint32 function, gpointer data)
+{
+    const MpReport *report = data;
+
+    return &report->profile->functions[function];
 }
 
 static gboolean write_svg(MpReport *report, MpOutput *out, GError **error G_GNUC_UNUSED)
@@ -203,8 +212,9 @@ static gboolean write_svg(MpReport *report, MpOutput *out, GError **error G_GNUC
 
     if (report->query.inverted)
         g_ptr_array_add(caption, g_strdup("Inverted: functions by self cost, over their callers."));
-    mp_svg_write(&(MpSvg){ flame, caption, report->metric->unit, FALSE, function_name, report },
-                 out);
+    mp_svg_write(
+        &(MpSvg){ flame, caption, report->metric->unit, FALSE, function_name, function_of, report },
+        out);
     return TRUE;
 }
 

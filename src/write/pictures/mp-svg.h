@@ -9,6 +9,7 @@ typedef struct {
     MpUnit unit;
     gboolean compared; /* frames have base costs, and are coloured by change */
     const char *(*name)(guint32 item, gpointer data);
+    const MpFunction *(*function)(guint32 item, gpointer data);
     gpointer data;
 } MpSvg;
 

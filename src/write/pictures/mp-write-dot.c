@@ -93,7 +93,7 @@ static void choose_arcs(Graph *graph)
         MpArc arc = arcs->items[i];
         gboolean has_ends = graph->node_of[arc.caller] != 0 && graph->node_of[arc.callee] != 0;
 
-        weights[i] = has_ends ? mp_arc_weight(graph->analysis, i) : -1;
+        weights[i] = has_ends ? mp_shown_arc_weight(graph->analysis, i) : -1;
     }
 
     g_autoptr(GArray) ranked = mp_rank_weights(weights, arcs->count, 0);
@@ -170,7 +170,9 @@ static void put_node(const Graph *graph, MpFunctionId id, const char *indent)
     g_autoptr(GString) name = g_string_new(NULL);
     MpOutput *out = graph->out;
 
-    mp_fit_name(name, mp_report_name(graph->report, id), NAME_COLUMNS * NAME_LINES);
+    mp_fit_name(name, mp_report_display_name(graph->report, id), NAME_COLUMNS * NAME_LINES);
+    if (analysis->profile->functions[id].inlined)
+        g_string_append(name, " (inlined)");
     mp_put_format(out, "%sf%u [label=\"", indent, graph->node_of[id]);
     put_wrapped(out, name->str, NAME_COLUMNS, "\\n");
     if (analysis->metric->evidence != MP_EVIDENCE_NONE) {
@@ -213,20 +215,30 @@ static void put_cycle(const Graph *graph, guint32 index)
     mp_put(graph->out, "  }\n");
 }
 
+/* A share is an estimate, unless it is the whole of a cost that is known. */
+static gboolean arc_is_estimate(const Graph *graph, MpArc arc, MpCost cost)
+{
+    return mp_arcs_are_shares(graph->analysis) && cost != 0 &&
+           (graph->bounds->is_estimate[arc.callee] ||
+            mp_cost_sort_key(cost) !=
+                mp_cost_sort_key(mp_analysis_inclusive(graph->analysis, arc.callee)));
+}
+
 static void put_arc(const Graph *graph, guint32 index)
 {
     MpArc arc = graph->analysis->arcs->items[index];
-    MpCost cost = mp_analysis_arc_cost(graph->analysis, index);
+    MpCost cost = mp_shown_arc_cost(graph->analysis, index);
     gboolean inner = mp_analysis_arc_is_inner(graph->analysis, arc);
-    double share = share_of(graph, cost);
+    double share = isnan(cost) ? 0 : share_of(graph, cost);
     MpOutput *out = graph->out;
     MpNumberText room;
 
     mp_put_format(out, "  f%u -> f%u [label=\"", graph->node_of[arc.caller],
                   graph->node_of[arc.callee]);
-    if (!inner)
-        mp_put_format(out, " %s", mp_format_cost(&room, cost, graph->report->metric->unit).data);
-    put_calls(out, inner ? " " : "\\n ", mp_analysis_arc_calls(graph->analysis, index), 0);
+    if (!isnan(cost))
+        mp_put_format(out, " %s%s", arc_is_estimate(graph, arc, cost) ? "~" : "",
+                      mp_format_cost(&room, cost, graph->report->metric->unit).data);
+    put_calls(out, isnan(cost) ? " " : "\\n ", mp_analysis_arc_calls(graph->analysis, index), 0);
     mp_put_format(out, "\", penwidth=%s", mp_format_fixed(&room, 1 + 4 * share, 1).data);
     mp_put_format(out, ", weight=%ld", lround(1 + 20 * share));
     put_heat(out, "color", share, FALSE);
