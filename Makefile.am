@@ -31,7 +31,7 @@ dist_pkgdata_DATA =
 BUILT_SOURCES =
 EXTRA_PROGRAMS = $(bench_programs)
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = NEWS build-aux/dev tests/cli/lib.sh tests/bench/lib.sh tests/bench/run \
+EXTRA_DIST = NEWS build-aux/demo build-aux/dev tests/cli/lib.sh tests/bench/lib.sh tests/bench/run \
 	$(cli_tests) $(bench_scripts)
 
 include build-aux/make/core.am

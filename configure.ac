@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([mprofc], [1.0.0])
+AC_INIT([mprofc], [2.0.0])
 AC_CONFIG_SRCDIR([src/cli/mp-main.c])
 AC_CONFIG_AUX_DIR([build-aux/autotools])
 AC_CONFIG_MACRO_DIRS([build-aux/autotools])

@@ -109,18 +109,20 @@ static long long evaluate(const char *formula)
     return parse_sum(&formula);
 }
 
-int main(void)
+/* The argument is the number of formulas. */
+int main(int argc, char **argv)
 {
     MPROFC_SCOPE("main");
+    long count = argc > 1 ? strtol(argv[1], NULL, 10) : 200;
     long long total = 0;
 
-    for (int i = 1; i <= 200; i++) {
+    for (int i = 1; i <= count; i++) {
         char formula[100];
 
         (void)snprintf(formula, sizeof formula,
                        "2 * (prime(%d) + 3 * (%d + 1)) + next(%d * (1000 * 1000 * 500))", i, i, i);
         total += evaluate(formula);
     }
-    printf("The 200 formulas add up to %lld.\n", total);
+    printf("The %ld formulas add up to %lld.\n", count, total);
     return 0;
 }
