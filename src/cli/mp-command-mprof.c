@@ -205,7 +205,7 @@ static gboolean list_profile(Options *options, GError **error)
 
     options->report.flat =
         !options->report.call_graph ||
-        g_array_index(options->outputs, MpDestination, 0).writer != &mp_csv_writer;
+        !g_array_index(options->outputs, MpDestination, 0).writer->is_one_table;
     g_autoptr(MpReport) report = mp_report_new(profile, "Prof.*", &options->report, error);
     return report != NULL &&
            mp_destinations_emit(options->outputs, report->warnings, write_report, report, error);

@@ -17,6 +17,7 @@ typedef struct {
     gboolean
         lossless; /* it holds the whole model, so it may replace a saved profile that it read */
     gboolean has_listings; /* it writes only the listings that the options name */
+    gboolean is_one_table; /* it can hold only one of them */
     gboolean is_plain_text;
     gboolean needs_verdict; /* it serves check, but not diff */
 

@@ -22,12 +22,14 @@ options_in_page() {
 test_help_and_pages_have_the_same_options() {
     local command
     diff <(options_in_help) <(options_in_page mprofc.1)
+    same "$(comm -13 <(options_in_help check) <(options_in_page mprofc-run.7))" ''
     diff <(options_in_help mprof) <(options_in_page mprofc-mprof.1)
 
     # These pages leave the options that they share to an earlier one.
     for command in gprof diff check; do
         options_in_page "mprofc-$command.1" >own
-        sort -u own <(options_in_page mprofc.1) <([[ $command != check ]] || options_in_page mprofc-diff.1) >known
+        sort -u own <(options_in_page mprofc.1) <(options_in_page mprofc-run.7) \
+            <([[ $command != check ]] || options_in_page mprofc-diff.1) >known
         same "$(comm -23 <(options_in_help $command) known)" ''
         same "$(comm -13 <(options_in_help $command) own)" ''
     done
@@ -84,12 +86,12 @@ EOF
     has out 'got check --budget=x --sort inclusive.'
 }
 
-# The reader's own program, as the examples call it.
+# The reader's own program, as the examples call it. With an argument it ends sooner.
 write_program() {
     cat >prog.c <<'EOF'
 static volatile long sink;
 void parse(void) { for (long i = 0; i < 1000000; i++) sink += i; }
-int main(void) { for (int i = 0; i < 400; i++) parse(); return 0; }
+int main(int argc, char **argv) { for (int i = 0; i < (argc > 1 ? 1 : 400); i++) parse(); return 0; }
 EOF
 }
 
@@ -171,15 +173,28 @@ test_the_example_files_are_read() {
     same "$(query '[.total, fn("parse").calls]' demo.prof)" '[100000,12]'
     examples_in mprofc-budget.5 >budget
     sed 's/parse/parse_line/' demo.prof >run.prof
-    same "$(query '[.verdict, (.judgements | length)]' check --budget budget run.prof run.prof)" '["pass",6]'
+    same "$(query '[.verdict, (.judgements | length)]' check --exact --budget budget run.prof run.prof)" \
+        '["pass",6]'
     sed 's/parse/operator new(unsigned long)/; s/main/lex_all/' demo.prof >run.prof
     same "$(query '.judgements[0] | [.key, .verdict]' check --exact --budget budget run.prof run.prof)" \
         '["max-share","regressed"]'
 }
 
 test_the_examples_in_the_readme_run() {
+    local step
+    need git valgrind
     write_program
-    sed -n '/^## Use/,/^## /p' "$SOURCE_DIR/README.md" | sed -n 's/^    //p' >examples
+    printf '%s\n' 'CFLAGS = -g' 'prog:' >Makefile
+    git init --quiet --initial-branch main
+    for step in {1..9}; do
+        echo "/* $step */" >>prog.c
+        git add prog.c Makefile
+        git -c user.name=test -c user.email=test@example.org commit --quiet --message "Step $step"
+        ((step > 1)) || git tag v1.0
+    done
+    make -s
+    sed -n '/^## Use/,/^## /p' "$SOURCE_DIR/README.md" | sed -n 's/^    //p' |
+        sed 's/ --run / --run --with callgrind /' >examples
     bash -eo pipefail examples >out
     has out parse
 }

@@ -203,7 +203,7 @@ test_no_line_is_a_workflow_command() {
     # Where the format has escapes, the name is kept; in the middle of a line it needs none.
     mprofc ::run.folded -o saved.prof
     same "$(query '[.functions[].name | select(startswith("##"))]' saved.prof)" '["##[error]b"]'
-    mprofc ::run.folded --flat | grep ' ::ns::c$'
+    mprofc ::run.folded --flat --full-names | grep ' ::ns::c$'
 }
 
 test_inputs_can_be_described() {

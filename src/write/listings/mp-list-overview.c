@@ -200,6 +200,7 @@ static void put_options(MpTable *table, gpointer data)
                    "the hottest source lines; a function's source with costs");
     if (offers->has_latency)
         put_option(table, "--latency", "how long calls took");
+    put_option(table, "--browse", "all of that in the terminal, one key at a time");
     put_option(table, "-o report.html", "a page with a flame graph");
 }
 

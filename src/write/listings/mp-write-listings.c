@@ -120,5 +120,6 @@ const MpWriter mp_markdown_writer = { .name = "markdown",
 const MpWriter mp_csv_writer = { .name = "csv",
                                  .extensions = ".csv",
                                  .has_listings = TRUE,
+                                 .is_one_table = TRUE,
                                  .write = write_csv,
                                  .write_comparison = mp_write_comparison_csv };
