@@ -41,6 +41,16 @@ static inline MpFunctionKey mp_function_key(const MpFunction *function)
                             mp_pooled_text(function->file), mp_pooled_text(function->object) };
 }
 
+/*
+ * A variant such as ":12" or ":12:3" is the line and column of a definition. It tells functions of
+ * one name and file apart within a build. It is shown only for that, and builds do not compare it.
+ */
+static inline gboolean mp_function_has_position(const MpFunction *function)
+{
+    return function->variant != NULL && function->variant[0] == ':' &&
+           mp_is_digit(function->variant[1]);
+}
+
 /* Orders by identity, so the order is the same however the input was arranged. */
 int mp_function_compare(const MpFunction *a, const MpFunction *b);
 

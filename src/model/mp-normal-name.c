@@ -294,7 +294,8 @@ MpNormalName mp_normal_name_find(const MpFunction *function, MpNameScope scope,
             erase_location(key, TRUE, scope == MP_ACROSS_BUILDS);
         }
     }
-    if (function->variant != NULL)
+    if (function->variant != NULL &&
+        (scope == MP_ACROSS_RUNS || !mp_function_has_position(function)))
         g_string_append(g_string_append_c(key, '\n'), function->variant);
     return normal;
 }
