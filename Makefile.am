@@ -43,6 +43,7 @@ include build-aux/make/callgrind.am
 include build-aux/make/stacks.am
 include build-aux/make/perf-data.am
 include build-aux/make/logs.am
+include build-aux/make/runtimes.am
 include build-aux/make/compare.am
 include build-aux/make/record.am
 include build-aux/make/pictures.am

@@ -33,13 +33,6 @@ static gboolean is_gperftools_cpu(MpText head)
     return FALSE;
 }
 
-/* A marshalled dictionary whose first key is a tuple of three. The top bit marks shared objects. */
-static gboolean is_pstats(MpText head)
-{
-    return head.len > 3 && (head.data[0] & 0x7f) == '{' &&
-           ((head.data[1] & 0x7f) == ')' || (head.data[1] & 0x7f) == '(') && head.data[2] == 3;
-}
-
 static gboolean is_ghc_report(MpText head)
 {
     MpText line = mp_text_trim(mp_text_take_line(&head));
@@ -77,15 +70,10 @@ static const Foreign OTHER_PROFILES[] = {
     { "a gperftools or Go profile in text", BY_PPROF, .fits = is_pprof_text },
     { "a jemalloc heap profile", "convert it with: jeprof --collapsed PROGRAM FILE > heap.folded",
       STARTS("heap_v2/"), .later = "  t*: " },
-    { "a Python pstats dump (cProfile)",
-      "convert it with: pyprof2calltree -i FILE -o callgrind.out", .fits = is_pstats },
     { "a GHC .prof report", "convert it with: stackcollapse-ghc -p FILE > stacks.folded",
       .fits = is_ghc_report },
     { "a GHC .prof report in JSON", "convert it to folded stacks with ghc-prof-aeson-flamegraph",
       .json_key = "\"program\"", .later = "\"cost_centres\"" },
-    { "a Java Flight Recorder file",
-      "convert it with async-profiler's: jfrconv -o collapsed FILE stacks.folded",
-      STARTS("FLR\0") },
     { "a Ruby stackprof dump",
       "record it with raw: true, and convert it with: stackprof --stackcollapse FILE",
       STARTS("\4\10{"), .later = "interval" },
@@ -98,8 +86,6 @@ static const Foreign OTHER_PROFILES[] = {
     { "a Chrome trace", "Perfetto opens it", .json_key = "\"traceEvents\"" },
     { "a speedscope file", AS_FOLDED, .json_key = "\"$schema\"", .later = "speedscope" },
     { "a speedscope file", AS_FOLDED, .json_key = "\"shared\"", .later = "\"frames\"" },
-    { "a Massif heap profile", "record with --xtree-memory=full, which writes a Callgrind file",
-      STARTS("desc: "), .later = "\ntime_unit: " },
     { "a DHAT heap profile",
       "record with --tool=massif --xtree-memory=full, which writes a Callgrind file",
       .json_key = "\"dhatFileVersion\"" },

@@ -2,10 +2,11 @@
 
 /* In the order of trying: those with a magic number first, and the log scanner last. */
 static const MpReader *const READERS[] = {
-    &mp_mercury_reader, &mp_prof_reader,    &mp_perf_data_reader, &mp_pprof_reader,
-    &mp_gmon_reader,    &mp_foreign_reader, &mp_callgrind_reader, &mp_firefox_reader,
-    &mp_perf_reader,    &mp_folded_reader,  &mp_log_reader,       &mp_lean_reader,
-    &mp_polyml_reader,  &mp_jittor_reader,  &mp_cbqn_reader,
+    &mp_mercury_reader, &mp_prof_reader,      &mp_perf_data_reader, &mp_jfr_reader,
+    &mp_pstats_reader,  &mp_massif_reader,    &mp_pprof_reader,     &mp_gmon_reader,
+    &mp_foreign_reader, &mp_callgrind_reader, &mp_firefox_reader,   &mp_perf_reader,
+    &mp_folded_reader,  &mp_log_reader,       &mp_lean_reader,      &mp_polyml_reader,
+    &mp_jittor_reader,  &mp_cbqn_reader,
 };
 
 /* With no operand, the first of these that exists is read. */

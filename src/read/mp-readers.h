@@ -6,6 +6,9 @@ extern const MpReader mp_mercury_reader;
 extern const MpReader mp_prof_reader;
 extern const MpReader mp_gmon_reader;
 extern const MpReader mp_perf_data_reader;
+extern const MpReader mp_jfr_reader;
+extern const MpReader mp_pstats_reader;
+extern const MpReader mp_massif_reader;
 extern const MpReader mp_foreign_reader; /* names what is not read, and always fails */
 extern const MpReader mp_pprof_reader;
 extern const MpReader mp_callgrind_reader;

@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034 # for those who source this
 FUZZ_TARGETS='any prof mercury snapshots gmon elf callgrind perf folded pprof firefox log demangle budget
-    perf-data unwind'
+    perf-data unwind pstats jfr massif'
 
 joined() {
     cat "$1"
@@ -66,6 +66,9 @@ make_seeds() {
         while IFS= read -r symbol; do
             printf %s "$symbol" >"$folder/$(cksum <<<"$symbol" | tr ' ' -)"
         done < <(grep -oE '\{ "[^"]+"' "$SOURCE_DIR/tests/unit/test-names.c" | cut -d '"' -f 2)
+        ;;
+    jfr)
+        gzip -dc "$data/runtimes/app-chunks.jfr.gz" >"$folder/chunks"
         ;;
     budget)
         cp "$SOURCE_DIR"/tests/frozen/budget-v1.* "$folder"

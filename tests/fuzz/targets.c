@@ -243,6 +243,8 @@ static const Target TARGETS[] = {
     { "firefox", read_as },      { "log", read_as },
     { "demangle", demangle },    { "budget", read_budget },
     { "perf-data", read_as },    { "unwind", read_with_program },
+    { "pstats", read_as },       { "jfr", read_as },
+    { "massif", read_as },
 };
 
 static void remove_scratch(void)

@@ -1,0 +1,351 @@
+/*
+ * Java Flight Recorder files, a chunk at a time. A chunk's samples are first counted by thread and
+ * stack, so that each stack is decoded once and not for every sample.
+ */
+#include "read/java/mp-jfr-method.h"
+#include "read/mp-memo.h"
+#include "read/mp-readers.h"
+#include "read/mp-sample.h"
+
+/* An event that is a sample. jdk.NativeMethodSample is none, since it includes waiting. */
+typedef struct {
+    const char *event, *thread_field;
+    const char *weight_field; /* or NULL if each weighs 1 */
+    const char *metric, *unit;
+} Kind;
+
+static const Kind KINDS[] = {
+    { "jdk.ExecutionSample", "sampledThread", NULL, "samples", MP_COUNT },
+    { "jdk.ObjectAllocationSample", "eventThread", "weight", "allocated", MP_BYTES },
+};
+
+enum {
+    EXECUTION = 0,
+    N_KINDS = G_N_ELEMENTS(KINDS),
+};
+
+/* Samples that are alike. It has no padding, so its bytes are a key. */
+typedef struct {
+    gint64 weight;
+    guint32 kind, is_kept;
+    guint32 thread, stack; /* constants, or MP_NONE */
+} Likeness;
+
+typedef struct {
+    Likeness likeness;
+    MpJfrValue event; /* the first of them */
+    gint64 count;
+} Tally;
+
+typedef struct {
+    MpReading *reading;
+    MpSampleBuilder builder;
+    MpMetric *metrics[N_KINDS]; /* NULL until there is a sample */
+    gboolean has_time;
+    gint64 n_samples, n_truncated;
+    GPtrArray *periods; /* pooled: each that was set for the execution samples */
+    GString *text;
+
+    /* Of the current chunk. */
+    const MpJfrChunk *chunk;
+    const MpJfrType *types[N_KINDS];
+    GArray *tallies; /* Tally */
+    MpMemo tally_ids;
+    guint32 *known; /* by constant: one more than a method's function, or a thread's root */
+} Parser;
+
+static gboolean recognise_jfr(MpText head)
+{
+    return head.len >= sizeof MP_JFR_MAGIC &&
+           memcmp(head.data, MP_JFR_MAGIC, sizeof MP_JFR_MAGIC) == 0;
+}
+
+static gint64 integer_field(const Parser *parser, MpJfrValue value, const char *name)
+{
+    return mp_jfr_integer(parser->chunk, mp_jfr_field(parser->chunk, value, name));
+}
+
+/* Valid until the next call. */
+static MpText text_field(const Parser *parser, MpJfrValue value, const char *name)
+{
+    return mp_text(mp_jfr_append_string(parser->chunk, mp_jfr_field(parser->chunk, value, name),
+                                        g_string_truncate(parser->text, 0))
+                       ->str);
+}
+
+static gint64 time_of(const Parser *parser, MpJfrValue event)
+{
+    return mp_jfr_chunk_time(parser->chunk, integer_field(parser, event, "startTime"));
+}
+
+/* --time counts from the first execution sample, which may be anywhere in its chunk. */
+static void find_first_time(Parser *parser)
+{
+    for (guint kind = 0; kind < N_KINDS && !parser->has_time; kind++) {
+        gint64 first = G_MAXINT64;
+        MpJfrValue event;
+
+        for (gsize position = 0; mp_jfr_next_event(parser->chunk, &position, &event);) {
+            gint64 time = event.type == parser->types[kind] ? time_of(parser, event) : first;
+
+            first = MIN(first, time);
+        }
+        parser->has_time = first < G_MAXINT64;
+        if (parser->has_time)
+            mp_sample_set_time(&parser->builder, MP_CLOCK_WALL, first);
+    }
+}
+
+static void count_sample(Parser *parser, guint32 kind, MpJfrValue event)
+{
+    const char *weight_field = KINDS[kind].weight_field;
+    Likeness likeness = {
+        .weight = weight_field != NULL ? integer_field(parser, event, weight_field) : 1,
+        .kind = kind,
+        .is_kept =
+            (guint32)mp_sample_set_time(&parser->builder, MP_CLOCK_WALL, time_of(parser, event)),
+        .thread = mp_jfr_field(parser->chunk, event, KINDS[kind].thread_field).constant,
+        .stack = mp_jfr_field(parser->chunk, event, "stackTrace").constant,
+    };
+    MpText key = { (const char *)&likeness, sizeof likeness };
+    guint32 id = mp_memo_find(&parser->tally_ids, key);
+
+    if (id == MP_NONE) {
+        id = mp_memo_add(&parser->tally_ids, key);
+        g_array_append_val(parser->tallies, ((Tally){ likeness, event }));
+    }
+    g_array_index(parser->tallies, Tally, id).count++;
+}
+
+static void note_setting(Parser *parser, MpJfrValue event)
+{
+    if (parser->types[EXECUTION] == NULL ||
+        integer_field(parser, event, "id") != mp_jfr_type_id(parser->types[EXECUTION]) ||
+        !mp_text_is(text_field(parser, event, "name"), "period"))
+        return;
+
+    const char *period =
+        mp_profile_string(parser->reading->profile, text_field(parser, event, "value"));
+    if (period != NULL && parser->periods->len < 2 &&
+        !g_ptr_array_find(parser->periods, period, NULL))
+        g_ptr_array_add(parser->periods, (gpointer)period);
+}
+
+static gboolean count_events(Parser *parser, GError **error)
+{
+    const MpJfrType *setting = mp_jfr_find_type(parser->chunk, "jdk.ActiveSetting");
+    const MpJfrType *loss = mp_jfr_find_type(parser->chunk, "jdk.DataLoss");
+    MpJfrValue event;
+
+    for (gsize position = 0; mp_jfr_next_event(parser->chunk, &position, &event);) {
+        guint32 kind = 0;
+        GError *damage = NULL;
+
+        while (kind < N_KINDS && event.type != parser->types[kind])
+            kind++;
+        if (kind == N_KINDS && event.type != setting && event.type != loss)
+            continue;
+        if (!mp_jfr_check_event(parser->chunk, event, position, &damage)) {
+            if (!mp_reading_skip(parser->reading, damage, error))
+                return FALSE;
+        } else if (kind < N_KINDS) {
+            count_sample(parser, kind, event);
+        } else if (event.type == setting) {
+            note_setting(parser, event);
+        } else {
+            parser->reading->profile->facts |= MP_FACT_LOST_SAMPLES;
+        }
+    }
+    return TRUE;
+}
+
+static MpNodeId add_root(Parser *parser, MpJfrValue thread)
+{
+    gint64 id = integer_field(parser, thread, "osThreadId");
+    MpText name = text_field(parser, thread, "javaName");
+    MpNumberText room;
+    MpThreadLabels labels = { .name = name.len > 0 ? name : text_field(parser, thread, "osName"),
+                              .tid = id > 0 ? mp_format_integer(&room, id) : mp_text(NULL) };
+
+    return mp_sample_thread_root(&parser->builder, &labels);
+}
+
+static MpFunctionId add_function(Parser *parser, MpJfrValue method)
+{
+    return mp_jfr_method_intern(parser->chunk, method, parser->reading->profile);
+}
+
+/* Calls @add only once for each constant. */
+static guint32 look_up(Parser *parser, MpJfrValue value, guint32 (*add)(Parser *, MpJfrValue))
+{
+    if (value.constant == MP_NONE)
+        return add(parser, value);
+    if (parser->known[value.constant] == 0)
+        parser->known[value.constant] = add(parser, value) + 1;
+    return parser->known[value.constant] - 1;
+}
+
+static gboolean push_frames(Parser *parser, MpJfrValue stack)
+{
+    MpProfile *profile = parser->reading->profile;
+    MpJfrItems frames = mp_jfr_items(parser->chunk, stack, "frames");
+
+    mp_sample_begin(&parser->builder);
+    for (MpJfrValue item; mp_jfr_next_item(parser->chunk, &frames, &item);) {
+        if (parser->reading->options->inlining == MP_INLINE_FOLD && frames.left > 0 &&
+            mp_text_is(text_field(parser, item, "type"), "Inlined"))
+            continue;
+
+        MpFrame frame = {
+            look_up(parser, mp_jfr_field(parser->chunk, item, "method"), add_function), MP_NONE
+        };
+        gint32 line = (gint32)integer_field(parser, item, "lineNumber");
+        if (line > 0)
+            frame.line = mp_profile_line(profile, frame.function,
+                                         profile->functions[frame.function].file, (guint32)line);
+        if (!mp_sample_push(&parser->builder, frame))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static MpMetric *metric_of(Parser *parser, guint32 kind)
+{
+    if (parser->metrics[kind] == NULL)
+        parser->metrics[kind] = mp_profile_add_metric(
+            parser->reading->profile, &(MpMetric){ .name = KINDS[kind].metric,
+                                                   .unit = { KINDS[kind].unit },
+                                                   .kind = MP_KIND_SAMPLED,
+                                                   .evidence = MP_EVIDENCE_STACKS });
+    return parser->metrics[kind];
+}
+
+static gboolean add_tally(Parser *parser, const Tally *tally, GError **error)
+{
+    const Likeness *likeness = &tally->likeness;
+    MpJfrValue stack = mp_jfr_field(parser->chunk, tally->event, "stackTrace");
+    MpJfrValue thread =
+        mp_jfr_field(parser->chunk, tally->event, KINDS[likeness->kind].thread_field);
+    MpPosition at = mp_jfr_position(parser->chunk, tally->event);
+    gint64 cost;
+
+    if (!likeness->is_kept) {
+        mp_sample_leave_out(&parser->builder);
+    } else if (push_frames(parser, stack)) {
+        mp_sample_place(&parser->builder, look_up(parser, thread, add_root));
+    } else {
+        return mp_fail_too_deep(error, at);
+    }
+    if (likeness->is_kept && likeness->kind == EXECUTION) {
+        parser->n_samples += tally->count;
+        parser->n_truncated += integer_field(parser, stack, "truncated") != 0 ? tally->count : 0;
+    }
+    return (!__builtin_mul_overflow(MAX(likeness->weight, 0), tally->count, &cost) &&
+            mp_sample_add_samples(&parser->builder, metric_of(parser, likeness->kind), cost,
+                                  tally->count)) ||
+           mp_fail_overflow(error, at);
+}
+
+static gboolean add_chunk(Parser *parser, const MpJfrChunk *chunk, GError **error)
+{
+    g_autofree guint32 *known = g_new0(guint32, mp_jfr_chunk_n_constants(chunk));
+    g_autoptr(GArray) tallies = g_array_new(FALSE, FALSE, sizeof(Tally));
+
+    parser->chunk = chunk;
+    parser->known = known;
+    parser->tallies = tallies;
+    for (guint kind = 0; kind < N_KINDS; kind++)
+        parser->types[kind] = mp_jfr_find_type(chunk, KINDS[kind].event);
+    find_first_time(parser);
+
+    gboolean done = count_events(parser, error);
+    for (guint i = 0; done && i < tallies->len; i++)
+        done = add_tally(parser, &g_array_index(tallies, Tally, i), error);
+    mp_memo_clear(&parser->tally_ids);
+    return done;
+}
+
+/* After damage, nothing says where the next chunk starts. */
+static gboolean read_chunks(Parser *parser, GError **error)
+{
+    MpReading *reading = parser->reading;
+    MpSource *source = reading->input->source;
+    GError *damage = NULL;
+    gboolean is_cut = FALSE;
+
+    for (guint64 offset = 0; damage == NULL && mp_source_peek(source, 1).len > 0;) {
+        g_autoptr(MpJfrChunk) chunk = mp_jfr_chunk_read(source, offset, &is_cut, &damage);
+
+        if (chunk == NULL)
+            break;
+        if (!add_chunk(parser, chunk, error))
+            return FALSE;
+        offset += mp_jfr_chunk_size(chunk);
+        is_cut = !mp_jfr_chunk_is_finished(chunk);
+        if (is_cut)
+            mp_fail_at(&damage, MP_ERROR_MALFORMED, (MpPosition){ source->name, 0, offset },
+                       "expected a finished recording, found one that is cut short; its JVM was "
+                       "killed, or is still running");
+    }
+    if (is_cut) {
+        reading->profile->facts |= MP_FACT_CUT;
+        mp_source_consume(source, mp_source_buffered(source).len);
+    }
+    return damage == NULL || mp_reading_skip(reading, damage, error);
+}
+
+static void describe(Parser *parser)
+{
+    MpProfile *profile = parser->reading->profile;
+    const char *path = parser->reading->input->path;
+    MpMetric *samples = parser->metrics[EXECUTION];
+    MpNumberText part, whole;
+
+    if (parser->periods->len == 1) {
+        g_string_printf(parser->text, "one every %s", (const char *)parser->periods->pdata[0]);
+        samples->description = mp_profile_string(profile, mp_text(parser->text->str));
+    } else if (parser->periods->len > 1) {
+        mp_warn(profile->warnings, "period-changed",
+                "%s: the period of the samples changed from %s to %s, but each counts as 1", path,
+                (const char *)parser->periods->pdata[0], (const char *)parser->periods->pdata[1]);
+    }
+    if (parser->n_truncated > 0)
+        mp_warn(profile->warnings, "truncated-stacks",
+                "%s: %s of %s samples lost their outermost frames, so inclusive costs are too low; "
+                "record with -XX:FlightRecorderOptions=stackdepth=2048",
+                path, mp_format_grouped(&part, parser->n_truncated).data,
+                mp_format_grouped(&whole, parser->n_samples).data);
+    if (profile->facts & MP_FACT_LOST_SAMPLES)
+        mp_warn(profile->warnings, "lost-samples",
+                "%s: the recorder lost events; give it more room with "
+                "-XX:FlightRecorderOptions=memorysize=100m",
+                path);
+    if (!mp_sample_warn_if_out_of_range(profile) && parser->n_samples == 0)
+        mp_warn(profile->warnings, MP_WARNING_NO_COST,
+                "%s: has no jdk.ExecutionSample events; the run was too short, or they were off",
+                path);
+}
+
+static gboolean read_jfr(MpReading *reading, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GPtrArray) periods = g_ptr_array_new();
+    Parser parser = { reading, mp_sample_builder(reading), .periods = periods, .text = text };
+
+    reading->profile->source =
+        mp_profile_string(reading->profile, mp_text("Java flight recording"));
+    metric_of(&parser, EXECUTION);
+
+    gboolean done = read_chunks(&parser, error);
+    if (done)
+        describe(&parser);
+    mp_sample_builder_clear(&parser.builder);
+    return done;
+}
+
+const MpReader mp_jfr_reader = {
+    .name = "jfr",
+    .recognise = recognise_jfr,
+    .read = read_jfr,
+    .supports = MP_SUPPORTS_TIME | MP_SUPPORTS_INLINE | MP_SUPPORTS_NO_INLINE,
+};
