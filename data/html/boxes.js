@@ -1,4 +1,5 @@
 // Lays frames out as rows of boxes. Frames that are too thin to see get no box of their own.
+import { scopeLength } from "./dom.js";
 import { lineageOf } from "./tree.js";
 
 /**
@@ -92,14 +93,7 @@ export function findTouching(row, { left, width }) {
 export function fitLabel(name, columns) {
   if (name.length <= columns) return name;
 
-  let start = 0;
-  let depth = 0;
-  for (const { 0: token, index = 0 } of name.matchAll(/[<([{>)\]} ]|(::|\/)(?=[a-z_~])/gi)) {
-    if ("<([{".includes(token)) depth++;
-    else if (">)]}".includes(token)) depth--;
-    else if (depth === 0 && token === " ") break;
-    else if (depth === 0) start = index + token.length;
-  }
+  const start = scopeLength(name);
   const rest = name.slice(start);
   return start > 0 && rest.length + 1 <= columns ? `…${rest}` : rest;
 }

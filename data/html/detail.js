@@ -3,7 +3,6 @@ import { byId, fill, make, makeButton, withBar } from "./dom.js";
 import {
   COUNT,
   TIME,
-  formatChange,
   formatCost,
   formatCount,
   formatGrowth,

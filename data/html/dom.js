@@ -41,13 +41,36 @@ export function readData(name) {
 }
 
 /**
- * A name that loses its middle where it does not fit, since its end tells it from the others.
+ * How much of a name is the class or the path before the function's own name.
+ * @param {string} name
+ */
+export function scopeLength(name) {
+  let start = 0;
+  let depth = 0;
+  for (const { 0: token, index = 0 } of name.matchAll(/[<([{>)\]} ]|(::|\/)(?=[a-z_~])/gi)) {
+    if ("<([{".includes(token)) depth++;
+    else if (">)]}".includes(token)) depth--;
+    else if (depth === 0 && token === " ") break;
+    else if (depth === 0) start = index + token.length;
+  }
+  return start;
+}
+
+/**
+ * A name that, where it does not fit, loses its class or path first and then its middle. Its end
+ * stays, since that often tells it from the others.
  * @param {string} name
  */
 export function makeName(name) {
-  const [end] = /.{0,16}$/su.exec(name.slice(-40)) ?? [""];
-  const start = name.slice(0, name.length - end.length);
-  return make("code", "fit", !!start && make("span", "", start), make("span", "", end));
+  const own = name.slice(scopeLength(name));
+  const [end] = /.{0,12}$/su.exec(own.slice(-30)) ?? [""];
+  const parts = {
+    scope: name.slice(0, name.length - own.length),
+    middle: own.slice(0, own.length - end.length),
+    end,
+  };
+  const spans = Object.entries(parts).map(([part, text]) => !!text && make("span", part, text));
+  return make("code", "fit", ...spans);
 }
 
 /**

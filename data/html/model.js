@@ -13,9 +13,9 @@ import { readData } from "./dom.js";
  * @typedef {[self: number, inclusive: number, calls: number | null] | null} FiguresData
  * @typedef {[id: number, base: FiguresData, now: FiguresData, noise: number, verdict: string | null,
  *   estimate?: number]} ChangeData
- * @typedef {[caller: number, callee: number, cost: number | null, calls?: number | null,
- *   baseCost?: number | null, baseCalls?: number | null]} Arc
- *   Within a recursion, its cost is null unless it was measured.
+ * @typedef {[caller: number, callee: number, overcounted: number, cost: number | null,
+ *   calls?: number | null, baseCost?: number | null, baseCalls?: number | null]} Arc
+ *   Within a recursion, its cost is null unless it was measured, and may count work twice.
  * @typedef {[id: number, file: number, line: number, self: number, called: number,
  *   text: string | null]} LineData
  * @typedef {[id: number, depth: number, self: number, baseSelf?: number]} FrameData

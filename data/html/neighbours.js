@@ -116,15 +116,18 @@ function makeList(metric, { className, title, omitted }, neighbours) {
 export function makeNeighbours(metric, id, title) {
   const isCallers = title === "Callers";
   const arcs = metric.arcs.filter(([caller, callee]) => (isCallers ? callee : caller) === id);
-  const neighbours = arcs.map(([caller, callee, cost, calls, baseCost = 0, baseCalls]) => {
+  const neighbours = arcs.map((arc) => {
+    const [caller, callee, overcounted, cost, calls, baseCost = 0, baseCalls] = arc;
+
     // A share is an estimate, unless it is the whole of a cost that is known.
     const row = metric.rowOf.get(callee);
     const isWhole = row?.inclusive === cost && (row?.base?.inclusive ?? 0) === baseCost;
+    const isShare = metric.arcsAreShares && !!(cost || baseCost) && (!isWhole || row?.estimate);
     return {
       id: isCallers ? caller : callee,
       cost: baseCost === null ? null : cost,
       baseCost: baseCost ?? 0,
-      estimate: metric.arcsAreShares && !!(cost || baseCost) && (!isWhole || row?.estimate),
+      estimate: isShare || !!overcounted,
       counts: [baseCalls, calls].filter((count) => typeof count === "number"),
     };
   });

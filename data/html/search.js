@@ -15,13 +15,20 @@ const NEVER_A_PATTERN = /\(\)|operator[-+*|^]+=?$/;
 /** "<cycle 2>" finds the members of that cycle, and "<cycle>" those of all. */
 const CYCLE_QUERY = /^<cycle(?: (\d+))?>$/;
 
-/** Runs in a worker. Its first message is the names, and each later one is a pattern. */
+/**
+ * Runs in a worker. Its first message is the names, and each later one is a pattern. It answers
+ * null when it starts on a pattern, and then the matches.
+ */
 function servePatterns() {
   /** @type {string[][] | undefined} */
   let names;
   onmessage = ({ data }) => {
-    if (!names) names = data;
-    else postMessage(names.map((both) => both.some((name) => data.test(name))));
+    if (!names) {
+      names = data;
+      return;
+    }
+    postMessage(null);
+    postMessage(names.map((both) => both.some((name) => data.test(name))));
   };
 }
 
@@ -59,7 +66,7 @@ function findText(query) {
 export class Search {
   /** @type {Worker | undefined} */
   #worker;
-  /** Set while the worker is busy. */
+  #isBusy = false;
   #timer = 0;
   #script = "";
 
@@ -70,7 +77,7 @@ export class Search {
    * @param {(found: Found | null) => void} onFound It gets null for an empty query.
    */
   start(metric, query, onFound) {
-    if (this.#timer) this.#stop();
+    if (this.#isBusy) this.#stop();
     if (query === "") return onFound(null);
 
     const [isCycle, number] = CYCLE_QUERY.exec(query) ?? [];
@@ -98,17 +105,20 @@ export class Search {
 
     worker.onerror = () => fail("The browser could not run this pattern.");
     worker.onmessage = ({ data }) => {
+      // The time that a slow machine takes to start the worker is no fault of the pattern.
+      if (!data) {
+        const remark = `The search was stopped after ${MAX_PATTERN_SECONDS} s. Try a simpler pattern.`;
+        this.#timer = setTimeout(fail, MAX_PATTERN_SECONDS * 1000, remark);
+        return;
+      }
       clearTimeout(this.#timer);
-      this.#timer = 0;
+      this.#isBusy = false;
       onFound({
         matches: data,
         remark: report.omittedFullNames ? "Some full names are not in this page." : undefined,
       });
     };
-    this.#timer = setTimeout(
-      () => fail(`The search was stopped after ${MAX_PATTERN_SECONDS} s. Try a simpler pattern.`),
-      MAX_PATTERN_SECONDS * 1000,
-    );
+    this.#isBusy = true;
     worker.postMessage(pattern);
   }
 
@@ -123,7 +133,7 @@ export class Search {
 
   #stop() {
     clearTimeout(this.#timer);
-    this.#timer = 0;
+    this.#isBusy = false;
     if (this.#worker) this.#worker.onmessage = null;
     this.#worker?.terminate();
     this.#worker = undefined;

@@ -5,8 +5,8 @@ import { describeCost, formatChange, formatGrowth, formatNumber } from "./format
 import { report } from "./model.js";
 import { go } from "./view.js";
 
-/** The width below which page.css puts the panels in one column. */
-const NARROW = matchMedia("(max-width: 900px)");
+/** On such a screen, findings and warnings start folded, to leave room for the flame graph. */
+const SMALL_SCREEN = matchMedia("(max-width: 900px), (max-height: 800px)");
 
 /** @param {import("./model.js").Sentence} sentence */
 function makeSentence({ tone, text }) {
@@ -27,7 +27,7 @@ function showFindings() {
     make("div", "", ...others.map(makeSentence)),
   );
 
-  more.open = !NARROW.matches;
+  more.open = !SMALL_SCREEN.matches;
   banner.hidden = findings.length === 0;
   banner.className = verdict ?? "";
   fill(banner, [
@@ -45,9 +45,9 @@ function showWarnings(warnings) {
 
   box.hidden = warnings.length === 0;
 
-  // Many of one kind start as one line, and on a narrow screen so does any number.
+  // Many of one kind start as one line, and on a small screen so does any number.
   const kinds = new Set(warnings.map(({ code }) => code)).size;
-  box.open = !NARROW.matches && (kinds > 1 || others.length === 0);
+  box.open = !SMALL_SCREEN.matches && (kinds > 1 || others.length === 0);
   fill(box, [
     make("summary", "", make("strong", "", title), first),
     ...others.map((message) => make("p", "", message)),

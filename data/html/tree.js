@@ -210,7 +210,7 @@ function restoreRoot(metric, { id, self, inclusive, base }, callers, callees) {
   const arcsFrom = (/** @type {0 | 1} */ near, /** @type {0 | 1} */ far) =>
     metric.arcs
       .filter((arc) => arc[near] === id && arc[far] !== id)
-      .map((arc) => ({ id: arc[far], total: arc[2] ?? 0, baseTotal: arc[4] ?? 0 }));
+      .map((arc) => ({ id: arc[far], total: arc[3] ?? 0, baseTotal: arc[5] ?? 0 }));
 
   if (isRounding(metric, missing)) return;
   restoreChildren(metric, callers, whole, arcsFrom(1, 0));

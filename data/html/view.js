@@ -17,11 +17,13 @@
 
 /** @type {(view: View) => void} */
 let onViewChange = () => {};
-let shownFragment = "";
+let shownFragment = location.hash;
+let writtenFragment = location.hash;
+let retryTimer = 0;
 
 /** @returns {View} */
 export function currentView() {
-  const params = new URLSearchParams(location.hash.slice(1));
+  const params = new URLSearchParams(shownFragment.slice(1));
   const get = (/** @type {string} */ key) => params.get(key) ?? "";
   return {
     metric: get("metric"),
@@ -36,9 +38,21 @@ export function currentView() {
   };
 }
 
-function showView() {
-  shownFragment = location.hash;
-  onViewChange(currentView());
+/**
+ * Browsers ignore or refuse a page that changes its address many times a second, as it does while
+ * an arrow key is held down. The view goes on all the same, and the address follows when it may.
+ * @param {boolean} replace
+ */
+function writeAddress(replace) {
+  clearTimeout(retryTimer);
+  try {
+    if (replace) location.replace(shownFragment);
+    else location.hash = shownFragment;
+  } catch (error) {
+    if (!(error instanceof DOMException)) throw error;
+  }
+  writtenFragment = location.hash;
+  if (writtenFragment !== shownFragment) retryTimer = setTimeout(writeAddress, 1000, replace);
 }
 
 /**
@@ -49,10 +63,9 @@ export function go(change, { replace = false } = {}) {
   const parts = Object.entries({ ...currentView(), ...change }).filter(([, value]) => value);
 
   // An empty fragment would scroll to the top.
-  const fragment = `#${new URLSearchParams(parts).toString() || "all"}`;
-  if (replace) location.replace(fragment);
-  else location.hash = fragment;
-  showView();
+  shownFragment = `#${new URLSearchParams(parts).toString() || "all"}`;
+  writeAddress(replace);
+  onViewChange(currentView());
 }
 
 /**
@@ -70,7 +83,10 @@ export function choose(id, change = { kept: "" }, { replace = false } = {}) {
 export function watchView(listener) {
   onViewChange = listener;
   window.addEventListener("hashchange", () => {
-    if (location.hash !== shownFragment) showView();
+    if (location.hash === writtenFragment) return;
+    clearTimeout(retryTimer);
+    shownFragment = writtenFragment = location.hash;
+    listener(currentView());
   });
-  showView();
+  listener(currentView());
 }

@@ -7,6 +7,8 @@ const puppeteer = createRequire(import.meta.url)("puppeteer-core");
 const OPTIONS = {
   chromium: {
     browser: "chrome",
+    // A reader's browser limits how often a page may change its address.
+    ignoreDefaultArgs: ["--disable-ipc-flooding-protection"],
     args: [
       "--disable-gpu",
       "--disable-quic",

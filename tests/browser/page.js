@@ -16,26 +16,26 @@ const readJson = (name) => JSON.parse(readFileSync(`${name}.json`, "utf8"));
 const grouped = (number) => Math.round(number).toLocaleString("en-US");
 const toNumber = (text) => Number(text.replace(/[,~+]/g, ""));
 
+// All tests share one tab, since a new one takes longer to open than most of them take to run.
+const page = await browser.newPage();
+const mishaps = [];
+const requests = [];
+page.setDefaultTimeout(120000);
+page.on("pageerror", (error) => mishaps.push(error.stack));
+page.on("dialog", (dialog) => mishaps.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
+page.on("request", (request) => requests.push(request.url()));
+
 /** A test of NAME.html, which also fails on any error, dialog or request for another file. */
 function pageTest(title, name, body, screen = "desktop") {
   test(title, async () => {
-    const page = await browser.newPage();
     const reader = new Reader(page);
     const url = pathToFileURL(`${name}.html`).href;
     const isOwn = (address) => address.startsWith(url) || /^(blob|data):/.test(address);
-    const mishaps = [];
 
-    page.setDefaultTimeout(120000);
-    page.on("pageerror", (error) => mishaps.push(error.stack));
-    page.on("dialog", (dialog) => mishaps.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
-    page.on("request", (request) => isOwn(request.url()) || mishaps.push(request.url()));
-    try {
-      await reader.open(url, screen);
-      await body(reader, readJson(name));
-      assert.deepEqual(mishaps, []);
-    } finally {
-      await page.close();
-    }
+    mishaps.length = requests.length = 0;
+    await reader.open(url, screen);
+    await body(reader, readJson(name));
+    assert.deepEqual([...mishaps, ...requests.filter((address) => !isOwn(address))], []);
   });
 }
 
@@ -520,6 +520,17 @@ function estimateTests() {
     assert.deepEqual(await reader.texts(".callees .tag"), ["cycle 1", "cycle 1"]);
   });
 
+  // The arc carries 200, in a cycle that costs 70.
+  for (const [name, cost] of [
+    ["overcounted", "~70"],
+    ["overcounted-diff", "~+10"],
+  ]) {
+    pageTest(`an arc that counts work twice shows ${cost}`, name, async (reader) => {
+      await reader.choose("odd");
+      assert.deepEqual(await reader.texts(".callers .cost"), [cost]);
+    });
+  }
+
   pageTest("each step of an inferred stack is a real call", "cycle", async (reader) => {
     const calls = ["all main", "main even", "even odd", "odd even", "odd third", "third even"];
     const frames = await reader.frames();
@@ -592,6 +603,13 @@ function layoutTests() {
   };
   pageTest("on a phone the name comes first", "names", checkNames, "phone");
 
+  const checkScope = async (reader) => {
+    const isCut = (part) => reader.page.$eval(part, (at) => at.scrollWidth > at.clientWidth);
+    assert.deepEqual([await isCut("#rows .scope"), await isCut("#rows .middle")], [true, false]);
+    assert.ok((await reader.box("#rows .end")).right <= 390);
+  };
+  pageTest("a name that does not fit loses its class first", "scoped", checkScope, "phone");
+
   const checkFlame = async (reader) => {
     assert.ok(await reader.sees("#warnings strong"));
     await reader.click(".frame", "main");
@@ -629,3 +647,12 @@ focusTests();
 layoutTests();
 comparisonTests();
 largeTests();
+
+// This comes last, since the browser then keeps the tab's address as it is for some seconds.
+pageTest("an arrow key can be held down", "stacks", async (reader, { functions }) => {
+  await reader.page.$eval("#table", (table) => {
+    for (const key of [...Array(110).fill(["ArrowDown", "ArrowUp"]).flat(), "PageDown"])
+      table.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  });
+  assert.equal(await reader.chosen(), functions.at(-1).name);
+});

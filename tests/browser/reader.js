@@ -8,14 +8,17 @@ export class Reader {
   }
 
   async open(url, screen) {
-    await this.page.setViewport(SCREENS[screen]);
+    if (this.page.viewport()?.width !== SCREENS[screen].width)
+      await this.page.setViewport(SCREENS[screen]);
+    await this.page.mouse.move(0, 0);
     await this.page.goto(url);
     await this.settle();
   }
 
   /** Waits until any search has its answer. */
   async settle() {
-    await this.page.waitForSelector('#main[aria-busy="false"]');
+    const isIdle = () => document.getElementById("main").getAttribute("aria-busy") === "false";
+    if (!(await this.page.evaluate(isIdle))) await this.page.waitForFunction(isIdle);
   }
 
   async reload() {

@@ -1,6 +1,7 @@
 // node time-page.js PAGE: prints how long the page takes to be drawn, and then to answer.
 import { pathToFileURL } from "node:url";
 import { launch } from "./browsers.js";
+import { Reader } from "./reader.js";
 
 const browser = await launch("chromium");
 const page = await browser.newPage();
@@ -29,5 +30,9 @@ const cpu = metrics.find(({ name }) => name === "TaskDuration").value.toFixed(2)
 await page.focus("#search");
 const search = await time(() => page.keyboard.sendCharacter("function12"));
 const inversion = await time(() => page.click("#inverted"));
-console.log(`usable in ${opening} (${cpu} s of CPU); search ${search}, inversion ${inversion}`);
+const pattern = await time(() => new Reader(page).search(".*foo"));
+console.log(
+  `usable in ${opening} (${cpu} s of CPU); search ${search}, inversion ${inversion}, ` +
+    `pattern ${pattern}`,
+);
 await browser.close();

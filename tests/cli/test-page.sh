@@ -30,6 +30,9 @@ make_profile_pages() {
     awk 'BEGIN { for (i = 0; i < 30000; i++) printf "f%d;", i % 7; print "bottom 5" }' >deep.folded
     page deep deep.folded
     page cycle "$DATA/pictures/cycle.callgrind"
+    sed 's/^1 60$/1 200/' "$DATA/pictures/cycle.callgrind" >overcounted.callgrind
+    page overcounted overcounted.callgrind
+    page overcounted-diff diff "$DATA/pictures/cycle.callgrind" overcounted.callgrind
     page warned "$DATA/pictures/cycle.callgrind" --annotate . --hide "no such name $(seq -s ' ' 90)"
     sed 's/^end$/arc\t6\t4\t100\nend/' "$DATA/pictures/graph.prof" >shared-cycle.prof
     page shared-cycle shared-cycle.prof
@@ -39,6 +42,8 @@ make_profile_pages() {
     page annotated "$DATA/pictures/cycle.callgrind" --annotate '^(odd|even)$'
     awk -v name="$(printf 'x%.0s' {1..2100})" 'BEGIN { print "a;" name "1 7\nb;" name "2 5" }' >long
     page long long
+    echo "$(printf 'Long%.0s' {1..20})::the_name_that_matters(int) 1" >scoped.folded
+    page scoped scoped.folded --full-names
 
     # The hot functions lie 60 frames down: one in a wide frame, and one in 200 thin ones.
     awk 'BEGIN { for (i = 0; i < 60; i++) top = top "level" i ";"

@@ -163,7 +163,7 @@ test_a_page_has_source_only_if_asked() {
     mprofc "$PICTURES/cycle.callgrind" -o annotated.html --annotate odd
     lacks plain.html 'private text'
     has annotated.html 'private text'
-    refuses --annotate mprofc "$PICTURES/cycle.callgrind" -f html --annotate '('
+    refuses --annotate mprofc "$PICTURES/cycle.callgrind" -f html --annotate 'a('
 }
 
 test_svg_of_a_diff_is_coloured_by_change() {

@@ -108,8 +108,7 @@ static void put_rows(Writer *writer, const MpComparisonReport *report)
     const MpComparison *comparison = writer->comparison;
     MpComparisonReport ranked = *report;
 
-    /* If not all rows fit, those that are left out should be the least, and not the last by name.
-     */
+    /* If not all rows fit, leave out the smallest, and not the last by name. */
     if (report->sort == MP_SORT_NAME && report->top == 0)
         ranked.sort = MP_SORT_SELF;
 
@@ -172,10 +171,15 @@ static GArray *list_arcs(const MpComparison *comparison)
 static void put_arc(const Writer *writer, const SideArc *arcs, guint count)
 {
     MpJson *json = &writer->page->json;
+    gboolean overcounted = FALSE;
 
+    for (guint i = 0; i < count; i++)
+        overcounted |=
+            mp_arc_is_overcounted(writer->comparison->sides[arcs[i].side]->analysis, arcs[i].index);
     mp_json_begin_array(json, NULL);
     mp_json_integer(json, NULL, mp_page_id(writer->page, arcs->caller));
     mp_json_integer(json, NULL, mp_page_id(writer->page, arcs->callee));
+    mp_json_integer(json, NULL, overcounted);
     for (int id = MP_NEW; id >= MP_BASE && writer->comparison->sides[id] != NULL; id--) {
         const MpSide *side = writer->comparison->sides[id];
         MpCost cost = 0, calls = 0;

@@ -229,6 +229,8 @@ static void put_arc(const Graph *graph, guint32 index)
     MpArc arc = graph->analysis->arcs->items[index];
     MpCost cost = mp_shown_arc_cost(graph->analysis, index);
     gboolean inner = mp_analysis_arc_is_inner(graph->analysis, arc);
+    gboolean is_estimate =
+        arc_is_estimate(graph, arc, cost) || mp_arc_is_overcounted(graph->analysis, index);
     double share = isnan(cost) ? 0 : share_of(graph, cost);
     MpOutput *out = graph->out;
     MpNumberText room;
@@ -236,7 +238,7 @@ static void put_arc(const Graph *graph, guint32 index)
     mp_put_format(out, "  f%u -> f%u [label=\"", graph->node_of[arc.caller],
                   graph->node_of[arc.callee]);
     if (!isnan(cost))
-        mp_put_format(out, " %s%s", arc_is_estimate(graph, arc, cost) ? "~" : "",
+        mp_put_format(out, " %s%s", is_estimate ? "~" : "",
                       mp_format_cost(&room, cost, graph->report->metric->unit).data);
     put_calls(out, isnan(cost) ? " " : "\\n ", mp_analysis_arc_calls(graph->analysis, index), 0);
     mp_put_format(out, "\", penwidth=%s", mp_format_fixed(&room, 1 + 4 * share, 1).data);
