@@ -7,7 +7,7 @@
 #define MP_CALLGRIND_MAGIC "# callgrind format"
 #define MP_CALLGRIND_UNKNOWN "???"
 
-/* NAME KIND DECIMALS PERIOD UNIT: what an event measures. */
+/* NAME KIND DECIMALS PERIOD UNIT: what an event measures. A KIND that is a guess ends in "?". */
 #define MP_CALLGRIND_METRIC "# mprofc metric:"
 
 /* A cost for each event: the current function's, where its calls do not add up to it. */

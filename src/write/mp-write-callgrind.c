@@ -154,12 +154,9 @@ static void put_event(Writer *writer, const MpMetric *metric, const char *name)
     }
     mp_put_char(out, '\n');
 
-    /* A guess must not come back as a fact. */
-    if (metric->kind_is_guessed && strcmp(metric->unit.name, MP_COUNT) == 0 &&
-        metric->unit.decimals == 0)
-        return;
-    mp_put_format(out, MP_CALLGRIND_METRIC " %s %s %u %" G_GINT64_FORMAT " ", name,
-                  mp_kind_name(metric->kind), metric->unit.decimals, metric->period);
+    mp_put_format(out, MP_CALLGRIND_METRIC " %s %s%s %u %" G_GINT64_FORMAT " ", name,
+                  mp_kind_name(metric->kind), metric->kind_is_guessed ? "?" : "",
+                  metric->unit.decimals, metric->period);
     mp_put_escaped(out, metric->unit.name, MP_ESCAPE_MIDLINE);
     mp_put_char(out, '\n');
 }

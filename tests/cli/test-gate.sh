@@ -135,6 +135,15 @@ test_no_verdict_rests_on_a_guessed_kind() {
         exits 3 mprofc check base base
         exits 1 mprofc check --exact base new
     done
+
+    # Callgrind's format would take this name for an exact count, and this unit is no count.
+    local side
+    for side in Ir:count A:bytes; do
+        printf 'mprofc-profile 1\nmetric\t%s\t%s\texact\tnone\tkind-is-guessed=1\nfunction\t1\tf\nself\t1\t100\nend\n' \
+            "${side%:*}" "${side#*:}" >guessed
+        mprofc guessed -f callgrind >exported
+        exits 3 mprofc check exported exported
+    done
 }
 
 test_an_incomplete_profile_never_passes() {

@@ -192,11 +192,13 @@ gboolean mp_events_declare(MpEvents *events, MpText text, MpPosition at, GError 
 {
     MpText rest = text;
     MpText name = mp_text_take_word(&rest);
+    MpText kind_name = mp_text_take_word(&rest);
+    gboolean is_guessed = mp_text_take_suffix(&kind_name, "?");
     MpKind kind;
     gint64 decimals;
     gint64 period;
 
-    if (!mp_kind_parse(mp_text_take_word(&rest), &kind) ||
+    if (!mp_kind_parse(kind_name, &kind) ||
         !mp_text_to_count(mp_text_take_word(&rest), &decimals) || decimals > MP_PROF_MAX_DECIMALS ||
         !mp_text_to_count(mp_text_take_word(&rest), &period) || mp_text_trim(rest).len == 0) {
         return mp_fail_expected(error, at, "an event with its kind, decimals, period and unit",
@@ -209,6 +211,7 @@ gboolean mp_events_declare(MpEvents *events, MpText text, MpPosition at, GError 
     event->unit =
         (MpUnit){ mp_profile_string(events->profile, mp_text_trim(rest)), (guint)decimals };
     event->kind = kind;
+    event->kind_is_guessed = is_guessed;
     event->period = period;
     return TRUE;
 }
