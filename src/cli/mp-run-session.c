@@ -43,15 +43,18 @@ static gboolean blame(const MpSession *session, MpSideId id, GError **error)
     return FALSE;
 }
 
-static gboolean build(const MpSession *session, MpSideId id, GError **error)
+static gboolean build(MpSession *session, MpSideId id, GError **error)
 {
     const MpRunOptions *options = session->options;
 
     if (options->build == NULL || (id == MP_BASE && session->tree == NULL))
         return TRUE;
     mp_status_show(TRUE, "building %s", id == MP_BASE ? options->base : "the working tree");
-    return mp_build(options->build, id == MP_BASE ? session->tree : NULL, error) ||
-           blame(session, id, error);
+    session->builds[id].start = g_get_real_time();
+    if (!mp_build(options->build, id == MP_BASE ? session->tree : NULL, error))
+        return blame(session, id, error);
+    session->builds[id].end = g_get_real_time();
+    return TRUE;
 }
 
 static gboolean prepare_command(MpSession *session, MpSideId id, const char *text, GError **error)
@@ -147,6 +150,21 @@ void mp_session_free(MpSession *session)
     g_free(session);
 }
 
+static gboolean check_isolation(const MpSession *session, MpSideId id, const MpProfile *run,
+                                GError **error)
+{
+    if (session->tree == NULL)
+        return TRUE;
+
+    g_autoptr(GPtrArray) code = mp_runner_list_code(session->runner, session->commands[id], run);
+    if (id == MP_NEW)
+        return mp_isolation_check_new(code, session->builds[MP_BASE], error);
+    if (mp_isolation_check_base(code, session->tree, error))
+        return TRUE;
+    g_prefix_error(error, "in %s: ", session->options->base);
+    return FALSE;
+}
+
 MpProfile *mp_session_measure(MpSession *session, MpSideId id, GError **error)
 {
     g_autoptr(MpProfile) run = mp_runner_measure(session->runner, session->commands[id], error);
@@ -156,6 +174,8 @@ MpProfile *mp_session_measure(MpSession *session, MpSideId id, GError **error)
         blame(session, id, error);
         return NULL;
     }
+    if (!check_isolation(session, id, run, error))
+        return NULL;
 
     /* A saved run opens on the metric that it was made for. */
     g_ptr_array_find(run->metrics, mp_profile_find_metric(run, session->read.metric),

@@ -2,6 +2,7 @@
 #pragma once
 #include "analyze/compare/mp-side.h"
 #include "cli/mp-run-options.h"
+#include "run/mp-isolation.h"
 #include "run/mp-runner.h"
 #include "run/mp-store.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     MpRepository *repository;
     MpCommit *commits[MP_N_SIDES];
     MpTree *tree;
+    MpTimeSpan builds[MP_N_SIDES];
     gint64 end_of_warm_up;
 } MpSession;
 

@@ -176,6 +176,9 @@ gboolean mp_build(const char *text, const MpTree *tree, GError **error)
     G_GNUC_UNUSED g_autoptr(MpTemporary) signal_guard = mp_temporary_new(0, error);
     g_autoptr(MpCommand) command = signal_guard != NULL ? mp_command_new(text, tree, error) : NULL;
 
+    /* What the tree lacks may be what the build makes, as in "cmake -B $PWD/build". */
+    for (guint i = 0; command != NULL && tree != NULL && command->argv[i] != NULL; i++)
+        relocate(&command->argv[i], tree, TRUE);
     return command != NULL &&
            mp_process_run(&(MpProcess){ text, command->argv, command->environment, command->folder,
                                         .may_leave_daemons = TRUE },

@@ -86,12 +86,15 @@ MpTraits mp_executable_traits(const char *path)
         survey.frame_register = header.e_machine == EM_386 ? I386_EBP : X86_64_RBP;
     }
     survey_symbols(&survey, elf, ".symtab");
-    survey_symbols(&survey, elf, ".dynsym");
-    if (needs_recorder(elf))
-        survey.traits |= MP_TRAIT_RECORDER;
+
+    /* A stripped program may be a shell, whose frames say nothing of the programs that it starts.
+     */
     if (survey.rules == NULL ||
         survey.with_frame_pointer > survey.functions * MIN_SHARE_WITH_FRAME_POINTER)
         survey.traits |= MP_TRAIT_FRAME_POINTERS;
+    survey_symbols(&survey, elf, ".dynsym");
+    if (needs_recorder(elf))
+        survey.traits |= MP_TRAIT_RECORDER;
     if (survey.rules != NULL)
         dwarf_cfi_end(survey.rules);
     elf_end(elf);

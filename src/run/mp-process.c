@@ -13,6 +13,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -39,6 +40,7 @@ typedef struct {
     gboolean has_ended;
     int status;
     struct rusage usage;
+    struct timespec own_time;
 } Child;
 
 /* Ignored signals stay ignored across exec, and main ignores these two. */
@@ -82,11 +84,21 @@ static gboolean take_output(Child *child, gboolean waits)
     return TRUE;
 }
 
+/* The child's own clock can be read only until it has been reaped. */
 static gboolean has_ended(Child *child)
 {
-    child->has_ended =
-        child->has_ended || wait4(child->pid, &child->status, WNOHANG, &child->usage) != 0;
-    return child->has_ended;
+    siginfo_t info = { 0 };
+    clockid_t clock;
+
+    if (child->has_ended ||
+        (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+         info.si_pid == 0))
+        return child->has_ended;
+    if (clock_getcpuclockid(child->pid, &clock) == 0)
+        (void)clock_gettime(clock, &child->own_time);
+    (void)wait4(child->pid, &child->status, 0, &child->usage);
+    child->has_ended = TRUE;
+    return TRUE;
 }
 
 /* Sends the signal @number, or none for 0, to all that are left. Returns whether any are. */
@@ -149,6 +161,7 @@ static MpProcessEnd supervise(Child *child, const MpProcess *process)
     }
     end.cpu_seconds = (double)(child->usage.ru_utime.tv_sec + child->usage.ru_stime.tv_sec) +
                       (double)(child->usage.ru_utime.tv_usec + child->usage.ru_stime.tv_usec) / 1e6;
+    end.own_cpu_seconds = (double)child->own_time.tv_sec + (double)child->own_time.tv_nsec / 1e9;
     return end;
 }
 

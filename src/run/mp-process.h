@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     double cpu_seconds;     /* of the process and the children that it waited for */
+    double own_cpu_seconds; /* of the process alone */
     gboolean was_outlived;  /* by more than a moment, by a process that it had started */
     gboolean killed_others; /* such a process had to be killed */
 } MpProcessEnd;

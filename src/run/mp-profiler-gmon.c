@@ -3,17 +3,12 @@
  * it is of. But the dynamic linker can be asked to log that, in a file named by the same id.
  */
 #include "read/mp-readers.h"
-#include "run/mp-profiler.h"
-
-static const char LOG_PREFIX[] = ".ld";
+#include "run/mp-linker-log.h"
 
 static gboolean prepare(MpLaunch *launch, GError **error G_GNUC_UNUSED)
 {
-    const char *output = launch->setup->output;
-
-    mp_launch_set(launch, "GMON_OUT_PREFIX", NULL, "%s/gmon", output);
-    mp_launch_set(launch, "LD_DEBUG", NULL, "files");
-    mp_launch_set(launch, "LD_DEBUG_OUTPUT", NULL, "%s/%s", output, LOG_PREFIX);
+    mp_launch_set(launch, "GMON_OUT_PREFIX", NULL, "%s/gmon", launch->setup->output);
+    mp_linker_log_start(launch);
     return TRUE;
 }
 
@@ -28,35 +23,25 @@ static void add_if_instrumented(GPtrArray *programs, char *path)
 }
 
 /* A wrapper script may have changed to its own folder before it started the program. */
-static void add_logged(GPtrArray *programs, const MpCommand *command, const char *log_path)
+static void add_logged(GPtrArray *programs, const MpSetup *setup, const MpCommand *command,
+                       const char *pid)
 {
-    g_autofree char *log = NULL;
     g_autofree char *wrapper = mp_command_find_program(command, command->argv[0]);
     g_autofree char *beside = g_path_get_dirname(wrapper != NULL ? wrapper : ".");
-    g_auto(GStrv) parts = g_strsplit(g_file_get_contents(log_path, &log, NULL, NULL) ? log : "",
-                                     "transferring control: ", -1);
+    g_autoptr(GPtrArray) names = mp_linker_log_read(setup, pid);
 
-    for (guint i = g_strv_length(parts); i-- > 1;) {
-        const char *name = g_strdelimit(parts[i], "\n", '\0');
-
-        add_if_instrumented(programs, mp_command_find_program(command, name));
-        add_if_instrumented(programs, g_canonicalize_filename(name, beside));
+    for (guint i = 0; i < names->len; i++) {
+        add_if_instrumented(programs, mp_command_find_program(command, names->pdata[i]));
+        add_if_instrumented(programs, g_canonicalize_filename(names->pdata[i], beside));
     }
 }
 
 /* For a process with no log of its own: a forked child, or a static program. */
 static void add_all(GPtrArray *programs, const MpSetup *setup, const MpCommand *command)
 {
-    g_autoptr(GDir) listing = g_dir_open(setup->output, 0, NULL);
-
     for (char **word = command->argv; *word != NULL; word++)
         add_if_instrumented(programs, mp_command_find_program(command, *word));
-    for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
-        g_autofree char *path = g_build_filename(setup->output, name, NULL);
-
-        if (g_str_has_prefix(name, LOG_PREFIX))
-            add_logged(programs, command, path);
-    }
+    add_logged(programs, setup, command, NULL);
 }
 
 /* The reader refuses a file that is of another program. */
@@ -80,10 +65,9 @@ static gboolean complete(const MpSetup *setup, const MpCommand *command, const M
     for (guint i = 0; i < run->files->len; i++) {
         MpRunFile *file = mp_run_file(run, i);
         g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func(g_free);
-        g_autofree char *log_path =
-            g_strconcat(setup->output, "/", LOG_PREFIX, strrchr(file->path, '.'), NULL);
+        const char *dot = strrchr(file->path, '.');
 
-        add_logged(programs, command, log_path);
+        add_logged(programs, setup, command, dot != NULL ? dot + 1 : "");
         if (programs->len == 0)
             add_all(programs, setup, command);
         if (!choose_program(file, programs, read))
@@ -95,10 +79,17 @@ static gboolean complete(const MpSetup *setup, const MpCommand *command, const M
     return TRUE;
 }
 
+static const char *blind_spot(const MpSetup *setup G_GNUC_UNUSED,
+                              const MpMetric *metric G_GNUC_UNUSED)
+{
+    return "[shared libraries and kernel]";
+}
+
 const MpProfiler mp_gmon_profiler = {
     .name = "gmon",
     .chosen_by = MP_TRAIT_GMON,
     .advice = "compile and link the program with -pg, and let it end by exit or return",
     .prepare = prepare,
+    .blind_spot = blind_spot,
     .complete = complete,
 };

@@ -1,5 +1,5 @@
 /* The profilers of machine code, but for -pg. */
-#include "run/mp-profiler.h"
+#include "run/mp-linker-log.h"
 
 #include <stdio.h>
 #include <sys/resource.h>
@@ -58,6 +58,14 @@ static const char *perf_detail(const MpSetup *setup)
     return uses_dwarf(setup) ? "DWARF stacks" : "frame pointers";
 }
 
+/* perf adds ":u" to the event where it may not sample the kernel, as for most users but root. */
+static const char *perf_blind_spot(const MpSetup *setup, const MpMetric *metric)
+{
+    gboolean was_asked_for = setup->metric != NULL && strchr(setup->metric, ':') != NULL;
+
+    return g_str_has_suffix(metric->name, ":u") && !was_asked_for ? "[kernel]" : NULL;
+}
+
 const MpProfiler mp_perf_profiler = {
     .name = "perf",
     .program = "perf",
@@ -68,6 +76,7 @@ const MpProfiler mp_perf_profiler = {
     .prepare = prepare_perf,
     .max_rate = perf_max_rate,
     .detail = perf_detail,
+    .blind_spot = perf_blind_spot,
 };
 
 /* In the name of a profile, valgrind and the recording library both expand "%". */
@@ -156,6 +165,7 @@ static gboolean prepare_recorder(MpLaunch *launch, GError **error G_GNUC_UNUSED)
 
     mp_launch_set(launch, "MPROFC_OUTPUT", NULL, "%s/prog.prof", output);
     mp_launch_set(launch, "MPROFC_RUN", NULL, "%s", name);
+    mp_linker_log_start(launch);
     if (launch->setup->metric != NULL)
         mp_launch_set(launch, "MPROFC_METRICS", NULL, "%s", launch->setup->metric);
     return TRUE;

@@ -1,11 +1,13 @@
 #include "run/mp-runner.h"
 
 #include "read/mp-load.h"
+#include "run/mp-linker-log.h"
 #include "run/mp-process.h"
-#include "run/mp-profiler.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <math.h>
+#include <stdlib.h>
 
 enum {
     WANTED_SAMPLES = 10000, /* in a run */
@@ -252,6 +254,38 @@ static void hide_output_folder(const MpRunner *runner, MpProfile *profile)
     }
 }
 
+/*
+ * Without this, a regression in what the profiler cannot see would pass. The CPU time that has no
+ * samples goes to one function, as the samples that it would have had.
+ */
+static gboolean add_unsampled_time(const MpRunner *runner, MpProcessEnd end, MpProfile *profile,
+                                   GError **error)
+{
+    const MpProfiler *profiler = runner->profiler;
+    MpMetric *metric = mp_profile_metric(profile, profile->default_metric);
+    const char *name =
+        profiler->blind_spot != NULL ? profiler->blind_spot(&runner->setup, metric) : NULL;
+
+    if (name == NULL || metric->period == 0 || strcmp(metric->unit.name, MP_NANOSECONDS) != 0)
+        return TRUE;
+
+    double seconds = end.cpu_seconds - (profiler->program != NULL ? end.own_cpu_seconds : 0);
+    double used = seconds * 1e9 * (double)mp_power_of_ten(metric->unit.decimals);
+    gint64 samples = llround((used - (double)metric->total) / (double)metric->period);
+    if (samples <= 0)
+        return TRUE;
+
+    MpMetric *counter = mp_profile_find_metric(profile, metric->samples_metric);
+    MpColumnId column = metric->evidence == MP_EVIDENCE_STACKS ? MP_COLUMN_NODE : MP_COLUMN_SELF;
+    guint32 place = mp_profile_intern(profile, &(MpFunctionKey){ mp_text(name) });
+    if (column == MP_COLUMN_NODE)
+        place = mp_stacks_child(&profile->stacks, mp_stacks_root(&profile->stacks, NULL, 0), place);
+    if (!mp_metric_add(metric, column, place, samples * metric->period) ||
+        (counter != NULL && !mp_metric_add(counter, column, place, samples)))
+        return mp_fail(error, MP_ERROR_TOO_LARGE, "the CPU time of the run is too large");
+    return mp_profile_seal(profile, error);
+}
+
 static MpProfile *measure_once(const MpRunner *runner, const MpCommand *command, GError **error)
 {
     gint64 start = g_get_real_time();
@@ -261,8 +295,8 @@ static MpProfile *measure_once(const MpRunner *runner, const MpCommand *command,
         return NULL;
 
     gint64 finish = g_get_real_time();
-    MpProfile *profile = read_output(runner, command, error);
-    if (profile == NULL)
+    g_autoptr(MpProfile) profile = read_output(runner, command, error);
+    if (profile == NULL || !add_unsampled_time(runner, end, profile, error))
         return NULL;
     if (end.killed_others || (end.was_outlived && runner->profiler->ends_with_command))
         warn_of_missing(profile, "the command left processes running; have it wait for them");
@@ -271,7 +305,7 @@ static MpProfile *measure_once(const MpRunner *runner, const MpCommand *command,
     profile->origin = (MpOrigin){ MP_CLOCK_WALL, start * 1000, finish * 1000,
                                   .command = mp_profile_string(profile, mp_text(command->text)),
                                   .machine = mp_profile_string(profile, mp_text(runner->machine)) };
-    return profile;
+    return g_steal_pointer(&profile);
 }
 
 /* Lost samples would prevent a pass. Only a command that is being repeated anyway is run again. */
@@ -286,4 +320,30 @@ MpProfile *mp_runner_measure(MpRunner *runner, const MpCommand *command, GError 
         mp_profile_free(profile);
         runner->setup.rate = MAX(runner->setup.rate / 2, MIN_RATE);
     }
+}
+
+static void add_real_path(GPtrArray *paths, GHashTable *seen, const char *path)
+{
+    char *real = path != NULL && path[0] == '/' && g_hash_table_add(seen, (gpointer)path)
+                     ? realpath(path, NULL)
+                     : NULL;
+
+    if (real != NULL)
+        g_ptr_array_add(paths, real);
+}
+
+GPtrArray *mp_runner_list_code(const MpRunner *runner, const MpCommand *command,
+                               const MpProfile *run)
+{
+    g_autofree char *program = mp_command_find_program(command, command->argv[0]);
+    g_autoptr(GPtrArray) logged = mp_linker_log_read(&runner->setup, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(free);
+
+    add_real_path(paths, seen, program);
+    for (guint i = 0; i < logged->len; i++)
+        add_real_path(paths, seen, logged->pdata[i]);
+    for (const MpFunction *next = run->functions; next < run->functions + run->n_functions; next++)
+        add_real_path(paths, seen, next->object != NULL ? next->object : next->file);
+    return paths;
 }

@@ -33,3 +33,10 @@ gboolean mp_runner_warm_up(MpRunner *runner, const MpCommand *command, GError **
  * origin has the command, the machine and the time.
  */
 MpProfile *mp_runner_measure(MpRunner *runner, const MpCommand *command, GError **error);
+
+/*
+ * Returns: (transfer full): the real paths of the executables, libraries and scripts that @run is
+ * known to have used. It is the latest run, of @command.
+ */
+GPtrArray *mp_runner_list_code(const MpRunner *runner, const MpCommand *command,
+                               const MpProfile *run);

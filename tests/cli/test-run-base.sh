@@ -62,6 +62,27 @@ test_paths_into_the_working_tree_lead_to_the_base() {
     exits 1 "${CHECK[@]}" --base main --build 'cp cost ../built' ../prog
 }
 
+test_a_build_into_the_working_tree_is_moved_to_the_base() {
+    project
+    echo 1100 >lib/cost
+    exits 1 "${CHECK[@]}" --base main --build "cp lib/cost $PWD/built" ./prog
+    same "$(cat built)" 1100
+}
+
+# Each of these would compare one program with itself.
+test_a_program_that_both_trees_share_is_refused() {
+    project
+    local compile=("${CC:-cc}" -pthread -finstrument-functions "$DATA/run/work.c" -L"$BUILD_DIR/.libs"
+        "-Wl,-rpath,$BUILD_DIR/.libs" -lmprofc-record -o)
+    printf '#!/bin/sh\nexec %s 1\n' "$PWD/built" >inside
+    printf '#!/bin/sh\nexec %s 1\n' "$TMPDIR/shared" >outside
+    chmod +x inside outside
+    git add .
+    git commit -qm wrappers
+    refuses "ran the working tree's built" "${CHECK[@]}" --base main --build "${compile[*]} built" ./inside
+    refuses "the base's build had replaced" "${CHECK[@]}" --base main --build "${compile[*]} $TMPDIR/shared" ./outside
+}
+
 test_the_tree_has_tags_and_a_path_of_equal_length() {
     project
     git tag -a -m release v1

@@ -186,6 +186,18 @@ test_perf_chooses_its_stacks_and_follows_children() {
     has out bare
 }
 
+test_time_that_is_not_sampled_still_counts() {
+    need_perf
+    mkdir bin
+    # As for a user who may not sample the kernel.
+    script bin/perf "exec $(type -P perf) \"\${@/%=cpu-clock/=cpu-clock:u}\""
+    build prog -O0
+    build instrumented -pg
+    same "$(PATH=$PWD/bin:$PATH query 'fn("[kernel]").self > fn("scan").self' --run './prog 5000 kernel')" true
+    same "$(query '[fn("[kernel]")]' --run --metric cpu-clock:u './prog 5000 kernel')" '[]'
+    same "$(query 'fn("[shared libraries and kernel]").self > 0' --run './instrumented 5000 kernel')" true
+}
+
 test_without_perf_it_is_callgrind_or_advice() {
     need valgrind
     mkdir bin

@@ -1,7 +1,9 @@
 /*
  * work ROUNDS [MODE]: eight functions of equal cost, to be measured. -DEXTRA=N adds the function
- * `extra`, which costs N% of those together. MODE does the work in other threads or processes.
+ * `extra`, which costs N% of those together. MODE adds work in other threads or processes, or
+ * in the kernel.
  */
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +48,15 @@ __attribute__((noinline)) void *work(void *unused)
     return unused;
 }
 
+static void read_zeros(void)
+{
+    static char buffer[1 << 20];
+    int zeros = open("/dev/zero", O_RDONLY);
+
+    for (long i = 0; i < rounds; i++)
+        sink = (unsigned long)read(zeros, buffer, sizeof buffer);
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argc > 2 ? argv[2] : "";
@@ -54,6 +65,8 @@ int main(int argc, char **argv)
     rounds = atol(argv[1]);
     free(calloc(1000, (size_t)rounds));
     work(NULL);
+    if (strcmp(mode, "kernel") == 0)
+        read_zeros();
     if (strcmp(mode, "thread") == 0 && pthread_create(&thread, NULL, work, NULL) == 0)
         pthread_join(thread, NULL);
     if (strcmp(mode, "fork") == 0 && fork() == 0)
