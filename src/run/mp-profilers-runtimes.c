@@ -2,13 +2,15 @@
  * The profilers that are part of Node, Python and Java. Each is turned on through the environment,
  * which also reaches child processes and programs behind a wrapper script.
  */
+#include "mp-python-script.h" /* the text of mp-sitecustomize.py */
 #include "run/mp-profiler.h"
 
-/* NODE_OPTIONS does not allow --cpu-prof before Node 22. Worker threads load this too. */
+/* NODE_OPTIONS does not allow --cpu-prof before Node 22. Worker threads load this too. The file's
+ * name has Node's own form, from which the reader takes the process and the thread. */
 static const char NODE_SCRIPT[] =
     "const session = new (require('inspector').Session)();\n"
     "const thread = require('worker_threads').threadId;\n"
-    "const path = `${process.env.MPROFC_FOLDER}/${process.pid}-${thread}.cpuprofile`;\n"
+    "const path = `${process.env.MPROFC_FOLDER}/CPU.0.0.${process.pid}.${thread}.001.cpuprofile`;\n"
     "const fs = require('fs');\n"
     "fs.writeFileSync(path, '');\n"
     "session.connect();\n"
@@ -17,42 +19,7 @@ static const char NODE_SCRIPT[] =
     "process.on('exit', () => session.post('Profiler.stop', (error, result) =>\n"
     "    fs.writeFileSync(path, JSON.stringify(result.profile))));\n";
 
-/*
- * `python -m cProfile` sees neither threads nor children, and hides the exit status. From 3.12 on,
- * one profiler sees all threads. The children of multiprocessing end by os._exit.
- */
-static const char PYTHON_SCRIPT[] =
-    "import atexit, cProfile, importlib.machinery, marshal, os, sys, threading\n"
-    "sys.path.remove(os.path.dirname(__file__))\n"
-    "folder, real_exit, profiles = os.environ['MPROFC_FOLDER'], os._exit, []\n"
-    "original = importlib.machinery.PathFinder.find_spec('sitecustomize')\n"
-    "if original:\n"
-    "    original.loader.exec_module(type(sys)('sitecustomize'))\n"
-    "def start(*unused):\n"
-    "    profiles.append(cProfile.Profile())\n"
-    "    profiles[-1].enable()\n"
-    "def restart():\n"
-    "    while profiles:\n"
-    "        profiles.pop().disable()\n"
-    "    start()\n"
-    "def save():\n"
-    "    while profiles:\n"
-    "        profile = profiles.pop(0)\n"
-    "        profile.create_stats()\n"
-    "        if profile.stats:\n"
-    "            with open(f'{folder}/{os.getpid()}-{len(profiles)}.pstats', 'wb') as file:\n"
-    "                marshal.dump(profile.stats, file)\n"
-    "def _exit(status):\n"
-    "    save()\n"
-    "    real_exit(status)\n"
-    "os._exit = _exit\n"
-    "atexit.register(save)\n"
-    "os.register_at_fork(after_in_child=restart)\n"
-    "if sys.version_info < (3, 12):\n"
-    "    threading.setprofile(start)\n"
-    "start()\n";
-
-/* Only what the reader uses: the samples, and the setting that gives their period. */
+/* Only what the reader uses: the samples, the setting that gives their period, and losses. */
 static const char JAVA_SETTINGS[] =
     "<?xml version='1.0' encoding='UTF-8'?>\n"
     "<configuration version='2.0'>\n"
@@ -60,6 +27,7 @@ static const char JAVA_SETTINGS[] =
     "    <setting name='enabled'>true</setting><setting name='period'>2 ms</setting>\n"
     "  </event>\n"
     "  <event name='jdk.ActiveSetting'><setting name='enabled'>true</setting></event>\n"
+    "  <event name='jdk.DataLoss'><setting name='enabled'>true</setting></event>\n"
     "</configuration>\n";
 
 /* Returns: (transfer full): the path of the file @name, which is made if it is not there. */
@@ -92,7 +60,8 @@ const MpProfiler mp_node_profiler = {
 
 static gboolean prepare_python(MpLaunch *launch, GError **error)
 {
-    g_autofree char *script = provide(launch, "sitecustomize.py", PYTHON_SCRIPT, error);
+    g_autofree char *script =
+        provide(launch, "sitecustomize.py", (const char *)mp_python_script, error);
 
     mp_launch_set(launch, "MPROFC_FOLDER", NULL, "%s", launch->setup->output);
     mp_launch_set(launch, "PYTHONPATH", ":", "%s", launch->setup->folder);
@@ -106,7 +75,8 @@ const MpProfiler mp_python_profiler = {
     .prepare = prepare_python,
 };
 
-/* Given a folder as its file, each JVM chooses a name of its own there. */
+/* Given a folder as its file, each JVM chooses a name of its own there. The recorder's log would go
+ * to the program's standard output. */
 static gboolean prepare_java(MpLaunch *launch, GError **error)
 {
     g_autofree char *settings = provide(launch, "mprofc.jfc", JAVA_SETTINGS, error);
@@ -116,14 +86,34 @@ static gboolean prepare_java(MpLaunch *launch, GError **error)
     mp_launch_set(launch, "JAVA_TOOL_OPTIONS", " ",
                   "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints "
                   "\"-XX:FlightRecorderOptions=stackdepth=2048,repository=%s\" "
-                  "\"-XX:StartFlightRecording=settings=%s,filename=%s,dumponexit=true\"",
-                  launch->setup->folder, settings, launch->setup->output);
+                  "\"-XX:StartFlightRecording=settings=%s,filename=%s,maxsize=0,dumponexit=true\" "
+                  "-Xlog:jfr*=off",
+                  launch->setup->output, settings, launch->setup->output);
+    return TRUE;
+}
+
+/* Each JVM has a folder in the repository, which it removes once it has written its recording. */
+static gboolean check_java(const MpSetup *setup, const MpCommand *command,
+                           const MpReadOptions *read G_GNUC_UNUSED, MpRun *run G_GNUC_UNUSED,
+                           GError **error)
+{
+    g_autoptr(GDir) listing = g_dir_open(setup->output, 0, NULL);
+
+    for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
+        if (!g_str_has_suffix(name, ".jfr"))
+            return mp_fail(error, MP_ERROR_EMPTY,
+                           "%s: a JVM was killed or halted before it wrote its recording; have it "
+                           "exit, or end it with SIGTERM",
+                           command->text);
+    }
     return TRUE;
 }
 
 const MpProfiler mp_java_profiler = {
     .name = "java",
     .chosen_by = MP_TRAIT_JAVA,
-    .advice = "the command must start Java 11 or later, and keep JAVA_TOOL_OPTIONS",
+    .advice = "the command must start Java 11 or later, keep JAVA_TOOL_OPTIONS, and not call "
+              "Runtime.halt",
     .prepare = prepare_java,
+    .complete = check_java,
 };

@@ -27,6 +27,23 @@ static char *describe_filters(const MpProfile *profile)
     return g_string_free(text, FALSE);
 }
 
+/* Counts of samples that were taken at different rates say nothing about which side costs more. */
+static gboolean check_same_period(const MpSide *base, const MpSide *new_side, GError **error)
+{
+    for (guint i = 0; i < base->profile->metrics->len; i++) {
+        const MpMetric *ours = mp_profile_metric(base->profile, i);
+        const MpMetric *theirs = mp_profile_find_metric(new_side->profile, ours->name);
+
+        if (theirs != NULL && g_strcmp0(ours->samples_metric, base->metric->name) == 0 &&
+            ours->period > 0 && theirs->period > 0 && ours->period != theirs->period)
+            return mp_fail(error, MP_ERROR_INCOMPATIBLE,
+                           "the sides differ in the period of their samples, so %s of %s and %s "
+                           "cannot be compared; use --metric %s",
+                           base->metric->name, base->title, new_side->title, ours->name);
+    }
+    return TRUE;
+}
+
 static gboolean check_comparable(const MpSide *base, const MpSide *new_side, GError **error)
 {
     const MpMetric *before = base->metric;
@@ -55,7 +72,7 @@ static gboolean check_comparable(const MpSide *base, const MpSide *new_side, GEr
                        "only %s was saved with --iterations; save both sides with it, or neither",
                        base->profile->iterations > 0 ? base->title : new_side->title);
     }
-    return TRUE;
+    return check_same_period(base, new_side, error);
 }
 
 static gboolean reconcile_metrics(MpComparison *comparison, GError **error)

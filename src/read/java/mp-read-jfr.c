@@ -43,7 +43,8 @@ typedef struct {
     MpMetric *metrics[N_KINDS]; /* NULL until there is a sample */
     gboolean has_time;
     gint64 n_samples, n_truncated;
-    GPtrArray *periods; /* pooled: each that was set for the execution samples */
+    MpMetric *time; /* the execution samples times their period; NULL once that was unknown */
+    gint64 period;  /* as it was last set, or 0 */
     GString *text;
 
     /* Of the current chunk. */
@@ -117,6 +118,7 @@ static void count_sample(Parser *parser, guint32 kind, MpJfrValue event)
     g_array_index(parser->tallies, Tally, id).count++;
 }
 
+/* A period such as "20 ms". The recorder starts a new chunk when it changes. */
 static void note_setting(Parser *parser, MpJfrValue event)
 {
     if (parser->types[EXECUTION] == NULL ||
@@ -124,11 +126,15 @@ static void note_setting(Parser *parser, MpJfrValue event)
         !mp_text_is(text_field(parser, event, "name"), "period"))
         return;
 
-    const char *period =
-        mp_profile_string(parser->reading->profile, text_field(parser, event, "value"));
-    if (period != NULL && parser->periods->len < 2 &&
-        !g_ptr_array_find(parser->periods, period, NULL))
-        g_ptr_array_add(parser->periods, (gpointer)period);
+    MpText value = text_field(parser, event, "value"), unit = value;
+    gint64 number, factor;
+
+    while (unit.len > 0 && mp_is_digit(unit.data[0]))
+        unit = mp_text_skip(unit, 1);
+    if (mp_text_to_count(mp_text_between(value.data, unit.data), &number) &&
+        g_strcmp0(mp_unit_base(mp_text_trim(unit), &factor), MP_NANOSECONDS) == 0 &&
+        !__builtin_mul_overflow(number, factor, &number))
+        parser->period = number;
 }
 
 static gboolean count_events(Parser *parser, GError **error)
@@ -220,6 +226,21 @@ static MpMetric *metric_of(Parser *parser, guint32 kind)
     return parser->metrics[kind];
 }
 
+static gboolean add_samples(Parser *parser, MpMetric *metric, gint64 weight, gint64 count)
+{
+    gint64 cost;
+
+    return !__builtin_mul_overflow(MAX(weight, 0), count, &cost) &&
+           mp_sample_add_samples(&parser->builder, metric, cost, count);
+}
+
+static gboolean add_time(Parser *parser, gint64 count)
+{
+    if (parser->period == 0)
+        g_ptr_array_remove(parser->reading->profile->metrics, g_steal_pointer(&parser->time));
+    return parser->time == NULL || add_samples(parser, parser->time, parser->period, count);
+}
+
 static gboolean add_tally(Parser *parser, const Tally *tally, GError **error)
 {
     const Likeness *likeness = &tally->likeness;
@@ -227,7 +248,6 @@ static gboolean add_tally(Parser *parser, const Tally *tally, GError **error)
     MpJfrValue thread =
         mp_jfr_field(parser->chunk, tally->event, KINDS[likeness->kind].thread_field);
     MpPosition at = mp_jfr_position(parser->chunk, tally->event);
-    gint64 cost;
 
     if (!likeness->is_kept) {
         mp_sample_leave_out(&parser->builder);
@@ -240,9 +260,9 @@ static gboolean add_tally(Parser *parser, const Tally *tally, GError **error)
         parser->n_samples += tally->count;
         parser->n_truncated += integer_field(parser, stack, "truncated") != 0 ? tally->count : 0;
     }
-    return (!__builtin_mul_overflow(MAX(likeness->weight, 0), tally->count, &cost) &&
-            mp_sample_add_samples(&parser->builder, metric_of(parser, likeness->kind), cost,
-                                  tally->count)) ||
+    return (add_samples(parser, metric_of(parser, likeness->kind), likeness->weight,
+                        tally->count) &&
+            (likeness->kind != EXECUTION || add_time(parser, tally->count))) ||
            mp_fail_overflow(error, at);
 }
 
@@ -294,21 +314,16 @@ static gboolean read_chunks(Parser *parser, GError **error)
     return damage == NULL || mp_reading_skip(reading, damage, error);
 }
 
-static void describe(Parser *parser)
+static void warn_of_gaps(Parser *parser)
 {
     MpProfile *profile = parser->reading->profile;
     const char *path = parser->reading->input->path;
-    MpMetric *samples = parser->metrics[EXECUTION];
     MpNumberText part, whole;
 
-    if (parser->periods->len == 1) {
-        g_string_printf(parser->text, "one every %s", (const char *)parser->periods->pdata[0]);
-        samples->description = mp_profile_string(profile, mp_text(parser->text->str));
-    } else if (parser->periods->len > 1) {
+    if (parser->time != NULL && parser->time->squares != NULL)
         mp_warn(profile->warnings, "period-changed",
-                "%s: the period of the samples changed from %s to %s, but each counts as 1", path,
-                (const char *)parser->periods->pdata[0], (const char *)parser->periods->pdata[1]);
-    }
+                "%s: the period of the samples changed on the way; --metric time weighs them by it",
+                path);
     if (parser->n_truncated > 0)
         mp_warn(profile->warnings, "truncated-stacks",
                 "%s: %s of %s samples lost their outermost frames, so inclusive costs are too low; "
@@ -329,16 +344,20 @@ static void describe(Parser *parser)
 static gboolean read_jfr(MpReading *reading, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GPtrArray) periods = g_ptr_array_new();
-    Parser parser = { reading, mp_sample_builder(reading), .periods = periods, .text = text };
+    Parser parser = { reading, mp_sample_builder(reading), .text = text };
 
     reading->profile->source =
         mp_profile_string(reading->profile, mp_text("Java flight recording"));
-    metric_of(&parser, EXECUTION);
+    parser.time = mp_profile_add_metric(
+        reading->profile, &(MpMetric){ .name = "time",
+                                       .unit = { MP_NANOSECONDS },
+                                       .kind = MP_KIND_SAMPLED,
+                                       .evidence = MP_EVIDENCE_STACKS,
+                                       .samples_metric = metric_of(&parser, EXECUTION)->name });
 
     gboolean done = read_chunks(&parser, error);
     if (done)
-        describe(&parser);
+        warn_of_gaps(&parser);
     mp_sample_builder_clear(&parser.builder);
     return done;
 }

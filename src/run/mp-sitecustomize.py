@@ -1,0 +1,157 @@
+"""Runs cProfile in each Python process and thread. Python imports this as it starts.
+
+`python -m cProfile` would see neither threads nor children, and hides the exit status.
+"""
+
+import _signal as signal
+import atexit
+import cProfile
+import importlib.machinery
+import marshal
+import os
+import sys
+import threading
+import time
+
+FOLDER = os.environ["MPROFC_FOLDER"]
+profiles = []  # of this process, the main thread's first
+stem = forked_at = None
+
+
+class ThreadState(threading.local):
+    profile = None  # in a thread that `threading` did not start, none
+    signal_mask = ()
+
+
+thread = ThreadState()
+
+
+def new_profile():
+    thread.profile = cProfile.Profile()
+    profiles.append(thread.profile)
+    return thread.profile
+
+
+def start():
+    """The file stays empty if the process is killed, which tells mprofc that work is missing."""
+    global stem
+    stem = f"{FOLDER}/{os.getpid()}-{time.time()}"
+    open(f"{stem}-0.pstats", "wb").close()
+    new_profile().enable()
+
+
+def stop():
+    stopped, profiles[:] = profiles[:], []
+    # From 3.12 on, only the first was enabled. Before that, only this thread's can be turned off.
+    for profile in stopped:
+        profile.disable()
+    return stopped
+
+
+def save():
+    end = time.perf_counter()
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    for number, profile in reversed(list(enumerate(stop()))):
+        profile.snapshot_stats()
+        stats = {
+            key: (*figures, {by: arc for by, arc in callers.items() if by[0] != __file__})
+            for key, (*figures, callers) in profile.stats.items()
+            if key[0] != __file__
+        }
+        if number == 0 and forked_at:
+            # cProfile does not time the functions that were running when it was turned on.
+            rest = max(end - forked_at - sum(entry[2] for entry in profile.stats.values()), 0)
+            stats["~", 0, "<callers of fork>"] = (1, 1, rest, rest, {})
+        with open(f"{stem}-{number}.pstats", "wb") as file:
+            marshal.dump(stats, file)
+    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def saving_first(function):
+    """For a function that ends the process without atexit. An exec may fail, and return."""
+
+    def wrapper(*arguments, **keywords):
+        save()
+        try:
+            return function(*arguments, **keywords)
+        finally:
+            start()
+
+    return wrapper
+
+
+def terminate(number, frame):
+    """A pool of processes ends its workers with SIGTERM."""
+    save()
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+
+
+def before_fork():
+    """Python would forget a signal that reached the child before it was ready."""
+    thread.signal_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+
+
+def after_fork():
+    signal.pthread_sigmask(signal.SIG_SETMASK, thread.signal_mask)
+
+
+def after_fork_in_child():
+    global forked_at
+    stop()
+    if sys._getframe(1).f_globals.get("__name__") != "subprocess":
+        start()
+        forked_at = time.perf_counter()
+    after_fork()
+
+
+def route_events_by_thread():
+    """From 3.12 on, a profile gets the events of all threads, and takes them for one stack."""
+    register, tool = sys.monitoring.register_callback, sys.monitoring.PROFILER_ID
+    for event in vars(sys.monitoring.events).values():
+        callback = event and register(tool, event, None)
+        if callback:
+            is_direct = hasattr(callback, "__self__")
+            register(tool, event, router(callback.__name__) if is_direct else callback)
+
+
+def router(name):
+    method = getattr(cProfile.Profile, name)
+    return lambda *arguments: thread.profile and method(thread.profile, *arguments)
+
+
+def start_thread(self, original=threading.Thread.start):
+    if sys.version_info >= (3, 12) and len(profiles) == 1:
+        route_events_by_thread()
+    original(self)
+
+
+def run_thread(self, original=threading.Thread._bootstrap_inner):
+    if sys.version_info >= (3, 12):
+        new_profile()
+        original(self)
+    else:
+        new_profile().runcall(original, self)
+
+
+def load_hidden_sitecustomize():
+    sys.path.remove(os.path.dirname(__file__))
+    spec = importlib.machinery.PathFinder.find_spec("sitecustomize")
+    if spec and spec.loader:
+        module = type(sys)("sitecustomize")
+        module.__file__ = spec.origin
+        spec.loader.exec_module(module)
+
+
+sys.modules.pop("profile", None)  # which cProfile imports; the program may have one of its own
+load_hidden_sitecustomize()
+threading.Thread.start = start_thread
+threading.Thread._bootstrap_inner = run_thread
+os._exit, os.execv, os.execve = map(saving_first, (os._exit, os.execv, os.execve))
+os.register_at_fork(
+    before=before_fork, after_in_parent=after_fork, after_in_child=after_fork_in_child
+)
+if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+    signal.signal(signal.SIGTERM, terminate)
+atexit.register(save)
+start()
