@@ -311,7 +311,7 @@ export class Flame {
     const isRooted = this.#mode === "root";
     const sentences = [
       matches && this.#describeMatches(matches),
-      isRooted && mode !== "root" && "Its frames are too thin to read, so it is shown as the root.",
+      isRooted && mode !== "root" && "The best match is too thin to read, so it is the root.",
       isRooted && "Callers are above, and callees below.",
       compared && "Widths go by the larger of the two costs of each stack.",
       prunedFrames > 0 &&

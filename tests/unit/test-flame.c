@@ -167,6 +167,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_pruning_keeps_every_total_and_frames_nest),
         cmocka_unit_test(test_names_are_cut_between_characters),
+        cmocka_unit_test(test_labels_lose_their_scope_first),
         cmocka_unit_test(test_lines_break_at_spaces_where_they_can),
     };
 
