@@ -12,9 +12,8 @@ typedef struct {
 } Command;
 
 static const Command COMMANDS[] = {
-    { "diff", mp_command_diff, FALSE },
-    { "check", mp_command_check, FALSE },
-    { "mprof", mp_command_mprof, TRUE },
+    { "diff", mp_command_diff, FALSE },       { "check", mp_command_check, FALSE },
+    { "history", mp_command_history, FALSE }, { "mprof", mp_command_mprof, TRUE },
     { "gprof", mp_command_gprof, TRUE },
 };
 

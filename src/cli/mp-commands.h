@@ -16,5 +16,6 @@ int mp_commands_dispatch(int argc, char **argv, GError **error);
 int mp_command_report(int argc, char **argv, GError **error);
 int mp_command_diff(int argc, char **argv, GError **error);
 int mp_command_check(int argc, char **argv, GError **error);
+int mp_command_history(int argc, char **argv, GError **error);
 int mp_command_mprof(int argc, char **argv, GError **error);
 int mp_command_gprof(int argc, char **argv, GError **error);

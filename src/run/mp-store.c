@@ -26,6 +26,7 @@ void mp_store_free(MpStore *store)
 {
     g_free(store->folder);
     g_free(store->prefix);
+    g_free(store->last_path);
     g_free(store);
 }
 
@@ -82,8 +83,114 @@ gboolean mp_store_add(MpStore *store, MpProfile *run, const MpCommit *commit, co
             return FALSE;
     }
 
-    g_autofree char *path = g_strdup_printf("%s-%s-%03u.prof", store->prefix, role, ++store->count);
-    g_autoptr(MpOutput) out = mp_output_new_file(path, error);
+    g_free(store->last_path);
+    store->last_path = g_strdup_printf("%s-%s-%03u.prof", store->prefix, role, ++store->count);
+
+    g_autoptr(MpOutput) out = mp_output_new_file(store->last_path, error);
     return out != NULL && mp_prof_writer.write(&(MpReport){ .profile = run }, out, error) &&
            mp_output_close(out, error);
+}
+
+static int compare_paths(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *mp_store_list(const char *folder, GError **error)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    if (listing == NULL) {
+        mp_fail_errno(error, folder, "open", errno);
+        return NULL;
+    }
+
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(listing)) != NULL;) {
+        if (g_pattern_match_simple("????????T??????Z-????????-*-*.prof", name))
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    }
+    g_ptr_array_sort(paths, compare_paths);
+    return paths;
+}
+
+gboolean mp_is_store(const char *path)
+{
+    g_autoptr(GPtrArray) runs = mp_store_list(path, NULL);
+
+    return runs != NULL && runs->len > 0;
+}
+
+MpText mp_store_series_of(const char *path)
+{
+    const char *name = strrchr(path, '/') + 1;
+
+    return (MpText){ name, (gsize)(strrchr(name, '-') - name) };
+}
+
+MpText mp_store_role_of(const char *path)
+{
+    MpText series = mp_store_series_of(path);
+    const char *role = mp_text_find_last(series, '-') + 1;
+
+    return (MpText){ role, (gsize)(mp_text_end(series) - role) };
+}
+
+static int compare_commits(gconstpointer first, gconstpointer second, gpointer by_depth)
+{
+    const MpCommit *a = *(MpCommit *const *)first;
+    const MpCommit *b = *(MpCommit *const *)second;
+
+    if (GPOINTER_TO_INT(by_depth) && a->depth != b->depth)
+        return a->depth > b->depth ? 1 : -1;
+    return (a->time > b->time) - (a->time < b->time); /* the sort is stable */
+}
+
+/* Dates can tie or be wrong, so each commit also waits for its parent. */
+static GPtrArray *order_by_parents(const GPtrArray *commits, GHashTable *by_id)
+{
+    g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
+    GPtrArray *order = g_ptr_array_new();
+
+    for (guint i = 0; i < commits->len; i++) {
+        gint place = (gint)order->len;
+
+        for (MpCommit *commit = commits->pdata[i];
+             commit != NULL && g_hash_table_add(placed, commit);
+             commit = commit->parent != NULL ? g_hash_table_lookup(by_id, commit->parent) : NULL)
+            g_ptr_array_insert(order, place, commit);
+    }
+    return order;
+}
+
+guint mp_commits_keep_line(GPtrArray *commits)
+{
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    gboolean by_depth = TRUE;
+
+    for (guint i = 0; i < commits->len; i++) {
+        MpCommit *commit = commits->pdata[i];
+
+        g_hash_table_insert(by_id, commit->id, commit);
+        by_depth &= commit->depth > 0;
+    }
+    g_ptr_array_sort_with_data(commits, compare_commits, GINT_TO_POINTER(by_depth));
+
+    g_autoptr(GPtrArray) order = order_by_parents(commits, by_id);
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func((GDestroyNotify)mp_commit_free);
+    const MpCommit *child = NULL;
+    for (guint i = 0; i < order->len; i++)
+        commits->pdata[i] = order->pdata[i];
+    for (guint i = commits->len; i-- > 0;) {
+        const MpCommit *commit = commits->pdata[i];
+        const MpCommit *parent = child != NULL && child->parent != NULL
+                                     ? g_hash_table_lookup(by_id, child->parent)
+                                     : NULL;
+
+        if (parent != NULL ? commit == parent
+                           : child == NULL || !by_depth || commit->depth < child->depth - 1)
+            child = commit;
+        else
+            g_ptr_array_add(others, g_ptr_array_steal_index(commits, i));
+    }
+    return others->len;
 }

@@ -17,6 +17,7 @@ typedef struct {
     char *folder;
     char *prefix; /* of the paths of this job's runs */
     guint count;
+    char *last_path; /* of the run that was saved last, or NULL */
 } MpStore;
 
 /* Makes @folder if it is not there. */
@@ -30,3 +31,19 @@ gboolean mp_store_add(MpStore *store, MpProfile *run, const MpCommit *commit, co
 
 /* Returns: (transfer full): what the store in @folder knows of the commit @id. */
 MpCommit *mp_store_read_commit(const char *folder, const char *id, GError **error);
+
+/* Whether @path is a folder that runs have been saved in. */
+gboolean mp_is_store(const char *path);
+
+/* Returns: (transfer full): the paths of the runs in @folder, in the order of saving. */
+GPtrArray *mp_store_list(const char *folder, GError **error);
+
+/* The part of a run's @path that the runs of one job in one role share, and that role alone. */
+MpText mp_store_series_of(const char *path);
+MpText mp_store_role_of(const char *path);
+
+/*
+ * Puts @commits, which owns its MpCommit items, in order, oldest first. Removes those that cannot
+ * be first-parent ancestors of the last, and returns how many those were.
+ */
+guint mp_commits_keep_line(GPtrArray *commits);

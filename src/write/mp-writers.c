@@ -2,6 +2,7 @@
 
 #include "base/mp-error.h"
 #include "write/compare/mp-comparison-writers.h"
+#include "write/history/mp-history-writers.h"
 
 static const MpWriter JUNIT_WRITER = { .name = "junit",
                                        .extensions = ".xml",
@@ -9,10 +10,13 @@ static const MpWriter JUNIT_WRITER = { .name = "junit",
                                        .write_comparison = mp_write_comparison_junit };
 
 static const MpWriter *const WRITERS[] = {
-    &mp_text_writer,  &mp_mprof_writer,    &mp_gprof_writer, &mp_json_writer,
-    &mp_csv_writer,   &mp_markdown_writer, &mp_prof_writer,  &mp_callgrind_writer,
-    &mp_pprof_writer, &mp_folded_writer,   &mp_dot_writer,   &mp_svg_writer,
-    &mp_html_writer,  &JUNIT_WRITER,
+    &mp_text_writer,         &mp_mprof_writer,       &mp_gprof_writer,
+    &mp_json_writer,         &mp_csv_writer,         &mp_markdown_writer,
+    &mp_prof_writer,         &mp_callgrind_writer,   &mp_pprof_writer,
+    &mp_folded_writer,       &mp_dot_writer,         &mp_svg_writer,
+    &mp_html_writer,         &JUNIT_WRITER,          &mp_history_text_writer,
+    &mp_history_json_writer, &mp_history_csv_writer, &mp_history_markdown_writer,
+    &mp_history_html_writer,
 };
 
 const MpWriter *mp_writer_at(gsize index)
@@ -34,6 +38,15 @@ gboolean mp_path_has_extension(const char *path, const char *extensions)
     return FALSE;
 }
 
+static gboolean serves(const MpWriter *writer, MpWriterUse use)
+{
+    if (use == MP_WRITE_REPORT)
+        return writer->write != NULL;
+    if (use == MP_WRITE_HISTORY)
+        return writer->write_history != NULL;
+    return writer->write_comparison != NULL && (!writer->needs_verdict || use == MP_WRITE_CHECK);
+}
+
 const MpWriter *mp_writer_find(MpWriterUse use, const char *format, const char *path,
                                const MpWriter *fallback, GError **error)
 {
@@ -42,9 +55,7 @@ const MpWriter *mp_writer_find(MpWriterUse use, const char *format, const char *
     for (gsize i = 0; i < G_N_ELEMENTS(WRITERS); i++) {
         const MpWriter *writer = WRITERS[i];
 
-        if (use == MP_WRITE_REPORT ? writer->write == NULL
-                                   : writer->write_comparison == NULL ||
-                                         (writer->needs_verdict && use != MP_WRITE_CHECK))
+        if (!serves(writer, use))
             continue;
         if (format != NULL ? strcmp(format, writer->name) == 0
                            : mp_path_has_extension(path, writer->extensions))

@@ -5,6 +5,7 @@
 #include "view/mp-report.h"
 
 typedef struct MpComparisonReport MpComparisonReport;
+typedef struct MpHistoryReport MpHistoryReport;
 
 typedef struct {
     const char *name;        /* for --format */
@@ -21,15 +22,17 @@ typedef struct {
     gboolean is_plain_text;
     gboolean needs_verdict; /* it serves check, but not diff */
 
-    /* Either may be NULL. */
+    /* Any may be NULL. */
     gboolean (*write)(MpReport *report, MpOutput *out, GError **error);
     gboolean (*write_comparison)(const MpComparisonReport *report, MpOutput *out, GError **error);
+    void (*write_history)(const MpHistoryReport *report, MpOutput *out);
 } MpWriter;
 
 typedef enum {
     MP_WRITE_REPORT,
     MP_WRITE_DIFF,
     MP_WRITE_CHECK,
+    MP_WRITE_HISTORY,
 } MpWriterUse;
 
 extern const MpWriter mp_text_writer;
