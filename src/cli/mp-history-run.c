@@ -2,6 +2,7 @@
 
 #include "cli/mp-run-status.h"
 #include "run/mp-executable.h"
+#include "run/mp-isolation.h"
 #include "run/mp-runner.h"
 #include "run/mp-store.h"
 
@@ -96,7 +97,20 @@ static gboolean wants_runs(const Survey *survey, const MpPoint *point, gboolean 
                                 !mp_timeline_is_exact(survey->request->timeline));
 }
 
-static gboolean run_command(Survey *survey, guint index, const MpCommand *command, GError **error)
+/* A command that leads to the working tree's program would show a history with no change. */
+static gboolean check_isolation(const Survey *survey, const MpPoint *point, const MpTree *tree,
+                                const MpCommand *command, const MpProfile *run, GError **error)
+{
+    g_autoptr(GPtrArray) code = mp_runner_list_code(survey->runner, command, run);
+
+    if (mp_isolation_check_base(code, tree, error))
+        return TRUE;
+    g_prefix_error(error, "in %s: ", point->name);
+    return FALSE;
+}
+
+static gboolean run_command(Survey *survey, guint index, const MpTree *tree,
+                            const MpCommand *command, GError **error)
 {
     const MpRunOptions *options = survey->options;
     MpPoint *point = survey->points->pdata[index];
@@ -112,6 +126,8 @@ static gboolean run_command(Survey *survey, guint index, const MpCommand *comman
         if (run == NULL || !mp_timeline_check_run(run, command->text, &failure))
             return skip(survey, point, point->runs > 0 ? "failed in a later run" : "does not run",
                         failure, error);
+        if (!check_isolation(survey, point, tree, command, run, error))
+            return FALSE;
 
         /* A saved run opens on the metric that it was made for. */
         g_ptr_array_find(run->metrics, mp_profile_find_metric(run, survey->read.metric),
@@ -148,7 +164,7 @@ static gboolean measure_commit(Survey *survey, guint index, GError **error)
         return skip(survey, point, build != NULL ? "does not run" : "does not run without --build",
                     failure, error);
     return (survey->runner != NULL || start_runner(survey, command, error)) &&
-           run_command(survey, index, command, error);
+           run_command(survey, index, tree, command, error);
 }
 
 static gboolean measure_commits(Survey *survey, GError **error)

@@ -106,7 +106,7 @@ GPtrArray *mp_store_list(const char *folder, GError **error)
 
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; (name = g_dir_read_name(listing)) != NULL;) {
-        if (g_pattern_match_simple("????????T??????Z-????????-*-*.prof", name))
+        if (g_pattern_match_simple("????????T??????Z-*-*-*.prof", name))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     }
     g_ptr_array_sort(paths, compare_paths);

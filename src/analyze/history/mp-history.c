@@ -14,7 +14,8 @@
 #include <math.h>
 
 enum {
-    FAINT_SAMPLES = 20
+    FAINT_SAMPLES = 20,
+    STRAY_POINTS = 2, /* of a function; a machine is often busy for longer */
 };
 
 /* The probability of a false finding: in any function, and again in the total or in the speed. */
@@ -88,6 +89,7 @@ static MpTrendModel make_model(const MpHistory *history, double total, double *w
     g_autoptr(MpTrend) trend = mp_trend_new(&model, history->totals);
     model.is_exact &= trend->drift <= MIN_DRIFT || model.count < MP_MIN_POINTS;
     model.min_drift = model.is_exact ? 0 : MIN_DRIFT;
+    model.stray_points = model.is_exact ? 0 : STRAY_POINTS;
     return model;
 }
 
@@ -98,6 +100,7 @@ static GArray *find_uniform(const MpHistory *history, const MpTrendModel *of_cos
                                  of_costs->weights,
                                  NEGLIGIBLE,
                                  .min_drift = MIN_DRIFT,
+                                 .stray_points = MP_MAX_STRAY_POINTS,
                                  .threshold = MP_NOTABLE_SPEED_CHANGE,
                                  .critical = mp_trend_critical(of_costs->count, ALPHA) };
     GArray *shifts = g_array_new(FALSE, FALSE, sizeof(MpShift));
@@ -165,7 +168,8 @@ static void test_tracks(MpHistory *history, const MpTrendModel *of_total, const 
     for (guint32 track = 0; track < tracks->count; track++) {
         if (history->slowness != NULL)
             divide(tracks->items[track].costs, history->slowness, count);
-        history->n_tested += ever_reaches(tracks->items[track].costs, count, history->threshold);
+        if (ever_reaches(tracks->items[track].costs, count, history->threshold))
+            history->n_tested++;
     }
     model.critical = mp_trend_critical(count, ALPHA / MAX(history->n_tested, 1));
     for (guint32 track = 0; track < tracks->count; track++) {

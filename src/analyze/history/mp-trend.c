@@ -27,6 +27,9 @@ static const double UPPER_QUARTILE = 1.15;
 /* A step this many times as high as those around it is not a part of their creep. */
 static const double STANDS_OUT = 4;
 
+/* The ends of a creep are fitted too. In simulation, this restores the coverage of its bounds. */
+static const double CREEP_VARIANCE = 1.8;
+
 double mp_select(double *values, guint count, double fraction)
 {
     if (count == 0)
@@ -149,10 +152,10 @@ static void find_noise(MpTrend *trend)
     trend->drift = sqrt(MAX(pow(seen * slope, 2) - sampling, 0)) / level;
 }
 
-static double median_around(const double *values, guint count, guint index)
+static double median_around(const MpTrendModel *model, const double *values, guint index)
 {
-    guint reach = MIN(2, MIN(index, count - 1 - index));
-    double window[5];
+    guint reach = MIN(model->stray_points, MIN(index, model->count - 1 - index));
+    double window[2 * MP_MAX_STRAY_POINTS + 1];
 
     memcpy(window, values + index - reach, (2 * reach + 1) * sizeof *window);
     return mp_select(window, 2 * reach + 1, 0.5);
@@ -166,7 +169,7 @@ static double median_at_end(const double *end, const double *smooth, gssize inwa
     return mp_select(three, 3, 0.5);
 }
 
-/* Hampel's filter. A running median keeps steps and ramps, and loses one or two stray points. */
+/* Hampel's filter. A running median keeps steps and ramps, and loses stray points. */
 static void remove_outliers(MpTrend *trend)
 {
     const MpTrendModel *model = &trend->model;
@@ -175,7 +178,7 @@ static void remove_outliers(MpTrend *trend)
     g_autofree double *smooth = g_new0(double, model->count);
 
     for (guint i = 1; i < last; i++)
-        smooth[i] = median_around(values, model->count, i);
+        smooth[i] = median_around(model, values, i);
     smooth[0] = median_at_end(values, smooth, 1);
     smooth[last] = median_at_end(values + last, smooth + last, -1);
     if (fabs(values[last] - smooth[last]) * sqrt(model->weights[last]) >
@@ -216,6 +219,8 @@ void mp_trend_measure(const MpTrend *trend, MpShift *shift)
     double x = slope_at(model, shift->before), y = slope_at(model, shift->after);
     shift->variance =
         trend->sigma * trend->sigma * (x * x * bb + 2 * x * y * ab + y * y * aa) / determinant;
+    if (!mp_shift_is_step(shift))
+        shift->variance *= CREEP_VARIANCE;
 }
 
 static void measure_all(MpTrend *trend)
@@ -299,7 +304,7 @@ MpTrend *mp_trend_new(const MpTrendModel *model, const double *costs)
     for (guint i = 0; i < model->count; i++)
         trend->scaled[i] = to_scale(model, costs[i]);
     find_noise(trend);
-    if (!model->is_exact)
+    if (model->stray_points > 0)
         remove_outliers(trend);
     trend->shifts = mp_segment(model, trend->scaled, trend->sigma);
     if (trend->shifts->len > 0) {

@@ -5,16 +5,19 @@
 #pragma once
 #include "analyze/compare/mp-student.h"
 
+#define MP_MAX_STRAY_POINTS 4
+
 /* What is known of a series before it is looked at. */
 typedef struct {
     guint count;
     const double *weights; /* by point: up to 1, and lower for one that was measured less well */
     double quantum;        /* the cost of one sample; without samples, a cost too small to matter */
     gboolean is_sampled;
-    gboolean is_exact; /* one point is enough to show a change */
-    double min_drift;  /* the least noise beyond sampling, as a fraction of the cost */
-    double threshold;  /* smaller steps matter only if they add up */
-    double critical;   /* from mp_trend_critical */
+    gboolean is_exact;  /* so it may have no noise at all */
+    double min_drift;   /* the least noise beyond sampling, as a fraction of the cost */
+    double threshold;   /* smaller steps matter only if they add up */
+    double critical;    /* from mp_trend_critical */
+    guint stray_points; /* so many in a row may be outliers; up to MP_MAX_STRAY_POINTS */
 } MpTrendModel;
 
 /* A move from one level to another, which is a step if @to is @from + 1, and otherwise creep. */
