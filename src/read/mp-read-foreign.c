@@ -33,13 +33,6 @@ static gboolean is_gperftools_cpu(MpText head)
     return FALSE;
 }
 
-static gboolean is_ghc_report(MpText head)
-{
-    MpText line = mp_text_trim(mp_text_take_line(&head));
-
-    return mp_text_has_suffix(line, "Time and Allocation Profiling Report  (Final)");
-}
-
 static gboolean is_pprof_text(MpText head)
 {
     MpText line = mp_text_take_line(&head);
@@ -62,7 +55,6 @@ static gboolean is_tar(MpText head)
 
 #define BY_PPROF "convert it with: pprof -proto PROGRAM FILE > profile.pb.gz"
 #define EXTRACT "extract it, and name the profiles in it"
-#define AS_FOLDED "have the profiler write folded stacks, as py-spy does with --format raw"
 #define PROFILE_IT "name the profile that running it gave"
 
 static const Foreign OTHER_PROFILES[] = {
@@ -70,25 +62,12 @@ static const Foreign OTHER_PROFILES[] = {
     { "a gperftools or Go profile in text", BY_PPROF, .fits = is_pprof_text },
     { "a jemalloc heap profile", "convert it with: jeprof --collapsed PROGRAM FILE > heap.folded",
       STARTS("heap_v2/"), .later = "  t*: " },
-    { "a GHC .prof report", "convert it with: stackcollapse-ghc -p FILE > stacks.folded",
-      .fits = is_ghc_report },
-    { "a GHC .prof report in JSON", "convert it to folded stacks with ghc-prof-aeson-flamegraph",
-      .json_key = "\"program\"", .later = "\"cost_centres\"" },
     { "a Ruby stackprof dump",
       "record it with raw: true, and convert it with: stackprof --stackcollapse FILE",
       STARTS("\4\10{"), .later = "interval" },
     { "a Perl NYTProf profile", "convert it with: nytprofcg --file FILE", STARTS("NYTProf "),
       .later = "\n:basetime=" },
-    { "a V8 log (node --prof)", "record with: perf record -g node --perf-basic-prof",
-      STARTS("v8-version,") },
-    { "a V8 .cpuprofile", "record with: perf record -g node --perf-basic-prof",
-      .json_key = "\"nodes\"", .later = "\"callFrame\"" },
-    { "a Chrome trace", "Perfetto opens it", .json_key = "\"traceEvents\"" },
-    { "a speedscope file", AS_FOLDED, .json_key = "\"$schema\"", .later = "speedscope" },
-    { "a speedscope file", AS_FOLDED, .json_key = "\"shared\"", .later = "\"frames\"" },
-    { "a DHAT heap profile",
-      "record with --tool=massif --xtree-memory=full, which writes a Callgrind file",
-      .json_key = "\"dhatFileVersion\"" },
+    { "a V8 log (node --prof)", "record with: node --cpu-prof", STARTS("v8-version,") },
     { "Mercury deep profiling data",
       "mdprof reads it; for mprofc, build with --profiling or --memory-profiling",
       STARTS("Mercury deep profiler ") },

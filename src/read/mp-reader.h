@@ -86,7 +86,15 @@ struct MpReader {
     gboolean (*group)(GPtrArray *runs, GError **error);
 
     MpSupport supports;
+
+    /*
+     * Optional, for JSON: keys that only this format has, such as "nodes[].callFrame".
+     * The first key in a file that any reader lists decides, before @recognise is asked.
+     */
+    const char *const *json_paths;
 };
+
+#define MP_JSON_PATHS(...) .json_paths = ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* Opens @path to be read with @options. */
 MpInput *mp_open_for_reading(const char *path, const MpReadOptions *options, GError **error);

@@ -1,12 +1,15 @@
 #include "read/mp-readers.h"
 
+#include "read/json/mp-json-format.h"
+
 /* In the order of trying: those with a magic number first, and the log scanner last. */
 static const MpReader *const READERS[] = {
-    &mp_mercury_reader, &mp_prof_reader,      &mp_perf_data_reader, &mp_jfr_reader,
-    &mp_pstats_reader,  &mp_massif_reader,    &mp_pprof_reader,     &mp_gmon_reader,
-    &mp_foreign_reader, &mp_callgrind_reader, &mp_firefox_reader,   &mp_perf_reader,
-    &mp_folded_reader,  &mp_log_reader,       &mp_lean_reader,      &mp_polyml_reader,
-    &mp_jittor_reader,  &mp_cbqn_reader,
+    &mp_mercury_reader,     &mp_prof_reader,        &mp_perf_data_reader,  &mp_jfr_reader,
+    &mp_pstats_reader,      &mp_massif_reader,      &mp_pprof_reader,      &mp_gmon_reader,
+    &mp_foreign_reader,     &mp_callgrind_reader,   &mp_firefox_reader,    &mp_cpuprofile_reader,
+    &mp_heapprofile_reader, &mp_trace_event_reader, &mp_speedscope_reader, &mp_dhat_reader,
+    &mp_ghc_reader,         &mp_perf_reader,        &mp_folded_reader,     &mp_log_reader,
+    &mp_lean_reader,        &mp_polyml_reader,      &mp_jittor_reader,     &mp_cbqn_reader,
 };
 
 /* With no operand, the first of these that exists is read. */
@@ -21,6 +24,15 @@ static const MpReader *find_reader(const char *name, MpText head)
             return READERS[i];
     }
     return NULL;
+}
+
+/* As find_reader, but JSON is told by its keys. That looks ahead, and so moves the input's head. */
+static const MpReader *find_reader_of(MpInput *input, const char *name)
+{
+    const MpReader *reader =
+        name == NULL ? mp_json_find_reader(input, READERS, G_N_ELEMENTS(READERS)) : NULL;
+
+    return reader != NULL ? reader : find_reader(name, mp_input_head(input));
 }
 
 gboolean mp_readers_check_name(const char *name, GError **error)
@@ -53,7 +65,7 @@ MpRunFile *mp_readers_inspect(const char *path, const MpReadOptions *options)
             file->reader = READERS[i];
     }
     if (file->reader == NULL && head.len > 0)
-        file->reader = find_reader(options->format, head);
+        file->reader = find_reader_of(input, options->format);
     return file;
 }
 
@@ -84,8 +96,8 @@ const char *mp_readers_default_path(const MpReadOptions *options, GError **error
 
 static const MpReader *choose_reader(MpInput *input, const char *format, GError **error)
 {
+    const MpReader *reader = find_reader_of(input, format);
     MpText head = mp_input_head(input);
-    const MpReader *reader = find_reader(format, head);
 
     if (head.len > 0 && reader != NULL)
         return reader;

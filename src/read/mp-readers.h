@@ -13,6 +13,12 @@ extern const MpReader mp_foreign_reader; /* names what is not read, and always f
 extern const MpReader mp_pprof_reader;
 extern const MpReader mp_callgrind_reader;
 extern const MpReader mp_firefox_reader;
+extern const MpReader mp_cpuprofile_reader;
+extern const MpReader mp_heapprofile_reader;
+extern const MpReader mp_trace_event_reader;
+extern const MpReader mp_speedscope_reader;
+extern const MpReader mp_dhat_reader;
+extern const MpReader mp_ghc_reader;
 extern const MpReader mp_perf_reader;
 extern const MpReader mp_folded_reader;
 extern const MpReader mp_log_reader; /* takes any text, and looks in it for all of these: */

@@ -37,6 +37,17 @@ gboolean mp_sample_set_time(MpSampleBuilder *builder, MpClock clock, gint64 time
             offset >= range->start && offset < range->end);
 }
 
+gint64 mp_sample_kept_time(const MpSampleBuilder *builder, gint64 start, gint64 end)
+{
+    const MpTimeRange *range = &builder->options->time;
+
+    if (range->text == NULL)
+        return end - start;
+    start = MAX(start - builder->first_time, range->start);
+    end = MIN(end - builder->first_time, range->end);
+    return MAX(end - start, 0);
+}
+
 MpNodeId mp_sample_root(MpSampleBuilder *builder, const MpLabelText *labels, guint count)
 {
     MpProfile *profile = builder->profile;
@@ -144,6 +155,56 @@ gboolean mp_sample_add_cost(MpSampleBuilder *builder, MpMetric *metric, gint64 c
            (cost == 0 || builder->profile->lines->len == 0 || add_to_lines(builder, metric, cost));
 }
 
+/*
+ * A line's calls cost what its outermost frames do, less its self cost. Nodes are visited depth
+ * first, and @depths counts each line's frames on the way to the current one.
+ */
+gboolean mp_sample_add_line_tree(MpSampleBuilder *builder, MpMetric *metric, const MpLineNode *tree,
+                                 guint32 count)
+{
+    guint32 n_lines = builder->profile->lines->len;
+    if (n_lines == 0)
+        return TRUE;
+
+    /* These hold one more than an index. The last item stands for the parent of the roots. */
+    g_autofree guint32 *first_child = MP_NEW_ARRAY(guint32, (gsize)count + 1);
+    g_autofree guint32 *sibling = MP_NEW_ARRAY(guint32, count);
+    g_autofree gint64 *inclusive = MP_NEW_ARRAY(gint64, (gsize)count + 1);
+    g_autofree guint32 *depths = MP_NEW_ARRAY(guint32, n_lines);
+    g_autofree gint64 *called = MP_NEW_ARRAY(gint64, n_lines);
+
+    for (guint32 i = count; i-- > 0;) {
+        guint32 parent = MIN(tree[i].parent, count);
+
+        inclusive[i] += tree[i].self;
+        inclusive[parent] += inclusive[i];
+        sibling[i] = first_child[parent];
+        first_child[parent] = i + 1;
+    }
+    for (guint32 i = count; i != count || first_child[count] != 0;) {
+        if (first_child[i] != 0) {
+            guint32 child = first_child[i] - 1, line = tree[child].line;
+
+            first_child[i] = sibling[child];
+            i = child;
+            if (line == MP_NONE)
+                continue;
+            called[line] += (depths[line]++ == 0 ? inclusive[i] : 0) - tree[i].self;
+            if (!mp_metric_add(metric, MP_COLUMN_LINE, line, tree[i].self))
+                return FALSE;
+        } else {
+            if (tree[i].line != MP_NONE)
+                depths[tree[i].line]--;
+            i = MIN(tree[i].parent, count);
+        }
+    }
+    for (guint32 line = 0; line < n_lines; line++) {
+        if (!mp_metric_add(metric, MP_COLUMN_LINE_CALLED, line, called[line]))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 /* Until now every sample weighed one period, so the squares follow from the costs. */
 static void start_squares(const MpProfile *profile, MpMetric *metric)
 {
@@ -191,6 +252,24 @@ gboolean mp_sample_warn_if_out_of_range(MpProfile *profile)
             "no sample is in the range of --time; the last is %s after the first",
             mp_format_cost(&room, span, (MpUnit){ MP_NANOSECONDS }).data);
     return TRUE;
+}
+
+void mp_sample_warn_if_no_cost(MpProfile *profile, const char *message)
+{
+    if (!mp_sample_warn_if_out_of_range(profile) &&
+        !mp_metric_has(mp_profile_metric(profile, profile->default_metric), MP_COLUMN_NODE))
+        mp_warn(profile->warnings, MP_WARNING_NO_COST, "%s", message);
+}
+
+MpText mp_format_position(MpNumberText *room, double line, double column)
+{
+    if (!(line >= 1 && line < MP_NONE))
+        return mp_text(NULL);
+    if (column >= 1 && column < MP_NONE)
+        g_snprintf(room->bytes, sizeof room->bytes, ":%u:%u", (guint)line, (guint)column);
+    else
+        g_snprintf(room->bytes, sizeof room->bytes, ":%u", (guint)line);
+    return mp_text(room->bytes);
 }
 
 gboolean mp_fail_too_deep(GError **error, MpPosition at)

@@ -4,8 +4,8 @@
  *   1. its time, if it has one:  mp_sample_set_time, which may say that its stack is not needed;
  *   2. its labels:               mp_sample_root or mp_sample_thread_root;
  *   3. its stack:                mp_sample_begin, mp_sample_push for each frame, mp_sample_place;
- *                                or mp_sample_child for each node of a tree, and
- * mp_sample_place_at;
+ *                                or mp_sample_child for each node of a tree, and then
+ *                                mp_sample_place_at;
  *   4. its values:               mp_sample_add_samples or mp_sample_add_cost, for each metric.
  *
  * Roots and nodes stay valid, so a reader may keep them for threads and stacks that come again.
@@ -59,6 +59,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpSampleBuilder, mp_sample_builder_clear)
  * With MP_CLOCK_NONE, times only have a meaning within the file.
  */
 gboolean mp_sample_set_time(MpSampleBuilder *builder, MpClock clock, gint64 time);
+
+/* After the first time was set: how much of the time from @start to @end --time keeps. */
+gint64 mp_sample_kept_time(const MpSampleBuilder *builder, gint64 start, gint64 end);
 
 /* Finds or adds the root for @labels, in any order. Those with an empty key are left out. */
 MpNodeId mp_sample_root(MpSampleBuilder *builder, const MpLabelText *labels, guint count);
@@ -128,11 +131,28 @@ G_GNUC_WARN_UNUSED_RESULT
 gboolean mp_sample_add_samples(MpSampleBuilder *builder, MpMetric *metric, gint64 cost,
                                gint64 count);
 
+/* A frame in a tree. Its @parent is an earlier one, or MP_NONE, and so may its @line be. */
+typedef struct {
+    guint32 parent, line;
+    gint64 self;
+} MpLineNode;
+
+/* For samples that were placed at nodes: gives lines the costs of @tree. FALSE on overflow. */
+G_GNUC_WARN_UNUSED_RESULT
+gboolean mp_sample_add_line_tree(MpSampleBuilder *builder, MpMetric *metric, const MpLineNode *tree,
+                                 guint32 count);
+
 /* For a sample without a time: fails with MP_ERROR_USAGE if --time was given. */
 gboolean mp_sample_lacks_time(const MpSampleBuilder *builder, MpPosition at, GError **error);
 
 /* After the last sample: warns, and returns TRUE, if --time has left the default metric no cost. */
 gboolean mp_sample_warn_if_out_of_range(MpProfile *profile);
+
+/* As that, but a default metric that has no cost for another reason gets the warning @message. */
+void mp_sample_warn_if_no_cost(MpProfile *profile, const char *message);
+
+/* The variant for a definition at @line and @column, which count from 1. Either may be 0. */
+MpText mp_format_position(MpNumberText *room, double line, double column);
 
 /* MP_ERROR_TOO_LARGE: a stack of more than MP_MAX_STACK_FRAMES at @at. Returns FALSE. */
 gboolean mp_fail_too_deep(GError **error, MpPosition at);

@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034 # for those who source this
 FUZZ_TARGETS='any prof mercury snapshots gmon elf callgrind perf folded pprof firefox log demangle budget
-    perf-data unwind pstats jfr massif'
+    perf-data unwind pstats jfr massif cpuprofile heapprofile trace-event speedscope dhat ghc'
 
 joined() {
     cat "$1"

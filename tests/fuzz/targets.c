@@ -244,7 +244,10 @@ static const Target TARGETS[] = {
     { "demangle", demangle },    { "budget", read_budget },
     { "perf-data", read_as },    { "unwind", read_with_program },
     { "pstats", read_as },       { "jfr", read_as },
-    { "massif", read_as },
+    { "massif", read_as },       { "cpuprofile", read_as },
+    { "heapprofile", read_as },  { "trace-event", read_as },
+    { "speedscope", read_as },   { "dhat", read_as },
+    { "ghc", read_as },
 };
 
 static void remove_scratch(void)

@@ -127,17 +127,6 @@ TEST(test_nesting_has_a_maximum)
     }
 }
 
-TEST(test_paths_in_a_head)
-{
-    MpText head = mp_text("{\"a\":1,\"threads\":[{\"x\":{\"y\":0}},{\"samples\":{\"cu");
-
-    assert_true(mp_json_head_has(head, "a"));
-    assert_true(mp_json_head_has(head, "threads[].samples"));
-    assert_false(mp_json_head_has(head, "samples"));
-    assert_false(mp_json_head_has(head, "threads[].y"));
-    assert_true(mp_json_head_has(mp_text("[{\"ph\":\"X\""), "[].ph"));
-}
-
 /* The keys that tell the product and the strings come last. */
 #define FIREFOX(product, samples, prefixes)                                                        \
     "{\"threads\":[{\"name\":\"T\",\"samples\":{" samples "},\"funcTable\":{\"name\":[0,1]},"      \
@@ -190,7 +179,6 @@ int main(void)
         cmocka_unit_test(test_every_cut_is_an_error),
         cmocka_unit_test(test_numbers_are_those_of_strtod),
         cmocka_unit_test(test_nesting_has_a_maximum),
-        cmocka_unit_test(test_paths_in_a_head),
         cmocka_unit_test(test_firefox),
     };
 

@@ -1,9 +1,9 @@
 #include "read/json/mp-json-reader.h"
 
 #include "base/mp-number.h"
+#include "read/json/mp-yajl.h"
 
 #include <math.h>
-#include <yajl/yajl_parse.h>
 
 enum {
     CHUNK_BYTES = 64 << 10,
@@ -15,8 +15,9 @@ enum {
 typedef struct {
     const MpJsonField *field;
     const char *key; /* of the current value, as its table has it; NULL if it is not wanted */
-    gsize n_items;   /* that have begun */
-    GArray *column;  /* that takes the items of an array of numbers or strings */
+    const MpJsonField *row; /* the first with that key */
+    gsize n_items;          /* that have begun */
+    GArray *column;         /* that takes the items of an array of numbers or strings */
 } Level;
 
 struct MpJsonReader {
@@ -33,6 +34,7 @@ struct MpJsonReader {
 static const char *const TYPE_NAMES[] = {
     [MP_JSON_BOOLEAN] = "true or false",
     [MP_JSON_NUMBER] = "a number",
+    [MP_JSON_COUNT] = "a whole number from 0 to 2^63-1",
     [MP_JSON_STRING] = "a string",
     [MP_JSON_NUMBERS] = "an array of numbers",
     [MP_JSON_INDICES] = "an array of indices",
@@ -40,6 +42,23 @@ static const char *const TYPE_NAMES[] = {
     [MP_JSON_ARRAY] = "an array",
     [MP_JSON_OBJECT] = "an object",
 };
+
+static void free_field(gpointer string)
+{
+    g_string_free(string, TRUE);
+}
+
+GPtrArray *mp_json_new_strings(GString **first, ...)
+{
+    GPtrArray *strings = g_ptr_array_new_with_free_func(free_field);
+    va_list rest;
+
+    va_start(rest, first);
+    for (GString **field = first; field != NULL; field = va_arg(rest, GString **))
+        g_ptr_array_add(strings, *field = g_string_new(NULL));
+    va_end(rest);
+    return strings;
+}
 
 MpPosition mp_json_position(const MpJsonReader *json)
 {
@@ -72,7 +91,7 @@ gboolean mp_json_fail_expected(const MpJsonReader *json, const char *expected, M
 static gboolean accepts(MpJsonType wanted, MpJsonType found)
 {
     return wanted == found || wanted == MP_JSON_ANY ||
-           (found == MP_JSON_NUMBER && wanted == MP_JSON_STRING) ||
+           (found == MP_JSON_NUMBER && (wanted == MP_JSON_STRING || wanted == MP_JSON_COUNT)) ||
            (found == MP_JSON_ARRAY && wanted >= MP_JSON_NUMBERS && wanted < MP_JSON_ARRAY);
 }
 
@@ -91,9 +110,9 @@ static const MpJsonField *find_field(MpJsonReader *json, MpJsonType type, MpText
 {
     const char *expected = json->level.field->type == MP_JSON_STRINGS ? "a string" : "a number";
 
-    for (const MpJsonField *field = json->level.field->members;
+    for (const MpJsonField *field = json->level.row;
          json->level.column == NULL && field->key != NULL; field++) {
-        if (field->key[0] != json->level.key[0] || strcmp(field->key, json->level.key) != 0)
+        if (field != json->level.row && strcmp(field->key, json->level.key) != 0)
             continue;
         if (accepts(field->type, type))
             return field;
@@ -134,6 +153,29 @@ static gboolean take_number(MpJsonReader *json, MpText text, double *out_value)
            mp_json_fail_expected(json, "a number that a double holds", text, &json->error);
 }
 
+gboolean mp_json_scale(double value, gint64 factor, gint64 *out_value)
+{
+    /* Just under 2^62, since the product is rounded. */
+    if (!(fabs(value) * (double)factor < 0x1.fffffp61))
+        return FALSE;
+
+    /* Apart, since a date in nanoseconds has more digits than a double. */
+    gint64 whole = (gint64)value;
+    double rest = (value - (double)whole) * (double)factor;
+    *out_value = whole * factor + (gint64)(rest + copysign(0.5, rest));
+    return TRUE;
+}
+
+static gboolean take_count(MpJsonReader *json, MpText text, gint64 *out_value)
+{
+    double value;
+
+    return mp_text_to_count(text, out_value) ||
+           (parse_number(text, &value) && value >= 0 && value == floor(value) &&
+            mp_json_scale(value, 1, out_value)) ||
+           mp_json_fail_expected(json, TYPE_NAMES[MP_JSON_COUNT], text, &json->error);
+}
+
 static gboolean append_number(MpJsonReader *json, double value, MpText text)
 {
     if (json->level.field->type == MP_JSON_NUMBERS) {
@@ -159,9 +201,10 @@ static gboolean store_scalar(MpJsonReader *json, MpJsonType type, MpText text)
     gpointer place = G_STRUCT_MEMBER_P(json->state, field->offset);
     if (field->type == MP_JSON_STRING)
         mp_append_text(g_string_truncate(*(GString **)place, 0), text);
-    else if (field->type != MP_JSON_NUMBER)
+    else if (field->type == MP_JSON_ANY || field->type == MP_JSON_BOOLEAN)
         *(gboolean *)place = field->type == MP_JSON_ANY || mp_text_is(text, "true");
-    else if (!take_number(json, text, place))
+    else if (!(field->type == MP_JSON_COUNT ? take_count(json, text, place)
+                                            : take_number(json, text, place)))
         return FALSE;
     return call(json, field->end);
 }
@@ -226,6 +269,7 @@ static int on_key(void *context, const unsigned char *data, size_t len)
                                    mp_text_is((MpText){ (const char *)data, len }, field->key)))
         field++;
     json->level.key = field->key;
+    json->level.row = field;
     return TRUE;
 }
 
@@ -271,6 +315,7 @@ static gboolean open_level(MpJsonReader *json, MpJsonType type, const char *brac
     json->level =
         (Level){ .field = field,
                  .key = MP_JSON_ITEM,
+                 .row = field->members,
                  .column = field->type != type ? begin_column(field, json->state) : NULL };
     return TRUE;
 }
@@ -300,22 +345,6 @@ static int on_close(void *context)
     return call(json, field->end);
 }
 
-/* YAJL does not check its allocations, and GLib's end the program cleanly. */
-static void *allocate(void *context G_GNUC_UNUSED, size_t size)
-{
-    return g_malloc(size);
-}
-
-static void *reallocate(void *context G_GNUC_UNUSED, void *block, size_t size)
-{
-    return g_realloc(block, size);
-}
-
-static void release(void *context G_GNUC_UNUSED, void *block)
-{
-    g_free(block);
-}
-
 /* @whole is a row for an array whose one item is the document. */
 static void reader_init(MpJsonReader *json, const char *path, const MpJsonField *whole,
                         gpointer state)
@@ -329,14 +358,13 @@ static void reader_init(MpJsonReader *json, const char *path, const MpJsonField 
                                               .yajl_end_map = on_close,
                                               .yajl_start_array = on_array,
                                               .yajl_end_array = on_close };
-    yajl_alloc_funcs memory = { allocate, reallocate, release, NULL };
 
-    *json = (MpJsonReader){ .parser = yajl_alloc(&CALLBACKS, &memory, json),
-                            .chunk_start = { .path = path },
-                            .state = state,
-                            .outer_levels = g_array_new(FALSE, FALSE, sizeof(Level)),
-                            .level = { .field = whole, .key = MP_JSON_ITEM } };
-    yajl_config(json->parser, yajl_dont_validate_strings, 1);
+    *json =
+        (MpJsonReader){ .parser = mp_yajl_new(&CALLBACKS, json),
+                        .chunk_start = { .path = path },
+                        .state = state,
+                        .outer_levels = g_array_new(FALSE, FALSE, sizeof(Level)),
+                        .level = { .field = whole, .key = MP_JSON_ITEM, .row = whole->members } };
 }
 
 static void reader_clear(MpJsonReader *json)
@@ -361,11 +389,29 @@ static gboolean fail_parsing(MpJsonReader *json, GError **error)
     return FALSE;
 }
 
+/* Supplies the "]" of a document that may lack it, if the input ended between two items. */
+static gboolean complete(MpJsonReader *json, char last)
+{
+    static const MpJsonField NO_END = { .type = MP_JSON_ARRAY };
+
+    if (json->level.field->may_stay_open && json->skipped_levels == 0 && last != '\0' &&
+        strchr("[},", last) != NULL) {
+        const char *rest = last == ',' ? "0]" : "]";
+
+        json->level.key = NULL;
+        json->level.field = &NO_END;
+        return yajl_parse(json->parser, (const guchar *)rest, strlen(rest)) == yajl_status_ok &&
+               yajl_complete_parse(json->parser) == yajl_status_ok;
+    }
+    return yajl_complete_parse(json->parser) == yajl_status_ok;
+}
+
 gboolean mp_json_read(MpInput *input, const MpJsonField *document, gpointer state, GError **error)
 {
     const MpJsonField whole = { .type = MP_JSON_ARRAY, .members = document };
     g_auto(MpJsonReader) json;
     gsize pending = 0; /* bytes since the last chunk in which a token ended */
+    char last = '\0';  /* that is not a space */
 
     reader_init(&json, input->path, &whole, state);
     for (;;) {
@@ -377,6 +423,9 @@ gboolean mp_json_read(MpInput *input, const MpJsonField *document, gpointer stat
         json.has_progress = FALSE;
         if (yajl_parse(json.parser, (const guchar *)chunk.data, chunk.len) != yajl_status_ok)
             return fail_parsing(&json, error);
+        MpText trimmed = mp_text_trim(chunk);
+        if (trimmed.len > 0)
+            last = trimmed.data[trimmed.len - 1];
         mp_source_consume(input->source, chunk.len);
         json.chunk_start.offset += chunk.len;
         pending = json.has_progress ? 0 : pending + chunk.len;
@@ -385,30 +434,8 @@ gboolean mp_json_read(MpInput *input, const MpJsonField *document, gpointer stat
                               "expected a JSON string of at most 64 MiB, found a longer one");
         }
     }
-    if (yajl_complete_parse(json.parser) == yajl_status_ok)
+    if (complete(&json, last))
         return TRUE;
     return mp_fail_at(error, MP_ERROR_MALFORMED, json.chunk_start,
                       "expected JSON that goes on, found the end of the file");
-}
-
-gboolean mp_json_head_has(MpText head, const char *path)
-{
-    g_autoptr(GString) dotted = g_string_new(path[0] == '[' ? "" : ".");
-    g_string_replace(g_string_append(dotted, path), "[]", ".", 0);
-
-    /* For each step of the path, a table of one row. Steps into arrays have empty keys. */
-    g_auto(GStrv) keys = g_strsplit(dotted->str, ".", -1);
-    g_autofree MpJsonField *tables = g_new0(MpJsonField, 2 * (gsize)g_strv_length(keys));
-    for (gsize i = 0; keys[i] != NULL; i++) {
-        tables[2 * i] = (MpJsonField){ keys[i], MP_JSON_ANY, .members = &tables[2 * i + 2] };
-        if (i > 0)
-            tables[2 * i - 2].type = keys[i][0] == '\0' ? MP_JSON_ARRAY : MP_JSON_OBJECT;
-    }
-
-    const MpJsonField whole = { .type = MP_JSON_ARRAY, .members = tables };
-    g_auto(MpJsonReader) json;
-    gboolean found = FALSE;
-    reader_init(&json, "", &whole, &found);
-    (void)yajl_parse(json.parser, (const guchar *)head.data, MIN(head.len, CHUNK_BYTES));
-    return found;
 }

@@ -27,6 +27,7 @@ typedef enum {
     MP_JSON_ANY,     /* gboolean: set if there is a value, which is skipped */
     MP_JSON_BOOLEAN, /* gboolean */
     MP_JSON_NUMBER,  /* double */
+    MP_JSON_COUNT,   /* gint64, from 0 to 2^63-1 */
     MP_JSON_STRING,  /* GString *, which the reader makes. A number is taken as text */
     MP_JSON_NUMBERS, /* GArray * of double, with NAN for null. Made if it is NULL, else emptied */
     MP_JSON_INDICES, /* likewise, of guint32, with MP_NONE for null and -1 */
@@ -45,12 +46,18 @@ typedef struct MpJsonField {
     MpJsonType type;
     gsize offset; /* in the reader's state */
     const struct MpJsonField *members;
-    MpJsonFunc begin; /* called before an array or object; may be NULL */
-    MpJsonFunc end;   /* called after any value; may be NULL */
+    MpJsonFunc begin;       /* called before an array or object; may be NULL */
+    MpJsonFunc end;         /* called after any value; may be NULL */
+    gboolean may_stay_open; /* for a document that is an array of objects: it needs no "]", and then
+                               @end is not called */
 } MpJsonField;
 
 /* The members of a row, written in place. */
 #define MP_JSON_MEMBERS(...) .members = ((const MpJsonField[]){ __VA_ARGS__, { 0 } })
+
+/* Makes the GString of each field, up to NULL. Returns: (transfer full): the array that owns them.
+ */
+GPtrArray *mp_json_new_strings(GString **first, ...) G_GNUC_NULL_TERMINATED;
 
 /*
  * Reads all of @input, which must be one whole value that fits the table @document. After a
@@ -58,11 +65,17 @@ typedef struct MpJsonField {
  */
 gboolean mp_json_read(MpInput *input, const MpJsonField *document, gpointer state, GError **error);
 
-/* Whether @head, the start of a file, has a value at @path, such as "threads[].samples". */
-gboolean mp_json_head_has(MpText head, const char *path);
+/* Rounds @value * @factor, which is positive. FALSE unless that is between -2^62 and 2^62. */
+gboolean mp_json_scale(double value, gint64 factor, gint64 *out_value);
 
 /* The byte at which the current value ends. */
 MpPosition mp_json_position(const MpJsonReader *json);
+
+/* After mp_json_read: the place for an error in the document as a whole. */
+static inline MpPosition mp_json_end(const MpInput *input)
+{
+    return (MpPosition){ .path = input->path, .offset = input->source->pulled };
+}
 
 /* MP_ERROR_MALFORMED, with the current value's place: `expected a name at nodes[3], found ...`. */
 gboolean mp_json_fail_expected(const MpJsonReader *json, const char *expected, MpText found,

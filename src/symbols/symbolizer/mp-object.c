@@ -180,6 +180,21 @@ void mp_object_find_frames(MpObject *object, guint64 offset, GArray *frames)
         g_array_append_vals(frames, &(MpCodeFrame){ 0 }, 1);
 }
 
+guint64 mp_object_relative_offset(MpObject *object, guint64 address)
+{
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&object->lock);
+
+    open_file(object);
+    for (guint i = 0; object->segments != NULL && i < object->segments->len; i++) {
+        const GElf_Phdr *segments = &g_array_index(object->segments, GElf_Phdr, 0);
+        guint64 within = segments[0].p_vaddr + address - segments[i].p_vaddr;
+
+        if (within < segments[i].p_filesz)
+            return segments[i].p_offset + within;
+    }
+    return G_MAXUINT64;
+}
+
 static void free_rule(gpointer rule)
 {
     if (rule != NULL)

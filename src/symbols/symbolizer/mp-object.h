@@ -44,5 +44,8 @@ void mp_object_free(MpObject *object);
  */
 void mp_object_find_frames(MpObject *object, guint64 offset, GArray *frames);
 
+/* The offset of the code that is @address bytes past the start of the object's first segment. */
+guint64 mp_object_relative_offset(MpObject *object, guint64 address);
+
 /* Returns: (transfer none) (nullable). Any thread may ask. */
 const MpUnwindRule *mp_object_unwind_rule(MpObject *object, guint64 offset);

@@ -1,0 +1,357 @@
+/*
+ * Chrome's Trace Event format, which clang, CMake, uftrace and Node write too: an array of events,
+ * bare or under "traceEvents". "B" begins a span, "E" ends one, and "X" is a whole one. "M" names
+ * processes and threads. No other kind of event has a place on a stack.
+ */
+#include "read/json/mp-json-reader.h"
+#include "read/json/mp-spans.h"
+#include "read/mp-memo.h"
+#include "read/mp-readers.h"
+
+#include <math.h>
+
+#define NANOSECONDS_PER_US 1000
+
+typedef struct {
+    MpSpans spans;
+    const char *pid, *tid; /* pooled, like the name, or NULL */
+    const char *name;
+    gboolean has_work; /* it has a span that is not one of clang's totals */
+} Thread;
+
+typedef struct {
+    MpReading *reading;
+    MpSampleBuilder builder;
+
+    /* The event that is being parsed. */
+    GString *phase, *name, *pid, *tid, *given_name, *location;
+    double time, duration;
+    gboolean ignored;
+
+    gboolean has_events, is_closed, is_from_clang;
+    double clang_start; /* microseconds since 1970, or 0 */
+    MpMemo frame_keys, thread_keys;
+    GArray *frames;            /* MpFrame, by key */
+    GArray *threads;           /* Thread, by key */
+    GHashTable *process_names; /* by pooled pid */
+} Trace;
+
+static MpText text_of(const GString *string)
+{
+    return (MpText){ string->str, string->len };
+}
+
+/* Returns the number of the pair in @memo, where it is added if it is new. Changes @first. */
+static guint32 number_pair(MpMemo *memo, GString *first, MpText second)
+{
+    gsize len = first->len;
+
+    mp_append_text(g_string_append_c(first, '\0'), second);
+
+    guint32 id = mp_memo_find(memo, text_of(first));
+    if (id == MP_NONE)
+        id = mp_memo_add(memo, text_of(first));
+    g_string_truncate(first, len);
+    return id;
+}
+
+/* uftrace gives the main thread no tid. */
+static Thread *find_thread(Trace *trace)
+{
+    MpProfile *profile = trace->builder.profile;
+
+    if (trace->tid->len == 0)
+        mp_append_text(trace->tid, text_of(trace->pid));
+
+    guint32 id = number_pair(&trace->thread_keys, trace->pid, text_of(trace->tid));
+    if (id == trace->threads->len) {
+        g_array_append_val(trace->threads,
+                           ((Thread){ .pid = mp_profile_string(profile, text_of(trace->pid)),
+                                      .tid = mp_profile_string(profile, text_of(trace->tid)) }));
+    }
+    return &g_array_index(trace->threads, Thread, id);
+}
+
+/* CMake gives each command's "FILE:LINE". */
+static guint32 find_frame(Trace *trace)
+{
+    MpProfile *profile = trace->builder.profile;
+    MpText location =
+        trace->builder.options->needs_lines ? text_of(trace->location) : mp_text(NULL);
+    guint32 id = number_pair(&trace->frame_keys, trace->name, location);
+
+    if (id == trace->frames->len) {
+        MpText name = mp_text(trace->name->str[0] != '\0' ? trace->name->str : "(unnamed)");
+        MpFrame frame = { mp_profile_intern(profile, &(MpFunctionKey){ name }), MP_NONE };
+        const char *colon = location.len > 0 ? mp_text_find_last(location, ':') : NULL;
+        gint64 line;
+
+        if (colon != NULL && mp_text_to_count(mp_text(colon + 1), &line) && line < MP_NONE) {
+            frame.line = mp_profile_line(
+                profile, frame.function,
+                mp_profile_string(profile, mp_text_between(location.data, colon)), (guint32)line);
+        }
+        g_array_append_val(trace->frames, frame);
+    }
+    return id;
+}
+
+static void take_metadata(Trace *trace)
+{
+    const char *name = mp_profile_string(trace->builder.profile, text_of(trace->given_name));
+
+    if (strcmp(trace->name->str, "thread_name") == 0)
+        find_thread(trace)->name = name;
+    else if (strcmp(trace->name->str, "process_name") == 0)
+        g_hash_table_insert(trace->process_names, (gpointer)find_thread(trace)->pid,
+                            (gpointer)name);
+}
+
+static gboolean fail_figure(const MpJsonReader *json, const char *expected, double value,
+                            GError **error)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    return mp_json_fail_expected(
+        json, expected, mp_text(isnan(value) ? NULL : g_ascii_dtostr(text, sizeof text, value)),
+        error);
+}
+
+/* Chrome gives a whole span that had not ended when the trace did no duration, or one of -1. */
+static gboolean take_event(const MpJsonReader *json, Trace *trace, GError **error)
+{
+    const char *phase = trace->phase->len == 1 ? trace->phase->str : "?";
+    gboolean is_whole = *phase == 'X' && trace->duration != -1 && !isnan(trace->duration);
+    gint64 start = 0, duration = 0;
+    gboolean has_time = mp_json_scale(trace->time, NANOSECONDS_PER_US, &start);
+
+    if (trace->phase->len == 0 && !isnan(trace->time))
+        return mp_json_fail_expected(json, "an event with a \"ph\"", mp_text(NULL), error);
+    if (*phase == 'M') {
+        take_metadata(trace);
+        return TRUE;
+    }
+    if (*phase != 'B' && *phase != 'E' && *phase != 'X') {
+        MpSpans *spans = has_time ? &find_thread(trace)->spans : NULL;
+
+        if (spans != NULL)
+            spans->last_time = MAX(spans->last_time, start);
+        return TRUE;
+    }
+    if (!has_time)
+        return fail_figure(json, "a \"ts\" in microseconds", trace->time, error);
+    if (is_whole &&
+        (trace->duration < 0 || !mp_json_scale(trace->duration, NANOSECONDS_PER_US, &duration) ||
+         start + duration >= MP_MAX_TIME))
+        return fail_figure(json, "a \"dur\" of at least 0 microseconds", trace->duration, error);
+
+    Thread *thread = find_thread(trace);
+    MpSpanPart part = *phase == 'B'   ? MP_SPAN_BEGIN
+                      : *phase == 'E' ? MP_SPAN_END
+                      : is_whole      ? MP_SPAN_WHOLE
+                                      : MP_SPAN_ENDLESS;
+    thread->has_work |=
+        !is_whole || start != 0 || !mp_text_has_prefix(text_of(trace->name), "Total ");
+    mp_spans_add(&thread->spans, part,
+                 part == MP_SPAN_END && trace->name->len == 0 ? MP_NONE : find_frame(trace), start,
+                 start + duration);
+    return TRUE;
+}
+
+static gboolean begin_event(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
+                            GError **error G_GNUC_UNUSED)
+{
+    Trace *trace = state;
+    GString *strings[] = { trace->phase, trace->name,       trace->pid,
+                           trace->tid,   trace->given_name, trace->location };
+
+    for (gsize i = 0; i < G_N_ELEMENTS(strings); i++)
+        strings[i]->str[strings[i]->len = 0] = '\0';
+    trace->time = trace->duration = NAN;
+    return TRUE;
+}
+
+static gboolean end_event(const MpJsonReader *json, gpointer state, GError **error)
+{
+    Trace *trace = state;
+    GError *damage = NULL;
+
+    return take_event(json, trace, &damage) || mp_reading_skip(trace->reading, damage, error);
+}
+
+static gboolean begin_events(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
+                             GError **error G_GNUC_UNUSED)
+{
+    ((Trace *)state)->has_events = TRUE;
+    return TRUE;
+}
+
+static gboolean end_events(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
+                           GError **error G_GNUC_UNUSED)
+{
+    ((Trace *)state)->is_closed = TRUE;
+    return TRUE;
+}
+
+#define AT(member) offsetof(Trace, member)
+
+/* Each writer puts what it likes in "args", so no type is an error there. */
+static const MpJsonField ARGUMENTS[] = {
+    { "name", MP_JSON_STRING, AT(given_name) },   { "name", MP_JSON_ANY, AT(ignored) },
+    { "location", MP_JSON_STRING, AT(location) }, { "location", MP_JSON_ANY, AT(ignored) },
+    { "avg ms", MP_JSON_ANY, AT(is_from_clang) }, { 0 },
+};
+
+static const MpJsonField EVENTS[] = {
+    { MP_JSON_ITEM, MP_JSON_OBJECT, .begin = begin_event, .end = end_event,
+      MP_JSON_MEMBERS({ "ts", MP_JSON_NUMBER, AT(time) }, { "ph", MP_JSON_STRING, AT(phase) },
+                      { "name", MP_JSON_STRING, AT(name) }, { "pid", MP_JSON_STRING, AT(pid) },
+                      { "tid", MP_JSON_STRING, AT(tid) }, { "dur", MP_JSON_NUMBER, AT(duration) },
+                      { "args", MP_JSON_OBJECT, .members = ARGUMENTS },
+                      { "args", MP_JSON_ANY, AT(ignored) }) },
+    { 0 },
+};
+
+#define EVENT_ARRAY MP_JSON_ARRAY, .members = EVENTS, .begin = begin_events, .end = end_events
+
+static const MpJsonField DOCUMENT[] = {
+    { MP_JSON_ITEM, EVENT_ARRAY, .may_stay_open = TRUE },
+    { MP_JSON_ITEM, MP_JSON_OBJECT,
+      MP_JSON_MEMBERS({ "traceEvents", EVENT_ARRAY },
+                      { "beginningOfTime", MP_JSON_NUMBER, AT(clang_start) }) },
+    { 0 },
+};
+
+/* clang puts each of its totals on a thread that it invents. They would count all twice. */
+static gboolean is_counted(const Trace *trace, const Thread *thread)
+{
+    return thread->spans.items != NULL && (thread->has_work || !trace->is_from_clang);
+}
+
+static void set_time_span(Trace *trace)
+{
+    gint64 first = G_MAXINT64, last = G_MININT64;
+
+    for (guint i = 0; i < trace->threads->len; i++) {
+        const Thread *thread = &g_array_index(trace->threads, Thread, i);
+
+        if (is_counted(trace, thread)) {
+            first = MIN(first, thread->spans.first_time);
+            last = MAX(last, thread->spans.last_time);
+        }
+    }
+    if (first > last)
+        return;
+    mp_sample_set_time(&trace->builder, MP_CLOCK_NONE, first);
+    mp_sample_set_time(&trace->builder, MP_CLOCK_NONE, last);
+
+    MpOrigin *origin = &trace->builder.profile->origin;
+    gint64 date;
+    if (trace->clang_start > 0 && mp_json_scale(trace->clang_start, NANOSECONDS_PER_US, &date))
+        *origin = (MpOrigin){ MP_CLOCK_WALL, date + first, date + last };
+}
+
+static MpNodeId root_of(Trace *trace, const Thread *thread)
+{
+    const char *name = thread->name != NULL
+                           ? thread->name
+                           : g_hash_table_lookup(trace->process_names, thread->pid);
+
+    return mp_sample_thread_root(&trace->builder, &(MpThreadLabels){ mp_pooled_text(name),
+                                                                     mp_pooled_text(thread->pid),
+                                                                     mp_pooled_text(thread->tid) });
+}
+
+static void warn_of_faults(const Trace *trace, const MpSpanFaults *faults)
+{
+    const struct {
+        gint64 count;
+        const char *code, *what;
+    } rows[] = {
+        { faults->unclosed, "unclosed-spans",
+          "had no end, and got that of the thread's last event" },
+        { faults->stray_ends, "stray-ends", "had no beginning, and got no cost" },
+        { faults->overlaps, "overlapping-spans",
+          "overlapped another without nesting, so that one of the two was cut short" },
+    };
+    MpProfile *profile = trace->builder.profile;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+        if (rows[i].count > 0) {
+            mp_warn(profile->warnings, rows[i].code, "%s: %" G_GINT64_FORMAT " span%s %s",
+                    trace->reading->input->path, rows[i].count, mp_plural(rows[i].count),
+                    rows[i].what);
+        }
+    }
+    if (faults->unclosed > 0 && !trace->is_closed)
+        profile->facts |= MP_FACT_CUT;
+    mp_sample_warn_if_no_cost(
+        profile, "the trace has no span that takes time; only B, E and X events count");
+}
+
+static gboolean read_document(Trace *trace, GError **error)
+{
+    MpProfile *profile = trace->builder.profile;
+    MpPosition at = mp_json_end(trace->reading->input);
+    MpSpanFaults faults = { 0 };
+
+    if (!trace->has_events)
+        return mp_fail_expected(error, at, "\"traceEvents\"", mp_text(NULL));
+    trace->is_from_clang |= trace->clang_start > 0;
+    profile->source = mp_profile_string(
+        profile, mp_text(trace->is_from_clang ? "clang time trace" : "Trace Event file"));
+    profile->counts_calls = TRUE;
+
+    MpMetric *metric =
+        mp_profile_add_metric(profile, &(MpMetric){ .name = "time",
+                                                    .unit = { MP_NANOSECONDS },
+                                                    .kind = MP_KIND_TIMED,
+                                                    .evidence = MP_EVIDENCE_STACKS });
+    set_time_span(trace);
+    for (guint i = 0; i < trace->threads->len; i++) {
+        Thread *thread = &g_array_index(trace->threads, Thread, i);
+        if (!is_counted(trace, thread))
+            continue;
+
+        g_auto(MpTimeline) timeline =
+            mp_timeline(&trace->builder, metric, root_of(trace, thread), at);
+        if (!mp_spans_replay(&thread->spans, trace->frames, trace->is_from_clang, &timeline,
+                             &faults, error))
+            return FALSE;
+        mp_spans_clear(&thread->spans);
+    }
+    warn_of_faults(trace, &faults);
+    return TRUE;
+}
+
+static void clear_thread(gpointer thread)
+{
+    mp_spans_clear(&((Thread *)thread)->spans);
+}
+
+static gboolean read_trace(MpReading *reading, GError **error)
+{
+    Trace trace = { reading, mp_sample_builder(reading),
+                    .frames = g_array_new(FALSE, FALSE, sizeof(MpFrame)),
+                    .threads = g_array_new(FALSE, FALSE, sizeof(Thread)),
+                    .process_names = g_hash_table_new(NULL, NULL) };
+    g_autoptr(GPtrArray) strings G_GNUC_UNUSED =
+        mp_json_new_strings(&trace.phase, &trace.name, &trace.pid, &trace.tid, &trace.given_name,
+                            &trace.location, NULL);
+
+    g_array_set_clear_func(trace.threads, clear_thread);
+
+    gboolean done =
+        mp_json_read(reading->input, DOCUMENT, &trace, error) && read_document(&trace, error);
+    g_hash_table_unref(trace.process_names);
+    g_array_unref(trace.threads);
+    g_array_unref(trace.frames);
+    mp_memo_clear(&trace.thread_keys);
+    mp_memo_clear(&trace.frame_keys);
+    mp_sample_builder_clear(&trace.builder);
+    return done;
+}
+
+const MpReader mp_trace_event_reader = { "trace-event", .read = read_trace,
+                                         .supports = MP_SUPPORTS_TIME,
+                                         MP_JSON_PATHS("traceEvents", "[].ph") };
