@@ -224,7 +224,9 @@ gsize mp_display_width(MpText text)
     for (const char *at = text.data; at < mp_text_end(text); at = g_utf8_next_char(at)) {
         gunichar c = g_utf8_get_char(at);
 
-        if (!g_unichar_iszerowidth(c))
+        if (c < 0x80)
+            width++;
+        else if (!g_unichar_iszerowidth(c))
             width += g_unichar_iswide(c) ? 2 : 1;
     }
     return width;

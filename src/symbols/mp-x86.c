@@ -7,6 +7,7 @@ enum {
     JUMP = 0xe9,
     SHORT_JUMP = 0xeb,
     INDIRECT = 0xff, /* a call, if the next byte's middle bits are 2 */
+    LONGEST_INDIRECT_CALL = 7,
 };
 
 const MpCodeSection *mp_x86_find_code(const MpImage *image, guint64 address)
@@ -71,13 +72,22 @@ static inline gboolean follows_indirect_call(const MpCodeSection *code, guint64 
            indirect_call_length(bytes, length) == length;
 }
 
-gboolean mp_x86_follows_indirect_call(const MpCodeSection *code, guint64 address)
+guint32 mp_x86_indirect_returns(const MpCodeSection *code, guint64 first, guint count)
 {
-    for (guint length = 2; length <= 7; length++) {
-        if (follows_indirect_call(code, address, length))
-            return TRUE;
+    guint64 offset = first - code->start, size = code->end - code->start;
+    guint32 returns = 0;
+
+    for (guint64 at = offset - MIN(offset, LONGEST_INDIRECT_CALL);
+         at + 2 <= MIN(offset + count, size); at++) {
+        if (code->bytes[at] != INDIRECT)
+            continue;
+
+        guint length = indirect_call_length(code->bytes + at, (guint)MIN(size - at, 3));
+        guint64 index = at + length - offset;
+        if (index < count && follows_indirect_call(code, first + index, length))
+            returns |= 1U << index;
     }
-    return FALSE;
+    return returns;
 }
 
 gboolean mp_x86_follows_call(const MpCodeSection *code, guint64 address)

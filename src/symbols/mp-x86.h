@@ -14,8 +14,11 @@ const MpCodeSection *mp_x86_find_code(const MpImage *image, guint64 address);
  */
 guint64 mp_x86_next_call(const MpCodeSection *code, guint64 *address, guint64 end);
 
-/* Whether a call through a register or through memory returns to @address. */
-gboolean mp_x86_follows_indirect_call(const MpCodeSection *code, guint64 address);
+/*
+ * Of the @count addresses from @first on, at most 32, those that a call through a register or
+ * through memory returns to: bit i stands for @first + i.
+ */
+guint32 mp_x86_indirect_returns(const MpCodeSection *code, guint64 first, guint count);
 
 /* Whether a call such as compilers make to mcount returns to @address. */
 gboolean mp_x86_follows_call(const MpCodeSection *code, guint64 address);

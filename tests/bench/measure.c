@@ -19,6 +19,10 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+enum {
+    INCONCLUSIVE = 3
+}; /* from mprofc check, which has then done all its work */
+
 static double seconds(struct timeval time)
 {
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
@@ -46,8 +50,10 @@ int main(int argc, char **argv)
     for (long left = argc > 2 ? strtol(argv[1], NULL, 10) : 0; left > 0; left--) {
         struct rusage usage;
         double start = now();
+        int status = run(argv + 2, &usage);
 
-        if (run(argv + 2, &usage) != 0) {
+        if (!WIFEXITED(status) ||
+            (WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != INCONCLUSIVE)) {
             (void)fprintf(stderr, "measure: %s failed\n", argv[2]);
             return 1;
         }

@@ -98,10 +98,10 @@ static guint32 find_by_indirect_call(const Linking *linking, const MpCodeSection
                                      guint64 from)
 {
     const MpProgram *program = linking->program;
+    guint32 returns = mp_x86_indirect_returns(code, from, (guint)linking->slot_bytes);
 
-    for (guint64 at = from; at < from + linking->slot_bytes; at++) {
-        guint32 index =
-            mp_x86_follows_indirect_call(code, at) ? mp_program_find(program, at - 1) : MP_NONE;
+    for (guint64 at = from; returns != 0; at++, returns >>= 1) {
+        guint32 index = (returns & 1) != 0 ? mp_program_find(program, at - 1) : MP_NONE;
         if (index == MP_NONE)
             continue;
 
