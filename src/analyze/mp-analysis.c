@@ -298,6 +298,16 @@ MpCost mp_analysis_inner_arc_cost(const MpAnalysis *analysis, guint32 index)
     return cycle->has_inner_costs ? MIN(cost, fabsl(cycle->inclusive)) : NAN;
 }
 
+gboolean mp_analysis_arc_is_overcounted(const MpAnalysis *analysis, guint32 index)
+{
+    MpArc arc = analysis->arcs->items[index];
+    MpCost cost = mp_analysis_inner_arc_cost(analysis, index);
+
+    return !isnan(cost) && (cost < (MpCost)mp_metric_get(analysis->metric, MP_COLUMN_ARC, index) ||
+                            cost > fabsl(mp_analysis_inclusive(analysis, arc.caller)) ||
+                            cost > fabsl(mp_analysis_inclusive(analysis, arc.callee)));
+}
+
 double *mp_analysis_self_variances(const MpAnalysis *analysis)
 {
     const MpMetric *metric = analysis->metric;

@@ -80,6 +80,12 @@ MpCost mp_analysis_arc_cost(const MpAnalysis *analysis, guint32 index);
  */
 MpCost mp_analysis_inner_arc_cost(const MpAnalysis *analysis, guint32 index);
 
+/*
+ * Whether that cost is only an estimate, because recursion counted the same work on the arc more
+ * than once. It is then cut to the cycle's cost, or is more than one end of the arc costs.
+ */
+gboolean mp_analysis_arc_is_overcounted(const MpAnalysis *analysis, guint32 index);
+
 /* The calls of the arc at @index, or MP_UNKNOWN. */
 static inline gint64 mp_analysis_arc_calls(const MpAnalysis *analysis, guint32 index)
 {

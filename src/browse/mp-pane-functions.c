@@ -119,7 +119,7 @@ static void put_neighbour(const MpPane *pane, MpTable *table, guint row)
     } else {
         mp_table_skip_to(table, 2);
         mp_cell_share(table, report, neighbour->cost);
-        mp_cell_cost(table, neighbour->cost);
+        mp_cell_estimate(table, neighbour->cost, neighbour->is_overcounted);
         mp_cell_calls(table, neighbour->calls, '/', neighbour->of_calls);
         mp_cell_blank(table);
         g_string_assign(name, row < entry->subject ? "from " : "to ");

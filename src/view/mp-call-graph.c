@@ -33,6 +33,8 @@ static void add_arc(MpReport *report, MpFunctionId function, guint32 index)
         &g_array_index(report->neighbours, MpNeighbour, report->places[function] - 1);
     neighbour->cost += neighbour->inner ? mp_analysis_inner_arc_cost(analysis, index)
                                         : mp_analysis_arc_cost(analysis, index);
+    neighbour->is_overcounted |=
+        neighbour->inner && mp_analysis_arc_is_overcounted(analysis, index);
     neighbour->calls = analysis->profile->counts_calls ? neighbour->calls + arc.calls : MP_UNKNOWN;
 }
 

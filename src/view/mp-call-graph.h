@@ -18,8 +18,9 @@ typedef enum {
 /* The arcs between an entry and one function; or one member of a cycle. */
 typedef struct {
     MpFunctionId function;
-    gboolean inner; /* the arc stays within a cycle */
-    MpCost cost;    /* NaN for an inner arc that was not measured */
+    gboolean inner;          /* the arc stays within a cycle */
+    MpCost cost;             /* NaN for an inner arc that was not measured */
+    gboolean is_overcounted; /* recursion counted the same work in that cost more than once */
     gint64 calls;
     gint64 of_calls; /* all the calls that share the callee's cost; 0 for none */
 

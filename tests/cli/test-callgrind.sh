@@ -143,6 +143,15 @@ test_a_threads_work_is_not_that_of_its_starter() {
     same "$(query ".total / $start | . > 0.9 and . < 1.1" run --focus '^start$')" true
 }
 
+# main > a > b > a > b, at 10 each: the two calls from a to b cost 30 and 10, and b costs only 30.
+test_a_call_that_counts_work_twice_is_marked() {
+    printf '%s\n' 'events: Ir' fn=main cfn=a 'calls=1 0' '0 40' fn=a '0 10' cfn=b 'calls=1 0' '0 30' \
+        fn=b '0 10' "cfn=a'2" 'calls=1 0' '0 20' "fn=a'2" '0 10' "cfn=b'2" 'calls=1 0' '0 10' \
+        "fn=b'2" '0 10' | sed '1i # callgrind format\ncreator: callgrind-3.19.0' >run
+    mprofc run --callers '^b$' >out
+    same "$(awk '$3 == "a" { print $1 }' out | xargs)" '~40 20'
+}
+
 test_a_budget_counts_a_cycle_once() {
     record run
     local even

@@ -162,10 +162,12 @@ static void take_location(Lean *lean, MpText *message)
 
 static gboolean take_node(Lean *lean, MpText line)
 {
-    gsize indent = strspn(line.data, " ");
+    gsize indent = 0;
     MpLeanNode node;
 
-    if (indent >= line.len || !mp_lean_parse_node(mp_text_skip(line, indent), indent, &node))
+    while (indent < line.len && line.data[indent] == ' ')
+        indent++;
+    if (!mp_lean_parse_node(mp_text_skip(line, indent), indent, &node))
         return FALSE;
     if (node.value != MP_UNKNOWN && lean->in_block)
         end_run(lean);

@@ -54,7 +54,7 @@ static void put_hidden(MpTable *table, MpNeighbours neighbours, const char *noun
 static void put_neighbour(MpTable *table, const Graph *graph, const MpNeighbour *neighbour)
 {
     mp_table_skip_to(table, INCLUSIVE);
-    mp_cell_cost(table, neighbour->cost);
+    mp_cell_estimate(table, neighbour->cost, neighbour->is_overcounted);
     mp_table_skip_to(table, CALLS);
     mp_cell_calls(table, neighbour->calls, '/', neighbour->of_calls);
     mp_table_indent(table, NEIGHBOUR_INDENT);

@@ -88,16 +88,6 @@ MpCost mp_shown_arc_cost(const MpAnalysis *analysis, guint32 index)
                : mp_analysis_arc_cost(analysis, index);
 }
 
-gboolean mp_arc_is_overcounted(const MpAnalysis *analysis, guint32 index)
-{
-    MpArc arc = analysis->arcs->items[index];
-    MpCost cost = mp_analysis_inner_arc_cost(analysis, index);
-
-    return !isnan(cost) && (cost < (MpCost)mp_metric_get(analysis->metric, MP_COLUMN_ARC, index) ||
-                            cost > fabsl(mp_analysis_inclusive(analysis, arc.caller)) ||
-                            cost > fabsl(mp_analysis_inclusive(analysis, arc.callee)));
-}
-
 double mp_shown_arc_weight(const MpAnalysis *analysis, guint32 index)
 {
     MpCost cost = mp_shown_arc_cost(analysis, index);

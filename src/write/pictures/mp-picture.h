@@ -21,12 +21,6 @@ GPtrArray *mp_caption_of_report(MpReport *report);
 /* The cost to show on an arc; NaN for one within a recursion that was not measured. */
 MpCost mp_shown_arc_cost(const MpAnalysis *analysis, guint32 index);
 
-/*
- * Whether that cost is only an estimate, because recursion counted the same work on the arc more
- * than once. It is then cut to the cycle's cost, or is more than one end of the arc costs.
- */
-gboolean mp_arc_is_overcounted(const MpAnalysis *analysis, guint32 index);
-
 /* How much an arc matters, where there is not room for all. */
 double mp_shown_arc_weight(const MpAnalysis *analysis, guint32 index);
 

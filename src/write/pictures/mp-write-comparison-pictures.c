@@ -174,8 +174,8 @@ static void put_arc(const Writer *writer, const SideArc *arcs, guint count)
     gboolean overcounted = FALSE;
 
     for (guint i = 0; i < count; i++)
-        overcounted |=
-            mp_arc_is_overcounted(writer->comparison->sides[arcs[i].side]->analysis, arcs[i].index);
+        overcounted |= mp_analysis_arc_is_overcounted(
+            writer->comparison->sides[arcs[i].side]->analysis, arcs[i].index);
     mp_json_begin_array(json, NULL);
     mp_json_integer(json, NULL, mp_page_id(writer->page, arcs->caller));
     mp_json_integer(json, NULL, mp_page_id(writer->page, arcs->callee));

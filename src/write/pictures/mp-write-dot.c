@@ -230,7 +230,7 @@ static void put_arc(const Graph *graph, guint32 index)
     MpCost cost = mp_shown_arc_cost(graph->analysis, index);
     gboolean inner = mp_analysis_arc_is_inner(graph->analysis, arc);
     gboolean is_estimate =
-        arc_is_estimate(graph, arc, cost) || mp_arc_is_overcounted(graph->analysis, index);
+        arc_is_estimate(graph, arc, cost) || mp_analysis_arc_is_overcounted(graph->analysis, index);
     double share = isnan(cost) ? 0 : share_of(graph, cost);
     MpOutput *out = graph->out;
     MpNumberText room;

@@ -200,7 +200,7 @@ static void put_arcs(Section *section)
         mp_json_begin_array(&page->json, NULL);
         mp_json_integer(&page->json, NULL, mp_page_id(page, arc.caller));
         mp_json_integer(&page->json, NULL, mp_page_id(page, arc.callee));
-        mp_json_integer(&page->json, NULL, mp_arc_is_overcounted(analysis, index));
+        mp_json_integer(&page->json, NULL, mp_analysis_arc_is_overcounted(analysis, index));
         mp_page_put_cost(page, NULL, mp_shown_arc_cost(analysis, index));
         if (analysis->profile->counts_calls)
             mp_json_integer(&page->json, NULL, arc.calls);
