@@ -63,11 +63,13 @@ refuses() {
 }
 
 # query FILTER ARGUMENT...: what jq's FILTER finds in mprofc's JSON. `fn("main")` is a function.
+# The JSON is left in ./query.json. Two queries may run at once, as in `diff <(query) <(query)`.
 query() {
-    local filter=$1
+    local filter=$1 json=.query-$BASHPID
     shift
-    mprofc "$@" --format json >query.json 2>err || [[ $? == [13] ]] || fail "$(cat err)"
-    jq -cr "def fn(\$n): .functions[] | select(.name == \$n or .symbol == \$n); $filter" query.json
+    mprofc "$@" --format json >"$json" 2>err || [[ $? == [13] ]] || fail "$(cat err)"
+    jq -cr "def fn(\$n): .functions[] | select(.name == \$n or .symbol == \$n); $filter" "$json" &&
+        mv "$json" query.json
 }
 
 # fits_schema NAME FILE: FILE is valid under data/NAME.schema.json.
