@@ -6,6 +6,11 @@ source "$(dirname "$0")/lib.sh"
 TRIALS=${TRIALS:-100}
 ROUNDS=3000
 
+# Where perf may read the kernel's symbols, as root's does, that takes longer than this program
+# runs, and doubles the time of a trial. Most users' may not, so that right is given up here.
+AS_USER=(setpriv --bounding-set=-syslog)
+"${AS_USER[@]}" true 2>/dev/null || AS_USER=(env)
+
 # build NAME FLAG...
 build() {
     "${CC:-cc}" -O1 -fno-omit-frame-pointer -pthread -o "$1" "$SOURCE_DIR/tests/data/run/work.c" "${@:2}"
@@ -21,7 +26,8 @@ try_mprofc() {
     : >times
     for ((trial = 0; trial < TRIALS; trial++)); do
         start=$EPOCHREALTIME status=0
-        mprofc check --run --with perf "./base $ROUNDS" "./$1 $ROUNDS" >verdict 2>errors || status=$?
+        "${AS_USER[@]}" mprofc check --run --with perf "./base $ROUNDS" "./$1 $ROUNDS" \
+            >verdict 2>errors || status=$?
         awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { printf "%.2f\n", end - start }' >>times
         ((status != 2)) || { cat errors >&2 && exit 2; }
         counts[status]=$((counts[status] + 1))
@@ -30,7 +36,7 @@ try_mprofc() {
     SECONDS_TAKEN=$(median <times)
     text="${counts[0]} pass, ${counts[3]} inconclusive, ${counts[1]} regressed"
     [[ $1 == same ]] || text+=", $named with the function named"
-    note "mprofc, $TRIALS trials" "$text; median $SECONDS_TAKEN s to a verdict"
+    note "mprofc, $TRIALS trials, no kernel symbols" "$text; median $SECONDS_TAKEN s to a verdict"
 }
 
 # try_hyperfine PROGRAM: it gives a ratio and its deviation, and leaves the verdict to the reader.
