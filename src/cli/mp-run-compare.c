@@ -14,8 +14,9 @@ enum {
 typedef struct {
     const MpRunRequest *request;
     MpSession *session;
-    MpSide *sides[MP_N_SIDES]; /* the base may be NULL */
-    guint rounds;
+    MpSide *sides[MP_N_SIDES];   /* the base may be NULL */
+    GArray *elapsed[MP_N_SIDES]; /* double: the seconds of each run */
+    guint rounds, last_look;
     MpSequence sequence;
     MpComparison *comparison; /* of the latest look */
     MpGate *gate;
@@ -25,8 +26,10 @@ static void clear_rounds(Rounds *rounds)
 {
     g_clear_pointer(&rounds->gate, mp_gate_free);
     g_clear_pointer(&rounds->comparison, mp_comparison_free);
-    for (MpSideId id = 0; id < MP_N_SIDES; id++)
+    for (MpSideId id = 0; id < MP_N_SIDES; id++) {
         g_clear_pointer(&rounds->sides[id], mp_side_free);
+        g_array_unref(rounds->elapsed[id]);
+    }
     g_clear_pointer(&rounds->session, mp_session_free);
 }
 
@@ -61,7 +64,12 @@ static gboolean add_run(Rounds *rounds, MpSideId id, GError **error)
         return TRUE;
 
     g_autoptr(MpProfile) run = mp_session_measure(rounds->session, id, error);
-    return run != NULL && mp_check_metric_option(run, load->metric, error) &&
+    if (run == NULL)
+        return FALSE;
+
+    double seconds = (double)(run->origin.end - run->origin.start) / 1e9;
+    g_array_append_val(rounds->elapsed[id], seconds);
+    return mp_check_metric_option(run, load->metric, error) &&
            mp_side_add(side, g_steal_pointer(&run), side->title, load, error);
 }
 
@@ -87,7 +95,7 @@ static void show_progress(const Rounds *rounds, gboolean notable)
         g_string_append_printf(estimate, "; between %+.1f%% and %+.1f%% after round %u",
                                last->total_bounds.lower / (double)last->total[MP_BASE] * 100,
                                last->total_bounds.upper / (double)last->total[MP_BASE] * 100,
-                               rounds->sequence.last_look);
+                               rounds->last_look);
     mp_status_show(notable, "round %u, %.0f s%s", rounds->rounds,
                    (double)(g_get_monotonic_time() - rounds->session->start) / G_USEC_PER_SEC,
                    estimate->str);
@@ -124,12 +132,18 @@ static gboolean look(Rounds *rounds, gboolean is_last, GError **error)
     if (new_side == NULL)
         return FALSE;
     options.paired = base != NULL;
+    rounds->last_look = rounds->rounds;
     rounds->comparison = mp_comparison_new(g_steal_pointer(&base), new_side, &options, error);
     if (rounds->comparison == NULL || request->limits == NULL)
         return rounds->comparison != NULL;
 
     MpLimits limits = *request->limits;
     limits.rates = mp_sequence_spend(&rounds->sequence, rounds->rounds, is_last);
+
+    /* Somebody who names a metric, or filters the profile, asks about only that. */
+    if (options.paired && request->load->metric == NULL &&
+        !mp_profile_is_narrowed(rounds->sides[MP_NEW]->profile))
+        memcpy(limits.elapsed, rounds->elapsed, sizeof limits.elapsed);
     rounds->gate = mp_gate_new(rounds->comparison, &limits, error);
     return rounds->gate != NULL;
 }
@@ -176,7 +190,8 @@ static gboolean run_rounds(Rounds *rounds, GError **error)
 
 static MpComparison *compare(const MpRunRequest *request, MpGate **out_gate, GError **error)
 {
-    g_auto(Rounds) rounds = { request };
+    g_auto(Rounds) rounds = { request, .elapsed = { g_array_new(FALSE, FALSE, sizeof(double)),
+                                                    g_array_new(FALSE, FALSE, sizeof(double)) } };
     const char *texts[MP_N_SIDES] = { NULL };
 
     if (!assign_commands(request, texts, error) ||

@@ -79,8 +79,7 @@ static gboolean complete(const MpSetup *setup, const MpCommand *command, const M
     return TRUE;
 }
 
-static const char *blind_spot(const MpSetup *setup G_GNUC_UNUSED,
-                              const MpMetric *metric G_GNUC_UNUSED)
+static const char *blind_spot(const MpSetup *setup G_GNUC_UNUSED, MpProfile *run G_GNUC_UNUSED)
 {
     return "[shared libraries and kernel]";
 }

@@ -38,8 +38,11 @@ typedef struct {
     /* Optional: words for people, to follow its name. */
     const char *(*detail)(const MpSetup *setup);
 
-    /* Optional: a name for the CPU time that @metric misses; NULL if it is not meant to have it. */
-    const char *(*blind_spot)(const MpSetup *setup, const MpMetric *metric);
+    /*
+     * Optional: a name for the CPU time that the samples of @run miss, which is then added to it;
+     * or NULL. It may rename the metrics to suit.
+     */
+    const char *(*blind_spot)(const MpSetup *setup, MpProfile *run);
 
     /* Optional: completes the files of @run, which is the output folder. */
     gboolean (*complete)(const MpSetup *setup, const MpCommand *command, const MpReadOptions *read,

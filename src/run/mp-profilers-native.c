@@ -58,12 +58,27 @@ static const char *perf_detail(const MpSetup *setup)
     return uses_dwarf(setup) ? "DWARF stacks" : "frame pointers";
 }
 
-/* perf adds ":u" to the event where it may not sample the kernel, as for most users but root. */
-static const char *perf_blind_spot(const MpSetup *setup, const MpMetric *metric)
+static const char *without_user_modifier(MpProfile *run, const char *name)
 {
-    gboolean was_asked_for = setup->metric != NULL && strchr(setup->metric, ':') != NULL;
+    g_autoptr(GString) plain = g_string_new(name);
 
-    return g_str_has_suffix(metric->name, ":u") && !was_asked_for ? "[kernel]" : NULL;
+    g_string_replace(plain, ":u", "", 1);
+    return mp_profile_string(run, mp_text(plain->str));
+}
+
+/* perf adds ":u" to the event where it may not sample the kernel, as for most users but root. */
+static const char *perf_blind_spot(const MpSetup *setup, MpProfile *run)
+{
+    if (!g_str_has_suffix(mp_profile_metric(run, run->default_metric)->name, ":u") ||
+        (setup->metric != NULL && strchr(setup->metric, ':') != NULL))
+        return NULL;
+    for (guint i = 0; i < run->metrics->len; i++) {
+        MpMetric *metric = mp_profile_metric(run, i);
+
+        metric->name = without_user_modifier(run, metric->name);
+        metric->samples_metric = without_user_modifier(run, metric->samples_metric);
+    }
+    return "[kernel]";
 }
 
 const MpProfiler mp_perf_profiler = {

@@ -263,10 +263,12 @@ static gboolean add_unsampled_time(const MpRunner *runner, MpProcessEnd end, MpP
 {
     const MpProfiler *profiler = runner->profiler;
     MpMetric *metric = mp_profile_metric(profile, profile->default_metric);
-    const char *name =
-        profiler->blind_spot != NULL ? profiler->blind_spot(&runner->setup, metric) : NULL;
 
-    if (name == NULL || metric->period == 0 || strcmp(metric->unit.name, MP_NANOSECONDS) != 0)
+    if (profiler->blind_spot == NULL || strcmp(metric->unit.name, MP_NANOSECONDS) != 0)
+        return TRUE;
+
+    const char *name = profiler->blind_spot(&runner->setup, profile);
+    if (name == NULL || metric->period == 0)
         return TRUE;
 
     double seconds = end.cpu_seconds - (profiler->program != NULL ? end.own_cpu_seconds : 0);

@@ -193,7 +193,7 @@ test_time_that_is_not_sampled_still_counts() {
     script bin/perf "exec $(type -P perf) \"\${@/%=cpu-clock/=cpu-clock:u}\""
     build prog -O0
     build instrumented -pg
-    same "$(PATH=$PWD/bin:$PATH query 'fn("[kernel]").self > fn("scan").self' --run './prog 5000 kernel')" true
+    same "$(PATH=$PWD/bin:$PATH query 'fn("[kernel]").self > fn("scan").self' --run -m cpu-clock './prog 5000 kernel')" true
     same "$(query '[fn("[kernel]")]' --run --metric cpu-clock:u './prog 5000 kernel')" '[]'
     same "$(query 'fn("[shared libraries and kernel]").self > 0' --run './instrumented 5000 kernel')" true
 }

@@ -39,6 +39,7 @@ typedef struct {
     Scenario scenario; /* its runs are the most that the time allows */
     double limit;      /* in percent */
     gboolean is_naive; /* it looks after every round, at the whole error rates */
+    double waiting;    /* what the new build's time on the clock grows by */
 } Trial;
 
 static MpVerdict run_trial(const Trial *trial, GRand *random)
@@ -46,7 +47,10 @@ static MpVerdict run_trial(const Trial *trial, GRand *random)
     const Scenario *scenario = &trial->scenario;
     g_autoptr(MpSide) base = mp_side_new("base");
     g_autoptr(MpSide) new_side = mp_side_new("new");
-    MpLimits limits = { .max_increase = { .value = trial->limit, .is_share = TRUE } };
+    g_autoptr(GArray) before = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) after = g_array_new(FALSE, FALSE, sizeof(double));
+    MpLimits limits = { .max_increase = { .value = trial->limit, .is_share = TRUE },
+                        .elapsed = { before, after } };
     MpSequence sequence = { 0 };
 
     for (guint rounds = 1;; rounds++) {
@@ -55,6 +59,12 @@ static MpVerdict run_trial(const Trial *trial, GRand *random)
 
         must_add(base, simulate_run(scenario, MP_BASE, slowness, random, NULL));
         must_add(new_side, simulate_run(scenario, MP_NEW, slowness, random, NULL));
+        for (MpSideId id = 0; id < MP_N_SIDES; id++) {
+            double seconds = (id == MP_NEW ? 1 + trial->waiting : 1) *
+                             exp(scenario->machine_noise * random_normal(random));
+
+            g_array_append_val(limits.elapsed[id], seconds);
+        }
         if (!trial->is_naive && !is_last && !mp_sequence_is_due(&sequence, rounds))
             continue;
         if (!trial->is_naive)
@@ -110,6 +120,15 @@ static void test_enough_rounds_give_the_right_verdict(void **state G_GNUC_UNUSED
     assert_true(count_verdicts(trial, MP_VERDICT_REGRESSED, 100) >= 95);
 }
 
+static void test_waiting_longer_is_no_pass(void **state G_GNUC_UNUSED)
+{
+    Trial trial = { { 30, 8, .machine_noise = 0.02 }, .limit = 5, .waiting = 0.3 };
+
+    assert_int_equal(count_verdicts(trial, MP_VERDICT_INCONCLUSIVE, 20), 20);
+    trial.waiting = 0.05;
+    assert_int_equal(count_verdicts(trial, MP_VERDICT_PASS, 20), 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -118,6 +137,7 @@ int main(void)
         cmocka_unit_test(test_looking_again_does_not_raise_false_alarms),
         cmocka_unit_test(test_looking_again_does_not_pass_twice_the_limit),
         cmocka_unit_test(test_enough_rounds_give_the_right_verdict),
+        cmocka_unit_test(test_waiting_longer_is_no_pass),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

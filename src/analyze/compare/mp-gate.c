@@ -1,11 +1,15 @@
 #include "analyze/compare/mp-gate.h"
 
 #include "analyze/compare/mp-rules.h"
+#include "analyze/compare/mp-speed.h"
 #include "base/mp-memory.h"
 
 #include <math.h>
 
 static const MpAmount DEFAULT_MAX_INCREASE = { .value = 5, .is_share = TRUE };
+
+/* A probability of 0.002, which six runs of each build can just reach. */
+static const double WAITING_STANDARD_ERRORS = 2.88;
 
 static MpTest *add_test(MpCheckList *checks, MpJudgement judgement, const MpNetCost *net_cost)
 {
@@ -154,6 +158,32 @@ static gboolean check_workloads(const MpComparison *comparison, GPtrArray *warni
     return differ;
 }
 
+/*
+ * CPU time does not see a sleep, a slower disk or threads that now take turns. Warns, and returns
+ * TRUE, if Mann and Whitney's test proves that the time on the clock grew by more than @growth.
+ */
+static gboolean check_waiting(const MpComparison *comparison, GArray *const *elapsed, double growth,
+                              GPtrArray *warnings)
+{
+    if (elapsed[MP_BASE] == NULL)
+        return FALSE;
+
+    double m = elapsed[MP_BASE]->len, n = elapsed[MP_NEW]->len, longer = 0;
+    for (guint i = 0; i < m; i++) {
+        for (guint j = 0; j < n; j++)
+            longer += g_array_index(elapsed[MP_NEW], double, j) >
+                      g_array_index(elapsed[MP_BASE], double, i) * (1 + growth);
+    }
+    if (longer - m * n / 2 <= WAITING_STANDARD_ERRORS * sqrt(m * n * (m + n + 1) / 12))
+        return FALSE;
+    mp_warn(warnings, "waits-longer",
+            "a run took %.3g s on the clock and now takes %.3g s, so it waits longer or uses fewer "
+            "processors; to judge %s alone, name it with --metric",
+            mp_quantile(elapsed[MP_BASE], 0.5), mp_quantile(elapsed[MP_NEW], 0.5),
+            comparison->metric.name);
+    return TRUE;
+}
+
 /* A report gives one noise for each figure, so the test's replaces the comparison's own. */
 static void record_judgement(MpComparison *comparison, MpGate *gate, const MpTest *test)
 {
@@ -171,7 +201,7 @@ static void record_judgement(MpComparison *comparison, MpGate *gate, const MpTes
     g_array_append_vals(gate->judgements, judgement, 1);
 }
 
-static MpGate *conclude(const MpCheckList *checks)
+static MpGate *conclude(const MpCheckList *checks, const MpLimits *limits)
 {
     MpComparison *comparison = checks->comparison;
     MpGate *gate = g_new(MpGate, 1);
@@ -188,8 +218,13 @@ static MpGate *conclude(const MpCheckList *checks)
         MpTest *test = &g_array_index(checks->tests, MpTest, i);
         MpJudgement *judgement = &test->judgement;
         gboolean is_total = test->figure.kind == MP_FIGURE_TOTAL;
+        gboolean waits_longer =
+            judgement->subject == MP_SUBJECT_TOTAL && judgement->verdict == MP_VERDICT_PASS &&
+            check_waiting(comparison, limits->elapsed, 2 * judgement->allowance.value / 100,
+                          gate->workload_warnings);
 
-        if ((is_partial && judgement->verdict == MP_VERDICT_PASS &&
+        if (waits_longer ||
+            (is_partial && judgement->verdict == MP_VERDICT_PASS &&
              (is_total || judgement->subject == MP_SUBJECT_RULE)) ||
             (is_suspect && !judgement->is_cap &&
              (is_total || (differ && judgement->verdict > MP_VERDICT_PASS)))) {
@@ -231,7 +266,7 @@ MpGate *mp_gate_new(MpComparison *comparison, const MpLimits *limits, GError **e
         comparison, tests,
         (MpErrorRates){ limits->rates.alpha > 0 ? limits->rates.alpha : MP_DEFAULT_ALPHA,
                         limits->rates.beta > 0 ? limits->rates.beta : MP_DEFAULT_BETA });
-    return conclude(&checks);
+    return conclude(&checks, limits);
 }
 
 void mp_gate_free(MpGate *gate)

@@ -15,6 +15,10 @@ typedef struct {
     /* Zeros are the defaults. A caller that looks after each round gives each look its own share.
      */
     MpErrorRates rates;
+
+    /* Optional: each run's seconds on the clock, as doubles. If they grew, the total cannot pass.
+     */
+    GArray *elapsed[MP_N_SIDES];
 } MpLimits;
 
 typedef struct {
