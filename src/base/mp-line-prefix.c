@@ -8,7 +8,7 @@
  *   0   a digit            N   a name, such as "db" or "web.1"      {ab}   one of these bytes
  *   9   digits             R   a name that ends in "-1" or "_1"     (ab)   an optional part
  *   A   a letter           *   any text, up to the next byte of the pattern
- *   _   any spaces         J   a job's name: text with no "]", "." or ";"
+ *   _   any spaces         J   a job's name: text with none of ] . ; "
  *
  * Any other byte stands for itself. A space also matches the end of the line.
  */
@@ -57,7 +57,7 @@ static gboolean is_in_class(char c, char class)
     case 'R':
         return g_ascii_isalnum(c) || c == '_' || c == '-' || c == '.';
     default:
-        return c != ']' && c != '\n' && c != '.' && c != ';';
+        return c != ']' && c != '\n' && c != '.' && c != ';' && c != '"';
     }
 }
 

@@ -3,8 +3,8 @@
  * A "sampled" profile has a stack and a weight for each sample; an "evented" one opens and closes
  * frames. Neither tells calls: some samplers write their samples as events.
  */
+#include "read/json/mp-event-stack.h"
 #include "read/json/mp-json-reader.h"
-#include "read/json/mp-timeline.h"
 #include "read/mp-memo.h"
 #include "read/mp-readers.h"
 
@@ -293,7 +293,7 @@ static gboolean scale_event(const Thread *thread, guint index, gint64 *out_time,
 static gboolean add_events(Speedscope *file, const Thread *thread, MpMetric *metric, MpNodeId root,
                            GError **error)
 {
-    g_auto(MpTimeline) timeline = mp_timeline(&file->builder, metric, root, thread->end);
+    g_auto(MpEventStack) stack = mp_event_stack(&file->builder, metric, root, thread->end);
 
     for (guint i = 0; i < thread->events->len; i++) {
         Event event = g_array_index(thread->events, Event, i);
@@ -302,20 +302,20 @@ static gboolean add_events(Speedscope *file, const Thread *thread, MpMetric *met
         if (!check_frame(file, thread, event.frame, error) || !scale_event(thread, i, &time, error))
             return FALSE;
         if (!event.opens &&
-            mp_timeline_innermost(&timeline) != file->frames[event.frame].function) {
+            mp_event_stack_innermost(&stack) != file->frames[event.frame].function) {
             return mp_fail_at(
                 error, MP_ERROR_MALFORMED, thread->end,
                 "expected the innermost open frame to close at events[%u], found frame %u", i,
                 event.frame);
         }
-        if (event.opens ? !mp_timeline_open(&timeline, file->frames[event.frame], time, error)
-                        : !mp_timeline_close(&timeline, time, error))
+        if (event.opens ? !mp_event_stack_open(&stack, file->frames[event.frame], time, error)
+                        : !mp_event_stack_close(&stack, time, error))
             return FALSE;
     }
-    if (mp_timeline_innermost(&timeline) != MP_NONE)
+    if (mp_event_stack_innermost(&stack) != MP_NONE)
         return mp_fail_at(error, MP_ERROR_MALFORMED, thread->end,
                           "expected every frame to close, found one still open");
-    return mp_timeline_finish(&timeline, error);
+    return mp_event_stack_finish(&stack, error);
 }
 
 /* Samples have weights but no times: a sampler leaves out those in which a thread waits. */

@@ -313,10 +313,10 @@ static gboolean read_document(Trace *trace, GError **error)
         if (!is_counted(trace, thread))
             continue;
 
-        g_auto(MpTimeline) timeline =
-            mp_timeline(&trace->builder, metric, root_of(trace, thread), at);
-        if (!mp_spans_replay(&thread->spans, trace->frames, trace->is_from_clang, &timeline,
-                             &faults, error))
+        g_auto(MpEventStack) stack =
+            mp_event_stack(&trace->builder, metric, root_of(trace, thread), at);
+        if (!mp_spans_replay(&thread->spans, trace->frames, trace->is_from_clang, &stack, &faults,
+                             error))
             return FALSE;
         mp_spans_clear(&thread->spans);
     }

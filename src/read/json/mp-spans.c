@@ -166,7 +166,7 @@ static gboolean fit_under(Span *span, gint64 *end, MpSpanFaults *faults)
 }
 
 static gboolean sweep(const GArray *items, const GArray *frames, gboolean by_depth,
-                      MpTimeline *timeline, MpSpanFaults *faults, GError **error)
+                      MpEventStack *stack, MpSpanFaults *faults, GError **error)
 {
     g_autofree gint64 *ends =
         mp_array_reserve(NULL, MIN(items->len, MP_MAX_STACK_FRAMES), sizeof *ends);
@@ -177,23 +177,23 @@ static gboolean sweep(const GArray *items, const GArray *frames, gboolean by_dep
 
         while (depth > 0 &&
                (by_depth ? depth > span.rank : !fit_under(&span, &ends[depth - 1], faults))) {
-            if (!mp_timeline_close(timeline, ends[--depth], error))
+            if (!mp_event_stack_close(stack, ends[--depth], error))
                 return FALSE;
         }
-        if (!mp_timeline_open(timeline, g_array_index(frames, MpFrame, span.frame), span.start,
-                              error))
+        if (!mp_event_stack_open(stack, g_array_index(frames, MpFrame, span.frame), span.start,
+                                 error))
             return FALSE;
         ends[depth++] = span.end;
     }
     while (depth > 0) {
-        if (!mp_timeline_close(timeline, ends[--depth], error))
+        if (!mp_event_stack_close(stack, ends[--depth], error))
             return FALSE;
     }
-    return mp_timeline_finish(timeline, error);
+    return mp_event_stack_finish(stack, error);
 }
 
 gboolean mp_spans_replay(MpSpans *spans, const GArray *frames, gboolean children_first,
-                         MpTimeline *timeline, MpSpanFaults *faults, GError **error)
+                         MpEventStack *stack, MpSpanFaults *faults, GError **error)
 {
     guint n_whole = spans->items->len - spans->n_begins - spans->n_ends;
 
@@ -211,5 +211,5 @@ gboolean mp_spans_replay(MpSpans *spans, const GArray *frames, gboolean children
     }
     if (n_whole > 0)
         sort_if_needed(spans->items, compare_spans);
-    return sweep(spans->items, frames, n_whole == 0, timeline, faults, error);
+    return sweep(spans->items, frames, n_whole == 0, stack, faults, error);
 }

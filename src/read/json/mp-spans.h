@@ -1,6 +1,6 @@
 /* Nests the spans of one thread of a trace, which may come in any order, by their times. */
 #pragma once
-#include "read/json/mp-timeline.h"
+#include "read/json/mp-event-stack.h"
 
 typedef enum {
     MP_SPAN_WHOLE,
@@ -26,10 +26,10 @@ typedef struct {
 void mp_spans_add(MpSpans *spans, MpSpanPart part, guint32 frame, gint64 start, gint64 end);
 
 /*
- * Opens and closes every span on @timeline. @frames holds MpFrame. Of two whole spans with equal
+ * Opens and closes every span on @stack. @frames holds MpFrame. Of two whole spans with equal
  * times, the later is the parent if the writer is known, or seen, to put @children_first.
  */
 gboolean mp_spans_replay(MpSpans *spans, const GArray *frames, gboolean children_first,
-                         MpTimeline *timeline, MpSpanFaults *faults, GError **error);
+                         MpEventStack *stack, MpSpanFaults *faults, GError **error);
 
 void mp_spans_clear(MpSpans *spans);

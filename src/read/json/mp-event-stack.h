@@ -18,21 +18,22 @@ typedef struct {
     gint64 now;
     GArray *line_tree; /* MpLineNode, for each frame that was opened; NULL without lines */
     guint32 line_node;
-} MpTimeline;
+} MpEventStack;
 
 /* Starts a thread. The profile must have all of its lines by now. */
-MpTimeline mp_timeline(MpSampleBuilder *builder, MpMetric *metric, MpNodeId root, MpPosition at);
-void mp_timeline_clear(MpTimeline *timeline);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpTimeline, mp_timeline_clear)
+MpEventStack mp_event_stack(MpSampleBuilder *builder, MpMetric *metric, MpNodeId root,
+                            MpPosition at);
+void mp_event_stack_clear(MpEventStack *stack);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpEventStack, mp_event_stack_clear)
 
 /* That is a call, if the profile counts calls. */
-gboolean mp_timeline_open(MpTimeline *timeline, MpFrame frame, gint64 time, GError **error);
+gboolean mp_event_stack_open(MpEventStack *stack, MpFrame frame, gint64 time, GError **error);
 
 /* Closes the innermost frame, which must exist. */
-gboolean mp_timeline_close(MpTimeline *timeline, gint64 time, GError **error);
+gboolean mp_event_stack_close(MpEventStack *stack, gint64 time, GError **error);
 
 /* Returns the function of the innermost frame, or MP_NONE. */
-MpFunctionId mp_timeline_innermost(const MpTimeline *timeline);
+MpFunctionId mp_event_stack_innermost(const MpEventStack *stack);
 
 /* After the last frame was closed. */
-gboolean mp_timeline_finish(MpTimeline *timeline, GError **error);
+gboolean mp_event_stack_finish(MpEventStack *stack, GError **error);
