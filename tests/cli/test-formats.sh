@@ -22,6 +22,10 @@ app-json.prof time sampled 669000000
 EOF
 }
 
+test_a_filter_invents_no_number_of_samples() {
+    same "$(query .samples "$FILES/pyinstrument.speedscope.json" --hide self)" null
+}
+
 test_any_order_of_keys_after_a_long_one_in_a_compressed_pipe() {
     local file
     for file in "$FILES"/*{.json,profile,json.prof}; do
@@ -84,7 +88,8 @@ test_addresses_of_samply_get_names() {
             funcTable: {name: [0, 1], resource: [0, 0]}, stackTable: {frame: [0, 1], prefix: [null, null]},
             frameTable: {func: [0, 1], address: [$address, $address + 1]}}]}' >profile.json
     same "$(query '[.functions[] | .name, .self]' profile.json)" '["in_main",2]'
-    same "$(query '.hot_lines[0].line' profile.json --lines)" 10
+    same "$(query '.hot_lines[0].line' profile.json --lines)" \
+        "$(awk '/void in_main/ { print NR + 1 }' "$FILES/allocate.c")"
     "${CC:-cc}" -O1 -pthread -Wl,--build-id -o allocate "$FILES/allocate.c"
     same "$(query '[.functions[].name, .warnings[].code]' profile.json)" '["0x1","0x2","changed-object"]'
 }

@@ -26,7 +26,7 @@ void mp_reshape_start(MpReshape *reshape)
     for (guint i = 0; i < from->metrics->len; i++) {
         const MpMetric *metric = mp_profile_metric(from, i);
 
-        if (metric->kind == MP_KIND_SAMPLED && metric->samples == 0 &&
+        if (mp_profile_samples(from, metric) != MP_UNKNOWN && metric->samples == 0 &&
             metric->samples_metric == NULL)
             mp_profile_metric(to, i)->period = mp_metric_period(metric);
     }
