@@ -24,7 +24,7 @@ static const char JAVA_SETTINGS[] =
     "<?xml version='1.0' encoding='UTF-8'?>\n"
     "<configuration version='2.0'>\n"
     "  <event name='jdk.ExecutionSample'>\n"
-    "    <setting name='enabled'>true</setting><setting name='period'>2 ms</setting>\n"
+    "    <setting name='enabled'>true</setting><setting name='period'>1 ms</setting>\n"
     "  </event>\n"
     "  <event name='jdk.ActiveSetting'><setting name='enabled'>true</setting></event>\n"
     "  <event name='jdk.DataLoss'><setting name='enabled'>true</setting></event>\n"
@@ -87,7 +87,7 @@ static gboolean prepare_java(MpLaunch *launch, GError **error)
                   "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints "
                   "\"-XX:FlightRecorderOptions=stackdepth=2048,repository=%s\" "
                   "\"-XX:StartFlightRecording=settings=%s,filename=%s,maxsize=0,dumponexit=true\" "
-                  "-Xlog:jfr*=off",
+                  "-Xlog:jfr*=error",
                   launch->setup->output, settings, launch->setup->output);
     return TRUE;
 }

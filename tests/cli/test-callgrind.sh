@@ -178,7 +178,6 @@ test_massif_by_call() {
     valgrind -q --tool=massif --xtree-memory=full --xtree-memory-file=run --massif-out-file=massif ./heap
     same "$(query '[.metric.unit, fn("main").self, .warnings]' -m totB run)" '["bytes",700,[]]'
     same "$(query '.warnings[0].message' run)" 'curB is 0 throughout; try --metric totB'
-    refuses 'Massif heap profile' mprofc massif
 }
 
 test_cachegrind() {

@@ -14,40 +14,55 @@ typedef struct {
     const char *tag, *name, *id, *class, *constant_pool, *dimension;
 } Element;
 
-static void append_utf16(MpCursor *cursor, GString *out)
+/*
+ * The JVM writes a character past U+FFFF as two surrogates, even in UTF-8. This joins each pair
+ * from @start on, which takes three bytes for each half.
+ */
+static void join_surrogates(GString *text, gsize start)
 {
-    gunichar high = 0;
+    const guchar *in = (const guchar *)text->str + start, *end = in + (text->len - start);
+    char *out = text->str + start;
 
-    for (guint64 left = mp_jfr_take_count(cursor); left > 0; left--) {
-        gunichar unit = (guint16)mp_jfr_take_integer(cursor);
-        gunichar kind = unit & 0xfc00;
+    while (in < end) {
+        if (end - in >= 6 && in[0] == 0xed && in[1] >> 4 == 0xa && in[3] == 0xed &&
+            in[4] >> 4 == 0xb) {
+            gunichar high = (in[1] & 0xfU) << 6 | (in[2] & 0x3fU);
+            gunichar low = (in[4] & 0xfU) << 6 | (in[5] & 0x3fU);
 
-        if (out != NULL && kind == 0xdc00 && high != 0)
-            g_string_append_unichar(out, 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff)));
-        else if (out != NULL && kind != 0xd800)
-            g_string_append_unichar(out, unit);
-        high = kind == 0xd800 ? unit : 0;
+            out += g_unichar_to_utf8(0x10000 + (high << 10 | low), out);
+            in += 6;
+        } else {
+            *out++ = (char)*in++;
+        }
     }
+    g_string_truncate(text, (gsize)(out - text->str));
 }
 
 gboolean mp_jfr_take_string(MpCursor *cursor, GString *out, gint64 *out_key)
 {
     guint64 encoding = mp_cursor_uint(cursor, 1);
+    gsize start = out != NULL ? out->len : 0;
 
     if (encoding == STRING_KEY) {
         *out_key = mp_jfr_take_integer(cursor);
-    } else if (encoding == STRING_UTF16) {
-        append_utf16(cursor, out);
-    } else if (encoding == STRING_UTF8 || encoding == STRING_LATIN1) {
+    } else if (encoding == STRING_UTF8) {
         MpText text = mp_cursor_bytes(cursor, mp_jfr_take_count(cursor));
 
-        if (out != NULL && encoding == STRING_UTF8)
+        if (out != NULL)
             mp_append_text(out, text);
-        for (gsize i = 0; out != NULL && encoding == STRING_LATIN1 && i < text.len; i++)
-            g_string_append_unichar(out, (guchar)text.data[i]);
+    } else if (encoding == STRING_UTF16 || encoding == STRING_LATIN1) {
+        for (guint64 left = mp_jfr_take_count(cursor); left > 0; left--) {
+            gunichar unit = encoding == STRING_UTF16 ? (guint16)mp_jfr_take_integer(cursor)
+                                                     : (guint8)mp_cursor_uint(cursor, 1);
+
+            if (out != NULL)
+                g_string_append_unichar(out, unit);
+        }
     } else if (encoding > STRING_LATIN1) {
         cursor->failed = TRUE;
     }
+    if (out != NULL)
+        join_surrogates(out, start);
     return encoding == STRING_KEY;
 }
 

@@ -1,0 +1,70 @@
+#!/bin/bash
+# --run with Python and Java.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+HERE=$DATA/runtimes
+
+test_python_is_chosen_from_the_command() {
+    need python3
+    local command
+    cp "$HERE/work.py" .
+    cat <(echo '#!/usr/bin/env python3') work.py >script
+    chmod +x script
+    for command in 'python3 work.py' 'python3 -m work' "python3 -c 'import work'" ./script; do
+        same "$(query '[.warnings, (fn("countdown") | .calls, .self_calls)]' --run "$command")" '[[],1,12]'
+        has err 'measuring with python'
+        lacks query.json sitecustomize
+    done
+}
+
+test_python_threads_and_children_count() {
+    need python3
+    same "$(query '[.warnings, fn("work").calls, (fn("run") | select(.file | endswith("children.py")).calls)]' \
+        --run "python3 $HERE/children.py")" '[[],20,2]'
+}
+
+test_python_keeps_the_users_modules() {
+    need python3
+    mkdir site
+    echo 'import sys; sys.marker = 1' >site/sitecustomize.py
+    echo 'marker = 2' >profile.py
+    PYTHONPATH=site exits 0 mprofc --run "python3 -c 'import sys, profile; assert sys.marker + profile.marker == 3'"
+}
+
+test_python_failures() {
+    need python3
+    FAIL=1 refuses 'failed with exit status 7' mprofc --run "python3 $HERE/work.py"
+    refuses 'ZeroDivisionError' mprofc check --run 'python3 -c 1' 'python3 -c 1/0'
+    refuses 'signal 15' mprofc --run "python3 -c 'import os; os.kill(os.getpid(), 15); input()'"
+    refuses 'without -E, -I or -S' mprofc --run 'python3 -I -c 1'
+    same "$(query '[.warnings[].code]' --run "python3 -c 'import os; os.wait() if os.fork() else os.kill(os.getpid(), 9)'")" \
+        '["missing-processes"]'
+}
+
+test_python_check_compares_calls() {
+    need python3
+    echo 'import sys; [len("") for _ in range(int(sys.argv[1]))]' >count.py
+    query '.functions[] | select(.name | test("builtins.len"))' check --run --runs 2 --warmup 0 \
+        'python3 count.py 100' 'python3 count.py 100100' >row
+    same "$(jq '.new.calls - .base.calls' row)" 100000
+}
+
+test_java_threads_children_and_deep_stacks_count() {
+    need java javac
+    javac -encoding UTF-8 -d . "$HERE/Work.java"
+    exits 0 mprofc --run --with java "sh -c 'java demo.Work >first & java demo.Work; wait'" -o run.prof
+    same "$(query '[.warnings, fn("demo.Work.main").inclusive >= fn("demo.Work.deep").inclusive]' run.prof)" '[[],true]'
+    same "$(query '.functions | length' --where 'comm=wörker 😀' --group-by thread run.prof)" 2
+    lacks first jfr
+}
+
+test_java_failures() {
+    need java javac
+    javac -encoding UTF-8 -d . "$HERE/Work.java"
+    refuses 'failed with exit status 7' mprofc --run 'java demo.Work fail'
+    has err 'measuring with java'
+    refuses 'a JVM was killed or halted' mprofc --run --with java "sh -c 'java demo.Work halt & java -version; wait'"
+}
+
+run_tests "$@"
