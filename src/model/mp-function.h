@@ -51,6 +51,13 @@ static inline gboolean mp_function_has_position(const MpFunction *function)
            mp_is_digit(function->variant[1]);
 }
 
+/* A variant such as "(int, long)" tells overloads apart, and is shown only for that. */
+static inline gboolean mp_function_has_parameters(const MpFunction *function)
+{
+    return function->variant != NULL && function->variant[0] == '(' &&
+           g_str_has_suffix(function->variant, ")");
+}
+
 /* Orders by identity, so the order is the same however the input was arranged. */
 int mp_function_compare(const MpFunction *a, const MpFunction *b);
 

@@ -57,7 +57,8 @@ void mp_plain_name(const MpFunction *function, MpMangling mangling, GString *out
         mp_procedure_short_name(&procedure, out);
     else
         g_string_append_len(out, symbol.data, (gssize)symbol.len);
-    if (function->variant != NULL && !mp_function_has_position(function))
+    if (function->variant != NULL && !mp_function_has_position(function) &&
+        !mp_function_has_parameters(function))
         g_string_append_printf(out, " (%s)", function->variant);
 }
 
@@ -162,6 +163,12 @@ static const char *qualifier(MpNames *names, MpFunctionId id, Distinction by, gu
     if (by == BY_FILE && mp_function_has_position(function)) {
         mp_append_text(names->scratch, mp_path_tail(mp_pooled_text(path), depth));
         g_string_append(names->scratch, function->variant);
+        return keep_scratch(names);
+    }
+    if (by == BY_FILE && mp_function_has_parameters(function)) {
+        MpText parameters = mp_pooled_text(function->variant);
+
+        mp_append_text(names->scratch, (MpText){ parameters.data + 1, parameters.len - 2 });
         return keep_scratch(names);
     }
     if (by >= BY_FILE)
