@@ -37,8 +37,9 @@ figures() {
 }
 
 # callers_of FUNCTION ARGUMENT...: the most expensive stack that ends in FUNCTION, outermost first.
+# If a sample falls in the loader, which has a _start too, that name is followed by its object.
 callers_of() {
-    mprofc "${@:2}" --format folded 2>err | grep -E "(^|;)$1 [0-9]+\$" |
+    mprofc "${@:2}" --format folded 2>err | sed 's/^_start ([^)]*)/_start/' | grep -E "(^|;)$1 [0-9]+\$" |
         awk '$NF > most { most = $NF; stack = $0 } END { sub(/ [0-9]+$/, "", stack); print stack }'
 }
 
@@ -87,8 +88,8 @@ test_threaded_cpp_agrees_with_perf_and_has_whole_stacks() {
     for chains in -g --call-graph=dwarf,32768; do
         record --buildid-cache "$chains" ./templates 200
         agrees_with_perf perf.data
-        [[ $(warnings) != *short-stacks* ]]
     done
+    [[ $(warnings) != *short-stacks* ]] # of DWARF alone: the C library has no frame pointers
     figures --jobs 1 | diff - <(figures --jobs 4)
     query '.functions[] | select(.inlined) | .name' >inlined
     has inlined 'work::{lambda}::operator()'
@@ -103,8 +104,8 @@ test_rust_agrees_with_perf() {
     for chains in -g --call-graph=dwarf; do
         record "$chains" ./workload
         agrees_with_perf perf.data
-        [[ $(warnings) != *short-stacks* ]]
     done
+    [[ $(warnings) != *short-stacks* ]]
     same "$(query '[.functions[] | select(.inlined and (.name | test("or_insert")))] != []')" true
 }
 

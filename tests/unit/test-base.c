@@ -195,9 +195,12 @@ TEST(any_one_odd_byte_makes_text_not_plain)
         for (gsize place = 0; place < len; place++) {
             for (int byte = 0; byte < 256; byte++) {
                 char text[] = "~ ~ ~ ~ ~ ~ ~ ~ ~ ~ ";
+                gboolean may_start_command =
+                    byte == '#' || (place == 0 && (byte == ':' || byte == ' '));
 
                 text[place] = (char)byte;
-                assert_int_equal(mp_text_is_plain((MpText){ text, len }), g_ascii_isprint(byte));
+                assert_int_equal(mp_text_is_plain((MpText){ text, len }),
+                                 g_ascii_isprint(byte) && !may_start_command);
             }
         }
     }
