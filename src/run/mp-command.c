@@ -69,6 +69,7 @@ static void place_in_tree(MpCommand *command, const MpTree *tree)
         relocate(variable, tree, FALSE);
 }
 
+/* Sets the words of @command, unless it fails. */
 static gboolean split(MpCommand *command, GError **error)
 {
     g_autoptr(GError) failure = NULL;
@@ -105,7 +106,8 @@ MpCommand *mp_command_new(const char *text, const MpTree *tree, GError **error)
     *command = (MpCommand){ .text = g_strdup(text),
                             .environment = g_get_environ(),
                             .folder = g_strdup(tree != NULL ? tree->folder : here) };
-    if (!split(command, error))
+    split(command, error);
+    if (command->argv == NULL)
         return NULL;
     if (tree != NULL)
         place_in_tree(command, tree);

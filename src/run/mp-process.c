@@ -169,8 +169,10 @@ static const char *last_lines(GString *tail)
 {
     guint lines = 0;
 
-    for (gsize i = 0; i < tail->len; i++)
-        tail->str[i] = tail->str[i] == '\0' ? ' ' : tail->str[i];
+    for (gsize i = 0; i < tail->len; i++) {
+        if (tail->str[i] == '\0')
+            tail->str[i] = ' ';
+    }
 
     const char *start = tail->str + strlen(g_strchomp(tail->str));
     while (start > tail->str && (start[-1] != '\n' || ++lines < KEPT_LINES))

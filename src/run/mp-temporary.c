@@ -57,7 +57,8 @@ MpTemporary *mp_temporary_new(gsize length, GError **error)
                      ? length - shortest
                      : strlen(NAME);
     g_autofree char *name = g_strnfill(room, '-');
-    memcpy(name, NAME, MIN(room, strlen(NAME)));
+    for (gsize i = 0; i < room && NAME[i] != '\0'; i++)
+        name[i] = NAME[i];
 
     MpTemporary *temporary = g_new(MpTemporary, 1);
     temporary->path = g_strconcat(parent, "/", name, TEMPLATE, NULL);

@@ -23,17 +23,17 @@ median() {
 # try_mprofc PROGRAM: leaves the median time to a verdict in SECONDS_TAKEN.
 try_mprofc() {
     local counts=(0 0 0 0) named=0 trial start status text
-    : >times
+    : >seconds
     for ((trial = 0; trial < TRIALS; trial++)); do
         start=$EPOCHREALTIME status=0
         "${AS_USER[@]}" mprofc check --run --with perf "./base $ROUNDS" "./$1 $ROUNDS" \
             >verdict 2>errors || status=$?
-        awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { printf "%.2f\n", end - start }' >>times
+        awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { printf "%.2f\n", end - start }' >>seconds
         ((status != 2)) || { cat errors >&2 && exit 2; }
         counts[status]=$((counts[status] + 1))
         if ((status == 1)) && grep -q '^Cause: extra' verdict; then named=$((named + 1)); fi
     done
-    SECONDS_TAKEN=$(median <times)
+    SECONDS_TAKEN=$(median <seconds)
     text="${counts[0]} pass, ${counts[3]} inconclusive, ${counts[1]} regressed"
     [[ $1 == same ]] || text+=", $named with the function named"
     note "mprofc, $TRIALS trials, no kernel symbols" "$text; median $SECONDS_TAKEN s to a verdict"

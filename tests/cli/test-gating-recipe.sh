@@ -109,8 +109,8 @@ test_bisect_skips_a_commit_that_does_not_build() {
     commit later 100 '-DEXTRA=10 -DUNUSED'
     exits 0 sh -ec "$(block sh 1)"
     same "$(git log -1 --format=%s refs/bisect/bad)" culprit
-    git bisect log >log
-    grep -q '^# skip: .* broken' log
+    git bisect log >steps
+    grep -q '^# skip: .* broken' steps
 }
 
 run_tests "$@"

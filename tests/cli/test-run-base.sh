@@ -25,6 +25,7 @@ printf 'mprofc-profile 1\nmetric\tt\tcount\texact\tnone\nfunction\t1\tf\nself\t1
 END
     chmod +x prog
     git add .
+    # shellcheck disable=SC2016
     git commit -qm 'first: $(touch made) [x]'
 }
 
