@@ -36,13 +36,13 @@ def start():
     """The file stays empty if the process is killed, which tells mprofc that work is missing."""
     global stem
     stem = f"{FOLDER}/{os.getpid()}-{time.time()}"
+    profile = new_profile()
     open(f"{stem}-0.pstats", "wb").close()
-    new_profile().enable()
+    profile.enable()
 
 
 def stop():
     stopped, profiles[:] = profiles[:], []
-    # From 3.12 on, only the first was enabled. Before that, only this thread's can be turned off.
     for profile in stopped:
         profile.disable()
     return stopped

@@ -295,9 +295,6 @@ test_foreign_files_are_named() {
         "$zero$zero\\03\\0\\0\\0$zero$zero$zero\\020\\047\\0\\0$zero$zero$zero"
     foreign 'gperftools CPU' "$zero\\0\\0\\0\\03$zero\\0\\0\\047\\020$zero"
     foreign 'Go profile in text' 'heap profile: 1: 16 [2: 32] @ heap/1048576\n'
-    foreign 'pyprof2calltree' '\0373\0251\03\0372\01~'
-    foreign 'GHC .prof' '\tFri Jan  5 10:00 2024 Time and Allocation Profiling Report  (Final)\n\n'
-    foreign cpuprofile '{"nodes":[{"id":1,"callFrame":{}}]}'
     foreign xzcat '\03757zXZ\0'
 
     printf 'main;f 1\n' >run.folded

@@ -114,7 +114,7 @@ test_jfr_periods_and_losses_do_not_hide_a_regression() {
 test_bad_jfr() {
     need python3
     local size
-    make_jfr >whole.jfr
+    cp "$HERE/small.jfr" whole.jfr
     for size in 4 60 300 -1; do
         head -c $size whole.jfr >cut.jfr
         refuses 'it is cut short' mprofc cut.jfr
@@ -174,6 +174,7 @@ test_bad_massif() {
     refuses 'it is cut short' mprofc <(head -n 3 "$HERE/massif.out.stacks")
     refuses 'it is cut short' mprofc <(head -n $((peak - 2)) "$HERE/massif.out.stacks")
     refuses 'it is cut short' mprofc <(head -n $((peak + 5)) "$HERE/massif.out.stacks")
+    refuses 'it is cut short' mprofc <(head -n $((peak - 7)) "$HERE/massif.out.stacks")
     refuses 'expected the peak snapshot' mprofc <(snapshot 0 9 empty && snapshot 1 5 empty)
     refuses 'cut short' mprofc <(snapshot 0 9 peak 'n1: 9 (heap)' ' n0: 9 0x1: main (a.c:1)' | head -c -11)
     refuses ':11: expected at most 9 bytes' mprofc <(snapshot 0 9 peak 'n1: 9 (heap)' ' n0: 10 0x1: f')

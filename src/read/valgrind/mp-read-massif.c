@@ -41,6 +41,7 @@ typedef struct {
     Tree tree, best_tree;
     Snapshot largest, best; /* of all, and of those with a tree; the size is -1 if there is none */
     gboolean has_peak, has_shrunk;
+    gboolean is_after_rule; /* the last line was one that starts a snapshot */
 } Parser;
 
 static gboolean recognise_massif(MpText head)
@@ -62,7 +63,10 @@ static gboolean next_line(Parser *parser, MpText *out_line)
     while (mp_input_next_line(parser->input, out_line)) {
         MpText text = mp_text_trim(*out_line);
 
-        if (text.len > 0 && text.data[0] != '#')
+        if (text.len == 0)
+            continue;
+        parser->is_after_rule = mp_text_is(text, "#") || mp_text_has_prefix(text, "#-");
+        if (text.data[0] != '#')
             return TRUE;
     }
     return FALSE;
@@ -73,13 +77,16 @@ static gboolean expected(const Parser *parser, const char *what, MpText found, G
     return mp_fail_expected(error, mp_input_position(parser->input), what, found);
 }
 
-static gboolean need_line(Parser *parser, const char *what, MpText *out_line, GError **error)
+static gboolean fail_cut(const Parser *parser, const char *what, GError **error)
 {
-    if (next_line(parser, out_line))
-        return TRUE;
     parser->reading->profile->facts |= MP_FACT_CUT;
     return mp_fail_at(error, MP_ERROR_MALFORMED, mp_input_position(parser->input),
                       "expected %s, found the end of the file; it is cut short", what);
+}
+
+static gboolean need_line(Parser *parser, const char *what, MpText *out_line, GError **error)
+{
+    return next_line(parser, out_line) || fail_cut(parser, what, error);
 }
 
 static gboolean parse_number(const Parser *parser, MpText line, const char *key, gint64 *out_value,
@@ -254,11 +261,9 @@ static gboolean read_snapshots(Parser *parser, GError **error)
         if (!read_snapshot(parser, line, error))
             return FALSE;
     } while (next_line(parser, &line));
-    if (parser->has_peak || !parser->has_shrunk)
-        return TRUE;
-    parser->reading->profile->facts |= MP_FACT_CUT;
-    return mp_fail_at(error, MP_ERROR_MALFORMED, mp_input_position(parser->input),
-                      "expected the peak snapshot, found the end of the file; it is cut short");
+    if (parser->is_after_rule)
+        return fail_cut(parser, "a snapshot", error);
+    return parser->has_peak || !parser->has_shrunk || fail_cut(parser, "the peak snapshot", error);
 }
 
 /* Returns the bytes that are in some function. No sum passes the heap's size, so none overflows. */
