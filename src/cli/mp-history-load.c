@@ -112,7 +112,8 @@ static gboolean take_run(MpProfile *profile, const MpRun *run, gpointer data, GE
         (point != NULL &&
          !mp_timeline_add(loading->request->timeline, point, owned, run->name, error)))
         return FALSE;
-    if (point != NULL)
+    if (point != NULL &&
+        (run->is_folder || (run->files->len == 1 && mp_run_file(run, 0)->executable == NULL)))
         g_ptr_array_add(point->paths, g_strdup(run->name));
     loading->next++;
     return TRUE;

@@ -63,12 +63,12 @@ static gboolean skip(Survey *survey, const MpPoint *point, const char *why, GErr
         return FALSE;
     }
 
+    const char *what = point->runs > 0 ? "the other runs of " : "";
     int length = (int)strcspn(failure->message, "\n");
     mp_warn(survey->request->timeline->warnings, "commit-skipped",
-            "skipped %s (%s), which %s: %.*s", point->name, point->subject, why, length,
+            "skipped %s%s (%s), which %s: %.*s", what, point->name, point->subject, why, length,
             failure->message);
-    mp_status_clear();
-    mp_print_message("skipped %s, which %s: %.*s", point->name, why, length, failure->message);
+    mp_status_show(TRUE, "skipped %s%s, which %s", what, point->name, why);
     g_clear_error(&survey->last_failure);
     g_propagate_prefixed_error(&survey->last_failure, failure, "%s: ", point->name);
     return TRUE;
@@ -124,8 +124,7 @@ static gboolean run_command(Survey *survey, guint index, const MpTree *tree,
         g_autoptr(MpProfile) run = mp_runner_measure(survey->runner, command, &failure);
 
         if (run == NULL || !mp_timeline_check_run(run, command->text, &failure))
-            return skip(survey, point, point->runs > 0 ? "failed in a later run" : "does not run",
-                        failure, error);
+            return skip(survey, point, "does not run", failure, error);
         if (!check_isolation(survey, point, tree, command, run, error))
             return FALSE;
 

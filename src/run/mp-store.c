@@ -106,31 +106,41 @@ GPtrArray *mp_store_list(const char *folder, GError **error)
 
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; (name = g_dir_read_name(listing)) != NULL;) {
-        if (g_pattern_match_simple("????????T??????Z-*-*-*.prof", name))
+        if (name[0] != '.' && g_str_has_suffix(name, ".prof"))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     }
     g_ptr_array_sort(paths, compare_paths);
     return paths;
 }
 
+static gboolean has_saved_name(const char *path)
+{
+    return g_pattern_match_simple("????????T??????Z-*-*-*.prof", strrchr(path, '/') + 1);
+}
+
 gboolean mp_is_store(const char *path)
 {
     g_autoptr(GPtrArray) runs = mp_store_list(path, NULL);
 
-    return runs != NULL && runs->len > 0;
+    for (guint i = 0; runs != NULL && i < runs->len; i++) {
+        if (has_saved_name(runs->pdata[i]))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 MpText mp_store_series_of(const char *path)
 {
     const char *name = strrchr(path, '/') + 1;
 
-    return (MpText){ name, (gsize)(strrchr(name, '-') - name) };
+    return has_saved_name(path) ? (MpText){ name, (gsize)(strrchr(name, '-') - name) }
+                                : mp_text(name);
 }
 
 MpText mp_store_role_of(const char *path)
 {
     MpText series = mp_store_series_of(path);
-    const char *role = mp_text_find_last(series, '-') + 1;
+    const char *role = has_saved_name(path) ? mp_text_find_last(series, '-') + 1 : series.data;
 
     return (MpText){ role, (gsize)(mp_text_end(series) - role) };
 }

@@ -84,7 +84,7 @@ static MpTrendModel make_model(const MpHistory *history, double total, double *w
     model.is_exact = mp_timeline_is_exact(history->timeline);
     model.is_sampled = quantum > 0 && !model.is_exact;
     model.quantum = model.is_sampled ? quantum : total * NEGLIGIBLE;
-    model.critical = mp_trend_critical(model.count, ALPHA);
+    model.critical = mp_trend_critical(model.count, TRUE, ALPHA);
 
     g_autoptr(MpTrend) trend = mp_trend_new(&model, history->totals);
     model.is_exact &= trend->drift <= MIN_DRIFT || model.count < MP_MIN_POINTS;
@@ -102,7 +102,7 @@ static GArray *find_uniform(const MpHistory *history, const MpTrendModel *of_cos
                                  .min_drift = MIN_DRIFT,
                                  .stray_points = MP_MAX_STRAY_POINTS,
                                  .threshold = MP_NOTABLE_SPEED_CHANGE,
-                                 .critical = mp_trend_critical(of_costs->count, ALPHA) };
+                                 .critical = mp_trend_critical(of_costs->count, FALSE, ALPHA) };
     GArray *shifts = g_array_new(FALSE, FALSE, sizeof(MpShift));
 
     if (history->slowness == NULL)
@@ -113,7 +113,9 @@ static GArray *find_uniform(const MpHistory *history, const MpTrendModel *of_cos
     for (guint i = 0; i < trend->shifts->len; i++) {
         const MpShift *shift = mp_trend_shift(trend, i);
 
-        if (fabs(mp_shift_change(shift)) >= model.threshold * shift->before)
+        /* At the ends, a short spell of a busy machine does not show as outliers. */
+        if (fabs(mp_shift_change(shift)) >= model.threshold * shift->before &&
+            shift->to > STRAY_POINTS && shift->from + 1 + STRAY_POINTS < model.count)
             g_array_append_val(shifts, *shift);
     }
     return shifts;
@@ -162,6 +164,7 @@ static void test_tracks(MpHistory *history, const MpTrendModel *of_total, const 
     g_autofree MpTrend **trends = g_new0(MpTrend *, tracks->count + 1);
     g_autofree double *rest = g_memdup2(history->totals, count * sizeof(double));
     MpTrendModel model = *of_total;
+    gboolean has_peers = model.is_exact || history->slowness != NULL;
 
     if (history->slowness != NULL)
         divide(rest, history->slowness, count);
@@ -171,16 +174,19 @@ static void test_tracks(MpHistory *history, const MpTrendModel *of_total, const 
         if (ever_reaches(tracks->items[track].costs, count, history->threshold))
             history->n_tested++;
     }
-    model.critical = mp_trend_critical(count, ALPHA / MAX(history->n_tested, 1));
+    model.critical = mp_trend_critical(count, has_peers, ALPHA / MAX(history->n_tested, 1));
     for (guint32 track = 0; track < tracks->count; track++) {
         const double *costs = tracks->items[track].costs;
 
         if (ever_reaches(costs, count, history->threshold))
             trends[track] = mp_trend_new(&model, costs);
-        for (guint i = mp_trend_matters(trends[track], history->threshold) ? count : 0; i-- > 0;)
+        if (!mp_trend_matters(trends[track], history->threshold))
+            continue;
+        for (guint i = 0; i < count; i++)
             rest[i] -= costs[i];
     }
-    trends[tracks->count] = mp_trend_new(of_total, rest);
+    model.critical = mp_trend_critical(count, has_peers, ALPHA);
+    trends[tracks->count] = mp_trend_new(&model, rest);
     mp_findings_gather(history, trends, uniform);
     warn_of_last_point(history, trends, total);
     for (guint32 track = 0; track <= tracks->count; track++)
@@ -195,7 +201,8 @@ static void analyse(MpHistory *history, const MpHistoryOptions *options, double 
     MpTrendModel model = make_model(history, total, weights);
     g_autoptr(MpTrend) of_total = mp_trend_new(&model, history->totals);
 
-    history->noise = of_total->is_noiseless ? 0 : of_total->noise;
+    history->noise = of_total->seen_noise;
+    history->is_exact = model.is_exact;
     history->tracks = mp_tracks_new(history->timeline, history->threshold,
                                     model.is_sampled ? FAINT_SAMPLES * model.quantum : 0);
     history->names = mp_names_new(history->tracks->labels, NULL, !options->no_demangle);
@@ -246,7 +253,8 @@ MpHistory *mp_history_new(MpTimeline *timeline, const MpHistoryOptions *options,
         return NULL;
     }
     history->threshold = (double)threshold;
-    history->critical = mp_critical_value(&(MpCritical){ MP_INTERVAL_ALPHA }, mp_trend_df(count));
+    history->critical =
+        mp_critical_value(&(MpCritical){ MP_INTERVAL_ALPHA }, mp_trend_df(count, TRUE));
     analyse(history, options, total);
     return g_steal_pointer(&history);
 }

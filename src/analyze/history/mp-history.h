@@ -43,8 +43,9 @@ typedef struct {
     MpTracks *tracks; /* at equal speed: that of the points around, up to a uniform change */
     GArray *findings; /* MpFinding, in the order of their points */
     double threshold;
-    double noise;   /* of the total from point to point, as a fraction */
-    guint n_tested; /* tracks */
+    double noise;      /* of the total from point to point, as a fraction */
+    gboolean is_exact; /* the costs are counts, and vary too little to be treated as times */
+    guint n_tested;    /* tracks */
 
     /* Private. */
     MpNames *names;

@@ -12,7 +12,7 @@ typedef struct {
     char *commit, *subject;
     gint64 time;      /* of the commit, in seconds since 1970; or MP_UNKNOWN */
     char *machine;    /* of its first run */
-    GPtrArray *paths; /* of its runs, where those are in files */
+    GPtrArray *paths; /* of its runs, where one operand names each */
     gint64 runs;
 
     /* Sums over its runs, in whole units of the metric. */

@@ -10,7 +10,7 @@
 #include <math.h>
 
 enum {
-    PRIOR_DF = 6,      /* what the model's least noise is worth */
+    PEER_DF = 6,
     MAX_CREEP_GAP = 4, /* unchanged points between steps that are one creep */
     MIN_CREEP_POINTS = 4,
 };
@@ -58,15 +58,15 @@ double mp_select(double *values, guint count, double fraction)
     return values[wanted];
 }
 
-double mp_trend_df(guint count)
+double mp_trend_df(guint count, gboolean has_peers)
 {
-    return 0.6 * (count - 1) + PRIOR_DF;
+    return 0.6 * (count - 1) + (has_peers ? PEER_DF : 0);
 }
 
 /* Each point may start a rise or a fall, and the intervals are worth about two tests of each. */
-double mp_trend_critical(guint count, double alpha)
+double mp_trend_critical(guint count, gboolean has_peers, double alpha)
 {
-    return mp_critical_value(&(MpCritical){ alpha / (4.0 * count) }, mp_trend_df(count));
+    return mp_critical_value(&(MpCritical){ alpha / (4.0 * count) }, mp_trend_df(count, has_peers));
 }
 
 static double to_scale(const MpTrendModel *model, double cost)
@@ -149,6 +149,7 @@ static void find_noise(MpTrend *trend)
     double seen = trend->is_noiseless ? 0 : measure_noise(trend, least, scratch);
     trend->sigma = MAX(seen, least);
     trend->noise = trend->sigma * slope / level;
+    trend->seen_noise = seen * slope / level;
     trend->drift = sqrt(MAX(pow(seen * slope, 2) - sampling, 0)) / level;
 }
 

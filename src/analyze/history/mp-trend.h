@@ -40,9 +40,10 @@ static inline gboolean mp_shift_is_step(const MpShift *shift)
 }
 
 typedef struct {
-    GArray *shifts;     /* MpShift, in order */
-    double noise;       /* the standard deviation of a typical point, as a fraction of its cost */
-    double drift;       /* the part of that which the series shows beyond sampling */
+    GArray *shifts;    /* MpShift, in order */
+    double noise;      /* the standard deviation of a typical point, as a fraction of its cost */
+    double seen_noise; /* likewise, as the series shows it, and without the least that is assumed */
+    double drift;      /* the part of that which the series shows beyond sampling */
     double last_excess; /* how far the last point is from the others, if far beyond noise; or 0 */
 
     /* Private. */
@@ -53,12 +54,13 @@ typedef struct {
     gboolean is_noiseless;
 } MpTrend;
 
-/* The degrees of freedom of the noise in a series of @count points. */
-double mp_trend_df(guint count);
+/* The degrees of freedom of the noise in a series of @count points. Peers are series that show how
+ * much noise to expect. */
+double mp_trend_df(guint count, gboolean has_peers);
 
 /* How many standard errors make a change, for a probability of @alpha that noise alone gives one.
  */
-double mp_trend_critical(guint count, double alpha);
+double mp_trend_critical(guint count, gboolean has_peers, double alpha);
 
 /* @costs and the model's weights must outlive the trend. There are at least three points. */
 MpTrend *mp_trend_new(const MpTrendModel *model, const double *costs);

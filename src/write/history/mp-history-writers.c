@@ -111,13 +111,13 @@ char *mp_history_basis(const MpHistoryReport *report)
     mp_append_count(text, ". ", history->n_tested, "function");
     mp_append_cost(text, " had enough cost to show a change of ",
                    history->threshold * report->scale, report->unit);
-    if (history->noise == 0)
+    if (history->is_exact)
         return mp_end_sentence(g_string_append(text, ". The counts are exact"));
     mp_append_percent(text, ". The total varies by ", history->noise);
     g_string_append(text, " from point to point");
     if (history->slowness != NULL)
         g_string_append(text, "; the machine's part in that is divided out");
-    else if (!mp_timeline_is_exact(history->timeline))
+    else
         g_string_append(text, "; too few functions show the machine's part in that");
     return mp_end_sentence(text);
 }
@@ -204,22 +204,50 @@ char *mp_finding_remark(const MpHistoryReport *report, const MpFinding *finding)
     return finding->causes->len == 0 ? g_strdup("It is spread over many small functions.") : NULL;
 }
 
+/* Saved runs have long names that differ little, so a shell's braces are used where they can be. */
+static void append_words(GString *text, const GPtrArray *words)
+{
+    const char *first = words->pdata[0];
+    gsize shared = words->len > 1 ? strlen(first) : 0;
+
+    for (guint i = 0; i < words->len; i++) {
+        const char *word = words->pdata[i];
+
+        while (strncmp(first, word, shared) != 0)
+            shared--;
+        if (strpbrk(word, "',") != NULL)
+            shared = 0;
+    }
+    while (shared > 0 && first[shared - 1] != '-' && first[shared - 1] != '/')
+        shared--;
+    if (shared > 0)
+        g_string_append_printf(text, " %.*s", (int)shared, first);
+    for (guint i = 0; i < words->len; i++)
+        g_string_append_printf(text, "%c%s",
+                               shared == 0 ? ' '
+                               : i == 0    ? '{'
+                                           : ',',
+                               (const char *)words->pdata[i] + shared);
+    g_string_append(text, shared > 0 ? "}" : "");
+}
+
 /* Appends the runs of the points from @start towards @end. Returns whether there were any. */
 static gboolean append_runs(GString *text, const MpHistory *history, guint start, guint end)
 {
-    guint wanted = history->noise == 0 ? 1 : MAX_DIFF_RUNS, count = 0;
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    guint wanted = history->is_exact ? 1 : MAX_DIFF_RUNS;
 
-    for (guint i = start;; i = end > start ? i + 1 : i - 1) {
+    for (guint i = start; words->len<wanted; i = end> start ? i + 1 : i - 1) {
         const GPtrArray *paths = mp_history_point(history, i)->paths;
 
-        for (guint run = 0; run < paths->len && count < wanted; run++, count++) {
-            g_autofree char *word = mp_shell_word(paths->pdata[run]);
-
-            g_string_append_printf(text, " %s", word);
-        }
-        if (i == end || count == wanted)
-            return count > 0;
+        for (guint run = 0; run < paths->len && words->len < wanted; run++)
+            g_ptr_array_add(words, mp_shell_word(paths->pdata[run]));
+        if (i == end)
+            break;
     }
+    if (words->len > 0)
+        append_words(text, words);
+    return words->len > 0;
 }
 
 char *mp_finding_command(const MpHistoryReport *report, const MpFinding *finding)
