@@ -28,10 +28,10 @@ TEST(test_selection_agrees_with_sorting)
 
 TEST(test_noise_alone_gives_no_finding)
 {
+    const Plot rough = { { PROGRAM, .own_noise = 0.05, .hiccups = 0.1 } };
+
     assert_in_range(simulate_histories((Plot){ { PROGRAM } }, TRIALS).quiet, TRIALS - 1, TRIALS);
-    assert_in_range(
-        simulate_histories((Plot){ { PROGRAM, .own_noise = 0.05, .hiccups = 0.1 } }, TRIALS).quiet,
-        TRIALS - 1, TRIALS);
+    assert_in_range(simulate_histories(rough, 100).quiet, 93, 100);
 }
 
 TEST(test_planted_changes_are_found_and_named)

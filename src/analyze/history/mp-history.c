@@ -15,7 +15,8 @@
 
 enum {
     FAINT_SAMPLES = 20,
-    STRAY_POINTS = 2, /* of a function; a machine is often busy for longer */
+    STRAY_POINTS = 3,       /* of a function; a machine is often busy for longer */
+    MIN_UNIFORM_POINTS = 3, /* on each side */
 };
 
 /* The probability of a false finding: in any function, and again in the total or in the speed. */
@@ -115,7 +116,7 @@ static GArray *find_uniform(const MpHistory *history, const MpTrendModel *of_cos
 
         /* At the ends, a short spell of a busy machine does not show as outliers. */
         if (fabs(mp_shift_change(shift)) >= model.threshold * shift->before &&
-            shift->to > STRAY_POINTS && shift->from + 1 + STRAY_POINTS < model.count)
+            shift->to >= MIN_UNIFORM_POINTS && shift->from + MIN_UNIFORM_POINTS < model.count)
             g_array_append_val(shifts, *shift);
     }
     return shifts;
