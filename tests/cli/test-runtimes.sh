@@ -96,6 +96,11 @@ test_jfr_layouts_come_from_the_file() {
     same "$(query 'fn("App.größe") | [.variant, .file]' run.jfr)" '["(int, java.lang.String[][])","App.java"]'
     same "$(query .total --time 1ms..3ms run.jfr)" 2
     same "$(query .total - < <(cat run.jfr run.jfr))" 10
+
+    # Times count from the metric's own first sample, even if that is in a later chunk.
+    make_jfr samples=0 allocated=4096 | cat - run.jfr >mixed.jfr
+    same "$(query .total --time ..2ms mixed.jfr)" 2
+    same "$(query 'fn("App.main").inclusive' --metric allocated mixed.jfr)" 4096
 }
 
 test_jfr_periods_and_losses_do_not_hide_a_regression() {

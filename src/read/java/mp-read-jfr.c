@@ -79,22 +79,33 @@ static gint64 time_of(const Parser *parser, MpJfrValue event)
     return mp_jfr_chunk_time(parser->chunk, integer_field(parser, event, "startTime"));
 }
 
-/* --time counts from the first execution sample, which may be anywhere in its chunk. */
+/* --time counts from the reported metric's first sample, which may be anywhere in its chunk. */
 static void find_first_time(Parser *parser)
 {
-    for (guint kind = 0; kind < N_KINDS && !parser->has_time; kind++) {
-        gint64 first = G_MAXINT64;
-        MpJfrValue event;
+    const MpJfrType *type = parser->types[EXECUTION];
+    gint64 first = G_MAXINT64;
+    MpJfrValue event;
 
-        for (gsize position = 0; mp_jfr_next_event(parser->chunk, &position, &event);) {
-            gint64 time = event.type == parser->types[kind] ? time_of(parser, event) : first;
-
-            first = MIN(first, time);
-        }
-        parser->has_time = first < G_MAXINT64;
-        if (parser->has_time)
-            mp_sample_set_time(&parser->builder, MP_CLOCK_WALL, first);
+    for (guint kind = 0; kind < N_KINDS; kind++) {
+        if (g_strcmp0(parser->reading->options->metric, KINDS[kind].metric) == 0)
+            type = parser->types[kind];
     }
+    for (gsize position = 0; mp_jfr_next_event(parser->chunk, &position, &event);) {
+        gint64 time = event.type == type ? time_of(parser, event) : first;
+
+        first = MIN(first, time);
+    }
+    parser->has_time = first < G_MAXINT64;
+    if (parser->has_time)
+        mp_sample_set_time(&parser->builder, MP_CLOCK_WALL, first);
+}
+
+/* Samples of another kind that come before the first count as being at its time. */
+static gboolean is_in_range(Parser *parser, MpJfrValue event)
+{
+    if (!parser->has_time)
+        return parser->reading->options->time.start == 0;
+    return mp_sample_set_time(&parser->builder, MP_CLOCK_WALL, time_of(parser, event));
 }
 
 static void count_sample(Parser *parser, guint32 kind, MpJfrValue event)
@@ -103,8 +114,7 @@ static void count_sample(Parser *parser, guint32 kind, MpJfrValue event)
     Likeness likeness = {
         .weight = weight_field != NULL ? integer_field(parser, event, weight_field) : 1,
         .kind = kind,
-        .is_kept =
-            (guint32)mp_sample_set_time(&parser->builder, MP_CLOCK_WALL, time_of(parser, event)),
+        .is_kept = (guint32)is_in_range(parser, event),
         .thread = mp_jfr_field(parser->chunk, event, KINDS[kind].thread_field).constant,
         .stack = mp_jfr_field(parser->chunk, event, "stackTrace").constant,
     };
@@ -276,7 +286,8 @@ static gboolean add_chunk(Parser *parser, const MpJfrChunk *chunk, GError **erro
     parser->tallies = tallies;
     for (guint kind = 0; kind < N_KINDS; kind++)
         parser->types[kind] = mp_jfr_find_type(chunk, KINDS[kind].event);
-    find_first_time(parser);
+    if (!parser->has_time)
+        find_first_time(parser);
 
     gboolean done = count_events(parser, error);
     for (guint i = 0; done && i < tallies->len; i++)

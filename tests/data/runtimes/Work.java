@@ -19,14 +19,14 @@ public class Work {
 
     static void deep(int depth) {
         if (depth > 0) deep(depth - 1);
-        else for (int i = 0; i < 200; i++) spin(100_000);
+        else for (int i = 0; i < 500; i++) spin(100_000);
     }
 
     public static void main(String[] args) throws Exception {
         if (args.length > 0 && args[0].equals("halt")) Runtime.getRuntime().halt(0);
         if (args.length > 0 && args[0].equals("fail")) System.exit(7);
         Thread worker = new Thread(() -> {
-            for (int i = 0; i < 200; i++) spin(100_000, args);
+            for (int i = 0; i < 500; i++) spin(100_000, args);
         }, "wörker 😀");
         worker.start();
         for (int i = 0; i < 1000; i++) kept = new byte[100_000];

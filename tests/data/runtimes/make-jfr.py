@@ -1,11 +1,12 @@
 """make-jfr.py [KEY=NUMBER...]: writes a small flight recording with type numbers of its own.
 
-Its stack is App.main;App.größe. The keys are samples, period (ms), frames, nesting, lost and open.
+Its stack is App.main;App.größe. The keys are samples, period (ms), frames, nesting, lost, open
+and allocated (bytes, in one sample at the start).
 """
 import struct
 import sys
 
-options = {"samples": 3, "period": 0, "frames": 1, "nesting": 0, "lost": 0, "open": 0}
+options = {"samples": 3, "period": 0, "frames": 1, "nesting": 0, "lost": 0, "open": 0, "allocated": 0}
 options.update((key, int(value)) for key, value in (word.split("=") for word in sys.argv[1:]))
 
 # A field is NAME:TYPE, with * for a key to a constant and [] for an array.
@@ -21,6 +22,7 @@ TYPES = {
     "jdk.ExecutionSample": "stackTrace:*Stack startTime:long",
     "jdk.ActiveSetting": "id:long name:java.lang.String value:java.lang.String",
     "jdk.DataLoss": "amount:long",
+    "jdk.ObjectAllocationSample": "weight:long stackTrace:*Stack",
 }
 IDS = {name: 500 + index for index, name in enumerate(TYPES)}
 strings = {}
@@ -88,6 +90,8 @@ if options["period"]:
     body += event("jdk.ActiveSetting", number(IDS["jdk.ExecutionSample"]) + setting)
 if options["lost"]:
     body += event("jdk.DataLoss", b"\1")
+if options["allocated"]:
+    body += event("jdk.ObjectAllocationSample", number(options["allocated"]) + b"\1")
 body = metadata + event(1, bytes(4) + counted(pools)) + body
 header = 68 + len(body), 68 + len(metadata), 68, 10**18, 10**9, 0, 1000, options["open"] << 24 | 1
 sys.stdout.buffer.write(b"FLR\0" + struct.pack(">2H7QI", 2, 1, *header) + body)
