@@ -6,7 +6,11 @@ enum {
     MAX_FOUND_BYTES = 60
 };
 
-G_DEFINE_QUARK(mp_error, mp_error)
+/* G_DEFINE_QUARK keeps the result in a variable, for which the loader's threads would race. */
+GQuark mp_error_quark(void)
+{
+    return g_quark_from_static_string("mp-error");
+}
 
 gboolean mp_fail(GError **error, MpError code, const char *format, ...)
 {

@@ -29,7 +29,7 @@ void mp_append_object_name(GString *out, const char *object)
     if (g_str_has_prefix(name, "[kernel.") || g_str_has_prefix(name, "vmlinux"))
         g_string_append(out, "[kernel]");
     else
-        g_string_append(g_string_append(out, name), is_kernel_module(name) ? " [kernel]" : "");
+        g_string_append_printf(out, "%s%s", name, is_kernel_module(name) ? " [kernel]" : "");
 }
 
 /* @key is interned, or NULL. A new group has no name yet. */

@@ -42,7 +42,7 @@ void mp_append_cost(GString *out, const char *before, MpCost cost, MpUnit unit)
     MpText figure =
         (mp_mean_wants_decimals(cost) ? mp_format_mean : mp_format_cost)(&room, cost, unit);
 
-    g_string_append(g_string_append(out, before), figure.data);
+    g_string_append_printf(out, "%s%s", before, figure.data);
     if (mp_unit_base(mp_text(unit.name), &(gint64){ 0 }) == NULL &&
         strcmp(unit.name, MP_COUNT) != 0)
         g_string_append_printf(out, " %s", unit.name);
@@ -65,7 +65,7 @@ void mp_append_row_name(GString *out, const char *before, const MpComparison *co
 {
     g_autofree char *name = mp_shorten_name(mp_row_name(comparison, &comparison->rows[row]));
 
-    g_string_append(g_string_append(out, before), name);
+    g_string_append_printf(out, "%s%s", before, name);
 }
 
 void mp_append_growth(GString *out, const char *before, double change, MpCost base, MpUnit unit)
