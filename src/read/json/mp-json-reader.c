@@ -256,6 +256,16 @@ static int on_string(void *context, const unsigned char *data, size_t len)
     return TRUE;
 }
 
+/* Keys are short, and most differ in their first byte. */
+static gboolean is_key(const char *key, const unsigned char *data, size_t len)
+{
+    size_t same = 0;
+
+    while (same < len && key[same] != '\0' && (guchar)key[same] == data[same])
+        same++;
+    return same == len && key[same] == '\0';
+}
+
 static int on_key(void *context, const unsigned char *data, size_t len)
 {
     MpJsonReader *json = context;
@@ -265,8 +275,7 @@ static int on_key(void *context, const unsigned char *data, size_t len)
         return TRUE;
 
     const MpJsonField *field = json->level.field->members;
-    while (field->key != NULL && !(len > 0 && (guchar)field->key[0] == data[0] &&
-                                   mp_text_is((MpText){ (const char *)data, len }, field->key)))
+    while (field->key != NULL && !is_key(field->key, data, len))
         field++;
     json->level.key = field->key;
     json->level.row = field;

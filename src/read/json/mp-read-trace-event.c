@@ -33,6 +33,7 @@ typedef struct {
     MpMemo frame_keys, thread_keys;
     GArray *frames;            /* MpFrame, by key */
     GArray *threads;           /* Thread, by key */
+    Thread *last_thread;       /* that of the event before, or NULL */
     GHashTable *process_names; /* by pooled pid */
 } Trace;
 
@@ -41,17 +42,18 @@ static MpText text_of(const GString *string)
     return (MpText){ string->str, string->len };
 }
 
-/* Returns the number of the pair in @memo, where it is added if it is new. Changes @first. */
+/* Returns the number of the pair in @memo, where it is added if it is new. */
 static guint32 number_pair(MpMemo *memo, GString *first, MpText second)
 {
     gsize len = first->len;
 
-    mp_append_text(g_string_append_c(first, '\0'), second);
+    if (second.len > 0)
+        mp_append_text(g_string_append_c(first, '\0'), second);
 
     guint32 id = mp_memo_find(memo, text_of(first));
     if (id == MP_NONE)
         id = mp_memo_add(memo, text_of(first));
-    g_string_truncate(first, len);
+    first->str[first->len = len] = '\0';
     return id;
 }
 
@@ -63,13 +65,18 @@ static Thread *find_thread(Trace *trace)
     if (trace->tid->len == 0)
         mp_append_text(trace->tid, text_of(trace->pid));
 
+    Thread *last = trace->last_thread;
+    if (last != NULL && mp_text_equal(mp_pooled_text(last->tid), text_of(trace->tid)) &&
+        mp_text_equal(mp_pooled_text(last->pid), text_of(trace->pid)))
+        return last;
+
     guint32 id = number_pair(&trace->thread_keys, trace->pid, text_of(trace->tid));
     if (id == trace->threads->len) {
         g_array_append_val(trace->threads,
                            ((Thread){ .pid = mp_profile_string(profile, text_of(trace->pid)),
                                       .tid = mp_profile_string(profile, text_of(trace->tid)) }));
     }
-    return &g_array_index(trace->threads, Thread, id);
+    return trace->last_thread = &g_array_index(trace->threads, Thread, id);
 }
 
 /* CMake gives each command's "FILE:LINE". */
