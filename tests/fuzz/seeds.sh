@@ -69,6 +69,7 @@ make_seeds() {
         ;;
     jfr)
         gzip -dc "$data/runtimes/app-chunks.jfr.gz" >"$folder/chunks"
+        cp "$data/runtimes/small.jfr" "$folder"
         ;;
     budget)
         cp "$SOURCE_DIR"/tests/frozen/budget-v1.* "$folder"
