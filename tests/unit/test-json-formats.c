@@ -123,6 +123,7 @@ TEST(test_trace_event)
 }
 
 /* Appends random spans that fill the time from *@now on, and adds up what each name should get. */
+/* NOLINTNEXTLINE(misc-no-recursion): five levels at most */
 static void add_spans(GRand *random, GPtrArray *events, guint depth, gint64 *now, gint64 *self)
 {
     gint64 start = *now;

@@ -403,8 +403,8 @@ static gboolean complete(MpJsonReader *json, char last)
 {
     static const MpJsonField NO_END = { .type = MP_JSON_ARRAY };
 
-    if (json->level.field->may_stay_open && json->skipped_levels == 0 && last != '\0' &&
-        strchr("[},", last) != NULL) {
+    if (json->outer_levels->len == 1 && json->level.field->type == MP_JSON_ARRAY &&
+        json->skipped_levels == 0 && last != '\0' && strchr("[},", last) != NULL) {
         const char *rest = last == ',' ? "0]" : "]";
 
         json->level.key = NULL;

@@ -46,10 +46,8 @@ typedef struct MpJsonField {
     MpJsonType type;
     gsize offset; /* in the reader's state */
     const struct MpJsonField *members;
-    MpJsonFunc begin;       /* called before an array or object; may be NULL */
-    MpJsonFunc end;         /* called after any value; may be NULL */
-    gboolean may_stay_open; /* for a document that is an array of objects: it needs no "]", and then
-                               @end is not called */
+    MpJsonFunc begin; /* called before an array or object; may be NULL */
+    MpJsonFunc end;   /* called after any value; may be NULL */
 } MpJsonField;
 
 /* The members of a row, written in place. */
@@ -61,7 +59,8 @@ GPtrArray *mp_json_new_strings(GString **first, ...) G_GNUC_NULL_TERMINATED;
 
 /*
  * Reads all of @input, which must be one whole value that fits the table @document. After a
- * failure, @state holds what came before it.
+ * failure, @state holds what came before it. A document that is an array of objects may lack its
+ * "]", as one that is still being written does; its row's @end is then not called.
  */
 gboolean mp_json_read(MpInput *input, const MpJsonField *document, gpointer state, GError **error);
 

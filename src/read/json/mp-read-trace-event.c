@@ -222,7 +222,7 @@ static const MpJsonField EVENTS[] = {
 #define EVENT_ARRAY MP_JSON_ARRAY, .members = EVENTS, .begin = begin_events, .end = end_events
 
 static const MpJsonField DOCUMENT[] = {
-    { MP_JSON_ITEM, EVENT_ARRAY, .may_stay_open = TRUE },
+    { MP_JSON_ITEM, EVENT_ARRAY },
     { MP_JSON_ITEM, MP_JSON_OBJECT,
       MP_JSON_MEMBERS({ "traceEvents", EVENT_ARRAY },
                       { "beginningOfTime", MP_JSON_NUMBER, AT(clang_start) }) },
