@@ -114,7 +114,7 @@ TEST(test_trace_event)
         { "[{'ph':'B','args':[1]}]", "!expected a \"ts\" in microseconds at [0], found nothing" },
         { "[{'ph':'X','pid':1,'ts':0,'dur':1,'name':'a'},{'ph':'X','pid':1,'tid':2,'ts':0,'dur':2,'"
           "name':'a'},"
-          "{'ph':'M','pid':1,'name':'process_name','args':{'name':'p'}},"
+          "{'ph':'M','pid':1,'name':'process_name','args':{'name':'[1] p'}},"
           "{'ph':'M','pid':1,'tid':2,'name':'thread_name','args':{'name':'t'}}]",
           TIME "\ncomm=p,pid=1,thread=1|a 1000\ncomm=t,pid=1,thread=2|a 2000" });
     CHECK(FROM_TO(1000, 4000),

@@ -103,10 +103,15 @@ static guint32 find_frame(Trace *trace)
     return id;
 }
 
+/* uftrace starts a name with "[PID] ", which is wrong for the other threads of that process. */
 static void take_metadata(Trace *trace)
 {
-    const char *name = mp_profile_string(trace->builder.profile, text_of(trace->given_name));
+    g_autofree char *prefix = g_strdup_printf("[%s] ", trace->pid->str);
+    MpText text = text_of(trace->given_name);
 
+    mp_text_take_prefix(&text, prefix);
+
+    const char *name = mp_profile_string(trace->builder.profile, text);
     if (strcmp(trace->name->str, "thread_name") == 0)
         find_thread(trace)->name = name;
     else if (strcmp(trace->name->str, "process_name") == 0)
