@@ -2,22 +2,9 @@
  * The profilers that are part of Node, Python and Java. Each is turned on through the environment,
  * which also reaches child processes and programs behind a wrapper script.
  */
+#include "mp-node-script.h"   /* the text of mp-preload.cjs */
 #include "mp-python-script.h" /* the text of mp-sitecustomize.py */
 #include "run/mp-profiler.h"
-
-/* NODE_OPTIONS does not allow --cpu-prof before Node 22. Worker threads load this too. The file's
- * name has Node's own form, from which the reader takes the process and the thread. */
-static const char NODE_SCRIPT[] =
-    "const session = new (require('inspector').Session)();\n"
-    "const thread = require('worker_threads').threadId;\n"
-    "const path = `${process.env.MPROFC_FOLDER}/CPU.0.0.${process.pid}.${thread}.001.cpuprofile`;\n"
-    "const fs = require('fs');\n"
-    "fs.writeFileSync(path, '');\n"
-    "session.connect();\n"
-    "session.post('Profiler.enable');\n"
-    "session.post('Profiler.start');\n"
-    "process.on('exit', () => session.post('Profiler.stop', (error, result) =>\n"
-    "    fs.writeFileSync(path, JSON.stringify(result.profile))));\n";
 
 /* Only what the reader uses: the samples, the setting that gives their period, and losses. */
 static const char JAVA_SETTINGS[] =
@@ -42,7 +29,7 @@ static char *provide(const MpLaunch *launch, const char *name, const char *text,
 
 static gboolean prepare_node(MpLaunch *launch, GError **error)
 {
-    g_autofree char *script = provide(launch, "mprofc.cjs", NODE_SCRIPT, error);
+    g_autofree char *script = provide(launch, "mprofc.cjs", (const char *)mp_node_script, error);
 
     if (script == NULL)
         return FALSE;

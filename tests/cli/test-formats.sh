@@ -66,6 +66,7 @@ test_functions_of_one_name_stay_apart_and_match_after_a_move() {
     same "$(query '[fn("run").name] | sort' old.cpuprofile)" '["run (app.js:18:14)","run (app.js:19:14)"]'
     exits 0 mprofc diff old.cpuprofile new.cpuprofile
     lacks out '(new)'
+    lacks out 'app.js:'
     lacks out '(vanished)'
 }
 

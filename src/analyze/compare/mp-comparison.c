@@ -112,6 +112,10 @@ static MpFunctionId make_label(MpProfile *labels, const MpFunction *function, gb
 {
     MpFunctionKey key = mp_function_key(function);
 
+    /* The row stands for all functions of that name in the file. */
+    if (mp_function_has_position(function))
+        key.variant = mp_text(NULL);
+
     /* Alone, "cache.cold" may be a method's real name. */
     if (varies || !mp_text_has_suffix(key.symbol, ".cold")) {
         mp_normal_name_symbol(function, scratch);
