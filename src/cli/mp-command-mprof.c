@@ -203,9 +203,8 @@ static gboolean list_profile(Options *options, GError **error)
         mp_print_message("analysing %u procedures and %u arcs", profile->n_functions,
                          profile->arcs.count);
 
-    options->report.flat =
-        !options->report.call_graph ||
-        !g_array_index(options->outputs, MpDestination, 0).writer->is_one_table;
+    options->report.flat = !options->report.call_graph ||
+                           !g_array_index(options->outputs, MpDestination, 0).writer->is_one_table;
     g_autoptr(MpReport) report = mp_report_new(profile, "Prof.*", &options->report, error);
     return report != NULL &&
            mp_destinations_emit(options->outputs, report->warnings, write_report, report, error);
