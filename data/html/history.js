@@ -201,7 +201,8 @@ function showFunctions() {
   };
   const wanted = SEARCH.value.toLowerCase();
   const rows = TRACKS.filter(({ name }) => name.toLowerCase().includes(wanted)).map(compare);
-  if (chosen.change) rows.sort((a, b) => Math.abs(b.after - b.before) - Math.abs(a.after - a.before));
+  if (chosen.change)
+    rows.sort((a, b) => Math.abs(b.after - b.before) - Math.abs(a.after - a.before));
 
   const titles = chosen.change ? ["before", "after"] : ["first", "last"];
   const [before, after] = sides.map(([first, last]) => formatCount(last - first + 1, "point"));
