@@ -3,7 +3,6 @@
 #include "cli/mp-progress-bar.h"
 #include "read/mp-load.h"
 #include "read/mp-readers.h"
-#include "run/mp-runner.h"
 #include "run/mp-store.h"
 
 enum {
@@ -28,6 +27,7 @@ struct Loading {
     GHashTable *by_key; /* MpPoint, by its commit, or without one by its job and role */
     GPtrArray *commits; /* MpCommit, one for each point; its id is that key */
     char *command;      /* of the runs so far */
+    char **profiler;    /* see mp_points_resume; or NULL */
     guint n_modified, n_other_metric;
 };
 
@@ -205,6 +205,15 @@ static MpPoint *add_saved_point(Loading *loading, const MpProfile *profile, cons
     return point;
 }
 
+static gboolean is_of_profiler(const MpOrigin *origin, char **profiler)
+{
+    if (profiler == NULL || origin->profiler == NULL)
+        return TRUE;
+    if (*profiler == NULL)
+        *profiler = g_strdup(origin->profiler);
+    return strcmp(origin->profiler, *profiler) == 0;
+}
+
 static gboolean place_saved(Loading *loading, const MpProfile *profile, const MpRun *run,
                             MpPoint **out_point, GError **error)
 {
@@ -227,6 +236,8 @@ static gboolean place_saved(Loading *loading, const MpProfile *profile, const Mp
         loading->n_other_metric++;
         return TRUE;
     }
+    if (!is_of_profiler(origin, loading->profiler))
+        return TRUE;
     if (loading->command == NULL)
         loading->command = g_strdup(origin->command);
     if (origin->command != NULL && strcmp(origin->command, loading->command) != 0)
@@ -237,19 +248,7 @@ static gboolean place_saved(Loading *loading, const MpProfile *profile, const Mp
     return *out_point != NULL;
 }
 
-/* history --run saves a run with its profiler for a role. */
-static gboolean is_of_profiler(const char *path, char **profiler)
-{
-    g_autofree char *role = mp_text_dup(mp_store_role_of(path));
-
-    if (profiler == NULL || !mp_profiler_check_name(role, NULL))
-        return TRUE;
-    if (*profiler == NULL)
-        *profiler = g_strdup(role);
-    return strcmp(role, *profiler) == 0;
-}
-
-static GPtrArray *list_saved_runs(const char *folder, char **profiler, GError **error)
+static GPtrArray *list_saved_runs(const char *folder, GError **error)
 {
     g_autoptr(GPtrArray) paths = mp_store_list(folder, error);
     if (paths == NULL)
@@ -259,8 +258,7 @@ static GPtrArray *list_saved_runs(const char *folder, char **profiler, GError **
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
 
-        if (is_of_profiler(path, profiler))
-            g_ptr_array_add(runs, mp_run_new(path, mp_run_file_new(path, &mp_prof_reader)));
+        g_ptr_array_add(runs, mp_run_new(path, mp_run_file_new(path, &mp_prof_reader)));
     }
     return runs;
 }
@@ -293,11 +291,16 @@ static void put_in_order(Loading *loading)
 gboolean mp_points_resume(const MpPointsRequest *request, const char *folder, GPtrArray *points,
                           char **profiler, GError **error)
 {
-    g_autoptr(GPtrArray) runs = list_saved_runs(folder, profiler, error);
+    g_autoptr(GPtrArray) runs = list_saved_runs(folder, error);
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) commits = g_ptr_array_new_with_free_func((GDestroyNotify)mp_commit_free);
-    Loading loading = { request,          place_saved,      points,
-                        .folder = folder, .by_key = by_key, .commits = commits };
+    Loading loading = { request,
+                        place_saved,
+                        points,
+                        .folder = folder,
+                        .by_key = by_key,
+                        .commits = commits,
+                        .profiler = profiler };
 
     for (guint i = 0; i < points->len; i++)
         g_hash_table_insert(by_key, ((MpPoint *)points->pdata[i])->commit, points->pdata[i]);

@@ -16,7 +16,7 @@ typedef struct {
     const MpRunOptions *options;
     MpReadOptions read;
     GPtrArray *points; /* MpPoint, by commit */
-    char *profiler;    /* NULL until it is known */
+    char *profiler;    /* that was asked for, or else of the saved runs; or NULL */
     MpRunner *runner;
     MpStore *store;
     GError *last_failure; /* of a commit that was skipped */
@@ -79,12 +79,8 @@ static gboolean start_runner(Survey *survey, MpCommand *command, GError **error)
     survey->runner = mp_runner_new(survey->profiler, &command, 1, &survey->read, error);
     if (survey->runner == NULL)
         return FALSE;
-
-    const char *description = mp_runner_describe(survey->runner);
-    g_free(survey->profiler);
-    survey->profiler = g_strndup(description, strcspn(description, " ,"));
     mp_status_clear();
-    mp_print_message("measuring with %s", description);
+    mp_print_message("measuring with %s", mp_runner_describe(survey->runner));
     return TRUE;
 }
 
@@ -132,8 +128,8 @@ static gboolean run_command(Survey *survey, guint index, const MpTree *tree,
         g_ptr_array_find(run->metrics, mp_profile_find_metric(run, survey->read.metric),
                          &run->default_metric);
         if ((survey->store != NULL &&
-             !mp_store_add(survey->store, run, survey->request->commits->pdata[index],
-                           survey->profiler, error)) ||
+             !mp_store_add(survey->store, run, survey->request->commits->pdata[index], "run",
+                           error)) ||
             !mp_timeline_add(survey->request->timeline, point, run, point->name, error))
             return FALSE;
         if (survey->store != NULL)

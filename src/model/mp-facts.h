@@ -62,4 +62,5 @@ typedef struct {
     const char *command;
     const char *commit;
     const char *machine;
+    const char *profiler; /* as --with names it, if --run made the run */
 } MpOrigin;

@@ -48,6 +48,7 @@ MpProfile *mp_profile_new_like(const MpProfile *like)
     origin->command = copy_string(profile, origin->command);
     origin->commit = copy_string(profile, origin->commit);
     origin->machine = copy_string(profile, origin->machine);
+    origin->profiler = copy_string(profile, origin->profiler);
     for (guint i = 0; i < like->filters->len; i++)
         g_ptr_array_add(profile->filters, (gpointer)copy_string(profile, like->filters->pdata[i]));
     for (guint i = 0; i < like->metrics->len; i++)

@@ -382,6 +382,7 @@ static void sum_origin(MpOrigin *ours, const MpOrigin *theirs)
     keep_if_same(&ours->command, theirs->command);
     keep_if_same(&ours->commit, theirs->commit);
     keep_if_same(&ours->machine, theirs->machine);
+    keep_if_same(&ours->profiler, theirs->profiler);
 }
 
 MpFunctionId *mp_profile_sum_mapped(MpProfile *sum, MpProfile *part, const char *part_name,

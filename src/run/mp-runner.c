@@ -304,9 +304,13 @@ static MpProfile *measure_once(const MpRunner *runner, const MpCommand *command,
         warn_of_missing(profile, "the command left processes running; have it wait for them");
     hide_output_folder(runner, profile);
     profile->runs = 1;
-    profile->origin = (MpOrigin){ MP_CLOCK_WALL, start * 1000, finish * 1000,
-                                  .command = mp_profile_string(profile, mp_text(command->text)),
-                                  .machine = mp_profile_string(profile, mp_text(runner->machine)) };
+    profile->origin =
+        (MpOrigin){ MP_CLOCK_WALL,
+                    start * 1000,
+                    finish * 1000,
+                    .command = mp_profile_string(profile, mp_text(command->text)),
+                    .machine = mp_profile_string(profile, mp_text(runner->machine)),
+                    .profiler = mp_profile_string(profile, mp_text(runner->profiler->name)) };
     return g_steal_pointer(&profile);
 }
 

@@ -137,14 +137,6 @@ MpText mp_store_series_of(const char *path)
                                 : mp_text(name);
 }
 
-MpText mp_store_role_of(const char *path)
-{
-    MpText series = mp_store_series_of(path);
-    const char *role = has_saved_name(path) ? mp_text_find_last(series, '-') + 1 : series.data;
-
-    return (MpText){ role, (gsize)(mp_text_end(series) - role) };
-}
-
 static int compare_commits(gconstpointer first, gconstpointer second, gpointer by_depth)
 {
     const MpCommit *a = *(MpCommit *const *)first;

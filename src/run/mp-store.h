@@ -38,9 +38,8 @@ gboolean mp_is_store(const char *path);
 /* Returns: (transfer full): the paths of the runs in @folder, in the order of saving. */
 GPtrArray *mp_store_list(const char *folder, GError **error);
 
-/* The part of a run's @path that the runs of one job in one role share, and that role alone. */
+/* The part of a run's @path that the runs of one job in one role share. */
 MpText mp_store_series_of(const char *path);
-MpText mp_store_role_of(const char *path);
 
 /*
  * Puts @commits, which owns its MpCommit items, in order, oldest first. Removes those that cannot

@@ -161,6 +161,7 @@ static void put_origin(const Saver *saver, const MpOrigin *origin)
     put_any_string(saver, "command", origin->command);
     put_any_string(saver, "commit", origin->commit);
     put_any_string(saver, "machine", origin->machine);
+    put_any_string(saver, "profiler", origin->profiler);
 }
 
 static void put_header(const Saver *saver)

@@ -56,6 +56,15 @@ test_a_range_is_measured_out_of_order_and_resumed() {
     same "$(query '[.points[].runs]' history runs)" '[1,1,1,1,2,2,2]'
 }
 
+test_runs_of_another_profiler_are_not_resumed() {
+    project
+    mprofc history "${RUN[@]}" --commits main --save ../runs ./prog >out 2>err
+    sed -i 's/^profiler\trecorder$/profiler\tperf/' ../runs/*-00[12].prof
+    : >"$LOG"
+    same "$(query '[.points[].runs]' history "${RUN[@]}" --commits main --save ../runs ./prog)" '[1,1,1,1,1,1]'
+    same "$(xargs <"$LOG")" 'c0 c4'
+}
+
 test_noisy_commands_get_three_runs() {
     project
     KIND=timed
@@ -132,11 +141,6 @@ test_a_damaged_saved_run_is_measured_again_under_keep_going() {
     same "$(query '.points | length' history "${RUN[@]}" --commits main --save ../runs --keep-going ./prog)" 6
 }
 
-# move_to MACHINE FILE...
-move_to() {
-    sed -i -E "s/machine=[^\t]*/machine=$1/; s/^(machine\t).*/\1$1/" "${@:2}"
-}
-
 test_a_change_of_processor_is_not_blamed_on_a_commit() {
     local back file
     project
@@ -144,13 +148,17 @@ test_a_change_of_processor_is_not_blamed_on_a_commit() {
     mprofc history "${RUN[@]}" --runs 1 --commits main --save ../runs ./prog >out 2>err
     for back in 0 1 2 3 4 5; do
         file=$(grep -l "$(git rev-parse main~$back)" ../runs/*.prof)
-        move_to "host$back (Slow)" "$file"
+        sed -i "s/^machine\t.*/machine\thost$back (Slow)/" "$file"
     done
     same "$(query '[.changes[] | .kind, .new_machine]' history ../runs)" '["step",false]'
     sed -i -E '/host[345]/s/Slow/Fast/' ../runs/*.prof
     same "$(query '[.changes[] | .kind, .new_machine]' history ../runs)" '["uniform",true]'
     mprofc history ../runs >out
     has out 'The machine changed from host3 (Fast) to host2 (Slow).'
+
+    # Where only the host is known, a new one for each job says nothing.
+    sed -i -E '/^machine/s/ \(.*//' ../runs/*.prof
+    same "$(query '[.changes[].kind]' history ../runs)" '["step"]'
 }
 
 test_subjects_stay_text() {

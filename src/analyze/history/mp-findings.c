@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum {
-    MACHINE_POINTS = 3, /* on each side of a change of machine, so a mixed fleet is not one */
+    MACHINE_POINTS = 3, /* on each side of a change of machine */
 };
 
 /* What is left of a cause after cost that moved must be this many standard errors. */
@@ -240,17 +240,18 @@ static const char *kind_of_machine(const MpHistory *history, guint point)
     return machine != NULL && strchr(machine, '(') != NULL ? strchr(machine, '(') : machine;
 }
 
+/* It must be one machine before @point and another after: a fleet takes turns all the time. */
 static gboolean has_new_machine(const MpHistory *history, guint point)
 {
-    for (guint a = point - MIN(point, MACHINE_POINTS); a < point; a++) {
-        for (guint b = point; b < MIN(point + MACHINE_POINTS, history->n_points); b++) {
-            const char *before = kind_of_machine(history, a), *after = kind_of_machine(history, b);
+    const char *before = kind_of_machine(history, point - 1);
+    const char *after = kind_of_machine(history, point);
+    guint end = MIN(point + MACHINE_POINTS, history->n_points);
 
-            if (before == NULL || after == NULL || strcmp(before, after) == 0)
-                return FALSE;
-        }
+    for (guint i = point - MIN(point, MACHINE_POINTS); i < end; i++) {
+        if (g_strcmp0(kind_of_machine(history, i), i < point ? before : after) != 0)
+            return FALSE;
     }
-    return TRUE;
+    return before != NULL && after != NULL && strcmp(before, after) != 0;
 }
 
 /* Another processor has other strengths, so it makes steps in single functions too. */

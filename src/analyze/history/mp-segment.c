@@ -193,6 +193,7 @@ static double rise_at(const Series *series, const guint *cut)
  * Explains the flight of @count @cuts as one ramp, or as its highest step and whatever explains the
  * two sides of that. Adds the shifts, and returns their squared error and penalties.
  */
+/* NOLINTNEXTLINE(misc-no-recursion): past MAX_DEPTH, each flight is halved */
 static double explain(const Series *series, const guint *cuts, guint count, guint depth,
                       GArray *shifts)
 {
@@ -246,7 +247,7 @@ static void bound_place(const Series *series, MpShift *shift)
 
 GArray *mp_segment(const MpTrendModel *model, const double *values, double sigma)
 {
-    g_autofree double *standard = g_new(double, model->count);
+    g_autofree double *standard = g_new0(double, model->count);
     g_autofree Sums *sums = g_new0(Sums, model->count + 1);
     const Series series = { model->weights, standard, sums, model->critical * model->critical };
     GArray *shifts = g_array_new(FALSE, FALSE, sizeof(MpShift));

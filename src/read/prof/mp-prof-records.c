@@ -90,6 +90,11 @@ static void read_machine(MpProfParser *parser)
     parser->profile->origin.machine = mp_prof_take_string(parser);
 }
 
+static void read_profiler(MpProfParser *parser)
+{
+    parser->profile->origin.profiler = mp_prof_take_string(parser);
+}
+
 static void read_label_unit(MpProfParser *parser)
 {
     const char *key = mp_prof_take_name(parser);
@@ -400,6 +405,7 @@ static const struct {
     { "command", read_command },
     { "commit", read_commit },
     { "machine", read_machine },
+    { "profiler", read_profiler },
 };
 
 void mp_prof_read_record(MpProfParser *parser, MpText line)
