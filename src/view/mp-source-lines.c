@@ -118,8 +118,8 @@ static void warn_of_no_lines(MpReport *report, const char *which)
     mp_warn(report->warnings, "no-lines", "the profile has no costs by line%s; %s", which,
             report->profile->filter_kinds != 0
                 ? "grouping drops them, and so does a filter that takes part of a function's cost"
-                : "those come from perf.data, callgrind, pprof or gmon.out for a program built "
-                  "with -g, and from lake build or lean --json");
+                : "not every profiler records them, and a compiled program needs -g for them; "
+                  "Lean's come from lake build or lean --json");
 }
 
 GArray *mp_source_lines_new(MpReport *report, const MpSelection *selection,

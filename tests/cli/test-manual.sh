@@ -26,7 +26,7 @@ test_help_and_pages_have_the_same_options() {
     diff <(options_in_help mprof) <(options_in_page mprofc-mprof.1)
 
     # These pages leave the options that they share to an earlier one.
-    for command in gprof diff check; do
+    for command in gprof diff check history; do
         options_in_page "mprofc-$command.1" >own
         sort -u own <(options_in_page mprofc.1) <(options_in_page mprofc-run.7) \
             <([[ $command != check ]] || options_in_page mprofc-diff.1) >known
@@ -59,7 +59,7 @@ test_bash_completes() {
     same "$(complete_in_bash --format p)" 'prof pprof'
     same "$(complete_in_bash check -f = j)" 'json junit'
     same "$(complete_in_bash ch)" check
-    for command in '' diff check mprof gprof; do
+    for command in '' diff check history mprof gprof; do
         same "$(complete_in_bash ${command:+"$command"} -- | xargs -n 1 printf '%s\n' | sort)" \
             "$(options_in_help ${command:+"$command"} | grep -e ^--)"
     done
@@ -193,7 +193,7 @@ test_the_examples_in_the_readme_run() {
         ((step > 1)) || git tag v1.0
     done
     make -s
-    sed -n '/^## Use/,/^## /p' "$SOURCE_DIR/README.md" | sed -n 's/^    //p' |
+    sed -n '/^## Use/,/^## /p' "$SOURCE_DIR/README.md" | sed -n '/^```/,/^```/d; s/^    //p' |
         sed 's/ --run / --run --with callgrind /' >examples
     bash -eo pipefail examples >out
     has out parse
