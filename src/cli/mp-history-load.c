@@ -34,6 +34,7 @@ struct Loading {
 static void describe_commit(MpPoint *point, const MpCommit *commit)
 {
     point->commit = g_strdup(commit->id);
+    point->parent = g_strdup(commit->parent);
     point->subject = g_strdup(commit->subject);
     point->time = commit->time;
 }

@@ -78,6 +78,9 @@ test_a_commit_that_does_not_build_is_skipped() {
     same "$(query "$FOUND" history "${RUN[@]}" --commits main~4..main ./prog)" '["mended"]'
     jq -r '.warnings[] | .code + " " + .message' query.json >out
     has out "commit-skipped skipped $(git rev-parse --short=10 main^) (broken), which does not build"
+    exits 0 mprofc history "${RUN[@]}" --commits main~4..main ./prog
+    has out "at or before $(git rev-parse --short=10 main): mended"
+    has out "$(git rev-parse --short=10 main~2)..$(git rev-parse --short=10 main) were not measured"
     refuses 'cost:1: not a number' mprofc history "${RUN[@]}" --commits main~2..main^ --save ../runs ./prog
     has err 'no commit could be measured'
 }

@@ -19,6 +19,7 @@ void mp_point_free(MpPoint *point)
 {
     g_free(point->name);
     g_free(point->commit);
+    g_free(point->parent);
     g_free(point->subject);
     g_free(point->machine);
     g_ptr_array_unref(point->paths);

@@ -9,7 +9,7 @@
 /* One commit, or one input. Strings are owned, and all but @name may be NULL. */
 typedef struct {
     char *name;
-    char *commit, *subject;
+    char *commit, *parent, *subject;
     gint64 time;      /* of the commit, in seconds since 1970; or MP_UNKNOWN */
     char *machine;    /* of its first run */
     GPtrArray *paths; /* of its runs, where one operand names each */

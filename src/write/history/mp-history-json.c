@@ -14,6 +14,7 @@ static void put_point(const MpHistoryReport *report, MpJson *json, guint index)
     mp_json_begin_object(json, NULL);
     mp_json_string(json, "name", point->name);
     mp_json_string(json, "commit", point->commit);
+    mp_json_string(json, "parent", point->parent);
     mp_json_string(json, "subject", point->subject);
     mp_json_integer(json, "time", point->time);
     mp_json_string(json, "machine", point->machine);

@@ -122,6 +122,15 @@ char *mp_history_basis(const MpHistoryReport *report)
     return mp_end_sentence(text);
 }
 
+static gboolean skips_commits(const MpHistory *history, const MpShift *shift)
+{
+    const MpPoint *from = mp_history_point(history, shift->from);
+    const MpPoint *to = mp_history_point(history, shift->to);
+
+    return mp_shift_is_step(shift) && from->commit != NULL && to->parent != NULL &&
+           strcmp(to->parent, from->commit) != 0 && strcmp(to->commit, from->commit) != 0;
+}
+
 char *mp_finding_title(const MpHistoryReport *report, const MpFinding *finding)
 {
     static const char *const KINDS[] = { "Step", "Creep", "Uniform change" };
@@ -139,7 +148,8 @@ char *mp_finding_title(const MpHistoryReport *report, const MpFinding *finding)
                                mp_history_point(report->history, shift->from)->name, to->name);
         return g_string_free(text, FALSE);
     }
-    g_string_append_printf(text, " at %s", to->name);
+    g_string_append_printf(text, " at %s%s",
+                           skips_commits(report->history, shift) ? "or before " : "", to->name);
     if (to->subject != NULL) {
         g_autofree char *subject = mp_shorten_name(to->subject);
 
@@ -167,6 +177,10 @@ char *mp_finding_size(const MpHistoryReport *report, const MpFinding *finding)
     if (margin > 0)
         mp_append_change_bounds(text, (MpInterval){ change - margin, change + margin },
                                 shift->before * report->scale, report->unit);
+    if (skips_commits(report->history, shift))
+        g_string_append_printf(text, ". The other commits of %.10s..%.10s were not measured",
+                               mp_history_point(report->history, shift->from)->commit,
+                               mp_history_point(report->history, shift->to)->commit);
     if (shift->earliest < shift->latest)
         g_string_append_printf(text, ". It may have come at any point from %s to %s",
                                mp_history_point(report->history, shift->earliest)->name,
