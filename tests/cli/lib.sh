@@ -21,14 +21,34 @@ skip() {
     exit "$SKIPPED"
 }
 
-# need PROGRAM...: skips the test if one is missing, or fails it where REQUIRE_PEERS is set.
+# unavailable REASON: skips the test, or fails it where REQUIRE_PEERS is set.
+unavailable() {
+    [[ -z ${REQUIRE_PEERS:-} ]] || fail "$1"
+    skip "$1"
+}
+
+# need PROGRAM...
 need() {
     local program
     for program in "$@"; do
-        command -v "$program" >/dev/null && continue
-        [[ -z ${REQUIRE_PEERS:-} ]] || fail "$program is not installed"
-        skip "$program is not installed"
+        command -v "$program" >/dev/null || unavailable "$program is not installed"
     done
+}
+
+need_perf() {
+    need perf
+    perf record -q -N --no-bpf-event -e cpu-clock -o /dev/null true ||
+        unavailable 'perf cannot record here'
+}
+
+# new_repository FOLDER: makes and enters it, without the user's git configuration.
+new_repository() {
+    need git
+    export GIT_CONFIG_GLOBAL=$PWD/gitconfig
+    git config --global user.name test
+    git config --global user.email test@example.org
+    git init -q -b main "$1"
+    cd "$1" || exit
 }
 
 # same GOT WANT
@@ -70,6 +90,11 @@ query() {
     mprofc "$@" --format json >"$json" 2>err || [[ $? == [13] ]] || fail "$(cat err)"
     jq -cr "def fn(\$n): .functions[] | select(.name == \$n or .symbol == \$n); $filter" "$json" &&
         mv "$json" query.json
+}
+
+# figures ARGUMENT...: "SELF INCLUSIVE NAME" for each function with cost, sorted.
+figures() {
+    query '.functions[] | select(.inclusive != 0) | "\(.self) \(.inclusive) \(.name)"' "$@" | sort
 }
 
 # fits_schema NAME FILE: FILE is valid under data/NAME.schema.json.

@@ -24,12 +24,8 @@ commit() {
 }
 
 repository() {
-    need git make
-    export GIT_CONFIG_GLOBAL=$PWD/gitconfig
-    git config --global user.name test
-    git config --global user.email test@example.org
-    git init -q -b main origin
-    cd origin
+    need make
+    new_repository origin
     sed 's/atol(argv\[1\])/rounds_of(argv[1])/' "$DATA/run/work.c" >work.c
 }
 
@@ -57,11 +53,7 @@ forbid_perf() {
 }
 
 test_github_with_perf() {
-    need perf
-    perf record -q -N --no-bpf-event -e cpu-clock -o /dev/null true || {
-        [[ -z ${REQUIRE_PEERS:-} ]] || fail 'perf cannot record here'
-        skip 'perf cannot record here'
-    }
+    need_perf
     pull_request 4000 -DEXTRA=200 2
     exits 1 sh -ec "$(recipe 1)"
     has err 'measuring with perf'

@@ -5,12 +5,6 @@
 # shellcheck source=../browser/find.sh
 . "$SOURCE_DIR/tests/browser/find.sh"
 
-need_browser() {
-    find_browser "$1" >missing && return
-    [[ -z ${REQUIRE_PEERS:-} ]] || fail "$(cat missing)"
-    skip "$(cat missing)"
-}
-
 # page NAME ARGUMENT...: writes NAME.html, and NAME.json to hold it to.
 page() {
     local name=$1
@@ -92,7 +86,7 @@ make_large_pages() {
 }
 
 browse() {
-    need_browser "$1"
+    find_browser "$1" >missing || unavailable "$(cat missing)"
     make_profile_pages
     make_comparison_pages
     make_large_pages

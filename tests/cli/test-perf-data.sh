@@ -6,12 +6,6 @@ source "$(dirname "$0")/lib.sh"
 SOURCES=$DATA/perf-data
 unset DEBUGINFOD_URLS PERF_CONFIG
 
-# unavailable REASON: skips the test, or fails it where REQUIRE_PEERS is set.
-unavailable() {
-    [[ -z ${REQUIRE_PEERS:-} ]] || fail "$1"
-    skip "$1"
-}
-
 # build COMPILER-OPTION...
 build() {
     need cc
@@ -23,17 +17,12 @@ record() {
     need perf
     export HOME=$PWD
     perf record -q -N --no-bpf-event -e cpu-clock -c 500000 "$@" 2>err && return
-    perf record -q -N -e cpu-clock -o probe.data true || unavailable 'perf may not record here'
+    need_perf
     fail "$(cat err)"
 }
 
 warnings() {
     query '[.warnings[].code] | join(" ")' "$@"
-}
-
-# figures ARGUMENT...: "SELF INCLUSIVE NAME" for each function with cost, sorted.
-figures() {
-    query '.functions[] | select(.inclusive != 0) | "\(.self) \(.inclusive) \(.name)"' "$@" | sort
 }
 
 # callers_of FUNCTION ARGUMENT...: the most expensive stack that ends in FUNCTION, outermost first.

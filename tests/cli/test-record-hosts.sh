@@ -210,10 +210,7 @@ test_fortified_jumps_and_static_cxx_library() {
 need_sanitizer() {
     need "$1"
     echo 'int main(void) { return 0; }' >empty.c
-    if ! { "$@" empty.c -o empty && ./empty; }; then
-        [[ -z ${REQUIRE_PEERS:-} ]] || fail "$* does not work here"
-        skip "$* does not work here"
-    fi
+    { "$@" empty.c -o empty && ./empty; } || unavailable "$* does not work here"
 }
 
 test_thread_sanitizer() {

@@ -76,10 +76,8 @@ test_the_readme_records_with_the_library() {
 }
 
 test_the_readme_records_with_perf() {
-    need perf
     export HOME=$PWD # for perf's cache
-    perf record -q -e cpu-clock -o probe.data true 2>err ||
-        [[ -n ${REQUIRE_PEERS:-} ]] || skip 'perf may not record here'
+    need_perf
     run_readme_example 'perf record'
     same "$(query '.functions[0].name' perf.data)" work
 }

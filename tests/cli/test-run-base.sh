@@ -7,14 +7,10 @@ CHECK=(mprofc check --run --with recorder)
 
 # Makes ./project and enters it. Its program reports the cost that its build copied from lib/cost.
 project() {
-    need git
-    export GIT_CONFIG_GLOBAL=$PWD/gitconfig TMPDIR=$PWD/tmp
-    git config --global user.name test
-    git config --global user.email test@example.org
-    git config --global protocol.file.allow always
+    export TMPDIR=$PWD/tmp
     mkdir tmp
-    git init -q -b main project
-    cd project
+    new_repository project
+    git config --global protocol.file.allow always
     mkdir lib
     echo 1000 >lib/cost
     printf '%s\n' built out err >.gitignore

@@ -14,14 +14,6 @@ script() {
     chmod +x "$1"
 }
 
-need_perf() {
-    need perf
-    perf record -q -N --no-bpf-event -e cpu-clock -o /dev/null true || {
-        [[ -z ${REQUIRE_PEERS:-} ]] || fail 'perf cannot record here'
-        skip 'perf cannot record here'
-    }
-}
-
 # fake NAME KIND COST: a program that writes its own profile, and adds its name to ./order. COST is
 # arithmetic, in which n is the number of runs so far.
 fake() {

@@ -6,25 +6,14 @@ source "$(dirname "$0")/lib.sh"
 GRAPH=$DATA/stacks/graph.prof
 export CGO_ENABLED=0
 
-# lacking REASON: skips the test, or fails it where REQUIRE_PEERS is set.
-lacking() {
-    [[ -z ${REQUIRE_PEERS:-} ]] || fail "$1"
-    skip "$1"
-}
-
 # record FILE PERF-OPTION...
 record() {
     need perf c++
     [[ -x workload ]] || c++ -g -O0 -fno-omit-frame-pointer -o workload "$DATA/stacks/workload.cc"
-    perf record -q --no-buildid-cache -o "$@" ./workload 2>err || lacking 'perf may not record here'
+    perf record -q --no-buildid-cache -o "$@" ./workload 2>err || unavailable 'perf may not record here'
 }
 
-# figures ARGUMENT...: "SELF INCLUSIVE NAME" for each function with cost, sorted.
-figures() {
-    query '.functions[] | select(.inclusive != 0) | "\(.self) \(.inclusive) \(.name)"' "$@" | sort
-}
-
-# pprof_figures UNIT ARGUMENT...: the same from pprof.
+# pprof_figures UNIT ARGUMENT...: what `figures` gives, from pprof.
 pprof_figures() {
     go tool pprof -top -nodefraction=0 -symbolize=none -unit="$1" "${@:2}" 2>err |
         sed -En '/flat%/,$ s/^ *(-?[0-9]+)[a-zA-Z]* +\S+ +\S+ +(-?[0-9]+)[a-zA-Z]* +\S+ +/\1 \2 /p' |
@@ -69,7 +58,7 @@ test_a_configured_order_of_frames_changes_nothing() {
     script run.data >text
     printf '[call-graph]\norder = caller\n' >config
     PERF_CONFIG=$PWD/config script run.data >reversed
-    if cmp -s text reversed; then lacking 'this perf ignores the order'; fi
+    if cmp -s text reversed; then unavailable 'this perf ignores the order'; fi
     figures reversed | diff <(figures text) -
 }
 
@@ -77,7 +66,7 @@ test_no_inline_agrees_with_perf() {
     need addr2line
     record run.data -e cpu-clock -F 200 --call-graph dwarf
     script run.data >text
-    grep -q 'spin.*(inlined)' text || lacking 'this perf finds no inlined frames'
+    grep -q 'spin.*(inlined)' text || unavailable 'this perf finds no inlined frames'
     same "$(query '[fn("spin") | .object | endswith("/workload")]' text)" '[true]'
     script run.data --no-inline >plain
     local own='[fn("spin", "work(int)", "work(double)", "main") | [.name, .self, .inclusive]]'
