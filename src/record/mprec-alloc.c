@@ -38,6 +38,7 @@ static void *counted(void *memory, size_t size)
 }
 
 /* Defines the function @name, which returns @size new bytes. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the parameters come in parentheses */
 #define WRAP(name, parameters, arguments, size)                                                    \
     MPREC_EXPORT void *name parameters                                                             \
     {                                                                                              \
@@ -46,6 +47,7 @@ static void *counted(void *memory, size_t size)
                                                                                                    \
         return call != NULL ? counted(call arguments, size) : NULL;                                \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 WRAP(malloc, (size_t size), (size), size)
 WRAP(calloc, (size_t count, size_t size), (count, size), (count * size))

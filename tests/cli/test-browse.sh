@@ -34,6 +34,7 @@ see() {
 }
 
 gone() {
+    # shellcheck disable=SC2016 # for the inner shell
     until_screen bash -c '! grep -qE -- "$1" screen' _ "$1"
 }
 
@@ -43,6 +44,7 @@ press() {
 
 # chosen NAME: the line that describes the cursor's function names it.
 chosen() {
+    # shellcheck disable=SC2016 # for the inner shell
     until_screen bash -c 'sed -n 22p screen | grep -qE "(^|: )$1\$"' _ "$1"
 }
 
