@@ -129,7 +129,8 @@ typedef struct {
     GRegex *regex; /* NULL if it can only be meant literally */
     GError *error; /* if it is no regular expression, and may not be a name either */
     gboolean has_operators;
-    guint8 *matches; /* by function */
+    gboolean can_span_words; /* it has a space, a literal bracket, or ".*" in its middle */
+    guint8 *matches;         /* by function */
     guint8 any;
 } Pattern;
 
@@ -148,6 +149,8 @@ static Pattern compile(const char *option, const char *text, guint32 n_functions
     const char *keyword = g_strrstr(text, "operator");
     Pattern pattern = { .text = text,
                         .has_operators = strpbrk(text, "\\^$|?*+()[]{}") != NULL,
+                        .can_span_words =
+                            g_regex_match_simple(" |\\\\\\(|.\\.\\*.", text, G_REGEX_RAW, 0),
                         .matches = MP_NEW_ARRAY(guint8, n_functions) };
 
     if (strcmp(text, "|") == 0 ||
@@ -180,17 +183,50 @@ static gboolean matches_past(const GRegex *regex, const char *name, gsize start)
            (gsize)end > start;
 }
 
+static void try_pattern(Pattern *pattern, MpFunctionId id, const char *name, gsize start)
+{
+    if (pattern->has_operators && is_called(mp_text(name), pattern->text))
+        pattern->matches[id] |= LITERALLY;
+    else if (pattern->matches[id] == 0 && pattern->regex != NULL &&
+             matches_past(pattern->regex, name, start))
+        pattern->matches[id] |= BY_REGEX;
+    pattern->any |= pattern->matches[id];
+}
+
 static void try_name(GArray *patterns, MpFunctionId id, const char *name, gsize start)
 {
+    for (guint i = 0; i < patterns->len; i++)
+        try_pattern(&g_array_index(patterns, Pattern, i), id, name, start);
+}
+
+/*
+ * Only some functions of a file have "(file:line)" after their names. A pattern that could match
+ * that part alone would choose those by accident, so it sees the name without it.
+ */
+static void try_unique_name(GArray *patterns, MpFunctionId id, const char *name)
+{
+    const char *place = g_str_has_suffix(name, ")") ? g_strrstr(name, " (") : NULL;
+    g_autofree char *bare = g_strndup(name, place != NULL ? (gsize)(place - name) : strlen(name));
+
     for (guint i = 0; i < patterns->len; i++) {
         Pattern *pattern = &g_array_index(patterns, Pattern, i);
 
-        if (pattern->has_operators && is_called(mp_text(name), pattern->text))
-            pattern->matches[id] |= LITERALLY;
-        else if (pattern->matches[id] == 0 && pattern->regex != NULL &&
-                 matches_past(pattern->regex, name, start))
-            pattern->matches[id] |= BY_REGEX;
-        pattern->any |= pattern->matches[id];
+        try_pattern(pattern, id, pattern->can_span_words ? name : bare, 0);
+    }
+}
+
+/* A plain word is never taken for a path: "parse" must not become all of parse.c in one build. */
+static void try_paths(Pattern *pattern, const MpProfile *profile, const guint8 *used)
+{
+    g_autoptr(GString) text = g_string_new(pattern->text);
+
+    g_string_replace(text, "\\", "", 0);
+    for (MpFunctionId id = strpbrk(text->str, "/.") != NULL ? profile->n_functions : 0; id-- > 0;) {
+        const MpFunction *function = &profile->functions[id];
+
+        if (used[id] && ((function->file != NULL && strstr(function->file, text->str) != NULL) ||
+                         (function->object != NULL && strstr(function->object, text->str) != NULL)))
+            pattern->any = pattern->matches[id] = BY_REGEX;
     }
 }
 
@@ -257,15 +293,17 @@ guint8 *mp_match_functions(const MpProfile *profile, const char *option, const G
         mp_plain_name(&profile->functions[id], demangle ? profile->mangling : MP_MANGLING_NONE,
                       g_string_truncate(full, 0));
         if (strcmp(name, full->str) != 0)
-            try_name(patterns, id, name, 0);
+            try_unique_name(patterns, id, name);
         if (strcmp(short_name, name) != 0)
-            try_name(patterns, id, short_name, 0);
+            try_unique_name(patterns, id, short_name);
         g_ptr_array_add(short_names, (gpointer)short_name);
     }
     for (guint i = 0; i < patterns->len; i++) {
         Pattern *pattern = &g_array_index(patterns, Pattern, i);
         guint8 wanted = (pattern->any & LITERALLY) != 0 ? LITERALLY : BY_REGEX;
 
+        if (pattern->any == 0)
+            try_paths(pattern, profile, used);
         if (pattern->any == 0 && pattern->error != NULL) {
             g_propagate_error(error, g_steal_pointer(&pattern->error));
             return NULL;

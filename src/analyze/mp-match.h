@@ -14,7 +14,8 @@ gboolean mp_pattern_matches(const GRegex *regex, const char *text);
 /*
  * Returns: (transfer full): for each function, whether any pattern in @texts matches its short or
  * full name, its symbol or an alias. A pattern that is itself a name, such as "operator+", matches
- * only that name. A pattern that matches nothing adds to @warnings, with near misses.
+ * only that name. One that matches no name, and has a slash or a dot, is looked for in the paths of
+ * files and objects. A pattern that matches nothing adds to @warnings, with near misses.
  */
 guint8 *mp_match_functions(const MpProfile *profile, const char *option, const GPtrArray *texts,
                            gboolean demangle, GPtrArray *warnings, GError **error);

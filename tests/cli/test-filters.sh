@@ -131,6 +131,19 @@ test_patterns_match_short_names() {
         "--hide 'Sum::att' matches nothing; near misses: Sum::at(int), Sum::at(long), Sum::operator+"
 }
 
+test_a_pattern_matches_all_of_a_file_or_none_of_it() {
+    printf '%s\n' 'events: Ir' 'ob=/lib/libx.so' 'fl=/src/lex/scan.c' 'fn=next' '1 1' 'fn=peek' '1 2' \
+        'ob=/bin/prog' 'fl=/src/main.c' 'fn=next' '1 4' 'fn=a.b' '1 8' 'fl=/src/a.b' 'fn=f' '1 16' >run.callgrind
+    local path
+    for path in scan.c 'scan\.c' lex/ libx.so; do
+        same "$(query '[.total, .warnings]' run.callgrind --focus "$path")" '[3,[]]'
+    done
+    same "$(query '[.total, .warnings[].code]' run.callgrind --ignore scan)" '[31,"no-match"]'
+    same "$(query .total run.callgrind --focus 'next (scan.c)')" 1
+    same "$(query .total run.callgrind --focus 'next.*scan')" 1
+    same "$(query .total run.callgrind --focus a.b)" 8
+}
+
 test_grouping_by_function_joins_generic_instances() {
     printf '%s\n' 'main;_ZN3app4sort17h0123456789abcdefE 1' 'main;_ZN3app4sort17hfedcba9876543210E 2' >run.folded
     same "$(query '[.functions[] | [.name, .self]]' run.folded --group-by function)" '[["app::sort",3],["main",0]]'
