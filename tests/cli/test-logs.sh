@@ -172,6 +172,8 @@ test_polyml_ticks_are_not_added_to_words() {
 
 test_isabelle_kinds_are_metrics() {
     local log=$LOGS/polyml/isabelle-layouts.log
+    exits 0 mprofc "$log"
+    has out 'Poly/ML profile, 110 samples in 9 functions'
     same "$(query '[.metric.name, .total]' "$log")" '["time",110]'
     same "$(query '[.metric.unit, .total]' --metric memory-words "$log")" '["words",157290]'
 }

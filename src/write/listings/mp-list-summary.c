@@ -7,7 +7,10 @@ static void list_what_was_read(const MpReport *report, MpDocument *document)
     g_autofree char *total = mp_describe_cost((MpCost)metric->total, metric->unit);
     g_autoptr(GString) text = g_string_new(NULL);
     gboolean is_count = strcmp(metric->unit.name, MP_COUNT) == 0;
-    gboolean has_name = strcmp(metric->name, MP_COUNT) != 0;
+    /* A time in plain counts is a number of ticks. */
+    gboolean has_name =
+        strcmp(metric->name, MP_COUNT) != 0 &&
+        !(g_str_has_prefix(metric->name, "time") && report->samples == metric->total);
     gboolean counts_samples = is_count && metric->unit.decimals == 0 &&
                               report->samples == metric->total &&
                               (!has_name || strcmp(metric->name, "samples") == 0);
