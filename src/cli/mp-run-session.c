@@ -222,5 +222,7 @@ MpProfile *mp_run_for_report(const MpRunOptions *options, char *const *operands,
 
     MpProfile *sum = sum_runs(&settled, operands[0], read, error);
     mp_status_show_output(*error);
+    if (sum != NULL && options->with == NULL)
+        mp_warn_of_interpreter(sum);
     return sum;
 }

@@ -1,5 +1,6 @@
 #include "run/mp-command.h"
 
+#include "run/mp-executable.h"
 #include "run/mp-process.h"
 
 #include <stdlib.h>
@@ -14,9 +15,22 @@ static gboolean is_assignment(const char *word)
     return g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*=", word, G_REGEX_RAW, 0);
 }
 
+/* Whether @path, which starts at a folder, leaves that folder. */
+static gboolean leads_out(const char *path)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+    int depth = 0;
+
+    for (char **part = parts; *part != NULL && depth >= 0; part++) {
+        if (**part != '\0' && strcmp(*part, ".") != 0)
+            depth += strcmp(*part, "..") == 0 ? -1 : 1;
+    }
+    return depth < 0;
+}
+
 /*
  * Returns: (nullable): the place in @tree of @path, if that is absolute and in the working tree.
- * The shell's name for the working tree may have symbolic links in it.
+ * The shell's name for the working tree may have symbolic links in it, and ".." may lead out again.
  */
 static char *path_in_tree(const MpTree *tree, const char *path)
 {
@@ -28,7 +42,7 @@ static char *path_in_tree(const MpTree *tree, const char *path)
         start[end] = '\0';
 
         g_autofree char *real = realpath(start, NULL);
-        if (g_strcmp0(real, tree->repository->top) == 0)
+        if (g_strcmp0(real, tree->repository->top) == 0 && !leads_out(path + end))
             return g_strconcat(tree->top->path, path + end, NULL);
         start[end] = path[end];
     }
@@ -62,11 +76,21 @@ static void relocate(char **word, const MpTree *tree, gboolean even_if_missing)
 /* Otherwise "$PWD/prog" would measure the working tree twice, and always pass. */
 static void place_in_tree(MpCommand *command, const MpTree *tree)
 {
+    g_autofree char *program = g_strdup(command->argv[0]);
+
     command->environment = mp_git_forget_repository(command->environment);
     for (char **word = command->argv; *word != NULL; word++)
         relocate(word, tree, word == command->argv);
     for (char **variable = command->environment; *variable != NULL; variable++)
         relocate(variable, tree, FALSE);
+
+    /* An interpreter, as in ".venv/bin/python", is no part of the code that is compared. */
+    g_autofree char *own = mp_command_find_program(command, command->argv[0]);
+    g_autofree char *shared = g_canonicalize_filename(program, NULL);
+    if (own == NULL && strchr(program, '/') != NULL && mp_is_interpreter(shared)) {
+        g_free(command->argv[0]);
+        command->argv[0] = g_steal_pointer(&shared);
+    }
 }
 
 /* Sets the words of @command, unless it fails. */

@@ -18,6 +18,8 @@ enum {
 /* A function without a frame pointer hides its caller, so few may lack one. */
 static const double MIN_SHARE_WITH_FRAME_POINTER = 0.9;
 
+static const double MIN_SHARE_OF_INTERPRETER = 0.2; /* of a profile's functions */
+
 typedef struct {
     MpTraits traits;
     Dwarf_CFI *rules; /* NULL if they need not be looked at */
@@ -101,18 +103,19 @@ MpTraits mp_executable_traits(const char *path)
     return survey.traits;
 }
 
+static const struct {
+    const char *profiler;
+    const char *names, *libraries; /* regular expressions */
+    MpTraits traits;
+} RUNTIMES[] = {
+    { "node", "node|nodejs", "libnode", MP_TRAIT_NODE },
+    { "python", "python[0-9.]*", "libpython[0-9.]*", MP_TRAIT_PYTHON },
+    { "java", "java", "libjvm", MP_TRAIT_JAVA },
+};
+
 /* @line is a program's path, or the first line of a script. */
 static MpTraits runtime_traits(const char *line)
 {
-    static const struct {
-        const char *names;
-        MpTraits traits;
-    } RUNTIMES[] = {
-        { "node|nodejs", MP_TRAIT_NODE },
-        { "python[0-9.]*", MP_TRAIT_PYTHON },
-        { "java", MP_TRAIT_JAVA },
-    };
-
     for (gsize i = 0; i < G_N_ELEMENTS(RUNTIMES); i++) {
         g_autofree char *pattern =
             g_strdup_printf("^#!.*[/ ](%1$s)(\\s|$)|^/(.*/)?(%1$s)$", RUNTIMES[i].names);
@@ -121,6 +124,32 @@ static MpTraits runtime_traits(const char *line)
             return RUNTIMES[i].traits;
     }
     return 0;
+}
+
+gboolean mp_is_interpreter(const char *path)
+{
+    return runtime_traits(path) != 0;
+}
+
+void mp_warn_of_interpreter(MpProfile *profile)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(RUNTIMES); i++) {
+        g_autofree char *pattern = g_strdup_printf("(^|/)(%s|(%s)\\.so[0-9.]*)$", RUNTIMES[i].names,
+                                                   RUNTIMES[i].libraries);
+        g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+        guint32 count = 0;
+
+        for (MpFunctionId id = 0; id < profile->n_functions; id++) {
+            const char *object = profile->functions[id].object;
+
+            count += object != NULL && g_regex_match(regex, object, 0, NULL) ? 1 : 0;
+        }
+        if (count > profile->n_functions * MIN_SHARE_OF_INTERPRETER)
+            mp_warn(profile->warnings, "interpreter",
+                    "many of these functions are the interpreter's; to see those of the program "
+                    "that it ran, add --with %s",
+                    RUNTIMES[i].profiler);
+    }
 }
 
 static MpTraits interpreter_traits(const char *path)

@@ -1,5 +1,6 @@
 /* What a program was built for, or runs on. */
 #pragma once
+#include "model/mp-profile.h"
 #include "run/mp-command.h"
 
 typedef enum {
@@ -13,6 +14,12 @@ typedef enum {
 
 /* Of the ELF file at @path; none for any other file. */
 MpTraits mp_executable_traits(const char *path);
+
+/* Whether the absolute @path has the name of Python, Node or Java. */
+gboolean mp_is_interpreter(const char *path);
+
+/* Warns if @profile shows an interpreter's own code, in place of the functions that it ran. */
+void mp_warn_of_interpreter(MpProfile *profile);
 
 /* Of the program that @command starts, or of its interpreter. Fails if there is no such program. */
 gboolean mp_command_traits(const MpCommand *command, MpTraits *out_traits, GError **error);

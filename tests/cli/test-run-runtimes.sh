@@ -50,6 +50,47 @@ test_python_check_compares_calls() {
     same "$(jq '.new.calls - .base.calls' row)" 100000
 }
 
+# Makes and enters a repository whose program imports a module.
+python_project() {
+    need python3
+    new_repository project
+    echo 'import work' >main.py
+    echo 'len("")' >work.py
+    git add .
+    git commit -qm first
+}
+
+# calls NAME COMMAND: the calls of a function in the base and in the working tree.
+calls() {
+    query "[.functions[] | select(.name | test(\"$1\")) | .base.calls, .new.calls] | map(. // 0)" \
+        diff --run --runs 1 --base main "$2"
+}
+
+test_both_trees_use_the_working_trees_virtual_environment() {
+    python_project
+    python3 -m venv --without-pip .venv
+    python3 -m venv --without-pip ../outside
+    echo 'abs(1); abs(2)' >work.py
+    local python
+    for python in .venv/bin/python "$PWD/.venv/bin/python" ../outside/bin/python; do
+        same "$(calls builtins.abs "$python main.py")" '[0,2]'
+    done
+    echo 'import work' >../outside/main.py
+    printf '#!/bin/sh\nexec python3 main.py\n' >../outside/start
+    chmod +x ../outside/start
+    exits 0 mprofc diff --run --runs 1 --with python --base main "$PWD/../outside/start"
+}
+
+test_python_behind_a_wrapper_gets_a_hint() {
+    need python3
+    need_perf
+    printf '#!/bin/sh\nexec %s -c "import argparse, asyncio"\n' \
+        "$(python3 -c 'import sys; print(sys.executable)')" >start
+    chmod +x start
+    exits 0 mprofc --run ./start
+    has out 'add --with python'
+}
+
 test_java_threads_children_and_deep_stacks_count() {
     need java javac
     javac -encoding UTF-8 -d . "$HERE/Work.java"
