@@ -9,6 +9,7 @@ typedef struct {
     const char *output; /* the folder for a run's profiles; empty when that starts */
     const char *metric; /* that the user asked for, or NULL */
     MpTraits traits;    /* that all the commands have */
+    gboolean compares;  /* there are two commands */
     guint rate;         /* samples in a second of CPU time, where that can be chosen */
 } MpSetup;
 

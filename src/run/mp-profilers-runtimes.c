@@ -45,6 +45,21 @@ const MpProfiler mp_node_profiler = {
     .prepare = prepare_node,
 };
 
+/*
+ * Where Python may not write bytecode, a tree with an old __pycache__ would skip the compiling that
+ * a fresh checkout does in every run. So both get a cache outside the trees, which the warm-up
+ * fills.
+ */
+static void equalise_bytecode_caches(MpLaunch *launch)
+{
+    const char *forbidden = g_environ_getenv(launch->environment, "PYTHONDONTWRITEBYTECODE");
+
+    if (!launch->setup->compares || forbidden == NULL || forbidden[0] == '\0')
+        return;
+    launch->environment = g_environ_unsetenv(launch->environment, "PYTHONDONTWRITEBYTECODE");
+    mp_launch_set(launch, "PYTHONPYCACHEPREFIX", NULL, "%s/bytecode", launch->setup->folder);
+}
+
 static gboolean prepare_python(MpLaunch *launch, GError **error)
 {
     g_autofree char *script =
@@ -52,6 +67,7 @@ static gboolean prepare_python(MpLaunch *launch, GError **error)
 
     mp_launch_set(launch, "MPROFC_FOLDER", NULL, "%s", launch->setup->output);
     mp_launch_set(launch, "PYTHONPATH", ":", "%s", launch->setup->folder);
+    equalise_bytecode_caches(launch);
     return script != NULL;
 }
 

@@ -147,7 +147,8 @@ MpRunner *mp_runner_new(const char *with, MpCommand *const *commands, gsize coun
     runner->read = read;
     runner->machine = describe_machine();
     runner->output = g_build_filename(runner->temporary->path, "run", NULL);
-    runner->setup = (MpSetup){ runner->temporary->path, runner->output, read->metric, shared };
+    runner->setup =
+        (MpSetup){ runner->temporary->path, runner->output, read->metric, shared, count > 1 };
 
     const MpProfiler *named = with != NULL ? find_profiler(with, error) : NULL;
     if (with != NULL ? named == NULL || !try_profiler(runner, named, error)

@@ -81,6 +81,16 @@ test_both_trees_use_the_working_trees_virtual_environment() {
     exits 0 mprofc diff --run --runs 1 --with python --base main "$PWD/../outside/start"
 }
 
+test_old_bytecode_does_not_favour_the_working_tree() {
+    python_project
+    python3 -m compileall -q work.py
+    PYTHONDONTWRITEBYTECODE=1 calls 'builtins.compile' 'python3 main.py' >../compiled
+    same "$(cat ../compiled)" '[]'
+    rm -r __pycache__
+    PYTHONDONTWRITEBYTECODE=1 exits 0 mprofc diff --run --runs 1 --base main 'python3 main.py'
+    [[ ! -e __pycache__ ]] || fail 'bytecode was written into the working tree'
+}
+
 test_python_behind_a_wrapper_gets_a_hint() {
     need python3
     need_perf
