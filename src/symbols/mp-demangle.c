@@ -17,6 +17,7 @@ enum {
     MAX_LONG_NAME_BYTES = 256 << 10,
     MAX_TEMPLATE_COPIES = 128 << 10, /* 16 bytes of stack each */
     MAX_D_REFERENCES = 24,
+    MAX_VARIANT_TRIES = 16,
     FLAGS = DMGL_PARAMS | DMGL_ANSI,
     CPLUS_FLAGS = FLAGS | DMGL_NO_RECURSE_LIMIT, /* MAX_SYMBOL_BYTES takes its place */
 };
@@ -224,4 +225,35 @@ void mp_demangle(MpText symbol, GString *out)
     if (try_all(mangled, out))
         symbol = mp_text_skip(symbol, mangled.len);
     g_string_append_len(out, symbol.data, (gssize)symbol.len);
+}
+
+static int variant_of(const char *symbol)
+{
+    int variant = (int)is_gnu_v3_mangled_ctor(symbol);
+
+    return variant != 0 ? variant : (int)is_gnu_v3_mangled_dtor(symbol);
+}
+
+/* A class may be called MD4. The right digit is the one that changes the demangler's answer. */
+gsize mp_find_constructor_variant(const char *symbol)
+{
+    if (!g_str_has_prefix(symbol, "_Z") || strlen(symbol) > MAX_SYMBOL_BYTES)
+        return 0;
+
+    g_autofree char *copy = g_strdup(symbol);
+    guint tries = 0;
+    for (char *at = copy + 2; *at != '\0' && tries < MAX_VARIANT_TRIES; at++) {
+        char digit = *at;
+
+        if (strchr("124", digit) == NULL || strchr("CD", at[-1]) == NULL)
+            continue;
+        tries++;
+        *at = digit == '1' ? '2' : '1';
+
+        int changed = variant_of(copy);
+        if (changed != 0 && changed != variant_of(symbol))
+            return (gsize)(at - copy);
+        *at = digit;
+    }
+    return 0;
 }

@@ -66,6 +66,8 @@ static MpFrame intern_frame(MpProfile *profile, const MpCodeFrame *code, const c
     profile->functions[frame.function].inlined |= is_inlined;
     if (code->alias != NULL)
         mp_profile_add_alias(profile, frame.function, mp_text(code->alias));
+    for (guint i = 0; i < code->n_table_aliases; i++)
+        mp_profile_add_alias(profile, frame.function, mp_text(code->table_aliases[i].name));
     if (code->file != NULL)
         frame.line = mp_profile_line(profile, frame.function,
                                      mp_profile_string(profile, mp_text(code->file)), code->line);

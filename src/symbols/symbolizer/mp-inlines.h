@@ -1,6 +1,7 @@
 /* The functions that a compiler inlined at an address, from DWARF. A unit is read on first use. */
 #pragma once
 #include "symbols/mp-dwarf.h"
+#include "symbols/symbolizer/mp-ranges.h"
 
 /* One function that is running at an address. Its strings last as long as the symbolizer. */
 typedef struct {
@@ -8,6 +9,8 @@ typedef struct {
     const char *alias;  /* DWARF's own name for it, if that is different; or NULL */
     const char *file;   /* or NULL */
     guint32 line;
+    guint n_table_aliases;
+    const MpRange *table_aliases; /* its other names in the symbol table */
 } MpCodeFrame;
 
 /* Not for more than one thread at a time. */

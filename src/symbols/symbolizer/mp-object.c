@@ -157,7 +157,11 @@ static void add_frames(MpObject *object, guint64 address, GArray *frames)
 
         outermost->alias = has_other_name ? outermost->symbol : NULL;
         outermost->symbol = symbol;
+        outermost->table_aliases =
+            mp_symbol_table_find_aliases(object->symbols, address, &outermost->n_table_aliases);
     }
+    for (MpCodeFrame *frame = innermost; frame < outermost; frame++)
+        frame->symbol = mp_symbol_table_name_inlined(object->own_symbols, frame->symbol);
     if (dwarf != NULL && (detail & MP_DETAIL_LINES) != 0) {
         MpSourceLine line = mp_dwarf_find_line(dwarf, address);
 

@@ -1,21 +1,28 @@
 #include "symbols/symbolizer/mp-symbol-table.h"
 
 #include "base/mp-input.h"
+#include "symbols/mp-address-order.h"
+#include "symbols/mp-demangle.h"
 
 /* How far the last symbol reaches, if it has no size. */
 #define LAST_SYMBOL_BYTES 4096
+
+/* A linker that folds identical code can give one address thousands of names. */
+#define MAX_ALIASES 16
 
 MpSymbolTable *mp_symbol_table_new(void)
 {
     MpSymbolTable *table = g_new(MpSymbolTable, 1);
 
-    *table = (MpSymbolTable){ mp_ranges_new(), mp_strings_new() };
+    *table = (MpSymbolTable){ mp_ranges_new(), mp_ranges_new(), mp_strings_new() };
     return table;
 }
 
 void mp_symbol_table_free(MpSymbolTable *table)
 {
     g_array_unref(table->symbols);
+    g_array_unref(table->aliases);
+    g_clear_pointer(&table->variants, g_hash_table_unref);
     mp_strings_free(table->names);
     g_free(table);
 }
@@ -57,6 +64,13 @@ static gboolean is_better_name(const MpRange *a, const MpRange *b)
     return strlen(a->name) >= strlen(b->name);
 }
 
+/* Internal names are left out, or a filter such as "^__" would match most of the C library. */
+static void add_alias(MpSymbolTable *table, const MpRange *symbol)
+{
+    if (symbol->name[0] != '_')
+        g_array_append_vals(table->aliases, symbol, 1);
+}
+
 /* A symbol with no name only marks where those before it end. */
 void mp_symbol_table_finish(MpSymbolTable *table)
 {
@@ -72,10 +86,14 @@ void mp_symbol_table_finish(MpSymbolTable *table)
             continue;
         if (symbol.end == symbol.start)
             symbol.end = i + 1 < count ? symbols[i + 1].start : symbol.start + LAST_SYMBOL_BYTES;
-        if (kept == 0 || symbols[kept - 1].start != symbol.start)
+        if (kept == 0 || symbols[kept - 1].start != symbol.start) {
             symbols[kept++] = symbol;
-        else if (!is_better_name(&symbols[kept - 1], &symbol))
+        } else if (is_better_name(&symbols[kept - 1], &symbol)) {
+            add_alias(table, &symbol);
+        } else {
+            add_alias(table, &symbols[kept - 1]);
             symbols[kept - 1] = symbol;
+        }
     }
     g_array_set_size(table->symbols, kept);
     mp_ranges_link(table->symbols);
@@ -86,6 +104,58 @@ const char *mp_symbol_table_find(const MpSymbolTable *table, guint64 address)
     const MpRange *symbol = mp_ranges_find(table->symbols, address);
 
     return symbol != NULL ? symbol->name : NULL;
+}
+
+const MpRange *mp_symbol_table_find_aliases(const MpSymbolTable *table, guint64 address,
+                                            guint *out_count)
+{
+    const MpRange *symbol = mp_ranges_find(table->symbols, address);
+    guint first = symbol != NULL ? mp_count_below(table->aliases, symbol->start) : 0;
+    guint end = symbol != NULL ? mp_count_below(table->aliases, symbol->start + 1) : 0;
+
+    *out_count = end > first ? MIN(end - first, MAX_ALIASES) : 0;
+    return end > first ? &g_array_index(table->aliases, MpRange, first) : NULL;
+}
+
+/* Starts with the table's own symbols that may be constructors or destructors, as themselves. */
+static GHashTable *list_variants(const MpSymbolTable *table)
+{
+    GHashTable *variants = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < table->symbols->len; i++) {
+        const char *name = g_array_index(table->symbols, MpRange, i).name;
+
+        if (strstr(name, "C1") != NULL || strstr(name, "C2") != NULL ||
+            strstr(name, "D1") != NULL || strstr(name, "D2") != NULL)
+            g_hash_table_add(variants, (gpointer)name);
+    }
+    return variants;
+}
+
+/* Variant 1 is for a complete object, 2 for a base class, and 4 is GCC's name for both. */
+const char *mp_symbol_table_name_inlined(MpSymbolTable *table, const char *symbol)
+{
+    if (symbol == NULL || !g_str_has_prefix(symbol, "_Z"))
+        return symbol;
+    if (table->variants == NULL)
+        table->variants = list_variants(table);
+
+    const char *name = g_hash_table_lookup(table->variants, symbol);
+    if (name != NULL)
+        return name;
+
+    gsize digit = mp_find_constructor_variant(symbol);
+    name = symbol;
+    if (digit > 0) {
+        g_autofree char *other = g_strdup(symbol);
+
+        other[digit] = '1';
+        name = g_hash_table_lookup(table->variants, other);
+        other[digit] = '2';
+        name = name != NULL ? name : mp_strings_intern(table->names, mp_text(other));
+    }
+    g_hash_table_insert(table->variants, (gpointer)symbol, (gpointer)name);
+    return name;
 }
 
 /* A compiler reuses the memory of code that it has dropped, so the last name is the best guess. */

@@ -10,7 +10,9 @@
 
 typedef struct {
     GArray *symbols; /* MpRange; the tag is an ELF binding, such as STB_GLOBAL */
+    GArray *aliases; /* MpRange: the other names by which a programmer may know those symbols */
     MpStrings *names;
+    GHashTable *variants; /* private: for mp_symbol_table_name_inlined */
 } MpSymbolTable;
 
 MpSymbolTable *mp_symbol_table_new(void);
@@ -32,6 +34,20 @@ void mp_symbol_table_finish(MpSymbolTable *table);
 
 /* Returns: (transfer none) (nullable) */
 const char *mp_symbol_table_find(const MpSymbolTable *table, guint64 address);
+
+/*
+ * The aliases of the symbol at @address: "free", where that is "cfree@GLIBC_2.2.5".
+ * Returns: (transfer none): the first of @out_count.
+ */
+const MpRange *mp_symbol_table_find_aliases(const MpSymbolTable *table, guint64 address,
+                                            guint *out_count);
+
+/*
+ * An inlined constructor or destructor may have another symbol than its code in the table has.
+ * Returns: (transfer none): the one name for both. Any other @symbol, which must outlive the table,
+ * stays as it is.
+ */
+const char *mp_symbol_table_name_inlined(MpSymbolTable *table, const char *symbol);
 
 /* Adds the code symbols of @elf and of its @debug file, which may be NULL. Both must outlive it. */
 void mp_symbol_table_add_elf(MpSymbolTable *table, Elf *elf, Elf *debug);
