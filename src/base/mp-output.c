@@ -62,7 +62,7 @@ MpOutput *mp_output_new_memory(void)
 MpText mp_output_text(const MpOutput *out)
 {
     out->buffer->str[out->buffer->len] = '\0';
-    return (MpText){ out->buffer->str, out->buffer->len };
+    return mp_string_text(out->buffer);
 }
 
 /* Opens a temporary file beside the file that @path names, through any symbolic link. */

@@ -15,6 +15,11 @@ static inline MpText mp_text(const char *string)
     return string != NULL ? (MpText){ string, strlen(string) } : (MpText){ "", 0 };
 }
 
+static inline MpText mp_string_text(const GString *string)
+{
+    return (MpText){ string->str, string->len };
+}
+
 static inline MpText mp_text_between(const char *start, const char *end)
 {
     return (MpText){ start, (gsize)(end - start) };

@@ -6,6 +6,9 @@
 #define MP_BYTES "bytes"
 #define MP_COUNT "count"
 
+#define MP_NANOSECONDS_PER_US 1000
+#define MP_NANOSECONDS_PER_MS 1000000
+
 /* What a stored cost of 1 stands for: one @name, divided by 10^@decimals. */
 typedef struct {
     const char *name;

@@ -32,7 +32,7 @@ static MpNormalName make_key(const MpFunction *function, GString *key)
 
 static guint32 hash_of(const GString *key)
 {
-    return mp_hash_text((MpText){ key->str, key->len });
+    return mp_hash_text(mp_string_text(key));
 }
 
 /* The index stays with the sum, so that each function is entered once however many parts come. */

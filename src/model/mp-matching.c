@@ -413,8 +413,8 @@ static void add_build(Matching *matching, FamilyIndex *index, guint id)
 
         MpNormalName normal = mp_normal_name_find(&profile->functions[function], MP_ACROSS_BUILDS,
                                                   matching->demangle, key);
-        Family *family = find_family(matching, index, (MpText){ key->str, key->len },
-                                     profile->functions[function].symbol);
+        Family *family =
+            find_family(matching, index, mp_string_text(key), profile->functions[function].symbol);
         g_array_append_val(matching->members, ((Member){ function, family->last, id, normal }));
         family->last = matching->members->len - 1;
     }

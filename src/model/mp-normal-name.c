@@ -198,7 +198,7 @@ static void erase_location(GString *name, gboolean file, gboolean line)
 {
     Location location;
 
-    if (!find_location((MpText){ name->str, name->len }, &location))
+    if (!find_location(mp_string_text(name), &location))
         return;
     if (line)
         g_string_erase(name, location.line.data - name->str, (gssize)location.line.len);

@@ -117,8 +117,7 @@ void mp_names_free(MpNames *names)
 
 static const char *keep_scratch(MpNames *names)
 {
-    const char *kept =
-        mp_strings_copy(names->strings, (MpText){ names->scratch->str, names->scratch->len });
+    const char *kept = mp_strings_copy(names->strings, mp_string_text(names->scratch));
 
     g_string_truncate(names->scratch, 0);
     return kept;

@@ -227,7 +227,7 @@ void mp_cell_text(MpTable *table, const char *text)
     }
     mp_escape(g_string_truncate(table->escaped, 0), cell,
               style == MP_STYLE_TEXT && table->row_started ? MP_ESCAPE_MIDLINE : ESCAPES[style]);
-    cell = (MpText){ table->escaped->str, table->escaped->len };
+    cell = mp_string_text(table->escaped);
     put_cell(table, cell, style == MP_STYLE_TEXT ? mp_display_width(cell) : 0);
 }
 

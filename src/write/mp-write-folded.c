@@ -46,7 +46,7 @@ static guint32 *format_frames(const Folding *folding, MpStrings *strings)
         if (folding->frames[function] != NULL)
             continue;
         format_frame(frame, mp_text(mp_report_name(folding->report, function)));
-        folding->frames[function] = mp_strings_copy(strings, (MpText){ frame->str, frame->len });
+        folding->frames[function] = mp_strings_copy(strings, mp_string_text(frame));
         order[count++] = function;
     }
     mp_sort(order, count, &(MpOrder){ .n_texts = 1, .text = frame_text, .data = folding->frames });
@@ -99,9 +99,8 @@ static void put_stacks(const Folding *folding, const guint32 *ranks, const guint
             continue;
         }
         if (written[node]) {
-            start_line(folding->out,
-                       callers->len > 0 ? (MpText){ callers->str, callers->len } : frame);
-            mp_put_text(folding->out, (MpText){ callers->str, callers->len });
+            start_line(folding->out, callers->len > 0 ? mp_string_text(callers) : frame);
+            mp_put_text(folding->out, mp_string_text(callers));
             mp_put_text(folding->out, frame);
             put_weight(folding, node);
         }

@@ -119,7 +119,7 @@ static MpFunctionId make_label(MpProfile *labels, const MpFunction *function, gb
     /* Alone, "cache.cold" may be a method's real name. */
     if (varies || !mp_text_has_suffix(key.symbol, ".cold")) {
         mp_normal_name_symbol(function, scratch);
-        key.symbol = (MpText){ scratch->str, scratch->len };
+        key.symbol = mp_string_text(scratch);
     }
 
     MpFunctionId label = mp_profile_intern(labels, &key);

@@ -7,8 +7,6 @@
 #include "read/mp-sample.h"
 #include "symbols/symbolizer/mp-symbolizer.h"
 
-#define MP_NANOSECONDS_PER_MS 1000000
-
 /* Each table's first column is one that every version has. */
 typedef enum {
     MP_FIREFOX_SAMPLE_STACK,

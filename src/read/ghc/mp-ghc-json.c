@@ -3,8 +3,6 @@
 #include "read/json/mp-json-reader.h"
 #include "read/json/mp-json-tree.h"
 
-#define NANOSECONDS_PER_US 1000
-
 /* A node's values. */
 enum {
     ID,
@@ -106,7 +104,7 @@ static gboolean list_rows(const Ghc *ghc, MpGhcTree *tree, GError **error)
 {
     tree->end = mp_json_end(ghc->reading->input);
     if (ghc->tree.nodes->len == 0 ||
-        !mp_json_scale(ghc->tick_interval, NANOSECONDS_PER_US, &tree->tick_nanoseconds) ||
+        !mp_json_scale(ghc->tick_interval, MP_NANOSECONDS_PER_US, &tree->tick_nanoseconds) ||
         tree->tick_nanoseconds < 0)
         return mp_fail_expected(error, tree->end, "\"profile\" and \"tick_interval\"",
                                 mp_text(NULL));

@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-#define NANOSECONDS_PER_US 1000
-
 enum {
     TIME,
     SAMPLES,
@@ -246,7 +244,7 @@ static gboolean list_samples(Cpu *cpu, GArray *samples, GError **error)
         if (sample.node == MP_NONE)
             return fail_id(cpu, "the id of a node in \"samples\"", id != MP_NONE ? (gint64)id : -1,
                            error);
-        if (!mp_json_scale(time, NANOSECONDS_PER_US, &sample.time))
+        if (!mp_json_scale(time, MP_NANOSECONDS_PER_US, &sample.time))
             return mp_fail_at(
                 error, MP_ERROR_MALFORMED, cpu->end,
                 "expected a time in microseconds at timeDeltas[%u], found none that fits", i);
@@ -285,8 +283,8 @@ static gint64 duration_of(const Cpu *cpu, const Sample *samples, guint count, gu
         return samples[index + 1].time - samples[index].time;
     if (count > 1)
         return (samples[index].time - samples[0].time) / index;
-    return mp_json_scale(cpu->end_time, NANOSECONDS_PER_US, &end) ? MAX(end - samples[0].time, 0)
-                                                                  : 0;
+    return mp_json_scale(cpu->end_time, MP_NANOSECONDS_PER_US, &end) ? MAX(end - samples[0].time, 0)
+                                                                     : 0;
 }
 
 /* The garbage collector's samples have no stack. They go on top of the one before them. */

@@ -10,8 +10,6 @@
 
 #include <math.h>
 
-#define NANOSECONDS_PER_US 1000
-
 typedef struct {
     MpSpans spans;
     const char *pid, *tid; /* pooled, like the name, or NULL */
@@ -37,11 +35,6 @@ typedef struct {
     GHashTable *process_names; /* by pooled pid */
 } Trace;
 
-static MpText text_of(const GString *string)
-{
-    return (MpText){ string->str, string->len };
-}
-
 /* Returns the number of the pair in @memo, where it is added if it is new. */
 static guint32 number_pair(MpMemo *memo, GString *first, MpText second)
 {
@@ -50,9 +43,9 @@ static guint32 number_pair(MpMemo *memo, GString *first, MpText second)
     if (second.len > 0)
         mp_append_text(g_string_append_c(first, '\0'), second);
 
-    guint32 id = mp_memo_find(memo, text_of(first));
+    guint32 id = mp_memo_find(memo, mp_string_text(first));
     if (id == MP_NONE)
-        id = mp_memo_add(memo, text_of(first));
+        id = mp_memo_add(memo, mp_string_text(first));
     first->str[first->len = len] = '\0';
     return id;
 }
@@ -63,18 +56,19 @@ static Thread *find_thread(Trace *trace)
     MpProfile *profile = trace->builder.profile;
 
     if (trace->tid->len == 0)
-        mp_append_text(trace->tid, text_of(trace->pid));
+        mp_append_text(trace->tid, mp_string_text(trace->pid));
 
     Thread *last = trace->last_thread;
-    if (last != NULL && mp_text_equal(mp_pooled_text(last->tid), text_of(trace->tid)) &&
-        mp_text_equal(mp_pooled_text(last->pid), text_of(trace->pid)))
+    if (last != NULL && mp_text_equal(mp_pooled_text(last->tid), mp_string_text(trace->tid)) &&
+        mp_text_equal(mp_pooled_text(last->pid), mp_string_text(trace->pid)))
         return last;
 
-    guint32 id = number_pair(&trace->thread_keys, trace->pid, text_of(trace->tid));
+    guint32 id = number_pair(&trace->thread_keys, trace->pid, mp_string_text(trace->tid));
     if (id == trace->threads->len) {
-        g_array_append_val(trace->threads,
-                           ((Thread){ .pid = mp_profile_string(profile, text_of(trace->pid)),
-                                      .tid = mp_profile_string(profile, text_of(trace->tid)) }));
+        g_array_append_val(
+            trace->threads,
+            ((Thread){ .pid = mp_profile_string(profile, mp_string_text(trace->pid)),
+                       .tid = mp_profile_string(profile, mp_string_text(trace->tid)) }));
     }
     return trace->last_thread = &g_array_index(trace->threads, Thread, id);
 }
@@ -84,7 +78,7 @@ static guint32 find_frame(Trace *trace)
 {
     MpProfile *profile = trace->builder.profile;
     MpText location =
-        trace->builder.options->needs_lines ? text_of(trace->location) : mp_text(NULL);
+        trace->builder.options->needs_lines ? mp_string_text(trace->location) : mp_text(NULL);
     guint32 id = number_pair(&trace->frame_keys, trace->name, location);
 
     if (id == trace->frames->len) {
@@ -107,7 +101,7 @@ static guint32 find_frame(Trace *trace)
 static void take_metadata(Trace *trace)
 {
     g_autofree char *prefix = g_strdup_printf("[%s] ", trace->pid->str);
-    MpText text = text_of(trace->given_name);
+    MpText text = mp_string_text(trace->given_name);
 
     mp_text_take_prefix(&text, prefix);
 
@@ -135,7 +129,7 @@ static gboolean take_event(const MpJsonReader *json, Trace *trace, GError **erro
     const char *phase = trace->phase->len == 1 ? trace->phase->str : "?";
     gboolean is_whole = *phase == 'X' && trace->duration != -1 && !isnan(trace->duration);
     gint64 start = 0, duration = 0;
-    gboolean has_time = mp_json_scale(trace->time, NANOSECONDS_PER_US, &start);
+    gboolean has_time = mp_json_scale(trace->time, MP_NANOSECONDS_PER_US, &start);
 
     if (trace->phase->len == 0 && !isnan(trace->time))
         return mp_json_fail_expected(json, "an event with a \"ph\"", mp_text(NULL), error);
@@ -153,7 +147,7 @@ static gboolean take_event(const MpJsonReader *json, Trace *trace, GError **erro
     if (!has_time)
         return fail_figure(json, "a \"ts\" in microseconds", trace->time, error);
     if (is_whole &&
-        (trace->duration < 0 || !mp_json_scale(trace->duration, NANOSECONDS_PER_US, &duration) ||
+        (trace->duration < 0 || !mp_json_scale(trace->duration, MP_NANOSECONDS_PER_US, &duration) ||
          start + duration >= MP_MAX_TIME))
         return fail_figure(json, "a \"dur\" of at least 0 microseconds", trace->duration, error);
 
@@ -163,7 +157,7 @@ static gboolean take_event(const MpJsonReader *json, Trace *trace, GError **erro
                       : is_whole      ? MP_SPAN_WHOLE
                                       : MP_SPAN_ENDLESS;
     thread->has_work |=
-        !is_whole || start != 0 || !mp_text_has_prefix(text_of(trace->name), "Total ");
+        !is_whole || start != 0 || !mp_text_has_prefix(mp_string_text(trace->name), "Total ");
     mp_spans_add(&thread->spans, part,
                  part == MP_SPAN_END && trace->name->len == 0 ? MP_NONE : find_frame(trace), start,
                  start + duration);
@@ -259,7 +253,7 @@ static void set_time_span(Trace *trace)
 
     MpOrigin *origin = &trace->builder.profile->origin;
     gint64 date;
-    if (trace->clang_start > 0 && mp_json_scale(trace->clang_start, NANOSECONDS_PER_US, &date))
+    if (trace->clang_start > 0 && mp_json_scale(trace->clang_start, MP_NANOSECONDS_PER_US, &date))
         *origin = (MpOrigin){ MP_CLOCK_WALL, date + first, date + last };
 }
 

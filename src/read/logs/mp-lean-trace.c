@@ -204,7 +204,7 @@ static MpFunctionId function_of(MpLeanTrace *trace, const MpLeanNode *node, MpTe
 
     if (declared.len > 0) {
         mp_log_copy(trace->symbol, key.symbol);
-        key.symbol = mp_log_text(mp_append_text(g_string_append(trace->symbol, ": "), declared));
+        key.symbol = mp_string_text(mp_append_text(g_string_append(trace->symbol, ": "), declared));
     }
     return mp_log_function(trace->log, &key, node->trace_class);
 }

@@ -205,7 +205,7 @@ static gboolean parse_row(MpJittorBlock *block, RowId row, MpText text)
 
 static void end_block(Jittor *jittor)
 {
-    MpText name = { jittor->name->str, jittor->name->len };
+    MpText name = mp_string_text(jittor->name);
     MpFunctionKey key = { .symbol = name.len > 0 ? name : mp_text("(unnamed)") };
 
     jittor->block.scope = mp_profile_intern(jittor->log->profile, &key);
@@ -249,7 +249,7 @@ static void look_for_start(Jittor *jittor, MpText line)
 {
     if (mp_text_has_prefix(line, "[i ") && mp_text_find(line, "] Jittor(") != NULL)
         mp_jittor_runs_note_start(jittor->runs, TRUE);
-    else if (mp_text_equal(line, mp_log_text(jittor->first_line)))
+    else if (mp_text_equal(line, mp_string_text(jittor->first_line)))
         mp_jittor_runs_note_start(jittor->runs, FALSE);
     else if (jittor->log->count == 1 && !mp_text_has_suffix(line, "===") &&
              !mp_text_has_suffix(line, "---"))

@@ -87,7 +87,7 @@ static void end_run(Lean *lean)
     if (lean->streams_apart)
         lean->has_many_files = TRUE;
     else
-        mp_lean_times_end_run(lean->times, mp_log_text(lean->file));
+        mp_lean_times_end_run(lean->times, mp_string_text(lean->file));
     lean->source.file = NULL;
     mp_lean_trace_end_tree(lean->trace);
     g_string_truncate(lean->file, 0);
@@ -98,8 +98,8 @@ static void end_run(Lean *lean)
 /* A message is about @line of @file. Lines before the first such message are of that run. */
 static void enter_message(Lean *lean, MpText file, gint64 line)
 {
-    if (lean->in_block ||
-        (!lean->is_module && lean->file->len > 0 && !mp_text_equal(file, mp_log_text(lean->file))))
+    if (lean->in_block || (!lean->is_module && lean->file->len > 0 &&
+                           !mp_text_equal(file, mp_string_text(lean->file))))
         end_run(lean);
     if (lean->file->len == 0)
         mp_append_text(lean->file, file);
@@ -173,7 +173,7 @@ static gboolean take_node(Lean *lean, MpText line)
         end_run(lean);
     node.source = lean->source;
     if (node.value == MP_UNKNOWN || note_cost(lean))
-        mp_lean_trace_add(lean->trace, &node, mp_log_text(lean->file));
+        mp_lean_trace_add(lean->trace, &node, mp_string_text(lean->file));
     return node.value != MP_UNKNOWN;
 }
 
@@ -224,9 +224,9 @@ static gboolean take_json(Lean *lean, MpText line)
         return is_lean;
     }
 
-    MpText data = mp_log_text(lean->message.data);
+    MpText data = mp_string_text(lean->message.data);
     if (data.len > 0)
-        enter_message(lean, mp_log_text(lean->message.file), lean->message.line);
+        enter_message(lean, mp_string_text(lean->message.file), lean->message.line);
     while (data.len > 0)
         take_message_line(lean, mp_text_take_line(&data));
     lean->source.file = NULL;
@@ -292,7 +292,7 @@ static gboolean take_interleaved_item(Lean *lean, MpText line)
 static void complete_partial_line(Lean *lean, MpText rest)
 {
     mp_append_text(lean->partial, rest);
-    take_whole_line(lean, mp_log_text(lean->partial));
+    take_whole_line(lean, mp_string_text(lean->partial));
     g_string_truncate(lean->partial, 0);
 }
 
@@ -322,7 +322,8 @@ static void finish(gpointer state)
 
     if (lean->partial->len > 0)
         complete_partial_line(lean, mp_text(""));
-    mp_lean_times_finish(lean->times, lean->has_many_files ? mp_text("") : mp_log_text(lean->file));
+    mp_lean_times_finish(lean->times,
+                         lean->has_many_files ? mp_text("") : mp_string_text(lean->file));
     mp_lean_trace_finish(lean->trace);
     if (lean->n_replayed > 0) {
         mp_warn(warnings, "replayed",

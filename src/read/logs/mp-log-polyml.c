@@ -159,7 +159,7 @@ static const MpMetric *parse_title(MpText line)
 /* Notes whether one of the first @count buffered rows is a function's, and so no stray output. */
 static void note_unused_rows(Poly *poly, gsize count)
 {
-    MpText rest = { poly->lines->str, poly->lines->len };
+    MpText rest = mp_string_text(poly->lines);
 
     mp_text_take_line(&rest);
     for (gsize i = 0; i < count; i++) {
@@ -209,7 +209,7 @@ static void buffer_row(Poly *poly, MpText line)
  */
 static gint64 collect_rows(Poly *poly, gint64 total, gboolean counts_subtotal)
 {
-    MpText above = { poly->lines->str, poly->lines->len };
+    MpText above = mp_string_text(poly->lines);
     gint64 left = total;
 
     g_array_set_size(poly->table, 0);

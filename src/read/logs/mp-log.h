@@ -57,15 +57,10 @@ static inline MpPosition mp_log_position(const MpLog *log, gsize line)
     return (MpPosition){ .path = log->reading->input->path, .line = line };
 }
 
-static inline MpText mp_log_text(const GString *string)
-{
-    return (MpText){ string->str, string->len };
-}
-
 /* Replaces what @buffer holds with @text, and returns the copy. */
 static inline MpText mp_log_copy(GString *buffer, MpText text)
 {
-    return mp_log_text(mp_append_text(g_string_truncate(buffer, 0), text));
+    return mp_string_text(mp_append_text(g_string_truncate(buffer, 0), text));
 }
 
 /*

@@ -61,8 +61,7 @@ static const char *module_of(MpMercuryRun *run, MpText label)
 
     if (!mp_procedure_parse(label, &procedure))
         return NULL;
-    if (!mp_text_equal(procedure.module,
-                       (MpText){ run->last_module->str, run->last_module->len })) {
+    if (!mp_text_equal(procedure.module, mp_string_text(run->last_module))) {
         mp_procedure_module(&procedure, g_string_truncate(run->last_module, 0));
         run->last_category = mp_profile_string(run->profile, mp_text(run->last_module->str));
         g_string_append_len(g_string_truncate(run->last_module, 0), procedure.module.data,

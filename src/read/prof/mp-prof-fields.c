@@ -32,7 +32,7 @@ MpText mp_prof_to_text(MpProfParser *parser, MpText field)
     GString *text = g_string_truncate(parser->texts[parser->texts_used++ % MP_PROF_MAX_TEXTS], 0);
     mp_prof_expect(parser, mp_unescape_field(text, field),
                    "text with no escapes but \\\\ and \\xHH", field);
-    return (MpText){ text->str, text->len };
+    return mp_string_text(text);
 }
 
 MpText mp_prof_take_text(MpProfParser *parser)

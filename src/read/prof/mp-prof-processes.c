@@ -32,11 +32,7 @@ static char *copy_field(MpText field)
 static MpText take_line(MpText *head)
 {
     *head = mp_text_trim_start(*head);
-
-    MpText line = mp_text_take_field(head, '\n');
-    while (line.len > 0 && mp_is_space(line.data[line.len - 1]))
-        line.len--;
-    return line;
+    return mp_text_trim(mp_text_take_field(head, '\n'));
 }
 
 MpProfProcess *mp_prof_process_parse(MpText head)

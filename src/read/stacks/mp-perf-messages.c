@@ -72,7 +72,7 @@ gboolean mp_perf_messages_filter(MpPerfMessages *messages, MpText *line)
         messages->reports_loss |= message->reports_loss;
     } else if (messages->is_joined) {
         mp_append_text(messages->held, *line);
-        *line = (MpText){ messages->held->str, messages->held->len };
+        *line = mp_string_text(messages->held);
     }
     return message == NULL && !is_blank_of_message;
 }

@@ -151,7 +151,7 @@ static gboolean keep_sample(Scan *scan, const gint64 *values, guint32 count, GEr
     const char count_field[] = { 15 << 3 | MP_WIRE_FIXED32, (char)count, (char)(count >> 8), 0, 0 };
     mp_append_text(scan->fields, (MpText){ count_field, sizeof count_field });
 
-    MpText fields = { scan->fields->str, scan->fields->len };
+    MpText fields = mp_string_text(scan->fields);
     guint32 id = mp_memo_find(&file->sample_fields, fields);
     if (id == MP_NONE) {
         MpPprofSample sample = { scan->at.offset, 1, file->values->len, count };

@@ -214,7 +214,7 @@ static gsize common_prefix(MpText a, MpText b)
  */
 static Step keep_shared_steps(Folded *folded, MpText stack)
 {
-    gsize shared = common_prefix(stack, (MpText){ folded->previous->str, folded->previous->len });
+    gsize shared = common_prefix(stack, mp_string_text(folded->previous));
 
     while (folded->n_steps > 0 && folded->steps[folded->n_steps - 1].end >= shared)
         folded->n_steps--;

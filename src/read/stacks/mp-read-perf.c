@@ -44,7 +44,7 @@ static MpPosition here(const Perf *perf)
 /* The header's own frame counts only if no call chain follows it. */
 static gboolean add_header_frame(Perf *perf, GError **error)
 {
-    MpText rest = { perf->header_rest->str, perf->header_rest->len };
+    MpText rest = mp_string_text(perf->header_rest);
 
     return perf->frames.sample.count > 0 || rest.len == 0 ||
            mp_perf_frames_add_from_header(&perf->frames, rest, &perf->start, error);

@@ -11,7 +11,6 @@
 enum {
     MAX_DEPTH = 10000,   /* Massif's own maximum is 200, before inlined frames are added */
     PEAK_ACCURACY = 100, /* by default, a peak must be 1% above the last one to replace it */
-    NANOSECONDS_PER_MS = 1000000,
 };
 
 typedef struct {
@@ -187,7 +186,7 @@ static gboolean is_larger(const Snapshot *snapshot, const Snapshot *other)
 
 static void consider(Parser *parser, const Snapshot *snapshot, gboolean has_tree)
 {
-    gint64 time = MIN(snapshot->time, G_MAXINT64 / NANOSECONDS_PER_MS) * NANOSECONDS_PER_MS;
+    gint64 time = MIN(snapshot->time, G_MAXINT64 / MP_NANOSECONDS_PER_MS) * MP_NANOSECONDS_PER_MS;
 
     parser->has_peak |= snapshot->is_peak;
     parser->has_shrunk |= snapshot->heap < parser->largest.heap;

@@ -119,7 +119,7 @@ void mp_gprof_put_flat(const MpGprofListing *listing, MpOutput *out)
         at = add_calls(at, row, listing->rate, scale);
         mp_gprof_append_name(listing, ids[i], FALSE, g_string_truncate(scratch, 0));
         g_string_append_c(scratch, '\n');
-        mp_gprof_line_end(out, at, (MpText){ scratch->str, scratch->len });
+        mp_gprof_line_end(out, at, mp_string_text(scratch));
     }
     if (listing->explains)
         mp_put(out, EXPLANATION);

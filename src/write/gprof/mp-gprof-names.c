@@ -68,7 +68,7 @@ static void append_cell(Index *index, guint32 row, gint64 start)
     for (index->column += (gint64)tag->len; index->column < start + INDEX_TAG_WIDTH;
          index->column++)
         g_string_append_c(line, ' ');
-    mp_append_text(g_string_append_c(line, ' '), (MpText){ tag->str, tag->len });
+    mp_append_text(g_string_append_c(line, ' '), mp_string_text(tag));
 
     gsize name_start = g_string_append_c(line, ' ')->len;
     if (row < figures->n_functions)
@@ -107,6 +107,6 @@ void mp_gprof_put_index(const MpGprofListing *listing, const guint32 *numbers, M
             append_cell(&index, rows[i], start);
         }
         g_string_append_c(line, '\n');
-        mp_put_text(out, (MpText){ line->str, line->len });
+        mp_put_text(out, mp_string_text(line));
     }
 }

@@ -128,7 +128,7 @@ static void put_source_line(MpText text, GString *scratch, MpOutput *out)
         }
     }
     mp_escape(scratch, mp_text_between(start, mp_text_end(text)), MP_ESCAPE_TERMINAL);
-    mp_put_text(out, (MpText){ scratch->str, scratch->len });
+    mp_put_text(out, mp_string_text(scratch));
     mp_put_char(out, '\n');
 }
 

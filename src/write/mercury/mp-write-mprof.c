@@ -114,7 +114,7 @@ static const char *name_of(const Listing *listing, MpFunctionId id)
         for (guint i = details != NULL ? details->aliases->len : 0; i-- > 0;)
             append_label(listing, details->aliases->pdata[i], g_string_append(name, " or "));
     }
-    mp_escape(escaped, (MpText){ name->str, name->len }, MP_ESCAPE_MIDLINE);
+    mp_escape(escaped, mp_string_text(name), MP_ESCAPE_MIDLINE);
     return listing->names[id] = mp_strings_copy(listing->strings, mp_text(escaped->str));
 }
 
