@@ -11,6 +11,7 @@
 #include "analyze/mp-unroll.h"
 
 #include "analyze/mp-unroll-cycle.h"
+#include "base/mp-sort.h"
 
 #include <math.h>
 
@@ -157,7 +158,7 @@ static int compare_places(const void *first, const void *second)
 
     if (a->left != b->left)
         return a->left < b->left ? -1 : 1;
-    return (a->next > b->next) - (a->next < b->next);
+    return MP_COMPARE(a->next, b->next);
 }
 
 /* Gives a node to each path of the list that starts at @link, and returns them in order. */

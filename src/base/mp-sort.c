@@ -164,3 +164,8 @@ void mp_sort(guint32 *items, guint32 count, const MpOrder *order)
 {
     mp_sort_first(items, count, count, order);
 }
+
+int mp_compare_strings(gconstpointer first, gconstpointer second)
+{
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}

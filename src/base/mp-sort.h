@@ -20,6 +20,12 @@ void mp_sort(guint32 *items, guint32 count, const MpOrder *order);
 /* As mp_sort for the first @wanted places. The other items follow in no useful order. */
 void mp_sort_first(guint32 *items, guint32 count, guint32 wanted, const MpOrder *order);
 
+/* -1, 0 or 1, for a comparison function. It evaluates its arguments twice. */
+#define MP_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* For g_ptr_array_sort, on an array of strings. */
+int mp_compare_strings(gconstpointer first, gconstpointer second);
+
 /* A number that puts the highest @value first. */
 static inline guint64 mp_descending_integer(gint64 value)
 {

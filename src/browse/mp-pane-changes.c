@@ -2,6 +2,7 @@
 #include "browse/mp-panes.h"
 
 #include "base/mp-error.h"
+#include "base/mp-sort.h"
 #include "write/compare/mp-phrases.h"
 
 enum {
@@ -132,7 +133,7 @@ static int compare_sites(gconstpointer first, gconstpointer second, gpointer dir
     MpCost x = fabsl(a->cost[MP_NEW] - a->cost[MP_BASE]);
     MpCost y = fabsl(b->cost[MP_NEW] - b->cost[MP_BASE]);
 
-    return GPOINTER_TO_INT(direction) * ((x > y) - (x < y));
+    return GPOINTER_TO_INT(direction) * MP_COMPARE(x, y);
 }
 
 static void clear_entry(MpPane *pane)

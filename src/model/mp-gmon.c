@@ -1,5 +1,7 @@
 #include "model/mp-gmon.h"
 
+#include "base/mp-sort.h"
+
 #include <math.h>
 
 static void clear_histogram(gpointer data)
@@ -151,7 +153,7 @@ static int compare_ranges(gconstpointer first, gconstpointer second)
     const MpGmonHistogram *a = first;
     const MpGmonHistogram *b = second;
 
-    return (a->low > b->low) - (a->low < b->low);
+    return MP_COMPARE(a->low, b->low);
 }
 
 gboolean mp_gmon_check_ranges(const MpGmon *sum, GError **error)

@@ -12,6 +12,7 @@
 #include "model/mp-matching.h"
 
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 
 #include <stdlib.h>
 
@@ -60,7 +61,7 @@ static int compare_texts(MpText a, MpText b)
 {
     int order = memcmp(a.data, b.data, MIN(a.len, b.len));
 
-    return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+    return order != 0 ? order : MP_COMPARE(a.len, b.len);
 }
 
 static int compare_locations(const Member *a, const Member *b)
@@ -103,7 +104,7 @@ static int compare_places(const void *first, const void *second, void *depths)
     int order = compare_ends(a, b, depths);
 
     if (order == 0)
-        order = (a->span.first > b->span.first) - (a->span.first < b->span.first);
+        order = MP_COMPARE(a->span.first, b->span.first);
     return order != 0 ? order : compare_locations(a->members, b->members);
 }
 

@@ -1,6 +1,7 @@
 #include "model/mp-stacks.h"
 
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 
 #include <stdlib.h>
 
@@ -51,7 +52,7 @@ static int compare_label_sets(const GArray *a, const GArray *b)
         if (order != 0)
             return order;
     }
-    return (a->len > b->len) - (a->len < b->len);
+    return MP_COMPARE(a->len, b->len);
 }
 
 const GArray *mp_stacks_labels(const MpStacks *stacks, MpNodeId root)
@@ -102,8 +103,7 @@ static int compare_nodes(const void *first, const void *second, void *data)
     if (mp_node_is_root(x))
         return compare_label_sets(mp_stacks_labels(order->stacks, a),
                                   mp_stacks_labels(order->stacks, b));
-    return (order->ranks[x.item] > order->ranks[y.item]) -
-           (order->ranks[x.item] < order->ranks[y.item]);
+    return MP_COMPARE(order->ranks[x.item], order->ranks[y.item]);
 }
 
 MpWalk *mp_walk_new(const MpStacks *stacks, const guint32 *ranks)

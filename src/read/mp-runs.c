@@ -1,5 +1,6 @@
 #include "read/mp-runs.h"
 
+#include "base/mp-sort.h"
 #include "read/mp-readers.h"
 
 #include <errno.h>
@@ -52,11 +53,6 @@ static void add_file(Plan *plan, MpRunFile *file, MpRun *folder)
     }
 }
 
-static int compare_paths(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static gboolean add_folder_entry(Plan *plan, const char *path, MpRun *run, GError **error)
 {
     struct stat status;
@@ -88,7 +84,7 @@ static gboolean add_folder(Plan *plan, const char *folder, GError **error)
         if (name[0] != '.')
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     }
-    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_sort(paths, mp_compare_strings);
 
     MpRun *run = mp_run_new(folder, NULL);
     run->is_folder = TRUE;

@@ -1,5 +1,6 @@
 #include "run/mp-store.h"
 
+#include "base/mp-sort.h"
 #include "write/mp-writers.h"
 
 #include <errno.h>
@@ -91,11 +92,6 @@ gboolean mp_store_add(MpStore *store, MpProfile *run, const MpCommit *commit, co
            mp_output_close(out, error);
 }
 
-static int compare_paths(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *mp_store_list(const char *folder, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
@@ -109,7 +105,7 @@ GPtrArray *mp_store_list(const char *folder, GError **error)
         if (name[0] != '.' && g_str_has_suffix(name, ".prof"))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     }
-    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_sort(paths, mp_compare_strings);
     return paths;
 }
 
@@ -144,7 +140,7 @@ static int compare_commits(gconstpointer first, gconstpointer second, gpointer b
 
     if (GPOINTER_TO_INT(by_depth) && a->depth != b->depth)
         return a->depth > b->depth ? 1 : -1;
-    return (a->time > b->time) - (a->time < b->time); /* the sort is stable */
+    return MP_COMPARE(a->time, b->time); /* the sort is stable */
 }
 
 /* Dates can tie or be wrong, so each commit also waits for its parent. */

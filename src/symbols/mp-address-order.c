@@ -1,6 +1,7 @@
 #include "symbols/mp-address-order.h"
 
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 
 static guint64 address_of(gconstpointer item)
 {
@@ -9,7 +10,7 @@ static guint64 address_of(gconstpointer item)
 
 static int compare_addresses(gconstpointer a, gconstpointer b)
 {
-    return (address_of(a) > address_of(b)) - (address_of(a) < address_of(b));
+    return MP_COMPARE(address_of(a), address_of(b));
 }
 
 /* Unlike qsort, g_array_sort is documented to be stable. */

@@ -101,5 +101,5 @@ static int alias_rank(const MpSymbol *symbol)
 int mp_symbol_compare_aliases(const MpSymbol *a, const MpSymbol *b)
 {
     return alias_rank(a) != alias_rank(b) ? alias_rank(a) - alias_rank(b)
-                                          : (a->place > b->place) - (a->place < b->place);
+                                          : MP_COMPARE(a->place, b->place);
 }

@@ -1,6 +1,7 @@
 #include "view/mp-call-graph.h"
 
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 
 #include <math.h>
 
@@ -79,7 +80,7 @@ static int compare_neighbours(gconstpointer first, gconstpointer second)
         return a->key > b->key ? -1 : 1;
     if (a->calls != b->calls)
         return a->calls > b->calls ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
+    return MP_COMPARE(a->number, b->number);
 }
 
 MpNeighbours mp_report_neighbours(MpReport *report, const MpQuery *query, MpEntry entry,

@@ -58,7 +58,7 @@ static int compare_lines(gconstpointer first, gconstpointer second, gpointer dat
         return order->ranks[a->function] < order->ranks[b->function] ? -1 : 1;
     if (a->file != b->file)
         return a->file == own_file ? -1 : b->file == own_file ? 1 : g_strcmp0(a->file, b->file);
-    return (a->number > b->number) - (a->number < b->number);
+    return MP_COMPARE(a->number, b->number);
 }
 
 GArray *mp_sort_lines(const MpProfile *profile, const MpFunctionId *functions, guint32 count)

@@ -5,6 +5,7 @@
 #include "view/mp-tree-view.h"
 
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 
 #include <stdlib.h>
 
@@ -80,7 +81,7 @@ static int compare_paths(gconstpointer first, gconstpointer second)
     const PathCost *a = first;
     const PathCost *b = second;
 
-    return (a->function > b->function) - (a->function < b->function);
+    return MP_COMPARE(a->function, b->function);
 }
 
 static int compare_branches(const void *first, const void *second, void *data)
@@ -142,7 +143,7 @@ static int compare_queued(gconstpointer first, gconstpointer second, gpointer vi
     guint32 b = GPOINTER_TO_UINT(second);
     int order = compare_branches(branch_at(view, a), branch_at(view, b), view);
 
-    return order != 0 ? order : (a > b) - (a < b);
+    return order != 0 ? order : MP_COMPARE(a, b);
 }
 
 static void queue_next_child(View *view, GSequence *queue, guint32 parent)

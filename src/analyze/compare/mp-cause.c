@@ -2,6 +2,7 @@
 
 #include "analyze/compare/mp-moved.h"
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 
 #include <math.h>
 
@@ -215,7 +216,7 @@ static int compare_causes(gconstpointer first, gconstpointer second)
     MpCost a = fabsl(((const MpCause *)first)->change);
     MpCost b = fabsl(((const MpCause *)second)->change);
 
-    return (a < b) - (a > b); /* the sort is stable */
+    return MP_COMPARE(b, a); /* the sort is stable */
 }
 
 static void add_cause(GArray *causes, const Search *search, guint32 row, MpCost gain)

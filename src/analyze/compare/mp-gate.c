@@ -3,6 +3,7 @@
 #include "analyze/compare/mp-rules.h"
 #include "analyze/compare/mp-speed.h"
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 
 #include <math.h>
 
@@ -95,7 +96,7 @@ static int compare_judgements(gconstpointer first, gconstpointer second)
         return a->verdict > b->verdict ? -1 : 1;
     if (a->subject != b->subject)
         return a->subject < b->subject ? -1 : 1;
-    return a->subject == MP_SUBJECT_RULE ? 0 : (x < y) - (x > y); /* the sort is stable */
+    return a->subject == MP_SUBJECT_RULE ? 0 : MP_COMPARE(y, x); /* the sort is stable */
 }
 
 static void raise_verdict(MpVerdict *verdict, MpVerdict to)

@@ -1,6 +1,7 @@
 #include "analyze/compare/mp-moved.h"
 
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -117,7 +118,7 @@ static int compare_order(const void *first, const void *second, void *data)
         return components->of[a] < components->of[b] ? -1 : 1;
     if (routing->depths[a] != routing->depths[b])
         return routing->depths[a] > routing->depths[b] ? -1 : 1;
-    return (a > b) - (a < b);
+    return MP_COMPARE(a, b);
 }
 
 /* How much of its callee's cost the arc at @index accounts for. Arcs in a cycle carry none. */

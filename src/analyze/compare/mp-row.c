@@ -1,6 +1,8 @@
 /* The figures of one row of a comparison, their noise, and the row's callers. */
 #include "analyze/compare/mp-comparison.h"
 
+#include "base/mp-sort.h"
+
 #include <math.h>
 
 double mp_figure_noise(const MpComparison *comparison, const MpFigure *figure)
@@ -94,7 +96,7 @@ static int compare_call_sites(gconstpointer first, gconstpointer second)
     guint32 a = ((const MpCallSite *)first)->caller;
     guint32 b = ((const MpCallSite *)second)->caller;
 
-    return (a > b) - (a < b);
+    return MP_COMPARE(a, b);
 }
 
 static void list_call_sites(const MpComparison *comparison, MpFunctionId function, MpSideId id,

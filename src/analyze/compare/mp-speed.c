@@ -6,6 +6,8 @@
  */
 #include "analyze/compare/mp-speed.h"
 
+#include "base/mp-sort.h"
+
 #include <math.h>
 
 enum {
@@ -66,7 +68,7 @@ static int compare_doubles(gconstpointer first, gconstpointer second)
     double a = *(const double *)first;
     double b = *(const double *)second;
 
-    return (a > b) - (a < b);
+    return MP_COMPARE(a, b);
 }
 
 double mp_quantile(GArray *values, double fraction)

@@ -2,11 +2,7 @@
 
 #include "analyze/mp-match.h"
 #include "base/mp-error.h"
-
-static int compare_keys(gconstpointer first, gconstpointer second)
-{
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
+#include "base/mp-sort.h"
 
 GPtrArray *mp_label_keys(const MpStacks *stacks)
 {
@@ -23,7 +19,7 @@ GPtrArray *mp_label_keys(const MpStacks *stacks)
                 g_ptr_array_add(keys, key);
         }
     }
-    g_ptr_array_sort(keys, compare_keys);
+    g_ptr_array_sort(keys, mp_compare_strings);
     return keys;
 }
 

@@ -8,6 +8,7 @@
 
 #include "analyze/mp-bounds.h"
 #include "analyze/mp-unroll-cycle.h"
+#include "base/mp-sort.h"
 
 #include <math.h>
 
@@ -54,7 +55,7 @@ static int compare_entries(gconstpointer first, gconstpointer second)
 
     if (a->weight != b->weight)
         return a->weight > b->weight ? -1 : 1;
-    return (a->function > b->function) - (a->function < b->function);
+    return MP_COMPARE(a->function, b->function);
 }
 
 /* Returns: (transfer full): MpCycleEntry items. */

@@ -2,6 +2,7 @@
  * V8's .cpuprofile: a tree of nodes, the node of each sample, and the time from each sample to the
  * next. The figures follow Chrome's DevTools.
  */
+#include "base/mp-sort.h"
 #include "read/json/mp-v8-frame.h"
 #include "read/mp-readers.h"
 #include "read/mp-sample.h"
@@ -221,7 +222,7 @@ static int compare_samples(gconstpointer first, gconstpointer second)
 {
     const Sample *a = first, *b = second;
 
-    return (a->time > b->time) - (a->time < b->time);
+    return MP_COMPARE(a->time, b->time);
 }
 
 /* Some deltas are negative, so the samples are sorted. */

@@ -5,6 +5,8 @@
  */
 #include "read/json/mp-spans.h"
 
+#include "base/mp-sort.h"
+
 /* In place of an end, until pairs are made. */
 #define BEGINS G_MAXINT64
 #define ENDLESS (G_MAXINT64 - 1)
@@ -73,7 +75,7 @@ static int compare_starts(gconstpointer first, gconstpointer second)
 {
     const Span *a = first, *b = second;
 
-    return (a->start > b->start) - (a->start < b->start);
+    return MP_COMPARE(a->start, b->start);
 }
 
 static int compare_spans(gconstpointer first, gconstpointer second)
@@ -84,7 +86,7 @@ static int compare_spans(gconstpointer first, gconstpointer second)
         return compare_starts(a, b);
     if (a->end != b->end)
         return a->end > b->end ? -1 : 1;
-    return (a->rank > b->rank) - (a->rank < b->rank);
+    return MP_COMPARE(a->rank, b->rank);
 }
 
 /* Sorting takes as much memory again, and many writers keep the order. */

@@ -2,6 +2,7 @@
 
 #include "analyze/mp-latency.h"
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 
 #include <math.h>
 
@@ -78,7 +79,7 @@ static int compare_rows(gconstpointer first, gconstpointer second, gpointer data
 
     double x = size_of_change(report, a);
     double y = size_of_change(report, b);
-    return (x < y) - (x > y);
+    return MP_COMPARE(y, x);
 }
 
 static guint32 count_over_threshold(const MpComparisonReport *report)

@@ -113,10 +113,10 @@ static int compare_links(const void *first, const void *second, void *direction)
     double x = a->times.self + a->times.children;
     double y = b->times.self + b->times.children;
     int order = a->kind != b->kind ? (int)a->kind - (int)b->kind
-                : x != y           ? (x > y) - (x < y)
-                                   : (a->calls > b->calls) - (a->calls < b->calls);
+                : x != y           ? MP_COMPARE(x, y)
+                                   : MP_COMPARE(a->calls, b->calls);
 
-    return order != 0 ? order * *(int *)direction : (a->place > b->place) - (a->place < b->place);
+    return order != 0 ? order * *(int *)direction : MP_COMPARE(a->place, b->place);
 }
 
 static void number_rows(Graph *graph)

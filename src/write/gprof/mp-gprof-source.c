@@ -1,6 +1,7 @@
 #include "write/gprof/mp-gprof-source.h"
 
 #include "base/mp-input.h"
+#include "base/mp-sort.h"
 #include "write/gprof/mp-gprof-listing.h"
 
 enum {
@@ -43,7 +44,7 @@ static int compare_numbers(gconstpointer first, gconstpointer second)
 
     if (a->number != b->number)
         return a->number < b->number ? -1 : 1;
-    return (a->symbol > b->symbol) - (a->symbol < b->symbol);
+    return MP_COMPARE(a->symbol, b->symbol);
 }
 
 static int compare_calls(gconstpointer first, gconstpointer second)

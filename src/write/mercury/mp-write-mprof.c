@@ -175,7 +175,7 @@ static int compare_rows(gconstpointer first, gconstpointer second)
     const Row *b = second;
     int order = strcmp(a->name, b->name);
 
-    return order != 0 ? order : (a->function > b->function) - (a->function < b->function);
+    return order != 0 ? order : MP_COMPARE(a->function, b->function);
 }
 
 static void put_cycle_rows(const Listing *listing)

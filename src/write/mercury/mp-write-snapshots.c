@@ -1,5 +1,6 @@
 #include "write/mercury/mp-write-snapshots.h"
 
+#include "base/mp-sort.h"
 #include "symbols/mp-mercury-name.h"
 
 static const double LEAST_PERCENT = 0.1;
@@ -76,12 +77,12 @@ static int compare_rows(gconstpointer first, gconstpointer second)
     int order = strcmp(a->group, b->group);
 
     if (order == 0)
-        order = (a->site.words < b->site.words) - (a->site.words > b->site.words);
+        order = MP_COMPARE(b->site.words, a->site.words);
     if (order == 0)
         order = strcmp(a->detail, b->detail);
     if (order == 0)
         order = strcmp(a->site.file, b->site.file);
-    return order != 0 ? order : (a->site.line > b->site.line) - (a->site.line < b->site.line);
+    return order != 0 ? order : MP_COMPARE(a->site.line, b->site.line);
 }
 
 static int compare_groups(gconstpointer first, gconstpointer second)

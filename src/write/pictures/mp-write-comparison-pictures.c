@@ -1,4 +1,5 @@
 /* A comparison as a flame graph coloured by change, alone or in a page. Items are rows. */
+#include "base/mp-sort.h"
 #include "write/compare/mp-comparison-summary.h"
 #include "write/pictures/mp-page.h"
 #include "write/pictures/mp-picture.h"
@@ -144,7 +145,7 @@ static int compare_ends(gconstpointer first, gconstpointer second)
 
     if (a->callee != b->callee)
         return a->callee < b->callee ? -1 : 1;
-    return (a->caller > b->caller) - (a->caller < b->caller);
+    return MP_COMPARE(a->caller, b->caller);
 }
 
 /* Returns: (transfer full): the SideArc items of both sides; those into the first row first. */
