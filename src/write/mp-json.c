@@ -110,6 +110,14 @@ void mp_json_cost(MpJson *json, const char *key, MpCost cost, guint decimals)
                 isfinite(cost) ? mp_format_plain(&room, cost, decimals) : mp_text("null"));
 }
 
+void mp_json_strings(MpJson *json, const char *key, const GPtrArray *values)
+{
+    mp_json_begin_array(json, key);
+    for (guint i = 0; values != NULL && i < values->len; i++)
+        mp_json_string(json, NULL, values->pdata[i]);
+    mp_json_end_array(json);
+}
+
 void mp_json_field(MpJson *json, const char *key, const MpReport *report, const MpBounds *bounds,
                    MpField field, MpFunctionId function)
 {

@@ -28,6 +28,8 @@ void mp_json_string(MpJson *json, const char *key, const char *value); /* NULL i
 void mp_json_integer(MpJson *json, const char *key, gint64 value);     /* MP_UNKNOWN is null */
 void mp_json_cost(MpJson *json, const char *key, MpCost cost, guint decimals); /* NaN is null */
 
+void mp_json_strings(MpJson *json, const char *key, const GPtrArray *values); /* NULL is [] */
+
 void mp_json_field(MpJson *json, const char *key, const MpReport *report, const MpBounds *bounds,
                    MpField field, MpFunctionId function);
 

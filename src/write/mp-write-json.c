@@ -43,10 +43,7 @@ static void put_summary(Writer *writer)
     mp_json_integer(json, "samples", writer->report->samples);
     mp_json_integer(json, "runs", profile->runs);
     mp_json_integer(json, "iterations", profile->iterations > 0 ? profile->iterations : MP_UNKNOWN);
-    mp_json_begin_array(json, "filters");
-    for (guint i = 0; i < profile->filters->len; i++)
-        mp_json_string(json, NULL, profile->filters->pdata[i]);
-    mp_json_end_array(json);
+    mp_json_strings(json, "filters", profile->filters);
     put_cost(writer, "filtered_out", (MpCost)metric->filtered_out);
     put_cost(writer, "overhead_removed", (MpCost)metric->overhead_removed);
     put_cost(writer, "unattributed", (MpCost)metric->unattributed);
@@ -134,10 +131,7 @@ static void put_function(Writer *writer, MpFunctionId id)
             (!info->needs_bounds || writer->selection->query.bounds))
             mp_json_field(json, info->key, writer->report, writer->bounds, field, id);
     }
-    mp_json_begin_array(json, "aliases");
-    for (guint i = 0; details != NULL && i < details->aliases->len; i++)
-        mp_json_string(json, NULL, details->aliases->pdata[i]);
-    mp_json_end_array(json);
+    mp_json_strings(json, "aliases", details != NULL ? details->aliases : NULL);
     if (details != NULL)
         put_details(writer, id, details);
     mp_json_end_object(json);

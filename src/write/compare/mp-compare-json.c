@@ -75,10 +75,7 @@ static void put_basis(const Writing *writing)
     put_side(writing, MP_BASE);
     put_side(writing, MP_NEW);
     mp_json_end_object(json);
-    mp_json_begin_array(json, "filters");
-    for (guint i = 0; i < filters->len; i++)
-        mp_json_string(json, NULL, filters->pdata[i]);
-    mp_json_end_array(json);
+    mp_json_strings(json, "filters", filters);
     if (noise->is_absent) {
         mp_json_null(json, "drift");
     } else {
@@ -95,10 +92,7 @@ static void put_basis(const Writing *writing)
     put_fraction(json, "speed_change", mp_noise_has_speeds(noise) ? noise->speed_change : NAN, 1);
 
     g_autoptr(GPtrArray) others = mp_comparison_other_metrics(comparison);
-    mp_json_begin_array(json, "other_metrics");
-    for (guint i = 0; i < others->len; i++)
-        mp_json_string(json, NULL, others->pdata[i]);
-    mp_json_end_array(json);
+    mp_json_strings(json, "other_metrics", others);
 }
 
 static void put_total(const Writing *writing, const MpGate *gate)

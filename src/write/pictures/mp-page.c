@@ -287,10 +287,7 @@ void mp_page_put_query(MpPage *page, MpSortKey sort, gboolean inverted)
 
 void mp_page_put_lines(MpPage *page, const char *key, const GPtrArray *lines)
 {
-    mp_json_begin_array(&page->json, key);
-    for (guint i = 0; i < lines->len; i++)
-        mp_json_string(&page->json, NULL, lines->pdata[i]);
-    mp_json_end_array(&page->json);
+    mp_json_strings(&page->json, key, lines);
 }
 
 void mp_page_write(MpPage *page, const char *title, const GPtrArray *summary, MpOutput *out)
