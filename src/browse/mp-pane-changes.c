@@ -16,32 +16,16 @@ typedef struct {
     guint subject; /* its row */
 } Entry;
 
-static void put_mean(MpTable *table, MpCost cost)
-{
-    (mp_mean_wants_decimals(cost) ? mp_cell_mean : mp_cell_cost)(table, cost);
-}
-
-static void put_change(MpTable *table, MpCost change, double noise, gboolean is_estimate)
-{
-    static const char *const PREFIXES[2][2] = { { NULL, "+" }, { "~", "~+" } };
-
-    mp_table_tone(table, !(fabsl(change) > noise) ? MP_TONE_FAINT
-                         : change > 0             ? MP_TONE_BAD
-                                                  : MP_TONE_GOOD);
-    mp_table_prefix(table, PREFIXES[is_estimate][change > 0]);
-    put_mean(table, change);
-}
-
 void mp_cells_of_change(MpTable *table, MpCost base, MpCost new_cost, double noise,
                         gboolean is_estimate)
 {
     MpNumberText room;
 
     mp_table_prefix(table, is_estimate ? "~" : NULL);
-    put_mean(table, base);
+    mp_cell_per_run(table, base);
     mp_table_prefix(table, is_estimate ? "~" : NULL);
-    put_mean(table, new_cost);
-    put_change(table, new_cost - base, noise, is_estimate);
+    mp_cell_per_run(table, new_cost);
+    mp_cell_change(table, new_cost - base, noise, is_estimate);
     mp_cell_figure(table, mp_format_growth(&room, base, new_cost));
 }
 
@@ -56,15 +40,10 @@ static void put_name(MpTable *table, const MpComparison *comparison, const MpRow
     mp_cell_text(table, name->str);
 }
 
-static guint32 listed_item(const MpPane *pane, guint row)
-{
-    return g_array_index(mp_answer_list(pane->browsing), guint32, row);
-}
-
 static void put_listed(const MpPane *pane, MpTable *table, guint index)
 {
     const MpComparison *comparison = pane->browsing->now->comparison;
-    const MpRow *row = &comparison->rows[listed_item(pane, index)];
+    const MpRow *row = &comparison->rows[mp_pane_listed_item(pane, index)];
     MpFigures before = mp_row_figures(comparison, row, MP_BASE);
     MpFigures after = mp_row_figures(comparison, row, MP_NEW);
     double noise = mp_row_noise(comparison, row);
@@ -72,15 +51,17 @@ static void put_listed(const MpPane *pane, MpTable *table, guint index)
     mp_cells_of_change(table, before.self, after.self, noise, FALSE);
     mp_table_tone(table, MP_TONE_FAINT);
     mp_table_prefix(table, "±");
-    put_mean(table, noise);
-    put_change(table, after.inclusive - before.inclusive, mp_row_inclusive_noise(comparison, row),
-               mp_row_has_estimate(mp_answer_rows(pane->browsing), row));
+    mp_cell_per_run(table, noise);
+    mp_cell_change(table, after.inclusive - before.inclusive,
+                   mp_row_inclusive_noise(comparison, row),
+                   mp_row_has_estimate(mp_answer_rows(pane->browsing), row));
     put_name(table, comparison, row, "");
 }
 
 MpPane *mp_pane_changes(MpBrowsing *browsing, guint32 item, GError **error G_GNUC_UNUSED)
 {
-    static const MpPaneClass CLASS = { mp_pane_draw_table, listed_item, .put_row = put_listed };
+    static const MpPaneClass CLASS = { mp_pane_draw_table, mp_pane_listed_item,
+                                       .put_row = put_listed };
     MpPane *pane = mp_pane_new(sizeof *pane, &CLASS, browsing, g_strdup("Changes"));
     const MpComparison *comparison = browsing->now->comparison;
     gboolean has_inclusive =

@@ -61,20 +61,21 @@ static void put_figures(MpBrowsing *browsing, MpTable *table, MpFunctionId funct
     mp_cell_object(table, report->profile->functions[function].object, MAX_OBJECT_COLUMNS);
 }
 
-static guint32 listed_item(const MpPane *pane, guint row)
+guint32 mp_pane_listed_item(const MpPane *pane, guint row)
 {
     return g_array_index(mp_answer_list(pane->browsing), guint32, row);
 }
 
 static void put_listed(const MpPane *pane, MpTable *table, guint row)
 {
-    put_figures(pane->browsing, table, listed_item(pane, row));
-    mp_cell_function(table, pane->browsing->now->report, listed_item(pane, row), FALSE);
+    put_figures(pane->browsing, table, mp_pane_listed_item(pane, row));
+    mp_cell_function(table, pane->browsing->now->report, mp_pane_listed_item(pane, row), FALSE);
 }
 
 MpPane *mp_pane_functions(MpBrowsing *browsing, guint32 item, GError **error G_GNUC_UNUSED)
 {
-    static const MpPaneClass CLASS = { mp_pane_draw_table, listed_item, .put_row = put_listed };
+    static const MpPaneClass CLASS = { mp_pane_draw_table, mp_pane_listed_item,
+                                       .put_row = put_listed };
     MpPane *pane = mp_pane_new(sizeof *pane, &CLASS, browsing, g_strdup("Functions"));
 
     pane->n_rows = mp_answer_list(browsing)->len;

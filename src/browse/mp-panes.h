@@ -29,6 +29,9 @@ gboolean mp_menu_choice(const MpPane *pane, MpChangeKind *out_kind, const char *
 /* Sets the title to "@before NAME", and adds "@option PATTERN" to the flags. */
 void mp_pane_name_subject(MpPane *pane, const char *before, const char *option, guint32 item);
 
+/* The item on @row of the list of all functions. */
+guint32 mp_pane_listed_item(const MpPane *pane, guint row);
+
 /* Adds --sort to the pane's flags, unless the order is the default. */
 void mp_pane_add_sort_flag(MpPane *pane);
 

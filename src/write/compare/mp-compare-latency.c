@@ -2,7 +2,6 @@
 #include "write/compare/mp-comparison-writers.h"
 
 #include "write/compare/mp-phrases.h"
-#include "write/mp-table.h"
 
 #include <math.h>
 
@@ -12,14 +11,6 @@ typedef struct {
     const MpComparison *comparison;
     const GArray *rows;
 } Latencies;
-
-static void put_time(MpTable *table, double time)
-{
-    if (isfinite(time))
-        mp_cell_cost(table, round(time));
-    else
-        mp_cell_blank(table);
-}
 
 static void put_percentile(MpTable *table, const MpComparison *comparison, const MpRow *row,
                            guint percent)
@@ -35,9 +26,9 @@ static void put_percentile(MpTable *table, const MpComparison *comparison, const
     mp_cell_text(table, room.bytes);
     for (gsize i = 0; i < G_N_ELEMENTS(both); i++) {
         mp_table_prefix(table, "~");
-        put_time(table, both[i].estimate);
-        put_time(table, both[i].lower);
-        put_time(table, both[i].upper);
+        mp_cell_cost(table, round(both[i].estimate));
+        mp_cell_cost(table, round(both[i].lower));
+        mp_cell_cost(table, round(both[i].upper));
     }
     mp_table_tone(table, slower ? MP_TONE_BAD : faster ? MP_TONE_GOOD : MP_TONE_FAINT);
     mp_cell_figure(table, isnan(before.estimate + after.estimate)

@@ -2,7 +2,6 @@
 #include "write/compare/mp-comparison-summary.h"
 
 #include "write/compare/mp-phrases.h"
-#include "write/mp-table.h"
 
 #include <math.h>
 
@@ -78,12 +77,14 @@ typedef struct {
     MpVerdict verdict;
 } Line;
 
+void mp_cell_per_run(MpTable *table, MpCost cost)
+{
+    (mp_mean_wants_decimals(cost) ? mp_cell_mean : mp_cell_cost)(table, cost);
+}
+
 static void put_figure(MpTable *table, gboolean is_known, MpCost cost)
 {
-    if (!is_known || isnan(cost))
-        mp_cell_blank(table);
-    else
-        (mp_mean_wants_decimals(cost) ? mp_cell_mean : mp_cell_cost)(table, cost);
+    mp_cell_per_run(table, is_known ? cost : NAN);
 }
 
 static void put_calls(MpTable *table, MpCost calls)
@@ -99,8 +100,7 @@ static void put_calls(MpTable *table, MpCost calls)
         mp_cell_figure(table, mp_format_plain(&room, calls, 0));
 }
 
-static void put_change(MpTable *table, const Listing *listing, MpCost change, double noise,
-                       gboolean is_estimate)
+void mp_cell_change(MpTable *table, MpCost change, double noise, gboolean is_estimate)
 {
     static const char *const PREFIXES[2][2] = { { NULL, "+" }, { "~", "~+" } };
 
@@ -108,7 +108,7 @@ static void put_change(MpTable *table, const Listing *listing, MpCost change, do
                          : change > 0             ? MP_TONE_BAD
                                                   : MP_TONE_GOOD);
     mp_table_prefix(table, PREFIXES[is_estimate][change > 0]);
-    put_figure(table, mp_comparison_has_base(listing->comparison), change);
+    mp_cell_per_run(table, change);
 }
 
 static void put_noise(MpTable *table, const Listing *listing, double noise)
@@ -137,7 +137,8 @@ static void put_inclusive(MpTable *table, const Listing *listing, const Line *li
         mp_table_prefix(table, line->is_estimate[id] ? "~" : NULL);
         put_figure(table, line->is_on[id], line->figures[id].inclusive);
     }
-    put_change(table, listing, change, line->inclusive_noise, is_estimate);
+    mp_cell_change(table, mp_comparison_has_base(listing->comparison) ? change : NAN,
+                   line->inclusive_noise, is_estimate);
     put_noise(table, listing, line->inclusive_noise);
     mp_cell_text(table, isnan(change) ? NULL : is_estimate ? "true" : "false");
 }
@@ -153,15 +154,16 @@ static void put_line(MpTable *table, const Listing *listing, const Line *line)
     mp_cell_text(table, line->status);
     put_figure(table, line->is_on[MP_BASE], before->self);
     put_figure(table, line->is_on[MP_NEW], after->self);
-    put_change(table, listing, after->self - before->self, line->noise, FALSE);
+    mp_cell_change(table, mp_comparison_has_base(comparison) ? after->self - before->self : NAN,
+                   line->noise, FALSE);
     mp_cell_figure(table, mp_format_growth(&room, before->self, after->self));
     put_noise(table, listing, line->noise);
     put_inclusive(table, listing, line);
     put_calls(table, before->calls);
     put_calls(table, after->calls);
     put_calls(table, line->calls_change);
-    put_figure(table, TRUE, line->cause.from_calls);
-    put_figure(table, TRUE, line->cause.from_per_call);
+    mp_cell_per_run(table, line->cause.from_calls);
+    mp_cell_per_run(table, line->cause.from_per_call);
     mp_cell_text(table, line->cause.caller != MP_NONE
                             ? mp_row_full_name(comparison, &comparison->rows[line->cause.caller])
                             : NULL);

@@ -4,7 +4,7 @@
 #include "analyze/compare/mp-gate.h"
 #include "analyze/compare/mp-percentile.h"
 #include "analyze/mp-bounds.h"
-#include "write/mp-document.h"
+#include "write/mp-table.h"
 #include "write/mp-writers.h"
 
 /* What every such writer is given. */
@@ -71,6 +71,12 @@ static const guint MP_PERCENTILES[] = { 50, 90, 99 };
 MpPercentile mp_row_percentile(const MpComparison *comparison, const MpRow *row, MpSideId side,
                                guint percent);
 gboolean mp_row_has_latency(const MpComparison *comparison, const MpRow *row);
+
+/* A mean per run, with decimals only if it is small and not whole. NaN is blank. */
+void mp_cell_per_run(MpTable *table, MpCost cost);
+
+/* Likewise with its sign, and in colour if it is more than @noise. */
+void mp_cell_change(MpTable *table, MpCost change, double noise, gboolean is_estimate);
 
 /* @rows holds guint32 items. */
 void mp_write_latency_changes(const MpComparison *comparison, const GArray *rows,
