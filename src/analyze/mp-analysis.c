@@ -308,7 +308,7 @@ gboolean mp_analysis_arc_is_overcounted(const MpAnalysis *analysis, guint32 inde
                             cost > fabsl(mp_analysis_inclusive(analysis, arc.callee)));
 }
 
-double *mp_analysis_self_variances(const MpAnalysis *analysis)
+double *mp_analysis_self_errors(const MpAnalysis *analysis)
 {
     const MpMetric *metric = analysis->metric;
     const MpStacks *stacks = &analysis->profile->stacks;
@@ -316,22 +316,15 @@ double *mp_analysis_self_variances(const MpAnalysis *analysis)
         return NULL;
 
     double weight = mp_profile_mean_weight(analysis->profile, metric);
-    double *variances = MP_NEW_ARRAY(double, analysis->n_functions);
+    double *errors = MP_NEW_ARRAY(double, analysis->n_functions); /* variances at first */
     for (MpNodeId id = 0; metric->evidence == MP_EVIDENCE_STACKS && id < stacks->count; id++) {
         if (!mp_node_is_root(stacks->nodes[id]))
-            variances[stacks->nodes[id].item] += mp_metric_node_variance(metric, id, weight);
+            errors[stacks->nodes[id].item] += mp_metric_node_variance(metric, id, weight);
     }
-    for (MpFunctionId id = 0; metric->evidence != MP_EVIDENCE_STACKS && id < analysis->n_functions;
-         id++)
-        variances[id] = (double)ABS(analysis->self[id]) * weight;
-    return variances;
-}
-
-double *mp_analysis_self_errors(const MpAnalysis *analysis)
-{
-    double *errors = mp_analysis_self_variances(analysis);
-
-    for (MpFunctionId id = 0; errors != NULL && id < analysis->n_functions; id++)
+    for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
+        if (metric->evidence != MP_EVIDENCE_STACKS)
+            errors[id] = (double)ABS(analysis->self[id]) * weight;
         errors[id] = sqrt(errors[id]);
+    }
     return errors;
 }

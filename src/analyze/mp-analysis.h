@@ -100,12 +100,9 @@ static inline gint64 mp_analysis_arc_calls(const MpAnalysis *analysis, guint32 i
 guint8 *mp_find_roots(const MpProfile *profile, const MpArcs *arcs, const MpComponents *components);
 
 /*
- * Returns: (transfer full) (nullable): by function, the variance of its self cost that is due to
- * sampling, from the weights of its own samples. NULL if the metric is not sampled.
+ * Returns: (transfer full) (nullable): by function, the standard error of its self cost that is
+ * due to sampling, from the weights of its own samples. NULL if the metric is not sampled.
  */
-double *mp_analysis_self_variances(const MpAnalysis *analysis);
-
-/* Likewise, but their square roots: one standard error. */
 double *mp_analysis_self_errors(const MpAnalysis *analysis);
 
 /* Estimates that differ only by the order of summing come out equal here, and so sort alike. */

@@ -232,13 +232,6 @@ const MpMetric *mp_browsing_metric(const MpBrowsing *browsing)
                                              : browsing->now->report->metric;
 }
 
-guint32 mp_browsing_n_items(const MpBrowsing *browsing)
-{
-    const MpAnswers *now = browsing->now;
-
-    return now->comparison != NULL ? now->comparison->n_rows : now->report->profile->n_functions;
-}
-
 const MpFunction *mp_browsing_function(const MpBrowsing *browsing, guint32 item)
 {
     const MpComparison *comparison = browsing->now->comparison;
@@ -295,8 +288,10 @@ guint32 mp_browsing_bookmark(MpBrowsing *browsing, guint32 item)
 guint32 mp_browsing_find(const MpBrowsing *browsing, guint32 bookmark)
 {
     const MpAnswers *now = browsing->now;
+    guint32 count =
+        now->comparison != NULL ? now->comparison->n_rows : now->report->profile->n_functions;
 
-    for (guint32 item = 0; bookmark != MP_NONE && item < mp_browsing_n_items(browsing); item++) {
+    for (guint32 item = 0; bookmark != MP_NONE && item < count; item++) {
         if ((now->comparison != NULL || now->report->analysis->active[item]) &&
             mp_function_compare(mp_browsing_function(browsing, item),
                                 &browsing->bookmarks->functions[bookmark]) == 0)

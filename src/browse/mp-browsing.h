@@ -69,7 +69,6 @@ const MpProfile *mp_browsing_unfiltered(const MpBrowsing *browsing);
 
 MpReport *mp_browsing_report(MpBrowsing *browsing);
 const MpMetric *mp_browsing_metric(const MpBrowsing *browsing);
-guint32 mp_browsing_n_items(const MpBrowsing *browsing);
 
 /* Returns: (transfer none): what identifies @item. */
 const MpFunction *mp_browsing_function(const MpBrowsing *browsing, guint32 item);

@@ -93,14 +93,6 @@ static guint32 count_over_threshold(const MpComparisonReport *report)
     return count;
 }
 
-guint32 mp_comparison_report_rows(const MpComparisonReport *report, guint32 default_count)
-{
-    gint64 top = report->top > 0 ? report->top : default_count;
-    guint32 count = count_over_threshold(report);
-
-    return top > 0 && top < count ? (guint32)top : count;
-}
-
 static gboolean is_idle(const MpComparison *comparison, const MpRow *row)
 {
     MpFigures before = mp_row_figures(comparison, row, MP_BASE);
@@ -132,7 +124,7 @@ MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 de
     const MpComparison *comparison = report->comparison;
     MpRowSelection selection = { .rows = g_array_new(FALSE, FALSE, sizeof(guint32)) };
     g_autofree guint8 *shown = MP_NEW_ARRAY(guint8, comparison->n_rows);
-    guint32 most = mp_comparison_report_rows(report, default_count);
+    gint64 top = report->top > 0 ? report->top : default_count;
     gboolean omits_idle = report->top == 0 && default_count > 0;
 
     for (guint32 i = 0, count = count_over_threshold(report); i < count; i++) {
@@ -144,7 +136,8 @@ MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 de
     }
     if (report->sort > MP_SORT_SELF)
         g_array_sort_with_data(selection.rows, compare_rows, (gpointer)report);
-    g_array_set_size(selection.rows, MIN(selection.rows->len, most));
+    if (top > 0 && top < selection.rows->len)
+        g_array_set_size(selection.rows, (guint)top);
     for (MpSideId id = 0; id < MP_N_SIDES; id++)
         selection.bounds[id] = bound_rows(comparison, selection.rows, id);
 

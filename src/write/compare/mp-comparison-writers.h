@@ -26,10 +26,6 @@ gboolean mp_write_comparison_csv(const MpComparisonReport *report, MpOutput *out
 gboolean mp_write_comparison_json(const MpComparisonReport *report, MpOutput *out, GError **error);
 gboolean mp_write_comparison_junit(const MpComparisonReport *report, MpOutput *out, GError **error);
 
-/* How many of the first rows pass --threshold and --top, or without that @default_count; 0 is all.
- */
-guint32 mp_comparison_report_rows(const MpComparisonReport *report, guint32 default_count);
-
 /* The rows that a listing shows, and what --top and --threshold left out. */
 typedef struct {
     GArray *rows; /* guint32 */
@@ -41,8 +37,8 @@ typedef struct {
 } MpRowSelection;
 
 /*
- * As mp_comparison_report_rows, in the order of --sort. Where @default_count is what limits them,
- * none is spent on a function that has no cost and did not change.
+ * The rows that pass --threshold and --top, in the order of --sort. Without --top, there are at
+ * most @default_count, unless that is 0, and none is an unchanged function with no cost.
  */
 MpRowSelection mp_comparison_select(const MpComparisonReport *report, guint32 default_count);
 void mp_row_selection_clear(MpRowSelection *selection);
