@@ -95,16 +95,16 @@ static gboolean is_named_twice(const GArray *destinations, const char *path)
 static const MpWriter *choose_writer(const char *path, const char *format, gboolean is_alone,
                                      MpWriterUse use, const MpWriter *fallback, GError **error)
 {
-    const MpWriter *by_extension = mp_writer_find(use, NULL, path, NULL, NULL);
+    const MpWriter *by_extension = mp_writer_find(use, NULL, path, NULL);
 
     if (format != NULL) {
-        const MpWriter *named = mp_writer_find(use, format, NULL, NULL, error);
+        const MpWriter *named = mp_writer_find(use, format, NULL, error);
 
         return named == NULL || is_alone || by_extension == NULL ? named : by_extension;
     }
     if (by_extension != NULL || path == NULL)
         return by_extension != NULL ? by_extension : fallback;
-    if (mp_writer_find(MP_WRITE_REPORT, NULL, path, NULL, NULL) == NULL &&
+    if (mp_writer_find(MP_WRITE_REPORT, NULL, path, NULL) == NULL &&
         !mp_path_has_extension(path, ".png .jpg .pdf .xml"))
         return fallback;
     mp_fail(error, MP_ERROR_USAGE,

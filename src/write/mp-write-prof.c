@@ -3,6 +3,7 @@
 #include "write/mp-writers.h"
 
 #include "base/mp-memory.h"
+#include "base/mp-sort.h"
 
 #include <stdlib.h>
 
@@ -30,7 +31,7 @@ static void put_string(const Saver *saver, const char *before, const char *strin
 
     mp_escape(g_string_assign(saver->field, before), text, MP_ESCAPE_FIELD);
     mp_put_char(saver->out, '\t');
-    mp_put_text(saver->out, (MpText){ saver->field->str, saver->field->len });
+    mp_put_text(saver->out, mp_string_text(saver->field));
     mp_put(saver->out, ends_in_space ? "\\x20" : "");
 }
 
@@ -239,21 +240,16 @@ static void put_function(const Saver *saver, MpFunctionId index)
         put_details(saver, id, function->details);
 }
 
-static int compare_numbers(guint32 a, guint32 b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_lines(const void *first, const void *second, void *data)
 {
     const Saver *saver = data;
     const MpLine *a = &g_array_index(saver->profile->lines, MpLine, *(const guint32 *)first);
     const MpLine *b = &g_array_index(saver->profile->lines, MpLine, *(const guint32 *)second);
-    int order = compare_numbers(saver->ids[a->function], saver->ids[b->function]);
+    int order = MP_COMPARE(saver->ids[a->function], saver->ids[b->function]);
 
     if (order == 0 && a->file != b->file)
         order = g_strcmp0(a->file, b->file);
-    return order != 0 ? order : compare_numbers(a->number, b->number);
+    return order != 0 ? order : MP_COMPARE(a->number, b->number);
 }
 
 static int compare_arcs(const void *first, const void *second, void *data)
@@ -262,7 +258,7 @@ static int compare_arcs(const void *first, const void *second, void *data)
     const MpArc *a = &saver->profile->arcs.items[*(const guint32 *)first];
     const MpArc *b = &saver->profile->arcs.items[*(const guint32 *)second];
 
-    return compare_numbers(saver->ids[a->callee], saver->ids[b->callee]);
+    return MP_COMPARE(saver->ids[a->callee], saver->ids[b->callee]);
 }
 
 /* Returns: (transfer full): the indexes from @start up to @end, sorted. */

@@ -48,7 +48,7 @@ static gboolean serves(const MpWriter *writer, MpWriterUse use)
 }
 
 const MpWriter *mp_writer_find(MpWriterUse use, const char *format, const char *path,
-                               const MpWriter *fallback, GError **error)
+                               GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
 
@@ -62,9 +62,8 @@ const MpWriter *mp_writer_find(MpWriterUse use, const char *format, const char *
             return writer;
         g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "", writer->name);
     }
-    if (format == NULL)
-        return fallback;
-    mp_fail(error, MP_ERROR_USAGE, "--format: expected one of %s; found \"%s\"", names->str,
-            format);
+    if (format != NULL)
+        mp_fail(error, MP_ERROR_USAGE, "--format: expected one of %s; found \"%s\"", names->str,
+                format);
     return NULL;
 }

@@ -15,10 +15,9 @@ typedef struct {
     gboolean shows_warnings; /* else the command prints the report's, after writing */
     gboolean saves;          /* it holds the whole profile, so --top and --threshold do not apply */
     gboolean needs_lines;    /* it writes costs by line */
-    gboolean
-        lossless; /* it holds the whole model, so it may replace a saved profile that it read */
-    gboolean has_listings; /* it writes only the listings that the options name */
-    gboolean is_one_table; /* it can hold only one of them */
+    gboolean lossless;       /* it holds the whole model, so it may replace its own input */
+    gboolean has_listings;   /* it writes only the listings that the options name */
+    gboolean is_one_table;   /* it can hold only one of them */
     gboolean is_plain_text;
     gboolean needs_verdict; /* it serves check, but not diff */
 
@@ -52,12 +51,9 @@ extern const MpWriter mp_html_writer;
 /* Returns: (nullable): the writer of reports at @index; NULL past the last. */
 const MpWriter *mp_writer_at(gsize index);
 
-/*
- * Of the writers for @use, the one called @format; or, with NULL, the one for @path's
- * extension; or else @fallback. @path may be NULL.
- */
+/* Of the writers for @use, the one called @format; or with NULL, any for @path's extension. */
 const MpWriter *mp_writer_find(MpWriterUse use, const char *format, const char *path,
-                               const MpWriter *fallback, GError **error);
+                               GError **error);
 
 /* Whether @path ends in one of @extensions, which are as in MpWriter. */
 gboolean mp_path_has_extension(const char *path, const char *extensions);

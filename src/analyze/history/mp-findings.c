@@ -5,6 +5,8 @@
  */
 #include "analyze/history/mp-findings.h"
 
+#include "base/mp-sort.h"
+
 #include <math.h>
 
 enum {
@@ -38,7 +40,7 @@ static int compare_sizes(gconstpointer first, gconstpointer second)
     double a = fabs(((const MpFindingCause *)first)->change);
     double b = fabs(((const MpFindingCause *)second)->change);
 
-    return (a < b) - (a > b); /* the sort is stable */
+    return MP_COMPARE(b, a); /* the sort is stable */
 }
 
 /* The step whose place is surest comes first. */

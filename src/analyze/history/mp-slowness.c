@@ -6,6 +6,7 @@
 #include "analyze/history/mp-slowness.h"
 
 #include "analyze/compare/mp-speed.h"
+#include "base/mp-sort.h"
 
 #include <math.h>
 
@@ -72,7 +73,7 @@ static int compare_votes(const void *first, const void *second)
 {
     double a = ((const Vote *)first)->value, b = ((const Vote *)second)->value;
 
-    return (a > b) - (a < b);
+    return MP_COMPARE(a, b);
 }
 
 /* The weighted median, or 0 unless a clear majority is on one side of that. */

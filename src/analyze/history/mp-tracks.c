@@ -251,7 +251,7 @@ static MpFunctionId make_label(MpProfile *labels, const MpFunction *function)
     MpFunctionKey key = mp_function_key(function);
 
     mp_normal_name_symbol(function, symbol);
-    key.symbol = (MpText){ symbol->str, symbol->len };
+    key.symbol = mp_string_text(symbol);
     return mp_profile_intern(labels, &key);
 }
 

@@ -75,10 +75,7 @@ void mp_history_put_json(const MpHistoryReport *report, MpJson *json)
     mp_json_integer(json, "mprofc", 1);
     mp_json_metric(json, "metric", mp_timeline_metric(history->timeline));
     mp_json_string(json, "per", functions->iterations > 0 ? "iteration" : "run");
-    mp_json_begin_array(json, "filters");
-    for (guint i = 0; i < functions->filters->len; i++)
-        mp_json_string(json, NULL, functions->filters->pdata[i]);
-    mp_json_end_array(json);
+    mp_json_strings(json, "filters", functions->filters);
     mp_history_put_cost(report, json, "threshold", history->threshold);
     mp_json_begin_array(json, "points");
     for (guint i = 0; i < history->n_points; i++)

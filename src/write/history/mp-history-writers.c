@@ -1,5 +1,6 @@
 #include "write/history/mp-history-writers.h"
 
+#include "base/mp-sort.h"
 #include "write/compare/mp-phrases.h"
 
 #include <math.h>
@@ -20,14 +21,14 @@ static int compare_sizes(gconstpointer first, gconstpointer second)
 {
     double a = size_of(*(MpFinding *const *)first), b = size_of(*(MpFinding *const *)second);
 
-    return (a < b) - (a > b); /* the sort is stable */
+    return MP_COMPARE(b, a); /* the sort is stable */
 }
 
 static int compare_places(gconstpointer first, gconstpointer second)
 {
     const MpFinding *a = *(MpFinding *const *)first, *b = *(MpFinding *const *)second;
 
-    return (a > b) - (a < b);
+    return MP_COMPARE(a, b);
 }
 
 MpHistoryReport mp_history_report_new(const MpHistory *history, gint64 top)

@@ -285,11 +285,6 @@ void mp_page_put_query(MpPage *page, MpSortKey sort, gboolean inverted)
     mp_json_boolean(&page->json, "inverted", inverted);
 }
 
-void mp_page_put_lines(MpPage *page, const char *key, const GPtrArray *lines)
-{
-    mp_json_strings(&page->json, key, lines);
-}
-
 void mp_page_write(MpPage *page, const char *title, const GPtrArray *summary, MpOutput *out)
 {
     mp_json_integer(&page->json, "omittedFullNames", page->omitted_full_names);

@@ -83,7 +83,6 @@ void mp_page_end_metric(MpPage *page, const GPtrArray *warnings);
 /* Each writes members of a metric's object. The items of @flame must have been added. */
 void mp_page_put_cost(MpPage *page, const char *key, MpCost cost);
 void mp_page_put_flame(MpPage *page, const MpFlame *flame, gboolean compared);
-void mp_page_put_lines(MpPage *page, const char *key, const GPtrArray *lines);
 
 gboolean mp_write_comparison_html(const MpComparisonReport *report, MpOutput *out, GError **error);
 

@@ -52,7 +52,7 @@ void mp_fit_label(GString *out, const char *name, gsize columns)
     mp_fit_name(out, name, columns);
     if (g_str_has_suffix(out->str, "…") && without_scope(name) != name) {
         mp_fit_name(out, without_scope(name), columns);
-        if (mp_display_width(mp_text_between(out->str, out->str + out->len)) < columns)
+        if (mp_display_width(mp_string_text(out)) < columns)
             g_string_prepend(out, "…");
     }
 }

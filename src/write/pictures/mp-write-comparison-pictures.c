@@ -252,7 +252,7 @@ static void put_metric(MpPage *page, const MpComparisonReport *report)
         mp_page_put_cost(page, "baseTotal", comparison->total[MP_BASE]);
         mp_page_put_cost(page, "baseUnattributed", comparison->unattributed[MP_BASE]);
     }
-    mp_page_put_lines(page, "method", lines);
+    mp_json_strings(&page->json, "method", lines);
     mp_page_reserve(page, MP_PAGE_BYTES, ROWS_SHARE);
     put_rows(&writer, report);
     mp_page_reserve(page, MP_PAGE_BYTES, FLAME_SHARE);

@@ -216,7 +216,7 @@ static void put_method(const Section *section)
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
     mp_list_method(section->report, &query, &(MpDocument){ .lines = lines });
-    mp_page_put_lines(section->page, "method", lines);
+    mp_json_strings(&section->page->json, "method", lines);
 }
 
 /* Takes @share of the room that the page has left. */
