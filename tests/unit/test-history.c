@@ -2,7 +2,7 @@
 #include "unit/simulated-history.h"
 #include "unit/support.h"
 
-#include "analyze/compare/mp-speed.h"
+#include "analyze/compare/mp-quantile.h"
 
 #define PROGRAM .functions = 30, .machine_noise = 0.05
 
@@ -11,18 +11,24 @@ enum {
     POINTS = 60,
 };
 
-TEST(test_selection_agrees_with_sorting)
+TEST(test_selection_agrees_with_counting)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
     for (guint count = 1; count < 200; count++) {
-        g_autoptr(GArray) sorted = g_array_new(FALSE, FALSE, sizeof(double));
         double values[200], fraction = g_rand_double(random);
 
         for (guint i = 0; i < count; i++)
             values[i] = g_rand_int_range(random, 0, count % 2 ? 5 : 1000);
-        g_array_append_vals(sorted, values, count);
-        assert_close(mp_select(values, count, fraction), mp_quantile(sorted, fraction));
+
+        g_autofree double *reordered = g_memdup2(values, count * sizeof *values);
+        double quantile = mp_quantile(reordered, count, fraction);
+        guint below = 0, equal = 0, rank = (guint)(fraction * (count - 1));
+        for (guint i = 0; i < count; i++) {
+            below += values[i] < quantile;
+            equal += values[i] == quantile;
+        }
+        assert_true(below <= rank && rank < below + equal);
     }
 }
 
@@ -136,7 +142,7 @@ TEST(test_a_step_in_every_function_is_not_blamed_on_the_others)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_selection_agrees_with_sorting),
+        cmocka_unit_test(test_selection_agrees_with_counting),
         cmocka_unit_test(test_noise_alone_gives_no_finding),
         cmocka_unit_test(test_planted_changes_are_found_and_named),
         cmocka_unit_test(test_shapes),

@@ -1,7 +1,7 @@
 #include "analyze/compare/mp-gate.h"
 
+#include "analyze/compare/mp-quantile.h"
 #include "analyze/compare/mp-rules.h"
-#include "analyze/compare/mp-speed.h"
 #include "base/mp-memory.h"
 #include "base/mp-sort.h"
 
@@ -180,7 +180,7 @@ static gboolean check_waiting(const MpComparison *comparison, GArray *const *ela
     mp_warn(warnings, "waits-longer",
             "a run took %.3g s on the clock and now takes %.3g s, so it waits longer or uses fewer "
             "processors; to judge %s alone, name it with --metric",
-            mp_quantile(elapsed[MP_BASE], 0.5), mp_quantile(elapsed[MP_NEW], 0.5),
+            mp_array_quantile(elapsed[MP_BASE], 0.5), mp_array_quantile(elapsed[MP_NEW], 0.5),
             comparison->metric.name);
     return TRUE;
 }

@@ -4,6 +4,7 @@
  */
 #include "analyze/compare/mp-noise.h"
 
+#include "analyze/compare/mp-quantile.h"
 #include "analyze/compare/mp-speed.h"
 
 #include <math.h>
@@ -252,8 +253,8 @@ static void describe_functions(MpNoise *noise, const GArray *used)
         if (share_of(noise, function, MP_BASE) > PEER_SHARE)
             g_array_append_val(drifts, drift);
     }
-    noise->common_rise = fmax(mp_quantile(rises, 0.75), 0);
-    noise->own_drift = mp_quantile(drifts, 0.5);
+    noise->common_rise = fmax(mp_array_quantile(rises, 0.75), 0);
+    noise->own_drift = mp_array_quantile(drifts, 0.5);
     noise->n_peers = drifts->len;
 }
 

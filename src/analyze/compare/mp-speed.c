@@ -6,7 +6,7 @@
  */
 #include "analyze/compare/mp-speed.h"
 
-#include "base/mp-sort.h"
+#include "analyze/compare/mp-quantile.h"
 
 #include <math.h>
 
@@ -63,22 +63,6 @@ gboolean mp_speeds_add(MpSpeeds *speeds, const double *costs, double samples, do
     return TRUE;
 }
 
-static int compare_doubles(gconstpointer first, gconstpointer second)
-{
-    double a = *(const double *)first;
-    double b = *(const double *)second;
-
-    return MP_COMPARE(a, b);
-}
-
-double mp_quantile(GArray *values, double fraction)
-{
-    if (values->len == 0)
-        return 0;
-    g_array_sort(values, compare_doubles);
-    return g_array_index(values, double, (guint)(fraction * (values->len - 1)));
-}
-
 static double log_cost(const MpSpeeds *speeds, guint function, guint run)
 {
     return g_array_index(speeds->logs, double, (gsize)function * speeds->n_runs + run);
@@ -96,13 +80,13 @@ static void fit_levels(const MpSpeeds *speeds, const double *slowness, double *l
 static void fit_by_medians(const MpSpeeds *speeds, const double *levels, double *slowness)
 {
     guint count = speeds->sampling->len;
-    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autofree double *values = g_new(double, count);
 
     for (guint run = 0; run < speeds->n_runs; run++) {
-        g_array_set_size(values, 0);
         for (guint function = 0; function < count; function++)
-            append(values, log_cost(speeds, function, run) - levels[function]);
-        slowness[run] = (mp_quantile(values, 0.5) + g_array_index(values, double, count / 2)) / 2;
+            values[function] = log_cost(speeds, function, run) - levels[function];
+        slowness[run] =
+            (mp_select(values, count, (count - 1) / 2) + mp_select(values, count, count / 2)) / 2;
     }
 }
 
@@ -125,7 +109,7 @@ static void fit_by_weights(const MpSpeeds *speeds, const double *levels, double 
 
     /* No weight is above that of the best few functions. */
     double least =
-        MAX(mp_quantile(variances, MIN(0.5, (MIN_FUNCTIONS + 0.5) / count)), MIN_VARIANCE);
+        MAX(mp_array_quantile(variances, MIN(0.5, (MIN_FUNCTIONS + 0.5) / count)), MIN_VARIANCE);
     for (guint function = 0; function < count; function++) {
         weights[function] = 1 / MAX(weights[function], least);
         all += weights[function];

@@ -24,7 +24,3 @@ gboolean mp_speeds_add(MpSpeeds *speeds, const double *costs, double samples, do
  * costs; only their ratios mean anything. NULL if there are too few functions.
  */
 double *mp_speeds_estimate(const MpSpeeds *speeds);
-
-/* The value that @fraction of @values, an array of doubles, lie below; 0 if it is empty. Sorts
- * them. */
-double mp_quantile(GArray *values, double fraction);

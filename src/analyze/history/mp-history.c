@@ -6,9 +6,9 @@
 #include "analyze/history/mp-history.h"
 
 #include "analyze/compare/mp-noise.h"
+#include "analyze/compare/mp-quantile.h"
 #include "analyze/history/mp-findings.h"
 #include "analyze/history/mp-slowness.h"
-
 #include "base/mp-error.h"
 
 #include <math.h>
@@ -59,7 +59,7 @@ static double median_of_positive(const double *values, guint count)
         if (values[i] > 0)
             positive[found++] = values[i];
     }
-    return mp_select(positive, found, 0.5);
+    return mp_quantile(positive, found, 0.5);
 }
 
 /*

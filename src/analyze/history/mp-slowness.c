@@ -5,6 +5,7 @@
  */
 #include "analyze/history/mp-slowness.h"
 
+#include "analyze/compare/mp-quantile.h"
 #include "analyze/compare/mp-speed.h"
 #include "base/mp-sort.h"
 
@@ -60,8 +61,8 @@ static void fit_witnesses(GArray *witnesses, const MpTrendModel *model, const do
     }
 
     double most =
-        mp_select(weights, witnesses->len,
-                  MAX(0.5, (witnesses->len - MIN_WITNESSES + 0.5) / (witnesses->len - 1)));
+        mp_quantile(weights, witnesses->len,
+                    MAX(0.5, (witnesses->len - MIN_WITNESSES + 0.5) / (witnesses->len - 1)));
     for (guint w = 0; w < witnesses->len; w++) {
         Witness *witness = &g_array_index(witnesses, Witness, w);
 
@@ -158,6 +159,6 @@ double *mp_slowness_estimate(const MpTracks *tracks, double total, MpTrendModel 
         g_free(g_array_index(witnesses, Witness, w).levels);
     }
     model->min_drift =
-        MAX(model->min_drift, mp_select(drifts, MIN(witnesses->len, DRIFT_PEERS), 0.5));
+        MAX(model->min_drift, mp_quantile(drifts, MIN(witnesses->len, DRIFT_PEERS), 0.5));
     return slowness;
 }

@@ -5,6 +5,7 @@
  */
 #include "analyze/history/mp-trend.h"
 
+#include "analyze/compare/mp-quantile.h"
 #include "analyze/history/mp-segment.h"
 
 #include <math.h>
@@ -29,34 +30,6 @@ static const double STANDS_OUT = 4;
 
 /* The ends of a creep are fitted too. In simulation, this restores the coverage of its bounds. */
 static const double CREEP_VARIANCE = 1.8;
-
-double mp_select(double *values, guint count, double fraction)
-{
-    if (count == 0)
-        return 0;
-
-    gssize wanted = (gssize)(fraction * (count - 1));
-    for (gssize low = 0, high = count - 1; low < high;) {
-        double pivot = values[wanted];
-        gssize i = low, j = high;
-
-        while (i <= j) {
-            while (values[i] < pivot)
-                i++;
-            while (values[j] > pivot)
-                j--;
-            if (i <= j) {
-                double value = values[i];
-
-                values[i++] = values[j];
-                values[j--] = value;
-            }
-        }
-        low = j < wanted ? i : low;
-        high = wanted < i ? j : high;
-    }
-    return values[wanted];
-}
 
 double mp_trend_df(guint count, gboolean has_peers)
 {
@@ -116,11 +89,11 @@ static double measure_noise(const MpTrend *trend, double least, double *scratch)
     if (count < 3)
         return 0;
 
-    double slope = mp_select(scratch, count, 0.5);
+    double slope = mp_quantile(scratch, count, 0.5);
     for (guint i = 0; i < count; i++)
         scratch[i] = fabs(scratch[i] - slope);
 
-    double limit = OUTLIER * MAX(mp_select(scratch, count, 0.75) / UPPER_QUARTILE, least);
+    double limit = OUTLIER * MAX(mp_quantile(scratch, count, 0.75) / UPPER_QUARTILE, least);
     for (guint i = 0; i < count; i++) {
         kept += scratch[i] <= limit;
         squares += scratch[i] <= limit ? scratch[i] * scratch[i] : 0;
@@ -139,7 +112,7 @@ static void find_noise(MpTrend *trend)
             scratch[count++] = trend->costs[i];
     }
 
-    double level = MAX(mp_select(scratch, count, 0.5), model->quantum);
+    double level = MAX(mp_quantile(scratch, count, 0.5), model->quantum);
     double slope = slope_at(model, level);
     double sampling = model->quantum * (model->is_sampled ? level : model->quantum);
     double least = sqrt(sampling + pow(model->min_drift * level, 2)) / slope;
@@ -159,7 +132,7 @@ static double median_around(const MpTrendModel *model, const double *values, gui
     double window[2 * MP_MAX_STRAY_POINTS + 1];
 
     memcpy(window, values + index - reach, (2 * reach + 1) * sizeof *window);
-    return mp_select(window, 2 * reach + 1, 0.5);
+    return mp_quantile(window, 2 * reach + 1, 0.5);
 }
 
 /* Tukey's rule for the point at @end, whose neighbours lie in the direction @inward. */
@@ -167,7 +140,7 @@ static double median_at_end(const double *end, const double *smooth, gssize inwa
 {
     double three[] = { *end, smooth[inward], 3 * smooth[inward] - 2 * smooth[2 * inward] };
 
-    return mp_select(three, 3, 0.5);
+    return mp_quantile(three, 3, 0.5);
 }
 
 /* Hampel's filter. A running median keeps steps and ramps, and loses stray points. */
@@ -257,7 +230,7 @@ static void add_chain(GArray *result, const MpShift *start, const MpShift *end)
             g_array_append_val(rates, rate);
     }
 
-    double usual = mp_select(&g_array_index(rates, double, 0), rates->len, 0.5);
+    double usual = mp_array_quantile(rates, 0.5);
     for (const MpShift *shift = start; shift < end; shift++) {
         if (mp_shift_is_step(shift) && fabs(mp_shift_change(shift)) > STANDS_OUT * usual) {
             add_joined(result, start, shift);

@@ -77,6 +77,3 @@ void mp_trend_measure(const MpTrend *trend, MpShift *shift);
 
 /* Fills @levels, by point, with the costs less their noise. */
 void mp_trend_fit(const MpTrend *trend, double *levels);
-
-/* The value that @fraction of @values lie below, in linear time. Reorders them. */
-double mp_select(double *values, guint count, double fraction);
