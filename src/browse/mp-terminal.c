@@ -141,7 +141,7 @@ MpPen mp_pen_at(int row)
     return (MpPen){ .row = row, .right = COLS };
 }
 
-static void take_up(const MpPen *pen)
+static void set_attributes(const MpPen *pen)
 {
     attr_t attributes = pen->tone == MP_TONE_STRONG || pen->tone == MP_TONE_BAD ? A_BOLD
                         : pen->tone == MP_TONE_FAINT && !pen->reversed          ? A_DIM
@@ -183,7 +183,7 @@ static void put_substitute(MpPen *pen, gunichar character)
 /* @text is escaped, and so valid UTF-8. */
 static void put_text(MpPen *pen, MpText text)
 {
-    take_up(pen);
+    set_attributes(pen);
     for (const char *at = text.data; at < mp_text_end(text) && pen->column <= pen->right;
          at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
@@ -217,7 +217,7 @@ void mp_pen_document_line(MpPen *pen, MpText line)
 
 void mp_pen_fill(MpPen *pen)
 {
-    take_up(pen);
+    set_attributes(pen);
     for (pen->column = MAX(pen->column, pen->left); pen->column < pen->right;)
         put_character(pen, ' ');
 }

@@ -35,7 +35,7 @@ typedef struct {
     GPid pid;
     int output; /* -1 after its end */
     GString *tail;
-    char **strangers; /* the ids of children from before, such as a shell's process substitution */
+    char **inherited; /* the ids of children from before, such as a shell's process substitution */
     int pause;        /* in milliseconds, once there is no output to wait for */
     gboolean has_ended;
     int status;
@@ -110,7 +110,7 @@ static gboolean signal_all(Child *child, int number)
     for (char **id = children; *id != NULL; id++) {
         pid_t pid = (pid_t)g_ascii_strtoll(*id, NULL, 10);
 
-        if (pid != child->pid && !g_strv_contains((const char **)child->strangers, *id)) {
+        if (pid != child->pid && !g_strv_contains((const char **)child->inherited, *id)) {
             /* One that has just ended may have left orphans of its own. */
             any = TRUE;
             if (waitpid(pid, NULL, WNOHANG) == 0)
@@ -219,8 +219,8 @@ static gboolean start(Child *child, const MpProcess *process, GError **error)
 gboolean mp_process_run(const MpProcess *process, MpProcessEnd *out_end, GError **error)
 {
     g_autoptr(GString) tail = g_string_new(NULL);
-    g_auto(GStrv) strangers = list_children();
-    Child child = { .output = -1, .tail = tail, .strangers = strangers };
+    g_auto(GStrv) inherited = list_children();
+    Child child = { .output = -1, .tail = tail, .inherited = inherited };
 
     if (mp_is_interrupted())
         return mp_fail(error, MP_ERROR_IO, "interrupted");

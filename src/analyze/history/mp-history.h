@@ -24,10 +24,7 @@ typedef struct {
     gboolean is_new_machine;
 } MpFinding;
 
-#define MP_DEFAULT_HISTORY_THRESHOLD                                                               \
-    {                                                                                              \
-        .value = 0.1, .is_share = TRUE                                                             \
-    }
+#define MP_DEFAULT_HISTORY_THRESHOLD ((MpAmount){ .value = 0.1, .is_share = TRUE })
 
 typedef struct {
     MpAmount threshold; /* the smallest change that is reported; a share is of the median total */

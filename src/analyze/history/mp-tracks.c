@@ -39,11 +39,11 @@ typedef struct {
     const MpTimeline *timeline;
     Member *members; /* by function */
     GArray *spans;   /* Span, by track */
-} Following;
+} Tracker;
 
-static Span *span_of(const Following *following, guint32 track)
+static Span *span_of(const Tracker *tracker, guint32 track)
 {
-    return &g_array_index(following->spans, Span, track);
+    return &g_array_index(tracker->spans, Span, track);
 }
 
 static MpSelfCost cost_at(const MpPoint *point, guint index)
@@ -51,9 +51,9 @@ static MpSelfCost cost_at(const MpPoint *point, guint index)
     return g_array_index(point->costs, MpSelfCost, index);
 }
 
-static void find_families(Following *following)
+static void find_families(Tracker *tracker)
 {
-    const MpProfile *profile = following->timeline->functions;
+    const MpProfile *profile = tracker->timeline->functions;
     g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) key = g_string_new(NULL);
 
@@ -63,7 +63,7 @@ static void find_families(Following *following)
         mp_normal_name_find(&profile->functions[id], MP_ACROSS_BUILDS, mp_demangle, key);
         if (!g_hash_table_lookup_extended(firsts, key->str, NULL, &first))
             g_hash_table_insert(firsts, g_strdup(key->str), first);
-        following->members[id] = (Member){ GPOINTER_TO_UINT(first), MP_NONE, .head = MP_NONE };
+        tracker->members[id] = (Member){ GPOINTER_TO_UINT(first), MP_NONE, .head = MP_NONE };
     }
 }
 
@@ -73,9 +73,9 @@ typedef struct {
     GArray *ids; /* MpFunctionId: the timeline's, by function */
 } Subset;
 
-static void add_to_subset(const Following *following, Subset *subset, MpFunctionId id)
+static void add_to_subset(const Tracker *tracker, Subset *subset, MpFunctionId id)
 {
-    MpFunctionKey key = mp_function_key(&following->timeline->functions->functions[id]);
+    MpFunctionKey key = mp_function_key(&tracker->timeline->functions->functions[id]);
     MpFunctionId added = mp_profile_intern(subset->profile, &key);
 
     subset->profile->functions[added].entries = 1; /* so that it counts as used */
@@ -84,36 +84,36 @@ static void add_to_subset(const Following *following, Subset *subset, MpFunction
 }
 
 /* Adds the latest functions of each of the family's tracks, and forgets the others. */
-static void add_earlier(Following *following, Member *family, Subset *subset)
+static void add_earlier(Tracker *tracker, Member *family, Subset *subset)
 {
     for (guint32 *link = &family->head; *link != MP_NONE;) {
-        Member *member = &following->members[*link];
+        Member *member = &tracker->members[*link];
 
-        if (member->seen < span_of(following, member->track)->last) {
+        if (member->seen < span_of(tracker, member->track)->last) {
             *link = member->next;
         } else {
-            add_to_subset(following, subset, *link);
+            add_to_subset(tracker, subset, *link);
             link = &member->next;
         }
     }
 }
 
 /* @track may be MP_NONE, for a new one. */
-static void assign(Following *following, MpFunctionId id, guint32 *track)
+static void assign(Tracker *tracker, MpFunctionId id, guint32 *track)
 {
-    Member *member = &following->members[id];
+    Member *member = &tracker->members[id];
 
     if (*track == MP_NONE) {
-        *track = following->spans->len;
-        g_array_append_val(following->spans, ((Span){ .joined = *track, .place = MP_NONE }));
+        *track = tracker->spans->len;
+        g_array_append_val(tracker->spans, ((Span){ .joined = *track, .place = MP_NONE }));
     }
-    span_of(following, *track)->function = id;
+    span_of(tracker, *track)->function = id;
     member->track = *track;
-    member->next = following->members[member->family].head;
-    following->members[member->family].head = id;
+    member->next = tracker->members[member->family].head;
+    tracker->members[member->family].head = id;
 }
 
-static void match_subsets(Following *following, const Subset subsets[MP_N_SIDES])
+static void match_subsets(Tracker *tracker, const Subset subsets[MP_N_SIDES])
 {
     MpBuild builds[] = { { subsets[MP_BASE].profile }, { subsets[MP_NEW].profile } };
     guint32 n_rows = mp_match_builds(builds, mp_demangle);
@@ -125,19 +125,19 @@ static void match_subsets(Following *following, const Subset subsets[MP_N_SIDES]
             MpFunctionId id = g_array_index(subsets[side].ids, MpFunctionId, i);
             guint32 *track = &tracks[builds[side].row_of[i]];
 
-            if (following->members[id].track != MP_NONE)
-                *track = following->members[id].track;
+            if (tracker->members[id].track != MP_NONE)
+                *track = tracker->members[id].track;
             else
-                assign(following, id, track);
+                assign(tracker, id, track);
         }
         g_free(builds[side].row_of);
     }
 }
 
 /* Gives a track to each function of @point, whose @number is from 1, that has none. */
-static void match_new_functions(Following *following, const MpPoint *point, guint32 number)
+static void match_new_functions(Tracker *tracker, const MpPoint *point, guint32 number)
 {
-    Member *members = following->members;
+    Member *members = tracker->members;
     Subset subsets[MP_N_SIDES];
 
     for (MpSideId side = 0; side < MP_N_SIDES; side++)
@@ -147,33 +147,33 @@ static void match_new_functions(Following *following, const MpPoint *point, guin
 
         if (member->track == MP_NONE && members[member->family].contested != number) {
             members[member->family].contested = number;
-            add_earlier(following, &members[member->family], &subsets[MP_BASE]);
+            add_earlier(tracker, &members[member->family], &subsets[MP_BASE]);
         }
     }
     for (guint i = 0; i < point->costs->len; i++) {
         MpFunctionId id = cost_at(point, i).function;
 
         if (members[members[id].family].contested == number)
-            add_to_subset(following, &subsets[MP_NEW], id);
+            add_to_subset(tracker, &subsets[MP_NEW], id);
     }
     if (subsets[MP_NEW].ids->len > 0)
-        match_subsets(following, subsets);
+        match_subsets(tracker, subsets);
     for (MpSideId side = 0; side < MP_N_SIDES; side++) {
         mp_profile_free(subsets[side].profile);
         g_array_unref(subsets[side].ids);
     }
 }
 
-static void follow_point(Following *following, const MpPoint *point, guint32 number)
+static void follow_point(Tracker *tracker, const MpPoint *point, guint32 number)
 {
     for (guint i = 0; i < point->costs->len; i++) {
         MpSelfCost self = cost_at(point, i);
-        Member *member = &following->members[self.function];
+        Member *member = &tracker->members[self.function];
 
         if (member->track == MP_NONE)
-            match_new_functions(following, point, number);
+            match_new_functions(tracker, point, number);
 
-        Span *span = span_of(following, member->track);
+        Span *span = span_of(tracker, member->track);
         double cost = self.cost / point->divisor;
         span->last_cost = (span->last == number ? span->last_cost : 0) + cost;
         span->first = span->first == 0 ? number : span->first;
@@ -185,50 +185,49 @@ static void follow_point(Following *following, const MpPoint *point, guint32 num
 }
 
 /* The track that @function is on once renames are joined; MP_NONE if it never had a cost. */
-static guint32 track_of(const Following *following, MpFunctionId function)
+static guint32 track_of(const Tracker *tracker, MpFunctionId function)
 {
-    guint32 track = following->members[function].track;
+    guint32 track = tracker->members[function].track;
 
-    return track != MP_NONE ? span_of(following, track)->joined : MP_NONE;
+    return track != MP_NONE ? span_of(tracker, track)->joined : MP_NONE;
 }
 
-static MpFunctionId caller_of(const Following *following, const Span *span)
+static MpFunctionId caller_of(const Tracker *tracker, const Span *span)
 {
-    return g_array_index(following->timeline->callers, MpFunctionId, span->function);
+    return g_array_index(tracker->timeline->callers, MpFunctionId, span->function);
 }
 
-static gboolean have_one_caller(const Following *following, const Span *a, const Span *b)
+static gboolean have_one_caller(const Tracker *tracker, const Span *a, const Span *b)
 {
-    MpFunctionId x = caller_of(following, a), y = caller_of(following, b);
+    MpFunctionId x = caller_of(tracker, a), y = caller_of(tracker, b);
 
-    return x == y || (x != MP_NONE && y != MP_NONE && track_of(following, x) != MP_NONE &&
-                      track_of(following, x) == track_of(following, y));
+    return x == y || (x != MP_NONE && y != MP_NONE && track_of(tracker, x) != MP_NONE &&
+                      track_of(tracker, x) == track_of(tracker, y));
 }
 
 /* Tracks are in the order of their first points, so a track's own past is joined before its turn.
  */
-static void join_renamed(Following *following, double least)
+static void join_renamed(Tracker *tracker, double least)
 {
-    guint n_points = following->timeline->points->len;
+    guint n_points = tracker->timeline->points->len;
     g_autoptr(GPtrArray) ended = g_ptr_array_new(); /* Span */
 
-    for (guint32 track = 0; track < following->spans->len; track++) {
-        Span *span = span_of(following, track);
+    for (guint32 track = 0; track < tracker->spans->len; track++) {
+        Span *span = span_of(tracker, track);
         double nearest = log(MAX_RENAMED_RATIO);
         guint found = G_MAXUINT;
 
         for (guint i = 0; i < ended->len && span->first_cost >= least; i++) {
             const Span *old = ended->pdata[i];
 
-            if (old->last + 1 == span->first && have_one_caller(following, old, span) &&
+            if (old->last + 1 == span->first && have_one_caller(tracker, old, span) &&
                 fabs(log(span->first_cost / old->last_cost)) < nearest) {
                 nearest = fabs(log(span->first_cost / old->last_cost));
                 found = i;
             }
         }
         if (found != G_MAXUINT) {
-            Span *old =
-                span_of(following, ((Span *)g_ptr_array_remove_index(ended, found))->joined);
+            Span *old = span_of(tracker, ((Span *)g_ptr_array_remove_index(ended, found))->joined);
 
             *old = (Span){ span->function,       old->first,      span->last,
                            old->first_cost,      span->last_cost, MAX(old->peak, span->peak),
@@ -240,9 +239,9 @@ static void join_renamed(Following *following, double least)
     }
 }
 
-static guint64 heat_of(guint32 track, guint index G_GNUC_UNUSED, gconstpointer following)
+static guint64 hottest_first(guint32 track, guint index G_GNUC_UNUSED, gconstpointer tracker)
 {
-    return mp_descending_double(span_of(following, track)->sum);
+    return mp_descending_double(span_of(tracker, track)->sum);
 }
 
 static MpFunctionId make_label(MpProfile *labels, const MpFunction *function)
@@ -255,20 +254,20 @@ static MpFunctionId make_label(MpProfile *labels, const MpFunction *function)
     return mp_profile_intern(labels, &key);
 }
 
-static void list_tracks(const Following *following, double threshold, MpTracks *tracks)
+static void list_tracks(const Tracker *tracker, double threshold, MpTracks *tracks)
 {
-    const MpTimeline *timeline = following->timeline;
-    g_autofree guint32 *order = MP_NEW_ARRAY(guint32, following->spans->len);
+    const MpTimeline *timeline = tracker->timeline;
+    g_autofree guint32 *order = MP_NEW_ARRAY(guint32, tracker->spans->len);
     guint32 count = 0;
 
-    for (guint32 track = 0; track < following->spans->len; track++) {
-        if (span_of(following, track)->joined == track)
+    for (guint32 track = 0; track < tracker->spans->len; track++) {
+        if (span_of(tracker, track)->joined == track)
             order[count++] = track;
     }
-    mp_sort(order, count, &(MpOrder){ 1, heat_of, .data = following });
+    mp_sort(order, count, &(MpOrder){ 1, hottest_first, .data = tracker });
     tracks->items = MP_NEW_ARRAY(MpTrack, count + 1);
     for (guint32 i = 0; i < count; i++) {
-        Span *span = span_of(following, order[i]);
+        Span *span = span_of(tracker, order[i]);
 
         if (i >= MIN_LISTED && span->peak < threshold)
             continue;
@@ -279,19 +278,19 @@ static void list_tracks(const Following *following, double threshold, MpTracks *
                                   &timeline->functions->functions[span->function]) };
     }
     for (guint32 i = 0; i < count; i++) {
-        const Span *span = span_of(following, order[i]);
-        MpFunctionId caller = caller_of(following, span);
-        guint32 track = caller != MP_NONE ? track_of(following, caller) : MP_NONE;
+        const Span *span = span_of(tracker, order[i]);
+        MpFunctionId caller = caller_of(tracker, span);
+        guint32 track = caller != MP_NONE ? track_of(tracker, caller) : MP_NONE;
 
         if (span->place != MP_NONE)
             tracks->items[span->place].caller =
-                track != MP_NONE ? span_of(following, track)->place : MP_NONE;
+                track != MP_NONE ? span_of(tracker, track)->place : MP_NONE;
     }
 }
 
-static void fill_in_costs(const Following *following, MpTracks *tracks)
+static void fill_in_costs(const Tracker *tracker, MpTracks *tracks)
 {
-    const MpTimeline *timeline = following->timeline;
+    const MpTimeline *timeline = tracker->timeline;
     g_autofree double *unattributed = g_new(double, timeline->points->len);
     gboolean has_unattributed = FALSE;
 
@@ -299,8 +298,8 @@ static void fill_in_costs(const Following *following, MpTracks *tracks)
         const MpPoint *point = mp_timeline_point(timeline, p);
 
         for (guint i = 0; i < point->costs->len; i++) {
-            guint32 track = track_of(following, cost_at(point, i).function);
-            guint32 place = span_of(following, track)->place;
+            guint32 track = track_of(tracker, cost_at(point, i).function);
+            guint32 place = span_of(tracker, track)->place;
             double cost = cost_at(point, i).cost / point->divisor;
 
             if (place != MP_NONE)
@@ -320,19 +319,19 @@ MpTracks *mp_tracks_new(const MpTimeline *timeline, double threshold, double fai
 {
     g_autofree Member *members = MP_NEW_ARRAY(Member, timeline->functions->n_functions);
     g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(Span));
-    Following following = { timeline, members, spans };
+    Tracker tracker = { timeline, members, spans };
     MpTracks *tracks = g_new0(MpTracks, 1);
 
     tracks->labels = mp_profile_new();
     tracks->labels->mangling = timeline->functions->mangling;
     for (guint i = 0; i < MP_POOLS; i++)
         tracks->pools[i] = g_new0(double, timeline->points->len);
-    find_families(&following);
+    find_families(&tracker);
     for (guint i = 0; i < timeline->points->len; i++)
-        follow_point(&following, mp_timeline_point(timeline, i), i + 1);
-    join_renamed(&following, MAX(threshold, faint));
-    list_tracks(&following, threshold, tracks);
-    fill_in_costs(&following, tracks);
+        follow_point(&tracker, mp_timeline_point(timeline, i), i + 1);
+    join_renamed(&tracker, MAX(threshold, faint));
+    list_tracks(&tracker, threshold, tracks);
+    fill_in_costs(&tracker, tracks);
     return tracks;
 }
 

@@ -252,7 +252,7 @@ static gboolean append_runs(GString *text, const MpHistory *history, guint start
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     guint wanted = history->is_exact ? 1 : MAX_DIFF_RUNS;
 
-    for (guint i = start; words->len<wanted; i = end> start ? i + 1 : i - 1) {
+    for (guint i = start; words->len < wanted; i = start < end ? i + 1 : i - 1) {
         const GPtrArray *paths = mp_history_point(history, i)->paths;
 
         for (guint run = 0; run < paths->len && words->len < wanted; run++)
