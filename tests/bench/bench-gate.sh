@@ -6,15 +6,6 @@ source "$(dirname "$0")/lib.sh"
 RECORDINGS=20
 STRICT=(--max-function-increase 10%)
 
-simulate() {
-    local group last='' title outcomes
-    while IFS=$'\t' read -r group title outcomes; do
-        [[ $group == "$last" ]] || work "Simulated, $group"
-        last=$group
-        note "$title" "$outcomes"
-    done < <(simulate-gate)
-}
-
 # count_verdicts LABEL OPTION...: checks each line of operands that comes in.
 count_verdicts() {
     local label=$1 operands counts=(0 0 0 0) named=0 status text
@@ -113,7 +104,7 @@ try_callgrind() {
     echo same.out slow.out | count_verdicts 'one function doubled'
 }
 
-simulate
+simulate Simulated simulate-gate
 build same
 build slow -DCHECKSUM_PASSES=4
 try_perf

@@ -3,12 +3,7 @@
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-last=''
-while IFS=$'\t' read -r group title outcomes; do
-    [[ $group == "$last" ]] || work "Simulated history, $group"
-    last=$group
-    note "$title" "$outcomes"
-done < <(simulate-history)
+simulate 'Simulated history' simulate-history
 
 # points NOISE: 1,000 points of 5,000 functions, which follow Zipf's law. One commit in ten changes
 # one of the 200 hottest by up to 30%. NOISE is 0 for exact counts.

@@ -56,6 +56,16 @@ note() {
     WORK=
 }
 
+# simulate PREFIX PROGRAM: a note for each line of group, title and outcomes that PROGRAM prints.
+simulate() {
+    local group last='' title outcomes
+    while IFS=$'\t' read -r group title outcomes; do
+        [[ $group == "$last" ]] || work "$1, $group"
+        last=$group
+        note "$title" "$outcomes"
+    done < <("$2")
+}
+
 # megabytes FILE...
 megabytes() {
     cat "$@" | wc -c | awk '{ printf "%.0f MB", $1 / 1e6 }'

@@ -17,13 +17,9 @@ commit() {
 # Makes ./project and enters it. Its program reports the cost that it was built with, in a metric of
 # the kind $KIND. Each build adds its commit's subject to $LOG.
 project() {
-    need git
-    export GIT_CONFIG_GLOBAL=$PWD/gitconfig TMPDIR=$PWD/tmp LOG=$PWD/log KIND=exact
-    git config --global user.name test
-    git config --global user.email test@example.org
+    export TMPDIR=$PWD/tmp LOG=$PWD/log KIND=exact
     mkdir tmp
-    git init -q -b main project
-    cd project
+    new_repository project
     printf '%s\n' built out err query.json >.gitignore
     cat >build <<'END'
 git log -1 --format=%s >>"$LOG"

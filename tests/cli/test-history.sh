@@ -171,7 +171,7 @@ test_the_manual_has_the_options_and_the_example() {
 }
 
 test_the_page_in_chromium() {
-    find_browser chromium >missing || [[ -n ${REQUIRE_PEERS:-} ]] || skip "$(cat missing)"
+    find_browser chromium >missing || unavailable "$(cat missing)"
     points 20 "$STEP $CREEP"' cost["main;<img src=x></script>"] = 10'
     mprofc history --exact p[0-9]* -o history.html
     node "$SOURCE_DIR/tests/browser/history.js"
