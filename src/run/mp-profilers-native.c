@@ -158,10 +158,11 @@ const MpProfiler mp_callgrind_profiler = {
     .watch = rename_dumps,
 };
 
+/* Valgrind names inlined functions without their class, which merges all that are "allocate". */
 static gboolean prepare_dhat(MpLaunch *launch, GError **error G_GNUC_UNUSED)
 {
     add_valgrind(launch, "dhat");
-    mp_launch_add(launch, "--num-callers=128 --");
+    mp_launch_add(launch, "--num-callers=128 --read-inline-info=no --");
     return TRUE;
 }
 

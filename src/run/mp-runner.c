@@ -14,6 +14,8 @@ enum {
     MIN_RATE = 97,
     MAX_RETRIES = 3,
     MAX_TO_FIRST_RATE = 4, /* while the length of a run is unknown */
+    FEW_SAMPLES = 100,     /* a profiler's buffer holds so many, however fast they come */
+    SHORT_RUN_RATE = 19997,
 };
 
 /* In the order in which a program's traits choose them. */
@@ -181,6 +183,13 @@ gboolean mp_runner_is_exact(const MpRunner *runner)
     return runner->profiler->is_exact;
 }
 
+static guint choose_rate(guint max_rate, double seconds)
+{
+    double ceiling = MAX(max_rate, MIN(FEW_SAMPLES / seconds, SHORT_RUN_RATE));
+
+    return (guint)CLAMP(WANTED_SAMPLES / seconds, MIN_RATE, ceiling);
+}
+
 gboolean mp_runner_warm_up(MpRunner *runner, const MpCommand *command, GError **error)
 {
     const MpProfiler *profiler = runner->profiler;
@@ -190,8 +199,8 @@ gboolean mp_runner_warm_up(MpRunner *runner, const MpCommand *command, GError **
     if (!launch(runner, command, profiler->program == NULL, &end, error))
         return FALSE;
     if (!runner->is_warm && profiler->max_rate != NULL)
-        runner->setup.rate = (guint)CLAMP(WANTED_SAMPLES / MAX(end.cpu_seconds, 1e-3), MIN_RATE,
-                                          profiler->max_rate(&runner->setup));
+        runner->setup.rate =
+            choose_rate(profiler->max_rate(&runner->setup), MAX(end.cpu_seconds, 1e-3));
     runner->is_warm = TRUE;
     return TRUE;
 }

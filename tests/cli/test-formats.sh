@@ -112,6 +112,22 @@ test_run_with_dhat() {
     exits 0 mprofc check runs/*-new-* --vs runs/*-base-*
 }
 
+test_run_with_dhat_keeps_classes_apart() {
+    need valgrind c++
+    cat >two.cpp <<'END'
+#define CLASS(Name, bytes) \
+    struct Name { \
+        __attribute__((always_inline)) static char *allocate() { return new char[bytes]; } \
+        __attribute__((noinline)) static void use() { char *volatile p = allocate(); delete[] p; } \
+    }
+CLASS(Small, 10);
+CLASS(Large, 700);
+int main() { Small::use(); Large::use(); }
+END
+    c++ -g -O1 -o two two.cpp
+    same "$(query '[fn("Small::use()", "Large::use()").self]' --run --with dhat --hide '^operator new' ./two)" '[10,700]'
+}
+
 test_run_chooses_node_and_sees_children_and_workers() {
     need node
     same "$(query '[fn("inMain", "inChild", "inWorker", "inPool").inclusive > 0, .warnings[].code]' \

@@ -178,6 +178,17 @@ test_perf_chooses_its_stacks_and_follows_children() {
     has out bare
 }
 
+test_a_short_command_is_sampled_faster() {
+    need_perf
+    mkdir bin
+    # shellcheck disable=SC2016
+    script bin/perf 'printf "%s\n" "$@" >>words' "exec $(type -P perf) \"\$@\""
+    script wrapper 'exit 0'
+    PATH=$PWD/bin:$PATH exits 0 mprofc --run --warmup 1 ./wrapper
+    has err 'DWARF stacks'
+    (($(sed -n 's/^--freq=//p' words | sort -n | tail -n 1) > 4000)) || fail "$(grep freq words)"
+}
+
 test_time_that_is_not_sampled_still_counts() {
     need_perf
     mkdir bin
