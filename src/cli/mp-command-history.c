@@ -80,11 +80,7 @@ static gboolean check_operands(const Options *options, GError **error)
         return mp_fail(error, MP_ERROR_USAGE, "--run needs --commits, as in --commits v1.0..HEAD");
     if (options->command != NULL)
         return mp_fail(error, MP_ERROR_USAGE, "--command: with --run, the operand is the command");
-    return count == 1 ||
-           mp_fail(
-               error, MP_ERROR_USAGE,
-               "--run: expected one command in one word, such as './prog input'; found %u words",
-               count);
+    return mp_run_check_one_command(count, error);
 }
 
 static gboolean find_points(Options *options, MpPointsRequest *request, GError **error)
@@ -110,10 +106,7 @@ static gboolean check_count(const Options *options, const MpTimeline *timeline, 
 
     if (mp_timeline_check_count(timeline, timeline->points->len, error))
         return TRUE;
-
-    g_autoptr(GPtrArray) lines = mp_warnings_lines(timeline->warnings);
-    for (guint i = 0; i < lines->len; i++)
-        mp_print_message("warning: %s", (const char *)lines->pdata[i]);
+    mp_print_warnings(timeline->warnings);
     if (!options->run.enabled && g_file_test(first, G_FILE_TEST_IS_DIR) && !mp_is_store(first) &&
         options->operands[1] == NULL) {
         g_autofree char *files = g_build_filename(first, "*", NULL);

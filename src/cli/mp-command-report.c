@@ -151,8 +151,7 @@ static MpProfile *describe(MpProfile *read, const Options *options, GError **err
         profile->iterations = options->iterations;
 
     /* A saved profile opens on the metric that it was saved for. */
-    g_ptr_array_find(profile->metrics, mp_profile_find_metric(profile, options->report.metric),
-                     &profile->default_metric);
+    mp_profile_prefer_metric(profile, options->report.metric);
     return g_steal_pointer(&profile);
 }
 

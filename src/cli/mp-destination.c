@@ -25,12 +25,17 @@ void mp_print_message(const char *format, ...)
     (void)fprintf(stderr, "%s\n", line->str);
 }
 
-static void print_warnings(const GPtrArray *warnings)
+void mp_print_warnings(const GPtrArray *warnings)
 {
     g_autoptr(GPtrArray) lines = mp_warnings_lines(warnings);
 
     for (guint i = 0; i < lines->len; i++)
         mp_print_message("warning: %s", (const char *)lines->pdata[i]);
+}
+
+gboolean mp_can_redraw_messages(void)
+{
+    return isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
 static gboolean is_set(const char *variable)
@@ -186,6 +191,6 @@ gboolean mp_destinations_emit(const GArray *destinations, const GPtrArray *warni
     if (standard != NULL && !write_standard_output(standard, write, data, error))
         return FALSE;
     if (standard == NULL || !standard->writer->shows_warnings)
-        print_warnings(warnings);
+        mp_print_warnings(warnings);
     return TRUE;
 }

@@ -48,3 +48,7 @@ gboolean mp_destinations_emit(const GArray *destinations, const GPtrArray *warni
 
 /* "mprofc: ..." on standard error. */
 void mp_print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void mp_print_warnings(const GPtrArray *warnings);
+
+/* Whether standard error is a terminal on which a line can be replaced. */
+gboolean mp_can_redraw_messages(void);

@@ -125,8 +125,7 @@ static gboolean run_command(Survey *survey, guint index, const MpTree *tree,
             return FALSE;
 
         /* A saved run opens on the metric that it was made for. */
-        g_ptr_array_find(run->metrics, mp_profile_find_metric(run, survey->read.metric),
-                         &run->default_metric);
+        mp_profile_prefer_metric(run, survey->read.metric);
         if ((survey->store != NULL &&
              !mp_store_add(survey->store, run, survey->request->commits->pdata[index], "run",
                            error)) ||
@@ -193,21 +192,13 @@ static gboolean measure_commits(Survey *survey, GError **error)
     return TRUE;
 }
 
-/* A mistake in a command should not wait for a build to be found. */
-static gboolean check_syntax(const char *text, GError **error)
-{
-    g_autoptr(MpCommand) command = mp_command_new(text, NULL, error);
-
-    return command != NULL;
-}
-
 static gboolean run_survey(Survey *survey, GError **error)
 {
     const MpPointsRequest *request = survey->request;
     const MpRunOptions *options = survey->options;
 
-    if (!check_syntax(request->command, error) ||
-        (options->build != NULL && !check_syntax(options->build, error)))
+    if (!mp_command_check_syntax(request->command, error) ||
+        !mp_command_check_syntax(options->build, error))
         return FALSE;
     if (options->save != NULL
             ? (survey->store = mp_store_new(options->save, error)) == NULL ||

@@ -1,8 +1,9 @@
 #include "cli/mp-progress-bar.h"
 
+#include "cli/mp-destination.h"
+
 #include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     FIRST_DRAW_MICROSECONDS = 1000000,
@@ -93,7 +94,7 @@ MpProgressBar *mp_progress_bar_new(const GPtrArray *runs, MpReadOptions *options
     bar->runs = runs;
     bar->next_draw = g_get_monotonic_time() + FIRST_DRAW_MICROSECONDS;
     g_mutex_init(&bar->lock);
-    if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
+    if (mp_can_redraw_messages())
         options->progress = &bar->progress;
     return bar;
 }

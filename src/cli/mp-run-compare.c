@@ -46,7 +46,7 @@ static gboolean assign_commands(const MpRunRequest *request, const char *texts[M
         return mp_fail(error, MP_ERROR_USAGE,
                        "--run: expected two commands, or --base and one, each in one word such as "
                        "'./prog input'; found %u word%s",
-                       count, count == 1 ? "" : "s");
+                       count, mp_plural(count));
     if (count == 2 && has_tree)
         return mp_fail(error, MP_ERROR_USAGE,
                        "--base: expected one command in one word, such as './prog input'; found 2");
@@ -182,7 +182,7 @@ static gboolean run_rounds(Rounds *rounds, GError **error)
         if (is_last && is_out_of_time)
             mp_warn(rounds->comparison->warnings, "out-of-time",
                     "the time was up after %u round%s; --max-time allows more", rounds->rounds,
-                    rounds->rounds == 1 ? "" : "s");
+                    mp_plural(rounds->rounds));
         if (is_last)
             return TRUE;
     }

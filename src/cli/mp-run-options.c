@@ -71,3 +71,12 @@ gboolean mp_run_options_check(const MpRunOptions *options, GError **error)
     return options->enabled || given == NULL ||
            mp_fail(error, MP_ERROR_USAGE, "--%s needs --run", given);
 }
+
+gboolean mp_run_check_one_command(gsize n_operands, GError **error)
+{
+    return n_operands == 1 ||
+           mp_fail(error, MP_ERROR_USAGE,
+                   "--run: expected one command in one word, such as './prog input'; "
+                   "found %zu words",
+                   n_operands);
+}

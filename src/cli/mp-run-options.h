@@ -18,3 +18,6 @@ extern const MpOption mp_base_options[];
 
 /* Fails if one of the others was given without --run. */
 gboolean mp_run_options_check(const MpRunOptions *options, GError **error);
+
+/* Fails unless there is just one operand. */
+gboolean mp_run_check_one_command(gsize n_operands, GError **error);

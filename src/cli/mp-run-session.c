@@ -7,14 +7,6 @@
 
 static const gint64 DEFAULT_MAX_TIME = 5 * G_TIME_SPAN_MINUTE;
 
-/* A mistake in a command should not wait for a build to be found. */
-static gboolean check_syntax(const char *text, GError **error)
-{
-    g_autoptr(MpCommand) command = text != NULL ? mp_command_new(text, NULL, error) : NULL;
-
-    return text == NULL || command != NULL;
-}
-
 /* Outside a repository, runs are saved without a commit. */
 static gboolean find_commits(MpSession *session, GError **error)
 {
@@ -111,8 +103,9 @@ MpSession *mp_session_new(const MpRunOptions *options, const char *const texts[M
 
     *session = (MpSession){ options, *read };
     session->read.needs_lines |= options->save != NULL;
-    if (!check_syntax(texts[MP_BASE], error) || !check_syntax(texts[MP_NEW], error) ||
-        !check_syntax(options->build, error) || !find_commits(session, error))
+    if (!mp_command_check_syntax(texts[MP_BASE], error) ||
+        !mp_command_check_syntax(texts[MP_NEW], error) ||
+        !mp_command_check_syntax(options->build, error) || !find_commits(session, error))
         return NULL;
     if (options->save != NULL && (session->store = mp_store_new(options->save, error)) == NULL)
         return NULL;
@@ -210,12 +203,8 @@ MpProfile *mp_run_for_report(const MpRunOptions *options, char *const *operands,
 {
     MpRunOptions settled = *options;
 
-    if (count != 1) {
-        mp_fail(error, MP_ERROR_USAGE,
-                "--run: expected one command in one word, such as './prog input'; found %zu words",
-                count);
+    if (!mp_run_check_one_command(count, error))
         return NULL;
-    }
 
     /* Somebody who asks for one run does not expect the program's effects twice. */
     settled.has_warmup |= options->runs <= 1;

@@ -4,7 +4,6 @@
 #include "run/mp-process.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 enum {
     LOG_INTERVAL_MICROSECONDS = 15000000
@@ -21,7 +20,7 @@ void mp_status_show(gboolean notable, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0) {
+    if (mp_can_redraw_messages()) {
         g_autofree char *escaped = mp_escaped(text, MP_ESCAPE_TERMINAL);
 
         /* With wrapping off, a long line is cut, and so can still be replaced. */

@@ -110,6 +110,12 @@ MpMetric *mp_profile_find_metric(const MpProfile *profile, const char *name)
     return NULL;
 }
 
+void mp_profile_prefer_metric(MpProfile *profile, const char *name)
+{
+    g_ptr_array_find(profile->metrics, mp_profile_find_metric(profile, name),
+                     &profile->default_metric);
+}
+
 MpMetric *mp_profile_choose_metric(const MpProfile *profile, const char *name, GError **error)
 {
     MpMetric *metric = name != NULL ? mp_profile_find_metric(profile, name)

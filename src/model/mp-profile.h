@@ -89,6 +89,9 @@ MpMetric *mp_profile_find_metric(const MpProfile *profile, const char *name);
 /* The metric called @name, or with NULL the default one. The error lists those there are. */
 MpMetric *mp_profile_choose_metric(const MpProfile *profile, const char *name, GError **error);
 
+/* Makes the metric called @name the default one, if there is such a metric. @name may be NULL. */
+void mp_profile_prefer_metric(MpProfile *profile, const char *name);
+
 /* Finds or adds the function that @key identifies. Its strings are copied. */
 MpFunctionId mp_profile_intern(MpProfile *profile, const MpFunctionKey *key);
 

@@ -148,6 +148,13 @@ void mp_command_free(MpCommand *command)
     g_free(command);
 }
 
+gboolean mp_command_check_syntax(const char *text, GError **error)
+{
+    g_autoptr(MpCommand) command = text != NULL ? mp_command_new(text, NULL, error) : NULL;
+
+    return text == NULL || command != NULL;
+}
+
 /* Not g_find_program_in_path, which knows only this process's folder and PATH. */
 char *mp_command_find_program(const MpCommand *command, const char *name)
 {

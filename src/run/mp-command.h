@@ -17,6 +17,9 @@ MpCommand *mp_command_new(const char *text, const MpTree *tree, GError **error);
 void mp_command_free(MpCommand *command);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpCommand, mp_command_free)
 
+/* Finds a mistake in @text, which may be NULL, without waiting for a build. */
+gboolean mp_command_check_syntax(const char *text, GError **error);
+
 /* Returns: (transfer full) (nullable): the absolute path of the program that @name would start. */
 char *mp_command_find_program(const MpCommand *command, const char *name);
 

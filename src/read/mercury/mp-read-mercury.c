@@ -197,8 +197,7 @@ static gboolean read_mercury(MpReading *reading, GError **error)
     if (!mp_mercury_read(&(MpMercuryFiles){ .folder = file->path, .static_graphs = graphs },
                          &options, profile, error))
         return FALSE;
-    g_ptr_array_find(profile->metrics, mp_profile_find_metric(profile, file->metric),
-                     &profile->default_metric);
+    mp_profile_prefer_metric(profile, file->metric);
     return TRUE;
 }
 
