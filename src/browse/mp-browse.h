@@ -8,7 +8,6 @@ typedef struct {
     const char *title;
     const MpProfile *profile;       /* before any filter; NULL for a comparison */
     const MpComparison *comparison; /* whose sides have kept their runs; or NULL */
-    double drift;                   /* see MpComparisonOptions */
     MpTransformOptions filters;
     MpReportOptions options;
 } MpBrowseInput;

@@ -101,8 +101,9 @@ static MpComparison *compare(const MpBrowsing *browsing, const MpAnswers *answer
     g_autoptr(MpSide) base = filter_side(input->comparison->sides[MP_BASE], answers, error);
     MpSide *new_side =
         base != NULL ? filter_side(input->comparison->sides[MP_NEW], answers, error) : NULL;
-    const MpComparisonOptions options = { input->drift, input->options.no_demangle,
-                                          browsing->full_names };
+    const MpNoise *noise = input->comparison->noise;
+    const MpComparisonOptions options = { noise->assumed_drift, input->options.no_demangle,
+                                          browsing->full_names, noise->paired };
 
     return new_side != NULL ? mp_comparison_new(g_steal_pointer(&base), new_side, &options, error)
                             : NULL;

@@ -260,7 +260,6 @@ static gboolean browse(const Options *options, MpComparison *comparison, GError 
     return mp_browse(&(MpBrowseInput){ title,
                                        NULL,
                                        comparison,
-                                       options->comparison.drift,
                                        options->load.transform,
                                        { .metric = options->load.metric,
                                          .no_demangle = options->comparison.no_demangle,

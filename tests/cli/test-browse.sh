@@ -257,6 +257,25 @@ test_a_comparison() {
     see '[Cc]ause.*emit'
 }
 
+# The machine slows down from round to round, which only the pairing of the runs takes out.
+test_runs_that_were_made_in_turn_stay_paired() {
+    cat >prog <<'END'
+#!/bin/sh
+echo >>count
+printf 'mprofc-profile 1\nmetric\tt\tcount\ttimed\tnone\nfunction\t1\tf\nself\t1\t%s\nend\n' \
+    $(($1 + ($(wc -l <count) - 1) / 2 * 50)) >"$MPROFC_OUTPUT"
+END
+    chmod +x prog
+    local diff="mprofc diff --run --with recorder --warmup 0 --runs 12 './prog 1000' './prog 1100'"
+    exits 0 bash -c "$diff"
+    has out '(+7.8%): +100.' # with no bounds, since every pair differs by that
+    rm count
+    start "$diff --browse"
+    see Changes
+    press w
+    see '\(\+7\.8%\): \+100\.'
+}
+
 test_names_are_text_in_any_locale() {
     printf 'a\033[2Jb 50\n%s 30\n\377x 20\n' '日本語' >stacks
     start 'cat stacks | mprofc --browse -'
