@@ -57,8 +57,7 @@ gboolean mp_input_next_block(MpInput *input, MpText *out_block);
 /* All that is left, valid until the input is freed. Refuses more than MP_MAX_WHOLE_BYTES. */
 gboolean mp_input_read_whole(MpInput *input, MpText *out_bytes, GError **error);
 
-/* Fails if reading stopped before the real end: a system error, bad compression or an endless line.
- */
+/* Fails if reading stopped early: a system error, bad compression or an endless line. */
 gboolean mp_input_check(const MpInput *input, GError **error);
 
 static inline MpPosition mp_input_position(const MpInput *input)

@@ -1,5 +1,4 @@
-/* The answers that take long on a large profile. Each is worked out once for each set of settings.
- */
+/* The answers that take long on a large profile. Each is kept until the settings change. */
 #pragma once
 #include "browse/mp-browsing.h"
 

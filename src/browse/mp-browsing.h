@@ -63,8 +63,7 @@ void mp_browsing_append_flags(const MpBrowsing *browsing, GString *flags);
 /* Appends " @option @value", with the value quoted for a shell if need be. */
 void mp_append_option(GString *flags, const char *option, const char *value);
 
-/* Returns: (transfer none): the profile before any filter; in a comparison, the new build's first.
- */
+/* Returns: (transfer none): the unfiltered profile; in a comparison, the new build's first. */
 const MpProfile *mp_browsing_unfiltered(const MpBrowsing *browsing);
 
 MpReport *mp_browsing_report(MpBrowsing *browsing);

@@ -32,8 +32,7 @@ static gboolean is_named(const GPtrArray *operands, const char *path)
     return g_ptr_array_find_with_equal_func((GPtrArray *)operands, path, g_str_equal, NULL);
 }
 
-/* Two executables in one folder stand for the same gmon.out, which would be compared with itself.
- */
+/* Two executables in one folder stand for the same gmon.out, and would compare it with itself. */
 static gboolean check_unshared(const GPtrArray *runs, const GPtrArray *others, GError **error)
 {
     for (guint i = 0; i < runs->len; i++) {

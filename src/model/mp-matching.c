@@ -287,8 +287,7 @@ static gpointer file_of_place(Matching *matching, guint index)
     return name_of_file(matching, place_at(matching, index)->members->normal.file);
 }
 
-/* Notes where a function with a unique name went. A file whose functions went several ways was
- * split. */
+/* Notes where a uniquely named function went. A file was split if they went several ways. */
 static void note_move(Matching *matching)
 {
     MpText from = place_at(matching, 0)->members->normal.file;

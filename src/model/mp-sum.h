@@ -10,8 +10,7 @@
  */
 gboolean mp_profile_sum(MpProfile *sum, MpProfile *part, const char *part_name, GError **error);
 
-/* As mp_profile_sum. Returns: (transfer full): for each function of @part, its id in @sum; or NULL.
- */
+/* As mp_profile_sum. Returns: (transfer full): by function of @part, its id in @sum; or NULL. */
 MpFunctionId *mp_profile_sum_mapped(MpProfile *sum, MpProfile *part, const char *part_name,
                                     GError **error);
 

@@ -48,8 +48,7 @@ static inline MpRunFile *mp_run_file(const MpRun *run, guint index)
 /* Whether two paths, either of which may be NULL, lead to one file or folder. */
 gboolean mp_same_file(const char *first, const char *second);
 
-/* Returns: (transfer full): the path of @name in @folder, or of a compressed copy if only that
- * exists. */
+/* Returns: (transfer full): the path of @name in @folder, or else of a compressed copy there. */
 char *mp_path_in_folder(const char *folder, const char *name);
 
 /* Drops ".gz" or ".zst" from the end of @name. */

@@ -25,8 +25,7 @@ static void free_group(gpointer data)
     g_free(data);
 }
 
-/* Takes @file. It goes to @folder, if that is not NULL; else to its group's run, or to a new one.
- */
+/* Takes @file. It goes to @folder, unless that is NULL; else to its group's run, or a new one. */
 static void add_file(Plan *plan, MpRunFile *file, MpRun *folder)
 {
     Group *group = file->run_key != NULL ? g_hash_table_lookup(plan->groups, file->run_key) : NULL;

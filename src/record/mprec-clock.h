@@ -17,8 +17,7 @@ typedef enum {
 /* Nanoseconds for 2^64 cycles, or 0 if the cycle counter is not used. */
 extern MPREC_HIDDEN uint64_t mprec_cycle_length;
 
-/* Times the cycle counter, if it is invariant and faster than 1 GHz. That takes half a millisecond.
- */
+/* Times the cycle counter, if it is invariant and faster than 1 GHz. That takes 0.5 ms. */
 void mprec_clock_init(void);
 
 /* Returns 0 if there is no such clock. */

@@ -15,8 +15,7 @@
 typedef struct {
     Thread *thread; /* NULL if the event is not to be recorded */
 
-    /* In a signal handler, Local.inside of the event that it interrupted, whose scopes must stay.
-     */
+    /* In a signal handler, Local.inside of the interrupted event, whose scopes must stay. */
     uintptr_t interrupted;
 } Event;
 

@@ -38,8 +38,7 @@ MPREC_INLINE void mprec_counter_set(Counter *counter, uint64_t value)
     atomic_store_explicit(counter, value, memory_order_release);
 }
 
-/* No signal handler can come between the load and the store. On x86-64 that needs no lock prefix.
- */
+/* No signal handler can come between load and store. On x86-64 that needs no lock prefix. */
 MPREC_INLINE void mprec_counter_add(Counter *counter, uint64_t amount)
 {
 #ifdef MPREC_X86_64

@@ -19,8 +19,7 @@ extern MPREC_HIDDEN Counter mprec_generation;
 void mprec_objects_begin_unload(void);
 void mprec_objects_end_unload(void);
 
-/* A counter that equals mprec_generation while @object, which may be NULL, is known to be loaded.
- */
+/* A counter that equals mprec_generation while @object (or NULL) is known to be loaded. */
 const Counter *mprec_object_generation(const Object *object);
 
 /* Finds or adds to @known the object that holds @address. NULL if none does, or on failure. */

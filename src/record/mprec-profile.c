@@ -221,8 +221,7 @@ static void put_details(Text *out, const Function *function)
     }
 }
 
-/* Sets the writer's costs to @times, of which it takes the clocks that are measured, and @counts.
- */
+/* Sets the writer's costs to @times, of which it takes the measured clocks, and @counts. */
 static void gather_costs(Writer *writer, const uint64_t times[N_CLOCKS], const Count *counts)
 {
     size_t column = 0;

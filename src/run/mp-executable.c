@@ -89,8 +89,7 @@ MpTraits mp_executable_traits(const char *path)
     }
     survey_symbols(&survey, elf, ".symtab");
 
-    /* A stripped program may be a shell, whose frames say nothing of the programs that it starts.
-     */
+    /* A stripped program may be a shell, whose frames say nothing of what it starts. */
     if (survey.rules == NULL ||
         survey.with_frame_pointer > survey.functions * MIN_SHARE_WITH_FRAME_POINTER)
         survey.traits |= MP_TRAIT_FRAME_POINTERS;

@@ -10,10 +10,8 @@ typedef struct {
     gint64 start, end;
 } MpTimeSpan;
 
-/* Fails if @paths, the code of a run in @tree, has the working tree's version of a file of @tree.
- */
+/* Fails if @paths, the code of a run in @tree, has the working tree's copy of a file of @tree. */
 gboolean mp_isolation_check_base(const GPtrArray *paths, const MpTree *tree, GError **error);
 
-/* Fails if @paths, the code of a run in the working tree, has a file that the base's build wrote.
- */
+/* Fails if @paths, the code of a run in the working tree, has a file from the base's build. */
 gboolean mp_isolation_check_new(const GPtrArray *paths, MpTimeSpan base_build, GError **error);

@@ -78,8 +78,10 @@ const MpProfiler mp_python_profiler = {
     .prepare = prepare_python,
 };
 
-/* Given a folder as its file, each JVM chooses a name of its own there. The recorder's log would go
- * to the program's standard output. */
+/*
+ * Given a folder as its file, each JVM chooses a name of its own there. The recorder's log would go
+ * to the program's standard output.
+ */
 static gboolean prepare_java(MpLaunch *launch, GError **error)
 {
     g_autofree char *settings = provide(launch, "mprofc.jfc", JAVA_SETTINGS, error);

@@ -75,8 +75,7 @@ static void list_units(MpDwarf *dwarf)
     mp_sort_by_address(dwarf->ranges);
 }
 
-/* libdw decompresses every section that it sees, and a distribution's debug files are compressed.
- */
+/* libdw decompresses every section it sees, and a distribution's debug files are compressed. */
 MpDwarf *mp_dwarf_open(Elf *elf, gboolean needs_lines)
 {
     static const char *const UNUSED[] = { ".debug_aranges", ".debug_loc", ".debug_loclists",

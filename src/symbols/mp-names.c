@@ -237,8 +237,7 @@ static void sort_by_text(MpFunctionId *ids, guint32 count, const char **texts)
     mp_sort(ids, count, &(MpOrder){ .n_texts = 1, .text = text_of, .data = texts });
 }
 
-/* Adds the distinctions before @last to @texts. @all is in the order of those, and stays grouped.
- */
+/* Adds the distinctions before @last to @texts. @all is sorted by those, and stays grouped. */
 static void disambiguate(MpNames *names, const char **texts, MpFunctionId *all, guint32 count,
                          Distinction last)
 {

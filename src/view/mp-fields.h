@@ -1,5 +1,4 @@
-/* The columns of a table of functions. Text, CSV, JSON and HTML all take their figures from here.
- */
+/* The columns of a table of functions. Text, CSV, JSON and HTML take their figures from here. */
 #pragma once
 #include "view/mp-report.h"
 

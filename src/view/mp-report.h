@@ -162,8 +162,7 @@ static inline MpCost mp_known(gint64 value)
     return value != MP_UNKNOWN ? (MpCost)value : NAN;
 }
 
-/* Returns: (transfer full): as guint32, the indexes of @weights from @smallest up, highest first.
- */
+/* Returns: (transfer full): the guint32 indexes of @weights from @smallest up, highest first. */
 GArray *mp_rank_weights(const double *weights, guint32 count, double smallest);
 
 /* What an arc carries. One within a recursion carries nothing, and weighs as its lighter end. */

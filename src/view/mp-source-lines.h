@@ -18,6 +18,5 @@ GArray *mp_sort_lines(const MpProfile *profile, const MpFunctionId *functions, g
 GArray *mp_source_lines_new(MpReport *report, const MpSelection *selection,
                             const GPtrArray *folders);
 
-/* Returns: (transfer full): likewise, the lines that @query wants, by self cost, with no context.
- */
+/* Returns: (transfer full): likewise, the lines for @query, by self cost, without context. */
 GArray *mp_hot_lines_new(MpReport *report, const MpQuery *query, const GPtrArray *folders);

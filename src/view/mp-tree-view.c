@@ -178,8 +178,7 @@ static void open_hottest(View *view)
     }
 }
 
-/* In an inferred tree, a figure is sure only if it is the function's whole, and that was measured.
- */
+/* In an inferred tree, a figure is exact only if it is the function's whole measured cost. */
 static void mark_estimates(const View *view, MpTreeRow *row)
 {
     const MpAnalysis *analysis = view->report->analysis;

@@ -1,5 +1,4 @@
-/* Formats that write each stack in full grow with the square of the depth, so they get a maximum.
- */
+/* A maximum depth for formats that write each stack in full, and so grow with its square. */
 #pragma once
 #include "analyze/mp-unroll.h"
 

@@ -211,8 +211,7 @@ static void put_unplaced_cost(Writer *writer, MpFunctionId id, guint32 end)
     }
 }
 
-/* callgrind_annotate fails on a source file that has only line 0, so that gets a line 1 of no cost.
- */
+/* callgrind_annotate fails on a file that has only line 0, so line 1 gets a cost of 0. */
 static void put_zero_cost_line(Writer *writer)
 {
     if (writer->file == NULL || !g_hash_table_add(writer->files_with_lines, (gpointer)writer->file))

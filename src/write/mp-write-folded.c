@@ -60,8 +60,7 @@ static MpText frame_of(const Folding *folding, MpNodeId node)
     return mp_pooled_text(folding->frames[folding->tree->stacks.nodes[node].item]);
 }
 
-/* GitHub Actions obeys a line that starts with "::". An empty frame avoids that, and keeps the
- * name. */
+/* GitHub Actions obeys a line that starts with "::". An empty frame before the name avoids that. */
 static void start_line(MpOutput *out, MpText first_frame)
 {
     if (mp_text_has_prefix(first_frame, "::"))

@@ -1,5 +1,4 @@
-/* The table of writers, for reports and comparisons alike. A new format is one module and one table
- * row. */
+/* The table of writers, for every command. A new format is one module and one table row. */
 #pragma once
 #include "base/mp-output.h"
 #include "view/mp-report.h"

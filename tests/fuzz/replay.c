@@ -1,5 +1,4 @@
-/* replay TARGET FILE...: runs a fuzz target on saved inputs, with any compiler. Paths are absolute.
- */
+/* replay TARGET FILE...: replays saved inputs, with any compiler. Paths are absolute. */
 #include "fuzz/targets.h"
 
 #include <stdio.h>

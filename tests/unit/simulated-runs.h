@@ -1,12 +1,10 @@
-/* Seeded recordings of an imaginary program, judged in process. For the gate's tests and benchmark.
- */
+/* Seeded recordings of an imaginary program, judged in process. For tests and benchmarks. */
 #pragma once
 #include "write/compare/mp-comparison-writers.h"
 
 #include <math.h>
 
-/* Noises are standard deviations of logarithms, and growths are fractions. Zeros are the defaults.
- */
+/* Noises are standard deviations of logarithms, growths are fractions. Zeros are the defaults. */
 typedef struct {
     guint runs;      /* of each build; 5 */
     guint functions; /* 200. One, f0, has @share of the total, and the rest follow Zipf's law */

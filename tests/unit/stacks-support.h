@@ -67,8 +67,7 @@ static inline void check_readings(const ReadingCase *cases, gsize count,
     }
 }
 
-/* Every cut and every changed byte gives a profile that can be written, or an error with a place.
- */
+/* Every cut and every changed byte gives a writable profile, or an error with a place. */
 static inline void check_survives_damage(MpText bytes, const char *format)
 {
     g_autofree char *copy = g_memdup2(bytes.data, bytes.len);

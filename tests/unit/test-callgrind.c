@@ -477,8 +477,7 @@ TEST(suspect_files_get_warnings)
     }
 }
 
-/* Each function calls all the later ones twice: enough for arcs to merge before any block repeats.
- */
+/* Each function calls all later ones twice: enough for arcs to merge before any block repeats. */
 TEST(repeated_blocks_add_to_the_same_arcs)
 {
     const int functions = 300, rounds = 3;

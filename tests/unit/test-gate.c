@@ -1,5 +1,4 @@
-/* The gate's statistics: against textbook values, as properties, and as error rates in simulation.
- */
+/* The gate's statistics: against textbook values, as properties, and as simulated error rates. */
 #include "unit/support.h"
 
 #include "analyze/compare/mp-speed.h"
@@ -53,8 +52,7 @@ static void fill_with_noise(double *values, guint count, GRand *random)
         values[i] = 1000 + 10 * random_normal(random);
 }
 
-/* With no true change, each bound must exclude 0 no more often than alpha, give or take two errors.
- */
+/* With no true change, each bound must exclude 0 at most alpha of the time, within two errors. */
 TEST(test_bounds_keep_their_error_rates)
 {
     static const struct {

@@ -19,8 +19,7 @@ typedef struct {
     const char *want;
 } Case;
 
-/* "METRIC/UNIT: SYMBOL(VARIANT)@FILE=SELF ..." for each metric; "xRUNS", "cut", and each "!CODE".
- */
+/* "METRIC/UNIT: SYMBOL(VARIANT)@FILE=SELF ..." per metric; "xRUNS", "cut", and each "!CODE". */
 static char *summarise(const MpProfile *profile)
 {
     g_autofree MpFunctionId *order = mp_profile_sort_functions(profile);

@@ -1,5 +1,4 @@
-/* perf.data that no perf here could write: each case is read in both byte orders and both layouts.
- */
+/* perf.data that no perf here could write: each case is read in both byte orders and layouts. */
 #include "unit/perf-data-support.h"
 
 #include <glib/gstdio.h>
@@ -9,8 +8,7 @@
 
 static const Event CLOCK[] = { { "cpu-clock", USUAL_FIELDS } };
 
-/* The files of the recorded machine. Its kernel was at another address when it listed its symbols.
- */
+/* The files of the recorded machine. Its kernel was at another address when it listed symbols. */
 static char *symfs;
 static const char *const FILES[][2] = {
     { "tmp/perf-1.map", "1000 100 stale\n1000 100 leaf\n0x1100 100 a caller\n1200 100 main\n" },
@@ -244,8 +242,7 @@ TEST(a_deferred_chain_is_joined_to_its_sample)
     check_clock(write_deferred_and_bpf, "cpu-clock nanoseconds\n|main|leaf|bpf_prog@bpf_prog 10");
 }
 
-/* In pieces of 24 bytes, so that records lie across them, and in both types of compressed record.
- */
+/* In pieces of 24 bytes, so that records lie across them, in both types of compressed record. */
 static void write_compressed(Writer *writer)
 {
     char compressed[4096];

@@ -375,8 +375,7 @@ TEST(test_poor_recordings_are_pointed_out)
     }
 }
 
-/* More distinct lines than the reader remembers, with inlined frames that depend on the lines after
- * them. */
+/* More distinct lines than the reader remembers, with inlined frames that need later lines. */
 TEST(test_forgetting_frame_lines_changes_nothing)
 {
     g_autoptr(GString) text = g_string_new(NULL);

@@ -40,8 +40,7 @@ static GString *encode(const char *notation)
     return levels[0];
 }
 
-/* The strings are numbered: 1 cpu, 2 count, 3 main, 4 f, 5 g, 6 a.c, 7 b.c, 8 /bin/w, 9 ms, 10 on.
- */
+/* Strings by number: 1 cpu, 2 count, 3 main, 4 f, 5 g, 6 a.c, 7 b.c, 8 /bin/w, 9 ms, 10 on. */
 #define STRINGS " 6' 6'cpu 6'count 6'main 6'f 6'g 6'a.c 6'b.c 6'/bin/w 6'ms "
 #define TYPE "1{ 1=1 2=2 } "
 #define TABLES                                                                                     \

@@ -124,8 +124,7 @@ TEST(test_inclusive_costs_are_kept_without_cycles)
     }
 }
 
-/* The graph does not hold enough to find the true stacks, but the figures that it has must agree.
- */
+/* The graph does not hold enough to find the true stacks, but its figures must agree. */
 TEST(test_measured_inclusive_costs_are_kept_in_cycles)
 {
     guint members = 0, far_out = 0;

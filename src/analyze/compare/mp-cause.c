@@ -145,8 +145,7 @@ static MpCost gain_of_row(const Search *search, guint32 row)
     return MAX(gain_of(search, &figure), 0);
 }
 
-/* The machine's speed is the same for all functions, so it is no part of the noise in naming one.
- */
+/* The machine's speed is the same for all functions, so it adds no noise to the choice of one. */
 static double noise_of(const MpComparison *comparison, const MpFigure *figure)
 {
     const MpNoise *noise = comparison->noise;
@@ -171,8 +170,7 @@ static gboolean is_beyond_noise(const Search *search, const MpFigure *figure, Mp
     return gain > mp_change_margin_below(&change, comparison->interval_level);
 }
 
-/* The net gain goes to @row as far as its own cost rose, and the rest to the hottest new function.
- */
+/* The net gain goes to @row as far as its own cost rose; the rest to the hottest new function. */
 static void examine(const Search *search, const MpNetCost *net_cost, guint32 row)
 {
     const MpComparison *comparison = search->comparison;

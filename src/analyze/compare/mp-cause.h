@@ -27,7 +27,5 @@ typedef struct {
  */
 GArray *mp_find_causes(const MpComparison *comparison, gboolean rises_only);
 
-/* Whether the machine's speed seems to have differed between the sides, and causes have that taken
- * out.
- */
+/* Whether the machine's speed seems to have differed, and is divided out of the causes. */
 gboolean mp_causes_are_adjusted(const MpComparison *comparison);

@@ -351,8 +351,7 @@ static void study_functions(MpComparison *comparison)
     if (comparison->noise->is_measured)
         mp_noise_estimate_speeds(comparison->noise, functions);
 
-    /* With the recordings in sequence, a wrong "no" would be a wrong verdict, so two functions will
-     * do. */
+    /* For recordings in sequence, a wrong "no" is a wrong verdict, so two functions will do. */
     comparison->moved_together =
         mp_noise_moved_together(comparison->noise, functions, comparison->is_sequential ? 2 : 3);
 }

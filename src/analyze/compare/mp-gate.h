@@ -12,12 +12,10 @@ typedef struct {
     double min_share;       /* in percent */
     const MpBudget *budget; /* or NULL */
 
-    /* Zeros are the defaults. A caller that looks after each round gives each look its own share.
-     */
+    /* Zeros are the defaults. A caller that looks after each round gives each look a share. */
     MpErrorRates rates;
 
-    /* Optional: each run's seconds on the clock, as doubles. If they grew, the total cannot pass.
-     */
+    /* Optional: each run's wall-clock seconds, as doubles. If they grew, the total cannot pass. */
     GArray *elapsed[MP_N_SIDES];
 } MpLimits;
 

@@ -119,8 +119,7 @@ double mp_noise_sampling_error(const MpNoise *noise, const MpFigure *figure)
                 sampling_variance(noise, figure, MP_NEW));
 }
 
-/* The square of the drift that is left once sampling error is taken off, pooled over both series.
- */
+/* The square of the drift that is left without sampling error, pooled over both series. */
 static double squared_drift(const MpChange *change)
 {
     const MpSeries *both[] = { &change->before, &change->after };
@@ -203,8 +202,7 @@ static gboolean offer(const MpNoise *noise, MpSpeeds *speeds, const MpFigure *fu
         MIN(share_of(noise, function, MP_BASE), share_of(noise, function, MP_NEW)));
 }
 
-/* Takes @slowness, which has the base's inputs first. It is scaled so that the base keeps its
- * total. */
+/* Takes @slowness, with the base's inputs first. Scales it so that the base keeps its total. */
 static void set_slowness(MpNoise *noise, double *slowness)
 {
     MpFigure total = mp_noise_total(noise);
@@ -287,8 +285,7 @@ static gboolean strays(double cost, double change, double growth, double samplin
     return miss > fabs(cost * growth) / 2 && miss > SAMPLING_ERRORS * sampling_error;
 }
 
-/* Functions that are too small to stray alone can do so together, once the largest changes are left
- * out. */
+/* Functions too small to stray alone can do so together. The largest changes are left out. */
 static gboolean rest_strays(const MpNoise *noise, const GArray *functions, double growth)
 {
     MpFigure rest = mp_noise_total(noise);

@@ -1,5 +1,4 @@
-/* The noise in two sides' runs. It turns a figure of both into the two series that mp-series.h
- * bounds. */
+/* The noise in two sides' runs. It turns a figure into the two series that mp-series.h bounds. */
 #pragma once
 #include "analyze/compare/mp-series.h"
 #include "analyze/compare/mp-side.h"
@@ -60,7 +59,8 @@ typedef struct {
 MpNoise *mp_noise_new(MpSide *const sides[MP_N_SIDES], double assumed_drift, gboolean paired);
 void mp_noise_free(MpNoise *noise);
 
-/* @functions is an MpFunctionChange for each function, the largest change first. The noise is
+/*
+ * @functions is an MpFunctionChange for each function, the largest change first. The noise is
  * measured, and there is a base.
  */
 void mp_noise_estimate_speeds(MpNoise *noise, const GArray *functions);

@@ -188,8 +188,7 @@ static double clipped_margin(const Problem *problem, int direction, double clip)
     return direction * (later.shift - problem->earlier.shift) + margin_with(problem, later);
 }
 
-/* A golden-section search. The margin is a convex function of the measurements, so it has one
- * minimum. */
+/* A golden-section search. The margin is convex in the measurements, so it has one minimum. */
 static double least_margin(const Problem *problem, int direction)
 {
     Extremes extremes = extremes_of(&problem->change->after);

@@ -47,8 +47,7 @@ static inline double mp_change_estimate(const MpChange *change)
 double mp_change_margin_below(const MpChange *change, MpCritical *level);
 double mp_change_margin_above(const MpChange *change, MpCritical *level);
 
-/* The plain margin, the same on both sides, and much faster. With a NULL @level, the standard
- * error. */
+/* The plain margin, which is symmetric and much faster. With a NULL @level, the standard error. */
 double mp_change_margin(const MpChange *change, MpCritical *level);
 
 void mp_series_scale(MpSeries *series, double factor);

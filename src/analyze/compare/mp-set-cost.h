@@ -8,8 +8,7 @@ typedef struct {
     MpCost least, most; /* its bounds; both equal the sum unless that is an estimate */
 } MpSetCost;
 
-/* @members is by function. The cost in each input is added to @runs, which may be NULL; see
- * mp_side_runs. */
+/* @members is by function. Adds each input's cost to @runs, unless NULL; see mp_side_runs. */
 MpSetCost mp_set_cost_measure(const MpSide *side, const guint8 *members, MpQuantity quantity,
                               double *runs);
 

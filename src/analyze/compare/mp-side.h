@@ -134,8 +134,7 @@ static inline void mp_side_add_runs(const MpSide *side, double *to, const double
         to[i] += fraction * from[i];
 }
 
-/* Fills @runs, zeros in the layout of mp_side_runs, with the calls to @members, which is by
- * function. */
+/* Fills @runs, zeros laid out as mp_side_runs, with the calls to @members (by function). */
 void mp_side_count_calls(const MpSide *side, const guint8 *members, double *runs);
 
 /* Whether every function costs the same in all inputs. */

@@ -7,8 +7,7 @@ enum {
     BISECTIONS = 60,
 };
 
-/* The probability of more than @t. For whole degrees of freedom it is a finite series in the angle.
- */
+/* The probability of more than @t. For whole degrees of freedom it is a finite series. */
 static double upper_tail(double t, guint df)
 {
     if (df == NORMAL)

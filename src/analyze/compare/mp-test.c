@@ -16,8 +16,7 @@ enum {
 /* A new function is mentioned if it makes at least this part of an increase. */
 static const double NOTABLE_NEW_FUNCTION = 0.25;
 
-/* A function's growth that is unproven, and less than this part of the total, is too small to
- * judge. */
+/* A function's unproven growth of less than this part of the total is too small to judge. */
 static const double NEGLIGIBLE_SHARE = 0.01;
 
 static MpCost divisor_of(const MpComparison *comparison, MpSideId id)

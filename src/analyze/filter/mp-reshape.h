@@ -85,8 +85,7 @@ typedef struct {
 MpProfile *mp_merge_by_name(const MpProfile *profile, const MpNewName *names, gboolean groups,
                             GError **error);
 
-/* Returns: (transfer full): @profile with each "s/RE/TEXT/" in @texts applied in turn, and noted.
- */
+/* Returns: (transfer full): @profile with each "s/RE/TEXT/" in @texts applied and noted. */
 MpProfile *mp_rename(const MpProfile *profile, const GPtrArray *texts, gboolean demangle,
                      GError **error);
 

@@ -205,8 +205,7 @@ static gboolean have_one_caller(const Tracker *tracker, const Span *a, const Spa
                       track_of(tracker, x) == track_of(tracker, y));
 }
 
-/* Tracks are in the order of their first points, so a track's own past is joined before its turn.
- */
+/* Tracks are ordered by their first points, so a track's own past is joined before its turn. */
 static void join_renamed(Tracker *tracker, double least)
 {
     guint n_points = tracker->timeline->points->len;

@@ -20,8 +20,7 @@ enum {
 static const double SCALE_DRIFT = 0.03;
 static const double SCALE_OFFSET = 0.375;
 
-/* In standard deviations: a point or a difference that is no part of the noise, and the quartile.
- */
+/* In standard deviations: a point or a difference beyond the noise, and the upper quartile. */
 static const double OUTLIER = 3.5;
 static const double UPPER_QUARTILE = 1.15;
 

@@ -54,12 +54,13 @@ typedef struct {
     gboolean is_noiseless;
 } MpTrend;
 
-/* The degrees of freedom of the noise in a series of @count points. Peers are series that show how
- * much noise to expect. */
+/*
+ * The degrees of freedom of the noise in a series of @count points. Peers are series that show how
+ * much noise to expect.
+ */
 double mp_trend_df(guint count, gboolean has_peers);
 
-/* How many standard errors make a change, for a probability of @alpha that noise alone gives one.
- */
+/* How many standard errors make a change, if noise alone may give one with probability @alpha. */
 double mp_trend_critical(guint count, gboolean has_peers, double alpha);
 
 /* @costs and the model's weights must outlive the trend. There are at least three points. */

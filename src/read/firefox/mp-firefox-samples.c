@@ -43,8 +43,7 @@ static gboolean add_lines(MpFirefox *file, const Stacks *stacks, MpMetric *metri
            mp_fail_overflow(error, stacks->tables->end);
 }
 
-/* Returns the node of @stack under @root, which is that of the thread @owner; MP_NONE if too deep.
- */
+/* Returns the node of @stack under @root, the root of the thread @owner; MP_NONE if too deep. */
 static MpNodeId find_node(MpSampleBuilder *builder, Stacks *stacks, guint32 stack, guint32 owner,
                           MpNodeId root)
 {

@@ -114,8 +114,10 @@ static gboolean close_rows(Report *report, gsize depth, MpText found, GError **e
     return TRUE;
 }
 
-/* "NAME MODULE [SOURCE] NUMBER ENTRIES %TIME %ALLOC %TIME %ALLOC [TICKS BYTES]". A source may have
- * spaces. */
+/*
+ * "NAME MODULE [SOURCE] NUMBER ENTRIES %TIME %ALLOC %TIME %ALLOC [TICKS BYTES]". A source may have
+ * spaces.
+ */
 static gboolean parse_row(Report *report, MpText line, GError **error)
 {
     MpText text = mp_text_trim_start(line);

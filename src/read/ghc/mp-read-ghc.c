@@ -25,8 +25,7 @@ static guint32 take_span(MpText *source)
     return (guint32)line;
 }
 
-/* A module and a name identify it. The module is its object, which builds compare, and its
- * category. */
+/* Module and name identify it. The module is its category, and the object that builds compare. */
 MpFrame mp_ghc_cost_centre(MpReading *reading, MpText name, MpText module, MpText source)
 {
     MpProfile *profile = reading->profile;

@@ -7,8 +7,7 @@
 static const char *const STARTUP_FUNCTIONS[] = { "_start", "_dl_relocate_static_pie",
                                                  "__gmon_start__", "frame_dummy", NULL };
 
-/* Returns: (transfer full): the addresses, in order, at which calls enter symbols without a size.
- */
+/* Returns: (transfer full): the sorted addresses at which calls enter symbols without a size. */
 static GArray *list_unsized_entries(const MpGmon *gmon, const MpProgram *program)
 {
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(guint64));

@@ -63,8 +63,7 @@ static inline guint64 mp_jfr_take_count(MpCursor *cursor)
     return cursor->failed ? 0 : count;
 }
 
-/* Appends a string to @out, if that is not NULL. TRUE if it is a constant, with the key @out_key.
- */
+/* Appends a string to @out, unless that is NULL. TRUE for a constant, with the key @out_key. */
 gboolean mp_jfr_take_string(MpCursor *cursor, GString *out, gint64 *out_key);
 
 /* Each leaves @cursor failed if the value is damaged, or nested past MP_MAX_JFR_DEPTH. */

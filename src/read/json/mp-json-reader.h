@@ -53,8 +53,7 @@ typedef struct MpJsonField {
 /* The members of a row, written in place. */
 #define MP_JSON_MEMBERS(...) .members = ((const MpJsonField[]){ __VA_ARGS__, { 0 } })
 
-/* Makes the GString of each field, up to NULL. Returns: (transfer full): the array that owns them.
- */
+/* Makes each field's GString, up to NULL. Returns: (transfer full): an array that owns them. */
 GPtrArray *mp_json_new_strings(GString **first, ...) G_GNUC_NULL_TERMINATED;
 
 /*

@@ -261,8 +261,7 @@ static gboolean is_script(const Cpu *cpu, const Node *node)
            node->function != cpu->collector;
 }
 
-/* V8 says "(program)" when it cannot walk the stack. One such sample amid a script is that
- * script's. */
+/* V8 says "(program)" when it cannot walk the stack. Amid a script, one such sample joins it. */
 static void fill_gaps(const Cpu *cpu, Sample *samples, guint count)
 {
     for (guint i = 1; i + 1 < count && cpu->program != MP_NONE; i++) {

@@ -308,8 +308,7 @@ static void add_costs(Poly *poly, const MpMetric *like, const MpColumn *from)
         mp_log_check_overflow(poly->log, mp_column_add(to, id, from->costs[id]));
 }
 
-/* Untitled tables are the metric `count`. If some are ticks and others not, the ticks are `time`.
- */
+/* Untitled tables are the metric `count`. If only some are ticks, those are `time`. */
 static void add_untitled_tables(Poly *poly)
 {
     gint64 most_ticks = MIN(poly->most_ticks, G_MAXINT64 / MAX_TICKS_RATIO) * MAX_TICKS_RATIO;

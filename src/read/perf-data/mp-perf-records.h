@@ -1,5 +1,4 @@
-/* The records of one part of a recording, in the order of the file, with `perf record -z` undone.
- */
+/* The records of one part of a recording, in file order, with `perf record -z` undone. */
 #pragma once
 #include "read/perf-data/mp-recording.h"
 

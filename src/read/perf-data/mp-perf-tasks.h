@@ -12,8 +12,7 @@ typedef struct {
 
 typedef struct MpPerfTasks MpPerfTasks;
 
-/* @changes are MpPerfChange, by time. @symbolizer gets their objects, and must outlive the tasks.
- */
+/* @changes are MpPerfChange, by time. @symbolizer gets their objects and must outlive the tasks. */
 MpPerfTasks *mp_perf_tasks_new(const GArray *changes, MpSymbolizer *symbolizer);
 void mp_perf_tasks_free(MpPerfTasks *tasks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpPerfTasks, mp_perf_tasks_free)

@@ -210,8 +210,7 @@ static guint64 take_feature_bits(MpCursor *cursor)
                : bits;
 }
 
-/* perf fills in the size of the data last. Under --keep-going, the records that it left are read.
- */
+/* perf fills in the size of the data last. Under --keep-going, the records it left are read. */
 static gboolean read_sections(Header *header, MpCursor *cursor, MpReading *reading, GError **error)
 {
     MpRecording *recording = header->recording;

@@ -1,5 +1,4 @@
-/* Python's marshal format. One pass checks all the data and lists its objects; then they are read.
- */
+/* Python's marshal format. One pass checks the data and lists its objects; they are read later. */
 #pragma once
 #include "base/mp-error.h"
 

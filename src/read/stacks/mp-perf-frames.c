@@ -107,8 +107,7 @@ static MpFunctionId find_by_symbol(const MpPerfFrames *frames, MpText symbol)
     return GPOINTER_TO_UINT(g_hash_table_lookup(frames->by_symbol, text)) - 1;
 }
 
-/* A function that has had only frames without an object gets the first object that it is seen in.
- */
+/* A function whose frames have had no object gets the first object that it is seen in. */
 static MpFunctionId intern_function(MpPerfFrames *frames, const MpFunctionKey *key)
 {
     MpProfile *profile = frames->sample.profile;

@@ -13,8 +13,7 @@ static void put_attribute(MpOutput *out, const char *name, const char *value)
     mp_put_char(out, '"');
 }
 
-/* Returns: (nullable): the element for a case that did not pass. Whatever fails the job fails here.
- */
+/* Returns: (nullable): the element for a case that did not pass. What fails the job fails here. */
 static const char *outcome_of(const MpComparisonReport *report, const MpJudgement *judgement)
 {
     if (judgement->verdict == MP_VERDICT_REGRESSED)

@@ -79,8 +79,7 @@ static void choose_functions(Graph *graph)
         graph->node_of[graph->selection->functions[i]] = i + 1;
 }
 
-/* Draws the heaviest arcs; and the heaviest into each function, so that none is left unconnected.
- */
+/* Draws the heaviest arcs, and the heaviest into each function, so that none is cut off. */
 static void choose_arcs(Graph *graph)
 {
     const MpArcs *arcs = graph->analysis->arcs;
