@@ -79,7 +79,7 @@ static gboolean apply_vs(gpointer field, const char *value G_GNUC_UNUSED, GError
 
 static const MpOption COMPARISON_OPTIONS[] = {
     { "vs", 0, NULL, apply_vs, 0, "the runs after this are the new side" },
-    { "metric", 'm', "NAME", mp_option_string, FIELD(load.metric), "the metric to compare" },
+    { "metric", 'm', "NAME", mp_option_once, FIELD(load.metric), "the metric to compare" },
     { "drift", 0, "P%", apply_percent, FIELD(drift),
       "how much runs vary, where there are too few\nto measure it (default: 10%)" },
     { 0 },
@@ -92,7 +92,7 @@ static const MpOption LIMIT_OPTIONS[] = {
       "also limit each function's self cost" },
     { "min-share", 0, "P%", apply_percent, FIELD(min_share),
       "leave smaller functions out of that (default: 1%)" },
-    { "budget", 0, "FILE", mp_option_string, FIELD(budget_path),
+    { "budget", 0, "FILE", mp_option_once, FIELD(budget_path),
       "also apply the rules in FILE; see mprofc-budget(5)" },
     { "allow-inconclusive", 0, NULL, mp_option_set, FIELD(report.allows_inconclusive),
       "exit with 0, not 3, if there is no verdict" },
@@ -297,6 +297,7 @@ static int run(Options *options, gboolean judges, GError **error)
         if (budget == NULL)
             return MP_EXIT_ERROR;
     }
+    options->run.destinations = destinations;
     options->limits.min_share = options->min_share.value;
 
     g_autoptr(MpGate) gate = NULL;

@@ -142,8 +142,11 @@ static gboolean run(Options *options, GError **error)
 {
     g_autoptr(GArray) destinations = mp_destinations_new(&options->destination, MP_WRITE_HISTORY,
                                                          &mp_history_text_writer, error);
-    g_autoptr(MpHistory) history =
-        destinations != NULL ? make_history(options, destinations, error) : NULL;
+    if (destinations == NULL)
+        return FALSE;
+    options->run.destinations = destinations;
+
+    g_autoptr(MpHistory) history = make_history(options, destinations, error);
     if (history == NULL)
         return FALSE;
 

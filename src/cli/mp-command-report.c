@@ -210,6 +210,7 @@ static gboolean report_on(char *const *paths, gsize count, Options *options, GEr
         return FALSE;
 
     settle_options(options, outputs);
+    options->run.destinations = outputs;
 
     g_autoptr(GPtrArray) runs = options->run.enabled
                                     ? g_ptr_array_new()

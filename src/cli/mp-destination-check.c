@@ -28,6 +28,23 @@ gboolean mp_destinations_check_input(const GArray *destinations, const char *inp
     return TRUE;
 }
 
+/* A pipe or a device must be opened only once. */
+gboolean mp_destinations_check_writable(const GArray *destinations, GError **error)
+{
+    for (guint i = 0; i < destinations->len; i++) {
+        const char *path = g_array_index(destinations, MpDestination, i).path;
+
+        if (path == NULL ||
+            (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR)))
+            continue;
+
+        g_autoptr(MpOutput) trial = mp_output_new_file(path, error);
+        if (trial == NULL)
+            return FALSE;
+    }
+    return TRUE;
+}
+
 /* Runs may be added to a saved profile in place, as long as all of it is in the result. */
 static gboolean check_sum_in_place(const char *path, const MpRunFile *file, const MpProfile *result,
                                    GError **error)

@@ -140,7 +140,7 @@ static gboolean run_command(Survey *survey, guint index, const MpTree *tree,
 static gboolean measure_commit(Survey *survey, guint index, GError **error)
 {
     const MpPoint *point = survey->points->pdata[index];
-    const char *build = survey->options->build;
+    gboolean builds = survey->options->n_builds > 0;
     g_autoptr(MpTree) tree =
         mp_tree_new(survey->repository, survey->request->commits->pdata[index], error);
     GError *failure = NULL;
@@ -148,14 +148,14 @@ static gboolean measure_commit(Survey *survey, guint index, GError **error)
 
     if (tree == NULL)
         return FALSE;
-    if (build != NULL && !mp_build(build, tree, &failure))
+    if (!mp_run_options_build(survey->options, tree, &failure))
         return skip(survey, point, "does not build", failure, error);
 
     g_autoptr(MpCommand) command = mp_command_new(survey->request->command, tree, error);
     if (command == NULL)
         return FALSE;
     if (!mp_command_traits(command, &traits, &failure))
-        return skip(survey, point, build != NULL ? "does not run" : "does not run without --build",
+        return skip(survey, point, builds ? "does not run" : "does not run without --build",
                     failure, error);
     return (survey->runner != NULL || start_runner(survey, command, error)) &&
            run_command(survey, index, tree, command, error);
@@ -197,8 +197,7 @@ static gboolean run_survey(Survey *survey, GError **error)
     const MpPointsRequest *request = survey->request;
     const MpRunOptions *options = survey->options;
 
-    if (!mp_command_check_syntax(request->command, error) ||
-        !mp_command_check_syntax(options->build, error))
+    if (!mp_command_check_syntax(request->command, error))
         return FALSE;
     if (options->save != NULL
             ? (survey->store = mp_store_new(options->save, error)) == NULL ||
@@ -206,7 +205,8 @@ static gboolean run_survey(Survey *survey, GError **error)
                                     error)
             : !mp_timeline_check_count(request->timeline, request->commits->len, error))
         return FALSE;
-    if (!measure_commits(survey, error))
+    if (!mp_destinations_check_writable(options->destinations, error) ||
+        !measure_commits(survey, error))
         return FALSE;
     mp_points_move(survey->points, request->timeline);
     if (request->timeline->points->len > 0 || survey->last_failure == NULL)

@@ -47,6 +47,17 @@ gboolean mp_option_string(gpointer field, const char *value, GError **error)
     return value[0] != '\0' || mp_fail(error, MP_ERROR_USAGE, "expected a value, found nothing");
 }
 
+gboolean mp_option_once(gpointer field, const char *value, GError **error)
+{
+    const char *first = *(const char **)field;
+
+    if (first != NULL && strcmp(first, value) != 0)
+        return mp_fail(error, MP_ERROR_USAGE,
+                       "expected one, found \"%s\" and \"%s\"; run mprofc once for each", first,
+                       value);
+    return mp_option_string(field, value, error);
+}
+
 gboolean mp_option_positive(gpointer field, const char *value, GError **error)
 {
     if (!mp_text_to_count(mp_text(value), field) || *(gint64 *)field == 0)

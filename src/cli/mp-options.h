@@ -51,5 +51,8 @@ gboolean mp_option_string(gpointer field, const char *value, GError **error);   
 gboolean mp_option_positive(gpointer field, const char *value, GError **error); /* gint64 */
 gboolean mp_option_amount(gpointer field, const char *value, GError **error);   /* MpAmount */
 
+/* const char *: for an option where dropping the first of two values could hide a regression. */
+gboolean mp_option_once(gpointer field, const char *value, GError **error);
+
 /* GPtrArray *: made on first use, and then to be freed by the table's owner. */
 gboolean mp_option_append(gpointer field, const char *value, GError **error);

@@ -29,7 +29,7 @@ static gboolean blame(const MpSession *session, MpSideId id, GError **error)
 {
     if (session->tree != NULL && id == MP_BASE)
         g_prefix_error(error, "in %s, which has only committed files%s: ", session->options->base,
-                       session->options->build == NULL ? " and no --build" : "");
+                       session->options->n_builds == 0 ? " and no --build" : "");
     else if (session->tree != NULL)
         g_prefix_error(error, "in the working tree: ");
     return FALSE;
@@ -39,11 +39,11 @@ static gboolean build(MpSession *session, MpSideId id, GError **error)
 {
     const MpRunOptions *options = session->options;
 
-    if (options->build == NULL || (id == MP_BASE && session->tree == NULL))
+    if (options->n_builds == 0 || (id == MP_BASE && session->tree == NULL))
         return TRUE;
     mp_status_show(TRUE, "building %s", id == MP_BASE ? options->base : "the working tree");
     session->builds[id].start = g_get_real_time();
-    if (!mp_build(options->build, id == MP_BASE ? session->tree : NULL, error))
+    if (!mp_run_options_build(options, id == MP_BASE ? session->tree : NULL, error))
         return blame(session, id, error);
     session->builds[id].end = g_get_real_time();
     return TRUE;
@@ -104,8 +104,7 @@ MpSession *mp_session_new(const MpRunOptions *options, const char *const texts[M
     *session = (MpSession){ options, *read };
     session->read.needs_lines |= options->save != NULL;
     if (!mp_command_check_syntax(texts[MP_BASE], error) ||
-        !mp_command_check_syntax(texts[MP_NEW], error) ||
-        !mp_command_check_syntax(options->build, error) || !find_commits(session, error))
+        !mp_command_check_syntax(texts[MP_NEW], error) || !find_commits(session, error))
         return NULL;
     if (options->save != NULL && (session->store = mp_store_new(options->save, error)) == NULL)
         return NULL;
@@ -125,7 +124,10 @@ MpSession *mp_session_new(const MpRunOptions *options, const char *const texts[M
         return NULL;
     mp_status_clear();
     mp_print_message("measuring with %s", mp_runner_describe(session->runner));
-    return warm_up(session, first, error) ? g_steal_pointer(&session) : NULL;
+    if (!warm_up(session, first, error) ||
+        !mp_destinations_check_writable(options->destinations, error))
+        return NULL;
+    return g_steal_pointer(&session);
 }
 
 void mp_session_free(MpSession *session)

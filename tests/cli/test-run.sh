@@ -86,6 +86,28 @@ test_a_budget_needs_no_base() {
     exits 1 mprofc check "${FAKE[@]}" --budget budget ./a
 }
 
+test_no_repeated_option_drops_a_step_or_a_limit() {
+    fake a exact 1000
+    exits 0 mprofc "${FAKE[@]}" --build 'cp a b' --build 'cp b c' ./c
+    refuses 'false: failed' mprofc "${FAKE[@]}" --build false --build true ./a
+    printf '[rule all]\nmax-total=%s\n' 10 >tight
+    printf '[rule all]\nmax-total=%s\n' 2000 >loose
+    refuses '--budget: expected one, found "tight" and "loose"' \
+        mprofc check "${FAKE[@]}" --budget tight --budget loose ./a
+    refuses 'found "u" and "t"' mprofc check "${FAKE[@]}" -m u -m t ./a ./a
+    refuses 'found "v1" and "v2"' mprofc check "${FAKE[@]}" --base v1 --base v2 ./a
+}
+
+test_an_output_that_cannot_be_made_is_found_before_measuring() {
+    fake a exact 1000
+    : >order
+    refuses 'reports/a.txt: cannot write' mprofc "${FAKE[@]}" ./a -o reports/a.txt
+    refuses 'reports/a.xml: cannot write' mprofc check "${FAKE[@]}" --warmup 0 ./a ./a -o reports/a.xml
+    same "$(<order)" ''
+    exits 0 mprofc check "${FAKE[@]}" --build 'mkdir reports' ./a ./a -o reports/a.xml
+    same "$(ls -A reports)" a.xml
+}
+
 test_words_are_split_and_never_expanded() {
     fake a exact 1
     # shellcheck disable=SC2016
