@@ -17,7 +17,7 @@ typedef struct {
     MpProfile *sum;
     const MpProfile *part;
     MpFunctionId *ids;          /* by function of the part */
-    GHashTable *shared_folders; /* those that lead to a file that both have; made when needed */
+    GHashTable *shared_folders; /* see list_shared_folders; made when needed */
     GString *key, *other_key;
 } Search;
 
@@ -59,9 +59,10 @@ static MpText parent_of(MpText path)
     return (MpText){ path.data, slash != NULL ? (gsize)(slash + 1 - path.data) : 0 };
 }
 
+/* Maps each folder that leads to files that both have to the only subfolder that does, or to "". */
 static void list_shared_folders(Search *search)
 {
-    search->shared_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    search->shared_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (MpFunctionId id = 0; id < search->part->n_functions; id++) {
         if (search->ids[id] == MP_NONE)
             continue;
@@ -69,8 +70,15 @@ static void list_shared_folders(Search *search)
         MpText path = mp_normal_name_find(&search->part->functions[id], MP_ACROSS_RUNS, NULL,
                                           search->other_key)
                           .file;
-        for (path = parent_of(path); path.len > 1; path = parent_of(path)) {
-            if (!g_hash_table_add(search->shared_folders, mp_text_dup(path)))
+        MpText below = mp_text("");
+        for (path = parent_of(path); path.len > 1; below = path, path = parent_of(path)) {
+            char *folder = mp_text_dup(path);
+            const char *known = g_hash_table_lookup(search->shared_folders, folder);
+            gboolean is_only = known == NULL || mp_text_is(below, known);
+
+            g_hash_table_insert(search->shared_folders, folder,
+                                is_only ? mp_text_dup(below) : g_strdup(""));
+            if (known != NULL)
                 break;
         }
     }
@@ -86,6 +94,8 @@ static gboolean can_be_in_build_folder(MpText path)
 /*
  * Whether two files of one name are in one source tree, as /src/net/util.c and /src/db/util.c are
  * if both profiles also have /src/main.c. Otherwise they are one file in two build folders.
+ * Shared files on the side of the part's file @a prove nothing: an earlier run in that same build
+ * folder may have brought them.
  */
 static gboolean are_in_one_tree(Search *search, MpText a, MpText b)
 {
@@ -102,7 +112,8 @@ static gboolean are_in_one_tree(Search *search, MpText a, MpText b)
         list_shared_folders(search);
 
     g_autofree char *folder = mp_text_dup(parent_of((MpText){ a.data, MIN(common + 1, a.len) }));
-    return g_hash_table_contains(search->shared_folders, folder);
+    const char *only = g_hash_table_lookup(search->shared_folders, folder);
+    return only != NULL && (only[0] == '\0' || !mp_text_has_prefix(a, only));
 }
 
 /* Compiled code of a JIT: its object is perf-PID.map, which only names the process. */

@@ -166,6 +166,7 @@ static gboolean find_bracketed_location(MpText name, Location *out)
     MpText file = mp_text_between(open + 2, mp_text_end(name));
     if (!drop_number(&file, ':') && !mp_text_has_suffix(file, ".py"))
         return FALSE;
+    drop_number(&file, ':'); /* then the first was a column */
     *out = (Location){ file, mp_text_between(mp_text_end(file), mp_text_end(name)) };
     return TRUE;
 }

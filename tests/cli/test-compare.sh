@@ -710,6 +710,9 @@ test_runs_from_two_folders_and_processes_are_summed_by_function() {
     prof 1 exact none 'function|1|main||/s/main.c' 'function|2|init||/s/net/util.c' 'self|1|5' 'self|2|1'
     prof 2 exact none 'function|1|main||/s/main.c' 'function|2|init||/s/db/util.c' 'self|1|5' 'self|2|2'
     same "$(query '[.functions[].self]' 1 2)" '[10,2,1]'
+    prof 1 exact none 'function|1|main||/tmp/a/main.c' 'self|1|5'
+    prof 2 exact none 'function|1|main||/tmp/b/main.c' 'function|2|added||/tmp/b/main.c' 'self|1|5' 'self|2|1'
+    same "$(query '[.functions[].self]' 1 2 2)" '[15,2]'
     for run in 1 2; do
         prof "$run" exact none "function|1|main|||/bin/test-$run" "function|2|f||lib$run/util.c" 'self|1|5' 'self|2|1'
     done

@@ -43,6 +43,7 @@ TEST(test_functions_match_across_builds)
         { "app::main::h0123456789abcdef", "app::main::hfedcba9876543210", 1 },
         { "_RNvCs1234_3app4main", "_RNvCsabcd_3app4main", 1 },
         { "f (app.py:10)", "f (app.py:12)", 1 },
+        { "f (app.js:10:3)", "f (app.js:12:5)", 1 },
         { "f (a.py:10)", "f (b.py:10)", 1 },
         { "f (a.py:10),g (a.py:20)", "f (b.py:10),g (a.py:20)", 2 },
         { "log.part,f.1", "log,f.2", 4, 4 },
