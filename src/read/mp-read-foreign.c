@@ -68,6 +68,8 @@ static const Foreign OTHER_PROFILES[] = {
     { "a Perl NYTProf profile", "convert it with: nytprofcg --file FILE", STARTS("NYTProf "),
       .later = "\n:basetime=" },
     { "a V8 log (node --prof)", "record with: node --cpu-prof", STARTS("v8-version,") },
+    { "a V8 heap snapshot", "it has no stacks; record with: node --heap-prof",
+      .json_key = "\"snapshot\"", .later = "\"node_fields\"" },
     { "Mercury deep profiling data",
       "mdprof reads it; for mprofc, build with --profiling or --memory-profiling",
       STARTS("Mercury deep profiler ") },

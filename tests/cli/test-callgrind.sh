@@ -295,6 +295,7 @@ test_foreign_files_are_named() {
         "$zero$zero\\03\\0\\0\\0$zero$zero$zero\\020\\047\\0\\0$zero$zero$zero"
     foreign 'gperftools CPU' "$zero\\0\\0\\0\\03$zero\\0\\0\\047\\020$zero"
     foreign 'Go profile in text' 'heap profile: 1: 16 [2: 32] @ heap/1048576\n'
+    foreign 'V8 heap snapshot' '{"snapshot":{"meta":{"node_fields":["type"]}}}'
     foreign xzcat '\03757zXZ\0'
 
     printf 'main;f 1\n' >run.folded
