@@ -2,9 +2,11 @@
 
 /* Each list is in the order of the bits. */
 static const char *const FACT_NAMES[] = {
-    "damaged",           "cut",          "crashed",
-    "missing-processes", "replayed",     "metric-dropped",
-    "files-are-modules", "lost-samples", NULL,
+    "damaged",           "cut",
+    "crashed",           "missing-processes",
+    "replayed",          "metric-dropped",
+    "files-are-modules", "lost-samples",
+    "items-only",        NULL,
 };
 static const char *const FILTER_OPTIONS[] = {
     "--focus",  "--ignore",   "--hide",

@@ -14,9 +14,10 @@ typedef enum {
     MP_FACT_METRIC_DROPPED = 1 << 5,    /* a sum left out a metric that some part lacked */
     MP_FACT_FILES_ARE_MODULES = 1 << 6, /* each file was built alone, so a run may skip some */
     MP_FACT_LOST_SAMPLES = 1 << 7,      /* so many that the total is too low */
+    MP_FACT_ITEMS_ONLY = 1 << 8,        /* it has the costs over a threshold, and no total */
 } MpFacts;
 
-#define MP_N_FACTS 8
+#define MP_N_FACTS 9
 
 /* The name of one fact in prog.prof. */
 const char *mp_fact_name(MpFacts fact);

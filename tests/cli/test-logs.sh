@@ -37,6 +37,23 @@ test_lean_items_and_the_rest_of_their_category() {
     same "$(query "$CODES" "$LOGS/lean/profile-5ms.stdout.log")" no-block
 }
 
+test_lean_items_without_their_block_never_pass() {
+    local items=$LOGS/lean/profile-5ms.stdout.log
+    cat "$items" "$LOGS/lean/profile-5ms.stderr.log" >whole.log
+    exits 3 mprofc check whole.log "$items"
+    has out 'it lacks the totals'
+    exits 3 mprofc check "$items" whole.log
+    cat "$items" "$items" "$items" >tripled.log
+    exits 1 mprofc check "$items" tripled.log
+    exits 3 mprofc check --max-increase 90% "$items" "$items"
+}
+
+test_polyml_counts_of_unknown_mode_are_not_called_samples() {
+    exits 0 mprofc "$LOGS/polyml/alloc.log"
+    has out 'Poly/ML profile, 246,276 in '
+    has out 'does not say what it counts'
+}
+
 test_lean_streams_saved_apart_are_one_run() {
     local out=$LOGS/lean/profile-5ms.stdout.log err=$LOGS/lean/profile-5ms.stderr.log want
     local figures='[.runs, .total, .functions, .warnings]'

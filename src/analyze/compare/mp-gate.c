@@ -121,14 +121,17 @@ static const char *find_extra_module(const MpSide *side, const MpSide *other)
 }
 
 /* Warns if a part of @side's cost was not recorded or not read, and returns whether that is so. */
-static gboolean check_incomplete(const MpSide *side, GPtrArray *warnings)
+static gboolean check_incomplete(const MpSide *side, MpFacts ignored, GPtrArray *warnings)
 {
-    MpFacts facts = side->profile->facts & (MP_FACT_MISSING_PROCESSES | MP_FACT_LOST_SAMPLES);
+    MpFacts facts = side->profile->facts &
+                    (MP_FACT_MISSING_PROCESSES | MP_FACT_LOST_SAMPLES | MP_FACT_ITEMS_ONLY) &
+                    ~ignored;
 
     if (facts != 0)
         mp_warn(warnings, "incomplete", "%s has only a part of the cost: %s", side->title,
                 facts & MP_FACT_MISSING_PROCESSES ? "the profiles of some processes are missing"
-                                                  : "samples were lost");
+                : facts & MP_FACT_LOST_SAMPLES    ? "samples were lost"
+                                                  : "it lacks the totals");
     return facts != 0;
 }
 
@@ -149,7 +152,9 @@ static gboolean check_workloads(const MpComparison *comparison, GPtrArray *warni
         mp_warn(warnings, "nothing-built",
                 "the new log built nothing, so it measured nothing; clear Lake's cache");
 
-    check_incomplete(comparison->sides[MP_BASE], warnings);
+    /* Items can be compared with items: they can prove growth, though never a pass. */
+    check_incomplete(comparison->sides[MP_BASE],
+                     comparison->sides[MP_NEW]->profile->facts & MP_FACT_ITEMS_ONLY, warnings);
 
     gboolean differ = warnings->len > 0;
     if (comparison->total[MP_NEW] * 2 < comparison->total[MP_BASE])
@@ -214,7 +219,7 @@ static MpGate *conclude(const MpCheckList *checks, const MpLimits *limits)
     gboolean differ =
         mp_comparison_has_base(comparison) && check_workloads(comparison, gate->workload_warnings);
     gboolean is_suspect = gate->workload_warnings->len > 0;
-    gboolean is_partial = check_incomplete(comparison->sides[MP_NEW], gate->workload_warnings);
+    gboolean is_partial = check_incomplete(comparison->sides[MP_NEW], 0, gate->workload_warnings);
     for (guint i = 0; i < checks->tests->len; i++) {
         MpTest *test = &g_array_index(checks->tests, MpTest, i);
         MpJudgement *judgement = &test->judgement;

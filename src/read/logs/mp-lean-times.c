@@ -424,6 +424,7 @@ void mp_lean_times_finish(MpLeanTimes *times, MpText file)
     }
     mp_lean_times_end_run(times, file);
     if (times->no_block_line != 0) {
+        log->profile->facts |= MP_FACT_ITEMS_ONLY;
         mp_warn(log->profile->warnings, "no-block",
                 "%s:%zu: items without a cumulative block give only a lower bound; Lean prints "
                 "the block on standard error, so save that too (2>&1)",

@@ -53,9 +53,12 @@ static char *describe_verdict(const MpComparison *comparison, const MpGate *gate
     if (gate->verdict == MP_VERDICT_PASS) {
         g_string_append(out, "Nothing is over its limit");
         if (mp_comparison_has_base(comparison) && !comparison->noise->is_absent) {
-            mp_append_percent(out, ", and growth of more than ",
-                              MAX(comparison->total_bounds.upper, 0) /
-                                  (double)comparison->total[MP_BASE]);
+            if (comparison->total_bounds.upper > 0)
+                mp_append_percent(out, ", and growth of more than ",
+                                  comparison->total_bounds.upper /
+                                      (double)comparison->total[MP_BASE]);
+            else
+                g_string_append(out, ", and any growth");
             g_string_append(out, " in the total is ruled out");
         }
         return mp_end_sentence(out);

@@ -15,11 +15,15 @@ static void list_what_was_read(const MpReport *report, MpDocument *document)
                               report->samples == metric->total &&
                               (!has_name || strcmp(metric->name, "samples") == 0);
 
+    /* Stacks are nearly always samples, but a flat table can count anything. */
+    gboolean is_unknown =
+        counts_samples && metric->kind_is_guessed && metric->evidence == MP_EVIDENCE_NONE;
+
     g_string_printf(text, "%s: %s, %s", report->title,
                     profile->source != NULL ? profile->source : "profile", total);
     if (is_count && has_name)
         g_string_append_printf(text, " %s", metric->name);
-    else if (counts_samples)
+    else if (counts_samples && !is_unknown)
         g_string_append_printf(text, " sample%s", mp_plural(report->samples));
     mp_append_count(text, " in ", report->n_active, "function");
     if (report->analysis->n_cycles > 0)
@@ -31,6 +35,9 @@ static void list_what_was_read(const MpReport *report, MpDocument *document)
     if (profile->iterations > 0)
         mp_append_count(text, ", ", profile->iterations, "iteration");
     mp_document_line(document, MP_TONE_STRONG, "%s", text->str);
+    if (is_unknown)
+        mp_document_line(document, MP_TONE_FAINT,
+                         "The input does not say what it counts; --unit names that.");
 }
 
 static gboolean has_estimated_member(const MpAnalysis *analysis)
