@@ -181,7 +181,7 @@ gboolean mp_load_each(const GPtrArray *runs, const MpReadOptions *options, GPtrA
     if (tasks == NULL)
         return FALSE;
 
-    guint jobs = MIN(options->jobs > 0 ? options->jobs : g_get_num_processors(), tasks->len);
+    guint jobs = MIN(mp_read_jobs(options), tasks->len);
     Loading loading = {
         .options = options, .tasks = tasks, .ahead = 2 * jobs, .warnings = warnings
     };

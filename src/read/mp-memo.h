@@ -55,6 +55,14 @@ void mp_memo_find_batch(const MpMemo *memo, const MpText *texts, guint count, gu
 /* Copies @text, which is not there yet, and returns its number. */
 guint32 mp_memo_add(MpMemo *memo, MpText text);
 
+/* Returns the number of @text, which is added if it is new. */
+static inline guint32 mp_memo_intern(MpMemo *memo, MpText text)
+{
+    guint32 id = mp_memo_find(memo, text);
+
+    return id != MP_NONE ? id : mp_memo_add(memo, text);
+}
+
 /* Leaves it empty, and ready for use. */
 void mp_memo_clear(MpMemo *memo);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpMemo, mp_memo_clear)

@@ -8,7 +8,7 @@ MpInput *mp_open_for_reading(const char *path, const MpReadOptions *options, GEr
 {
     MpInput *input = mp_input_open(path, options->progress, error);
 
-    if (input != NULL && (options->jobs > 0 ? options->jobs : g_get_num_processors()) > 1)
+    if (input != NULL && mp_read_jobs(options) > 1)
         mp_input_read_ahead(input);
     return input;
 }

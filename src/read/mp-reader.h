@@ -48,6 +48,11 @@ typedef struct {
     const MpProgress *progress;
 } MpReadOptions;
 
+static inline guint mp_read_jobs(const MpReadOptions *options)
+{
+    return options->jobs > 0 ? options->jobs : g_get_num_processors();
+}
+
 /* One file being read. Readers may run in parallel, so they keep no unguarded global state. */
 typedef struct {
     const MpReadOptions *options;

@@ -24,15 +24,15 @@ enum {
     N_KINDS = G_N_ELEMENTS(KINDS),
 };
 
-/* Samples that are alike. It has no padding, so its bytes are a key. */
+/* What samples that are alike share. It has no padding, so its bytes can be compared. */
 typedef struct {
     gint64 weight;
     guint32 kind, is_kept;
     guint32 thread, stack; /* constants, or MP_NONE */
-} Likeness;
+} SampleKey;
 
 typedef struct {
-    Likeness likeness;
+    SampleKey key;
     MpJfrValue event; /* the first of them */
     gint64 count;
 } Tally;
@@ -111,20 +111,17 @@ static gboolean is_in_range(Parser *parser, MpJfrValue event)
 static void count_sample(Parser *parser, guint32 kind, MpJfrValue event)
 {
     const char *weight_field = KINDS[kind].weight_field;
-    Likeness likeness = {
+    SampleKey key = {
         .weight = weight_field != NULL ? integer_field(parser, event, weight_field) : 1,
         .kind = kind,
         .is_kept = (guint32)is_in_range(parser, event),
         .thread = mp_jfr_field(parser->chunk, event, KINDS[kind].thread_field).constant,
         .stack = mp_jfr_field(parser->chunk, event, "stackTrace").constant,
     };
-    MpText key = { (const char *)&likeness, sizeof likeness };
-    guint32 id = mp_memo_find(&parser->tally_ids, key);
+    guint32 id = mp_memo_intern(&parser->tally_ids, (MpText){ (const char *)&key, sizeof key });
 
-    if (id == MP_NONE) {
-        id = mp_memo_add(&parser->tally_ids, key);
-        g_array_append_val(parser->tallies, ((Tally){ likeness, event }));
-    }
+    if (id == parser->tallies->len)
+        g_array_append_val(parser->tallies, ((Tally){ key, event }));
     g_array_index(parser->tallies, Tally, id).count++;
 }
 
@@ -253,26 +250,24 @@ static gboolean add_time(Parser *parser, gint64 count)
 
 static gboolean add_tally(Parser *parser, const Tally *tally, GError **error)
 {
-    const Likeness *likeness = &tally->likeness;
+    const SampleKey *key = &tally->key;
     MpJfrValue stack = mp_jfr_field(parser->chunk, tally->event, "stackTrace");
-    MpJfrValue thread =
-        mp_jfr_field(parser->chunk, tally->event, KINDS[likeness->kind].thread_field);
+    MpJfrValue thread = mp_jfr_field(parser->chunk, tally->event, KINDS[key->kind].thread_field);
     MpPosition at = mp_jfr_position(parser->chunk, tally->event);
 
-    if (!likeness->is_kept) {
+    if (!key->is_kept) {
         mp_sample_leave_out(&parser->builder);
     } else if (push_frames(parser, stack)) {
         mp_sample_place(&parser->builder, look_up(parser, thread, add_root));
     } else {
         return mp_fail_too_deep(error, at);
     }
-    if (likeness->is_kept && likeness->kind == EXECUTION) {
+    if (key->is_kept && key->kind == EXECUTION) {
         parser->n_samples += tally->count;
         parser->n_truncated += integer_field(parser, stack, "truncated") != 0 ? tally->count : 0;
     }
-    return (add_samples(parser, metric_of(parser, likeness->kind), likeness->weight,
-                        tally->count) &&
-            (likeness->kind != EXECUTION || add_time(parser, tally->count))) ||
+    return (add_samples(parser, metric_of(parser, key->kind), key->weight, tally->count) &&
+            (key->kind != EXECUTION || add_time(parser, tally->count))) ||
            mp_fail_overflow(error, at);
 }
 

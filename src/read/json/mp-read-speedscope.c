@@ -59,10 +59,8 @@ static gboolean end_stack(const MpJsonReader *json G_GNUC_UNUSED, gpointer state
     MpText bytes = file->stack->len > 0
                        ? (MpText){ file->stack->data, file->stack->len * sizeof(guint32) }
                        : mp_text(NULL);
-    guint32 id = mp_memo_find(&file->stacks, bytes);
+    guint32 id = mp_memo_intern(&file->stacks, bytes);
 
-    if (id == MP_NONE)
-        id = mp_memo_add(&file->stacks, bytes);
     g_array_append_val(file->thread.stacks, id);
     return TRUE;
 }

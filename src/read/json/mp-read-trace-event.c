@@ -43,9 +43,7 @@ static guint32 number_pair(MpMemo *memo, GString *first, MpText second)
     if (second.len > 0)
         mp_append_text(g_string_append_c(first, '\0'), second);
 
-    guint32 id = mp_memo_find(memo, mp_string_text(first));
-    if (id == MP_NONE)
-        id = mp_memo_add(memo, mp_string_text(first));
+    guint32 id = mp_memo_intern(memo, mp_string_text(first));
     first->str[first->len = len] = '\0';
     return id;
 }

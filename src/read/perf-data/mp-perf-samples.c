@@ -198,8 +198,7 @@ static gboolean read_parts(Samples *samples, GError **error)
 gboolean mp_perf_read_samples(MpReading *reading, const MpChainContext *context,
                               MpSymbolizer *symbolizer, GError **error)
 {
-    const MpReadOptions *options = reading->options;
-    guint jobs = options->jobs > 0 ? options->jobs : g_get_num_processors();
+    guint jobs = mp_read_jobs(reading->options);
     guint n_attrs = context->recording->attrs->len;
     Samples samples = {
         .reading = reading,

@@ -32,9 +32,7 @@ static void read_deferred_chain(MpPerfScan *scan, MpCursor *body)
     guint64 count = mp_cursor_uint(body, 8);
     MpText chain = mp_cursor_bytes(body, MIN(count, G_MAXUINT32) * 8);
 
-    cookie.chain = mp_memo_find(&scan->deferred_chains, chain);
-    if (cookie.chain == MP_NONE)
-        cookie.chain = mp_memo_add(&scan->deferred_chains, chain);
+    cookie.chain = mp_memo_intern(&scan->deferred_chains, chain);
     g_array_append_val(scan->cookies, cookie);
 }
 
