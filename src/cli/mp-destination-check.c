@@ -28,23 +28,6 @@ gboolean mp_destinations_check_input(const GArray *destinations, const char *inp
     return TRUE;
 }
 
-/* A pipe or a device must be opened only once. */
-gboolean mp_destinations_check_writable(const GArray *destinations, GError **error)
-{
-    for (guint i = 0; i < destinations->len; i++) {
-        const char *path = g_array_index(destinations, MpDestination, i).path;
-
-        if (path == NULL ||
-            (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR)))
-            continue;
-
-        g_autoptr(MpOutput) trial = mp_output_new_file(path, error);
-        if (trial == NULL)
-            return FALSE;
-    }
-    return TRUE;
-}
-
 /* Runs may be added to a saved profile in place, as long as all of it is in the result. */
 static gboolean check_sum_in_place(const char *path, const MpRunFile *file, const MpProfile *result,
                                    GError **error)
@@ -124,4 +107,24 @@ gboolean mp_destinations_check(const GArray *destinations, const GPtrArray *runs
                            destination->path);
     }
     return mp_destinations_check_input(destinations, read->symbols, error);
+}
+
+/* A pipe or a device must be opened only once, so files that exist are not tried. */
+gboolean mp_destinations_check_before_run(const GArray *destinations, const MpReadOptions *read,
+                                          GError **error)
+{
+    g_autoptr(GPtrArray) no_runs = g_ptr_array_new();
+
+    for (guint i = 0; i < destinations->len; i++) {
+        const char *path = g_array_index(destinations, MpDestination, i).path;
+
+        if (path == NULL ||
+            (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR)))
+            continue;
+
+        g_autoptr(MpOutput) trial = mp_output_new_file(path, error);
+        if (trial == NULL)
+            return FALSE;
+    }
+    return mp_destinations_check(destinations, no_runs, read, NULL, error);
 }

@@ -35,8 +35,9 @@ gboolean mp_destinations_check(const GArray *destinations, const GPtrArray *runs
 /* Fails if an output would replace @input, which may be NULL. */
 gboolean mp_destinations_check_input(const GArray *destinations, const char *input, GError **error);
 
-/* Fails if a new file cannot be made, so that a long measurement is not lost at its end. */
-gboolean mp_destinations_check_writable(const GArray *destinations, GError **error);
+/* For --run. It also fails if a new file cannot be made, which would waste a long measurement. */
+gboolean mp_destinations_check_before_run(const GArray *destinations, const MpReadOptions *read,
+                                          GError **error);
 
 /* Writes the result to @out. */
 typedef gboolean (*MpWriteFunc)(const MpWriter *writer, MpOutput *out, gpointer data,

@@ -205,7 +205,7 @@ static gboolean run_survey(Survey *survey, GError **error)
                                     error)
             : !mp_timeline_check_count(request->timeline, request->commits->len, error))
         return FALSE;
-    if (!mp_destinations_check_writable(options->destinations, error) ||
+    if (!mp_destinations_check_before_run(options->destinations, request->read, error) ||
         !measure_commits(survey, error))
         return FALSE;
     mp_points_move(survey->points, request->timeline);

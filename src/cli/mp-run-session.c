@@ -125,7 +125,7 @@ MpSession *mp_session_new(const MpRunOptions *options, const char *const texts[M
     mp_status_clear();
     mp_print_message("measuring with %s", mp_runner_describe(session->runner));
     if (!warm_up(session, first, error) ||
-        !mp_destinations_check_writable(options->destinations, error))
+        !mp_destinations_check_before_run(options->destinations, read, error))
         return NULL;
     return g_steal_pointer(&session);
 }

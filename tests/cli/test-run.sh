@@ -103,6 +103,8 @@ test_an_output_that_cannot_be_made_is_found_before_measuring() {
     : >order
     refuses 'reports/a.txt: cannot write' mprofc "${FAKE[@]}" ./a -o reports/a.txt
     refuses 'reports/a.xml: cannot write' mprofc check "${FAKE[@]}" --warmup 0 ./a ./a -o reports/a.xml
+    build prog
+    refuses 'prog is a program' mprofc diff "${FAKE[@]}" --warmup 0 ./a ./a -o prog
     same "$(<order)" ''
     exits 0 mprofc check "${FAKE[@]}" --build 'mkdir reports' ./a ./a -o reports/a.xml
     same "$(ls -A reports)" a.xml
