@@ -177,4 +177,15 @@ test_the_page_in_chromium() {
     node "$SOURCE_DIR/tests/browser/history.js"
 }
 
+test_pauses_at_the_ends_are_no_steps() {
+    local pauses='if (i == 4) cost["main;check"] += 2000; if (i == 6) cost["main;emit"] += 1800;'
+    local ends='if (i < 2) cost["main"] += 600; if (i > 9) cost["main;parse"] += 700;'
+    points 12 "$NOISE $pauses $ends"
+    sed -i '1i [mprofc];timed 0' p[0-9]*
+    same "$(query "$KINDS" history p[0-9]*)" '[]'
+    points 12 "$NOISE $ends"
+    sed -i '1i [mprofc];timed 0' p[0-9]*
+    same "$(query "$KINDS" history p[0-9]*)" '[["step",2,"main"],["step",10,"parse"]]'
+}
+
 run_tests "$@"

@@ -157,6 +157,36 @@ static void warn_of_last_point(const MpHistory *history, MpTrend *const *trends,
                 mp_history_point(history, history->n_points - 1)->name, most / total * 100);
 }
 
+/*
+ * On a clock, a pause of the whole process is charged to whichever function was running. Returns
+ * the length of those pauses: the largest stray cost that two functions have had.
+ */
+static double measure_pauses(MpTrend *const *trends, guint32 count)
+{
+    double first = 0, second = 0;
+
+    for (guint32 track = 0; track < count; track++) {
+        double stray = trends[track] != NULL ? trends[track]->largest_stray : 0;
+
+        second = MAX(second, MIN(first, stray));
+        first = MAX(first, stray);
+    }
+    return second;
+}
+
+/* Two pauses in a row at an end of the series do not show as outliers, but as a step. */
+static void drop_pauses(MpTrend *trend, guint n_points, double pause)
+{
+    for (guint i = trend != NULL ? trend->shifts->len : 0; i-- > 0;) {
+        const MpShift *shift = mp_trend_shift(trend, i);
+        double change = mp_shift_change(shift);
+        guint high_points = change > 0 ? n_points - shift->to : shift->to;
+
+        if (high_points < STRAY_POINTS && mp_shift_is_step(shift) && fabs(change) <= pause)
+            g_array_remove_index(trend->shifts, i);
+    }
+}
+
 static void test_tracks(MpHistory *history, const MpTrendModel *of_total, const GArray *uniform,
                         double total)
 {
@@ -181,6 +211,13 @@ static void test_tracks(MpHistory *history, const MpTrendModel *of_total, const 
 
         if (ever_reaches(costs, count, history->threshold))
             trends[track] = mp_trend_new(&model, costs);
+    }
+
+    double pause = model.is_sampled ? 0 : measure_pauses(trends, tracks->count);
+    for (guint32 track = 0; track < tracks->count; track++) {
+        const double *costs = tracks->items[track].costs;
+
+        drop_pauses(trends[track], count, pause);
         if (!mp_trend_matters(trends[track], history->threshold))
             continue;
         for (guint i = 0; i < count; i++)
@@ -188,6 +225,7 @@ static void test_tracks(MpHistory *history, const MpTrendModel *of_total, const 
     }
     model.critical = mp_trend_critical(count, has_peers, ALPHA);
     trends[tracks->count] = mp_trend_new(&model, rest);
+    drop_pauses(trends[tracks->count], count, pause);
     mp_findings_gather(history, trends, uniform);
     warn_of_last_point(history, trends, total);
     for (guint32 track = 0; track <= tracks->count; track++)

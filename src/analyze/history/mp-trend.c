@@ -158,8 +158,11 @@ static void remove_outliers(MpTrend *trend)
         model->critical * trend->sigma)
         trend->last_excess = trend->costs[last] - to_cost(model, smooth[last - 1]);
     for (guint i = 0; i <= last; i++) {
-        if (pow(values[i] - smooth[i], 2) * model->weights[i] > pow(OUTLIER * trend->sigma, 2))
-            values[i] = smooth[i == 0 ? 1 : MIN(i, last - 1)];
+        if (pow(values[i] - smooth[i], 2) * model->weights[i] <= pow(OUTLIER * trend->sigma, 2))
+            continue;
+        values[i] = smooth[i == 0 ? 1 : MIN(i, last - 1)];
+        trend->largest_stray =
+            MAX(trend->largest_stray, trend->costs[i] - to_cost(model, values[i]));
     }
 }
 

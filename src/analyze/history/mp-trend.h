@@ -44,7 +44,8 @@ typedef struct {
     double noise;      /* the standard deviation of a typical point, as a fraction of its cost */
     double seen_noise; /* likewise, as the series shows it, and without the least that is assumed */
     double drift;      /* the part of that which the series shows beyond sampling */
-    double last_excess; /* how far the last point is from the others, if far beyond noise; or 0 */
+    double last_excess;   /* how far the last point is from the others, if far beyond noise; or 0 */
+    double largest_stray; /* how far the highest outlier is above its neighbours; or 0 */
 
     /* Private. */
     MpTrendModel model;
