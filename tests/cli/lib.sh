@@ -9,6 +9,7 @@ export SOURCE_DIR BUILD_DIR
 export DATA=$SOURCE_DIR/tests/data
 export PATH=$BUILD_DIR:$PATH
 export LC_ALL=C
+unset MAKEFLAGS MFLAGS # the make that runs the tests is not the parent of theirs
 SKIPPED=77
 
 fail() {

@@ -95,7 +95,7 @@ test_rust_agrees_with_perf() {
         agrees_with_perf perf.data
     done
     [[ $(warnings) != *short-stacks* ]]
-    same "$(query '[.functions[] | select(.inlined and (.name | test("or_insert")))] != []')" true
+    same "$(query '[.functions[] | select(.inlined and (.name | test("::(entry|search_node)")))] != []')" true
 }
 
 test_node_agrees_with_perf() {
