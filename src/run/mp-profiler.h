@@ -5,12 +5,13 @@
 
 /* How a profiler is set up for all runs. */
 typedef struct {
-    const char *folder; /* for files of its own */
-    const char *output; /* the folder for a run's profiles; empty when that starts */
-    const char *metric; /* that the user asked for, or NULL */
-    MpTraits traits;    /* that all the commands have */
-    gboolean compares;  /* there are two commands */
-    guint rate;         /* samples in a second of CPU time, where that can be chosen */
+    const char *folder;    /* for files of its own */
+    const char *output;    /* the folder for a run's profiles; empty when that starts */
+    const char *metric;    /* that the user asked for, or NULL */
+    MpTraits traits;       /* that all the commands have */
+    gboolean compares;     /* there are two commands */
+    gboolean is_user_only; /* it must not ask for the kernel's stacks */
+    guint rate;            /* samples in a second of CPU time, where that can be chosen */
 } MpSetup;
 
 /* One run that is about to start. */
@@ -27,6 +28,7 @@ typedef struct {
     const char *advice;  /* for when that fails, or else when a run leaves no profile */
     gboolean is_exact;   /* it counts under emulation, so it is slow, and needs no warm-up itself */
     gboolean ends_with_command; /* it does not see processes that outlive the command */
+    gboolean can_be_user_only;  /* if it fails, it is tried again with MpSetup.is_user_only */
 
     gboolean (*prepare)(MpLaunch *launch, GError **error);
 

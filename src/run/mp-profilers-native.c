@@ -41,6 +41,10 @@ static gboolean prepare_perf(MpLaunch *launch, GError **error G_GNUC_UNUSED)
     mp_launch_add_format(launch, "--event=%s", names_event ? setup->metric : "cpu-clock");
     mp_launch_add_format(launch, "--freq=%u", setup->rate);
     mp_launch_add(launch, uses_dwarf(setup) ? "--call-graph=dwarf,16384" : "--call-graph=fp");
+
+    /* Some kernels refuse a user the kernel's stacks, even where no sample can be in the kernel. */
+    if (setup->is_user_only)
+        mp_launch_add(launch, "--user-callchains");
     if (uses_dwarf(setup))
         mp_launch_add_format(launch, "--mmap-pages=%zuK", dwarf_buffer_bytes() / 1024);
     mp_launch_add_format(launch, "--output=%s/perf.data", setup->output);
@@ -88,6 +92,7 @@ const MpProfiler mp_perf_profiler = {
               "kernel.perf_event_paranoid is at most 2 and that no container forbids "
               "perf_event_open",
     .ends_with_command = TRUE,
+    .can_be_user_only = TRUE,
     .prepare = prepare_perf,
     .max_rate = perf_max_rate,
     .detail = perf_detail,

@@ -88,6 +88,9 @@ static gboolean try_profiler(MpRunner *runner, const MpProfiler *profiler, GErro
         runner->setup.rate = profiler->max_rate(&runner->setup) / MAX_TO_FIRST_RATE;
     if (profiler->program == NULL || launch(runner, trial, TRUE, NULL, &failure))
         return TRUE;
+    runner->setup.is_user_only = profiler->can_be_user_only;
+    if (runner->setup.is_user_only && launch(runner, trial, TRUE, NULL, NULL))
+        return TRUE;
 
     g_autofree char *path = mp_command_find_program(trial, profiler->program);
     const char *metric = runner->setup.metric;

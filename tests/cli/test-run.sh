@@ -202,6 +202,15 @@ test_perf_chooses_its_stacks_and_follows_children() {
     has out bare
 }
 
+test_perf_does_without_the_stacks_of_the_kernel() {
+    need_perf
+    mkdir bin
+    script bin/perf '[[ $* == *--user-callchains* ]] || exit 255' "exec $(type -P perf) \"\${@/%=cpu-clock/=cpu-clock:u}\""
+    build prog -O0
+    same "$(PATH=$PWD/bin:$PATH query 'fn("work").inclusive > fn("work").self' --run './prog 5000')" true
+    has err 'measuring with perf'
+}
+
 test_a_short_command_is_sampled_faster() {
     need_perf
     mkdir bin
