@@ -230,6 +230,14 @@ static void try_paths(Pattern *pattern, const MpProfile *profile, const guint8 *
     }
 }
 
+/* The length of @name without a symbol version, as in "pow@@GLIBC_2.29". "@plt" is none. */
+static gsize unversioned_length(const char *name)
+{
+    const char *at = strchr(name, '@');
+
+    return at != NULL && (at[1] == '@' || g_ascii_isupper(at[1])) ? (gsize)(at - name) : 0;
+}
+
 /* Tries the names that do not depend on what other functions are called. */
 static void try_function(GArray *patterns, const MpProfile *profile, MpFunctionId id,
                          MpMangling mangling, GString *full, GString *shortened)
@@ -247,6 +255,12 @@ static void try_function(GArray *patterns, const MpProfile *profile, MpFunctionI
         mp_short_name_append(&name, all_scopes, g_string_truncate(shortened, 0));
         try_name(patterns, id, shortened->str, 0);
     }
+
+    gsize len = mangling == MP_MANGLING_NATIVE ? unversioned_length(full->str) : 0;
+    if (len > 0)
+        try_name(patterns, id,
+                 g_string_append_len(g_string_truncate(shortened, 0), full->str, (gssize)len)->str,
+                 name.start);
     if (strcmp(full->str, function->symbol) != 0)
         try_name(patterns, id, function->symbol, 0);
     for (guint i = 0; function->details != NULL && i < function->details->aliases->len; i++)

@@ -38,7 +38,7 @@ need() {
 
 need_perf() {
     need perf
-    perf record -q -N --no-bpf-event -e cpu-clock -o /dev/null true ||
+    perf record -q -N --no-bpf-event -e cpu-clock -g -o /dev/null true ||
         unavailable 'perf cannot record here'
 }
 

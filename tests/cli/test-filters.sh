@@ -178,4 +178,14 @@ test_a_correction_outlasts_the_removal_of_overhead() {
     same "$(query 'fn("f").inclusive' merged.prof)" 400
 }
 
+test_a_name_matches_without_its_symbol_version() {
+    {
+        perf_sample 7 prog 1 pow@@GLIBC_2.29 main
+        perf_sample 7 prog 2 pow@GLIBC_2.2.5 main
+        perf_sample 7 prog 4 pow@plt main
+        perf_sample 7 prog 8 powf@@GLIBC_2.27 main
+    } >run.perf
+    same "$(query .total run.perf --focus '^pow$')" 3
+}
+
 run_tests "$@"
