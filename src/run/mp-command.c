@@ -79,8 +79,9 @@ static void place_in_tree(MpCommand *command, const MpTree *tree)
     g_autofree char *program = g_strdup(command->argv[0]);
 
     command->environment = mp_git_forget_repository(command->environment);
-    for (char **word = command->argv; *word != NULL; word++)
-        relocate(word, tree, word == command->argv);
+    relocate(command->argv, tree, TRUE);
+    for (char **word = command->argv + 1; *word != NULL; word++)
+        relocate(word, tree, FALSE);
     for (char **variable = command->environment; *variable != NULL; variable++)
         relocate(variable, tree, FALSE);
 
