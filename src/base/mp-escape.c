@@ -231,3 +231,12 @@ gsize mp_display_width(MpText text)
     }
     return width;
 }
+
+void mp_append_option(GString *command, const char *option, const char *value)
+{
+    g_autofree char *word = value != NULL ? mp_shell_word(value) : NULL;
+
+    g_string_append_printf(command, " %s", option);
+    if (word != NULL)
+        g_string_append_printf(command, " %s", word);
+}

@@ -30,6 +30,9 @@ char *mp_escaped(const char *text, MpEscape how);
 /* Returns: (transfer full): @text, quoted for a shell unless it needs no quotes. */
 char *mp_shell_word(const char *text);
 
+/* Appends " OPTION VALUE" to a command for a shell. @value may be NULL. */
+void mp_append_option(GString *command, const char *option, const char *value);
+
 /* Undoes MP_ESCAPE_FIELD into @out. Fails on a backslash that starts no escape. */
 gboolean mp_unescape_field(GString *out, MpText text);
 

@@ -186,13 +186,6 @@ void mp_browsing_set_full_names(MpBrowsing *browsing, gboolean full_names)
     g_clear_pointer(&now->lists[MP_SORT_NAME], g_array_unref);
 }
 
-void mp_append_option(GString *flags, const char *option, const char *value)
-{
-    g_autofree char *quoted = mp_shell_word(value);
-
-    g_string_append_printf(flags, " %s %s", option, quoted);
-}
-
 void mp_browsing_append_flags(const MpBrowsing *browsing, GString *flags)
 {
     const MpAnswers *now = browsing->now;

@@ -60,9 +60,6 @@ void mp_browsing_set_full_names(MpBrowsing *browsing, gboolean full_names);
 /* Appends the options that give a report these settings. */
 void mp_browsing_append_flags(const MpBrowsing *browsing, GString *flags);
 
-/* Appends " @option @value", with the value quoted for a shell if need be. */
-void mp_append_option(GString *flags, const char *option, const char *value);
-
 /* Returns: (transfer none): the unfiltered profile; in a comparison, the new build's first. */
 const MpProfile *mp_browsing_unfiltered(const MpBrowsing *browsing);
 

@@ -15,6 +15,7 @@ typedef struct {
     MpRunOptions run;
     const char *range, *command;
     gint64 top;
+    GString *reading; /* the filters and input options, as they were given */
     char **operands;
 } Options;
 
@@ -150,20 +151,23 @@ static gboolean run(Options *options, GError **error)
     if (history == NULL)
         return FALSE;
 
-    g_auto(MpHistoryReport) report = mp_history_report_new(history, options->top);
+    g_auto(MpHistoryReport) report =
+        mp_history_report_new(history, options->top, options->reading->str);
     return mp_destinations_emit(destinations, history->timeline->warnings, write_one, &report,
                                 error);
 }
 
 int mp_command_history(int argc, char **argv, GError **error)
 {
-    g_auto(Options) options = { .history.threshold = MP_DEFAULT_HISTORY_THRESHOLD };
+    g_autoptr(GString) reading = g_string_new(NULL);
+    g_auto(Options)
+        options = { .history.threshold = MP_DEFAULT_HISTORY_THRESHOLD, .reading = reading };
     const MpOptionGroup groups[] = {
         { "Points", POINT_OPTIONS, &options },
         { "Commands as runs; see mprofc-run(7)", mp_run_options, &options.run },
         { "Changes", FINDING_OPTIONS, &options },
-        { "Filters (for every point)", mp_transform_options, &options.load.transform },
-        { "Input", mp_read_options, &options.read },
+        { "Filters (for every point)", mp_transform_options, &options.load.transform, reading },
+        { "Input", mp_read_options, &options.read, reading },
         { "Output", OUTPUT_OPTIONS, &options },
         { 0 },
     };

@@ -2,6 +2,7 @@
 #include "cli/mp-options.h"
 
 #include "base/mp-error.h"
+#include "base/mp-escape.h"
 #include "base/mp-unit.h"
 
 #include <getopt.h>
@@ -15,6 +16,7 @@ enum {
 typedef struct {
     const MpOption *option;
     gpointer target;
+    GString *given;
 } Entry;
 
 typedef struct {
@@ -114,11 +116,11 @@ static GArray *list_entries(const MpOptionGroup *groups, Requests *requests)
 
     for (const MpOptionGroup *group = groups; group->options != NULL; group++) {
         for (const MpOption *option = group->options; option->apply != NULL; option++)
-            g_array_append_val(entries, ((Entry){ option, group->target }));
+            g_array_append_val(entries, ((Entry){ option, group->target, group->given }));
     }
     for (const MpOption *option = BUILT_IN; option->apply != NULL; option++) {
         if (!has_name(entries, option->name))
-            g_array_append_val(entries, ((Entry){ option, requests }));
+            g_array_append_val(entries, ((Entry){ option, requests, NULL }));
     }
     return entries;
 }
@@ -203,10 +205,12 @@ static gboolean fail_to_parse(const MpCommandLine *line, const GArray *entries, 
 
 static gboolean apply(const Entry *entry, int code, GError **error)
 {
+    g_autofree char *name = option_name(entry->option, code);
+
+    if (entry->given != NULL)
+        mp_append_option(entry->given, name, optarg);
     if (entry->option->apply((char *)entry->target + entry->option->offset, optarg, error))
         return TRUE;
-
-    g_autofree char *name = option_name(entry->option, code);
     g_prefix_error(error, "%s: ", name);
     return FALSE;
 }

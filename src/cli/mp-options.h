@@ -22,6 +22,7 @@ typedef struct {
     const char *title; /* NULL goes on under the title before */
     const MpOption *options;
     gpointer target;
+    GString *given; /* optional: gets the options that were given, as " --name VALUE" for a shell */
 } MpOptionGroup;
 
 typedef struct {

@@ -80,19 +80,19 @@ static gboolean launch(const MpRunner *runner, const MpCommand *command, gboolea
 /* Makes @profiler the runner's. The error says why it does not work, and what to do. */
 static gboolean try_profiler(MpRunner *runner, const MpProfiler *profiler, GError **error)
 {
-    g_autoptr(MpCommand) trial = mp_command_new("true", NULL, NULL);
+    g_autoptr(MpCommand) probe = mp_command_new("true", NULL, NULL);
     g_autoptr(GError) failure = NULL;
 
     runner->profiler = profiler;
     if (profiler->max_rate != NULL)
         runner->setup.rate = profiler->max_rate(&runner->setup) / MAX_TO_FIRST_RATE;
-    if (profiler->program == NULL || launch(runner, trial, TRUE, NULL, &failure))
+    if (profiler->program == NULL || launch(runner, probe, TRUE, NULL, &failure))
         return TRUE;
     runner->setup.is_user_only = profiler->can_be_user_only;
-    if (runner->setup.is_user_only && launch(runner, trial, TRUE, NULL, NULL))
+    if (runner->setup.is_user_only && launch(runner, probe, TRUE, NULL, NULL))
         return TRUE;
 
-    g_autofree char *path = mp_command_find_program(trial, profiler->program);
+    g_autofree char *path = mp_command_find_program(probe, profiler->program);
     const char *metric = runner->setup.metric;
     const char *output = strchr(failure->message, '\n');
     g_set_error(error, MP_PROCESS_ERROR, 0, "%s %s%s%s; %s%s", profiler->program,
@@ -179,11 +179,6 @@ void mp_runner_free(MpRunner *runner)
 const char *mp_runner_describe(const MpRunner *runner)
 {
     return runner->description;
-}
-
-gboolean mp_runner_is_exact(const MpRunner *runner)
-{
-    return runner->profiler->is_exact;
 }
 
 static guint choose_rate(guint max_rate, double seconds)

@@ -22,9 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpRunner, mp_runner_free)
 /* For people: "perf and DWARF stacks". */
 const char *mp_runner_describe(const MpRunner *runner);
 
-/* Whether the profiler counts, so that runs may repeat exactly. */
-gboolean mp_runner_is_exact(const MpRunner *runner);
-
 /* Runs @command and discards the result. The first call also sets the sampling rate. */
 gboolean mp_runner_warm_up(MpRunner *runner, const MpCommand *command, GError **error);
 

@@ -67,6 +67,10 @@ test_the_suggested_comparison_runs() {
     same "$(cat suggested)" 'mprofc diff runs/{p06,p05,p04} --vs runs/{p07,p08,p09}'
     exits 0 bash suggested
     has out 'Cause: parse'
+
+    mprofc history runs/* --rename 's/^parse$/read it/' --unit ms | sed -n 's/^To compare: //p' >suggested
+    exits 0 bash suggested
+    grep -q '^Cause: read it, +[0-9.]* m\?s' out
 }
 
 test_everything_moving_together_is_uniform() {

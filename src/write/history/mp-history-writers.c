@@ -31,7 +31,8 @@ static int compare_places(gconstpointer first, gconstpointer second)
     return MP_COMPARE(a, b);
 }
 
-MpHistoryReport mp_history_report_new(const MpHistory *history, gint64 top)
+MpHistoryReport mp_history_report_new(const MpHistory *history, gint64 top,
+                                      const char *diff_options)
 {
     MpUnit unit = mp_timeline_metric(history->timeline)->unit;
     GPtrArray *findings = g_ptr_array_new();
@@ -43,8 +44,12 @@ MpHistoryReport mp_history_report_new(const MpHistory *history, gint64 top)
         g_ptr_array_set_size(findings, (gint)top);
         g_ptr_array_sort(findings, compare_places);
     }
-    return (MpHistoryReport){ history, findings, (guint)MIN(top, G_MAXINT), unit,
-                              (double)mp_power_of_ten(unit.decimals) };
+    return (MpHistoryReport){ history,
+                              findings,
+                              (guint)MIN(top, G_MAXINT),
+                              unit,
+                              (double)mp_power_of_ten(unit.decimals),
+                              diff_options };
 }
 
 void mp_history_report_clear(MpHistoryReport *report)
@@ -269,11 +274,11 @@ char *mp_finding_command(const MpHistoryReport *report, const MpFinding *finding
 {
     const MpShift *shift = &finding->shift;
     const char *metric = report->history->timeline->load.metric;
-    g_autofree char *word = metric != NULL ? mp_shell_word(metric) : NULL;
     g_autoptr(GString) text = g_string_new("mprofc diff");
 
-    if (word != NULL)
-        g_string_append_printf(text, " --metric %s", word);
+    if (metric != NULL)
+        mp_append_option(text, "--metric", metric);
+    g_string_append(text, report->diff_options);
     if (!append_runs(text, report->history, shift->from, MIN(shift->first, shift->from)) ||
         !append_runs(g_string_append(text, " --vs"), report->history, shift->to,
                      MAX(shift->last, shift->to)))

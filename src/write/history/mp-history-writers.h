@@ -9,11 +9,13 @@ typedef struct MpHistoryReport {
     GPtrArray *findings; /* MpFinding: those that --top leaves, in order */
     guint top;           /* 0 for as many as suit the format */
     MpUnit unit;
-    double scale; /* turns the history's costs into stored ones, in @unit */
+    double scale;             /* turns the history's costs into stored ones, in @unit */
+    const char *diff_options; /* with which diff reads the points as the history did */
 } MpHistoryReport;
 
-/* @history must outlive the report. */
-MpHistoryReport mp_history_report_new(const MpHistory *history, gint64 top);
+/* @history and @diff_options must outlive the report. */
+MpHistoryReport mp_history_report_new(const MpHistory *history, gint64 top,
+                                      const char *diff_options);
 void mp_history_report_clear(MpHistoryReport *report);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MpHistoryReport, mp_history_report_clear)
 
