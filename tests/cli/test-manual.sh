@@ -193,6 +193,7 @@ test_the_examples_in_the_readme_run() {
         ((step > 1)) || git tag v1.0
     done
     make -s
+    # shellcheck disable=SC2016 # those are Markdown's fences
     sed -n '/^## Use/,/^## /p' "$SOURCE_DIR/README.md" | sed -n '/^```/,/^```/d; s/^    //p' |
         sed 's/ --run / --run --with callgrind /' >examples
     bash -eo pipefail examples >out

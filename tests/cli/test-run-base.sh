@@ -1,7 +1,7 @@
 #!/bin/bash
 # --base, --build and --save, on local repositories.
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=../record/lib.sh
+. "$(dirname "$0")/../record/lib.sh"
 
 CHECK=(mprofc check --run --with recorder)
 
@@ -69,8 +69,8 @@ test_a_build_into_the_working_tree_is_moved_to_the_base() {
 # Each of these would compare one program with itself.
 test_a_program_that_both_trees_share_is_refused() {
     project
-    local compile=("${CC:-cc}" -pthread -finstrument-functions "$DATA/run/work.c" -L"$BUILD_DIR/.libs"
-        "-Wl,-rpath,$BUILD_DIR/.libs" -lmprofc-record -o)
+    local compile=("${CC:-cc}" -pthread -finstrument-functions "$DATA/run/work.c" -L"$LIBRARIES"
+        "-Wl,-rpath,$LIBRARIES" -lmprofc-record -o)
     printf '#!/bin/sh\nexec %s 1\n' "$PWD/built" >inside
     printf '#!/bin/sh\nexec %s 1\n' "$TMPDIR/shared" >outside
     chmod +x inside outside

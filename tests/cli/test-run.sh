@@ -1,7 +1,7 @@
 #!/bin/bash
 # --run: commands, profilers, rounds and signals.
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=../record/lib.sh
+. "$(dirname "$0")/../record/lib.sh"
 
 # build NAME FLAG...
 build() {
@@ -280,7 +280,7 @@ test_gmon_is_chosen_and_found_behind_a_wrapper() {
 }
 
 test_the_recorder_is_chosen_and_its_processes_summed() {
-    build prog -finstrument-functions -L"$BUILD_DIR/.libs" -Wl,-rpath,"$BUILD_DIR/.libs" -lmprofc-record
+    build prog -finstrument-functions -L"$LIBRARIES" -Wl,-rpath,"$LIBRARIES" -lmprofc-record
     same "$(query 'fn("scan").calls' --run './prog 7 fork')" 14
     has err 'measuring with recorder'
     script wrapper './prog 7' './prog 5'
