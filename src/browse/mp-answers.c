@@ -52,6 +52,15 @@ const MpRowSelection *mp_answer_rows(MpBrowsing *browsing)
     return &now->rows;
 }
 
+const GArray *mp_answer_causes(MpBrowsing *browsing)
+{
+    MpAnswers *now = browsing->now;
+
+    if (now->causes == NULL)
+        now->causes = mp_comparison_report_causes(now->comparison, NULL);
+    return now->causes;
+}
+
 static void make_tree(MpBrowsing *browsing, gboolean inverted, gint64 rows)
 {
     GArray **tree = &browsing->now->trees[inverted];
@@ -117,5 +126,7 @@ gboolean mp_answers_prepare(MpBrowsing *browsing)
         if (now->trees[inverted] == NULL)
             return mp_answer_tree(browsing, inverted) != NULL;
     }
+    if (now->comparison != NULL && now->causes == NULL)
+        return mp_answer_causes(browsing) != NULL;
     return now->flame == NULL && mp_answer_flame(browsing) != NULL;
 }

@@ -9,6 +9,9 @@ const GArray *mp_answer_list(MpBrowsing *browsing);
 const MpBounds *mp_answer_bounds(MpBrowsing *browsing);
 const MpRowSelection *mp_answer_rows(MpBrowsing *browsing);
 
+/* MpCause items, of a comparison. */
+const GArray *mp_answer_causes(MpBrowsing *browsing);
+
 /* Returns: (transfer none): the MpTreeRow items of mp_browsing_report. */
 const GArray *mp_answer_tree(MpBrowsing *browsing, gboolean inverted);
 

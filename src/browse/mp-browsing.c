@@ -27,6 +27,7 @@ static void free_answers(MpAnswers *answers)
         g_clear_pointer(&answers->trees[i], g_array_unref);
     if (answers->rows.rows != NULL)
         mp_row_selection_clear(&answers->rows);
+    g_clear_pointer(&answers->causes, g_array_unref);
     g_clear_pointer(&answers->flame, mp_flame_free);
     g_clear_pointer(&answers->report, mp_report_free);
     g_clear_pointer(&answers->comparison, mp_comparison_free);
@@ -81,14 +82,28 @@ static void apply_changes(const MpBrowsing *browsing, guint count, MpAnswers *an
     add_pattern(&filters->where, thread);
 }
 
-static MpSide *filter_side(const MpSide *original, const MpAnswers *answers, GError **error)
+typedef struct {
+    const MpSide *original;
+    const MpAnswers *answers;
+    GError *error;
+} Filtering;
+
+/* Returns: (transfer full): an MpSide, or NULL with the error in the Filtering. */
+static gpointer filter_side(gpointer data)
 {
+    const MpSide *original = ((Filtering *)data)->original;
+    const MpAnswers *answers = ((Filtering *)data)->answers;
+    GError **error = &((Filtering *)data)->error;
     const MpLoadOptions load = { .metric = answers->options.metric, .transform = answers->filters };
     g_autoptr(MpSide) side = mp_side_new(original->title);
 
     for (guint i = 0; i < original->runs->len; i++) {
-        MpProfile *run = mp_reshape(&(MpReshape){ .from = original->runs->pdata[i] }, error);
+        MpProfile *run;
 
+        if (!mp_transform_new(original->runs->pdata[i], &load.transform, &run, error))
+            return NULL;
+        if (run == NULL)
+            run = mp_reshape(&(MpReshape){ .from = original->runs->pdata[i] }, error);
         if (run == NULL || !mp_side_add(side, run, original->title, &load, error))
             return NULL;
     }
@@ -98,15 +113,21 @@ static MpSide *filter_side(const MpSide *original, const MpAnswers *answers, GEr
 static MpComparison *compare(const MpBrowsing *browsing, const MpAnswers *answers, GError **error)
 {
     const MpBrowseInput *input = browsing->input;
-    g_autoptr(MpSide) base = filter_side(input->comparison->sides[MP_BASE], answers, error);
-    MpSide *new_side =
-        base != NULL ? filter_side(input->comparison->sides[MP_NEW], answers, error) : NULL;
+    Filtering before = { input->comparison->sides[MP_BASE], answers };
+    Filtering after = { input->comparison->sides[MP_NEW], answers };
+    GThread *thread = g_thread_try_new("filter", filter_side, &before, NULL);
+    g_autoptr(MpSide) new_side = filter_side(&after);
+    g_autoptr(MpSide) base = thread != NULL ? g_thread_join(thread) : filter_side(&before);
     const MpNoise *noise = input->comparison->noise;
     const MpComparisonOptions options = { noise->assumed_drift, input->options.no_demangle,
                                           browsing->full_names, noise->paired };
 
-    return new_side != NULL ? mp_comparison_new(g_steal_pointer(&base), new_side, &options, error)
-                            : NULL;
+    if (base != NULL && new_side != NULL)
+        return mp_comparison_new(g_steal_pointer(&base), g_steal_pointer(&new_side), &options,
+                                 error);
+    g_propagate_error(error, base == NULL ? before.error : g_steal_pointer(&after.error));
+    g_clear_error(&after.error);
+    return NULL;
 }
 
 /* Makes the answers for the first @count changes the current ones. */

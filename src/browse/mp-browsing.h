@@ -27,6 +27,7 @@ typedef struct {
     /* Answers that take long, kept once they have been asked for. */
     GArray *lists[MP_SORT_NAME + 1]; /* by sort key: all items */
     MpRowSelection rows;             /* all of the comparison's */
+    GArray *causes;                  /* MpCause, of the comparison */
     const MpBounds *bounds;
     GArray *trees[2]; /* MpTreeRow: from the top down, and inverted */
     MpFlame *flame;

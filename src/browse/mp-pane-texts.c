@@ -3,6 +3,7 @@
 
 #include "analyze/mp-latency.h"
 #include "base/mp-error.h"
+#include "browse/mp-answers.h"
 #include "write/compare/mp-comparison-summary.h"
 #include "write/listings/mp-listings.h"
 
@@ -64,7 +65,7 @@ static void write_summary(MpBrowsing *browsing, MpDocument *document)
     g_autoptr(GString) flags = g_string_new(NULL);
 
     if (comparison != NULL) {
-        g_autoptr(GArray) causes = mp_comparison_report_causes(comparison, NULL);
+        const GArray *causes = mp_answer_causes(browsing);
 
         write_sentences(document,
                         mp_comparison_findings(&(MpComparisonReport){ comparison, NULL, causes }));
