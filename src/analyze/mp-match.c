@@ -127,6 +127,7 @@ enum {
 typedef struct {
     const char *text;
     GRegex *regex; /* NULL if it can only be meant literally */
+    char *only;    /* the one name that it matches, as "^main$" does; that needs no search */
     GError *error; /* if it is no regular expression, and may not be a name either */
     gboolean has_operators;
     gboolean can_span_words; /* it has a space, a literal bracket, or ".*" in its middle */
@@ -140,7 +141,22 @@ static void clear_pattern(gpointer data)
 
     g_clear_pointer(&pattern->regex, g_regex_unref);
     g_clear_error(&pattern->error);
+    g_free(pattern->only);
     g_free(pattern->matches);
+}
+
+/* Returns: (transfer full) (nullable): the ASCII name for which mp_exact_pattern gives @text. */
+static char *find_only_name(const char *text)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    for (gsize i = 1, len = strlen(text); i + 1 < len; i++) {
+        i += text[i] == '\\' ? 1 : 0;
+        g_string_append_c(name, text[i]);
+    }
+
+    g_autofree char *exact = mp_exact_pattern(name->str);
+    return g_str_is_ascii(text) && strcmp(exact, text) == 0 ? g_strdup(name->str) : NULL;
 }
 
 /* What is surely a name must stay one in a profile that lacks it, as the base of a diff may. */
@@ -158,6 +174,7 @@ static Pattern compile(const char *option, const char *text, guint32 n_functions
          pattern.has_operators && strpbrk(text, "\\^$|?*+()[]{}") > keyword))
         return pattern;
     pattern.regex = mp_pattern_new(option, text, &pattern.error);
+    pattern.only = find_only_name(text);
     if (strlen(text) == 1)
         g_clear_error(&pattern.error);
     return pattern;
@@ -188,7 +205,8 @@ static void try_pattern(Pattern *pattern, MpFunctionId id, const char *name, gsi
     if (pattern->has_operators && is_called(mp_text(name), pattern->text))
         pattern->matches[id] |= LITERALLY;
     else if (pattern->matches[id] == 0 && pattern->regex != NULL &&
-             matches_past(pattern->regex, name, start))
+             (pattern->only != NULL ? strcmp(name, pattern->only) == 0
+                                    : matches_past(pattern->regex, name, start)))
         pattern->matches[id] |= BY_REGEX;
     pattern->any |= pattern->matches[id];
 }
