@@ -9,7 +9,8 @@ unset DEBUGINFOD_URLS
 
 # record PERIOD SAMPLES PERF-OPTION: the period is in nanoseconds.
 record() {
-    perf record -q --no-bpf-event -e cpu-clock -c "$1" -m 1024 "$3" ./templates $(($1 * $2 / 1000000))
+    perf record -q --no-bpf-event -e cpu-clock -c "$1" -m 1024 "$3" -o perf.data \
+        ./templates $(($1 * $2 / 1000000))
 }
 
 # rows TITLE
@@ -21,7 +22,7 @@ rows() {
     floor perf.data
 }
 
-if ! perf record -q --no-bpf-event -e cpu-clock true 2>/dev/null; then
+if ! perf record -q --no-bpf-event -e cpu-clock -o perf.data true 2>/dev/null; then
     work perf.data
     note 'perf record' 'not installed, or not allowed'
     exit

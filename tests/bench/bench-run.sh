@@ -71,11 +71,11 @@ try_both() {
     try_hyperfine slow
 }
 
-# On half of the processors, work that comes and goes. It ends when the file `busy` is removed.
+# On every processor, work that comes and goes. It ends when the file `busy` is removed.
 start_load() {
     local job
     touch busy
-    for ((job = 0; job < ($(nproc) + 1) / 2; job++)); do
+    for ((job = 0; job < $(nproc); job++)); do
         while [[ -e busy ]]; do
             head -c $((RANDOM * 500)) /dev/urandom | gzip >/dev/null
             sleep "0.0$((RANDOM % 10))"
