@@ -3,7 +3,8 @@
 `python -m cProfile` would see neither threads nor children, and hides the exit status.
 """
 
-import _signal as signal
+from __future__ import annotations
+
 import atexit
 import cProfile
 import importlib.machinery
@@ -13,26 +14,36 @@ import sys
 import threading
 import time
 
+TYPE_CHECKING = False  # importing typing or signal would hide what they cost the program
+if TYPE_CHECKING:
+    import signal
+    from typing import Any, Callable, Iterable
+
+    Function = Callable[..., Any]
+else:
+    import _signal as signal
+
 FOLDER = os.environ["MPROFC_FOLDER"]
-profiles = []  # of this process, the main thread's first
-stem = forked_at = None
+profiles: list[cProfile.Profile] = []  # of this process, the main thread's first
+stem = ""
+forked_at = 0.0
 
 
 class ThreadState(threading.local):
-    profile = None  # in a thread that `threading` did not start, none
-    signal_mask = ()
+    profile: cProfile.Profile | None = None  # in a thread that `threading` did not start, none
+    signal_mask: Iterable[int] = ()
 
 
 thread = ThreadState()
 
 
-def new_profile():
+def new_profile() -> cProfile.Profile:
     thread.profile = cProfile.Profile()
     profiles.append(thread.profile)
     return thread.profile
 
 
-def start():
+def start() -> None:
     """The file stays empty if the process is killed, which tells mprofc that work is missing."""
     global stem
     stem = f"{FOLDER}/{os.getpid()}-{time.time()}"
@@ -41,14 +52,14 @@ def start():
     profile.enable()
 
 
-def stop():
+def stop() -> list[cProfile.Profile]:
     stopped, profiles[:] = profiles[:], []
     for profile in stopped:
         profile.disable()
     return stopped
 
 
-def save():
+def save() -> None:
     end = time.perf_counter()
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     for number, profile in reversed(list(enumerate(stop()))):
@@ -67,10 +78,10 @@ def save():
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def saving_first(function):
+def saving_first(function: Function) -> Function:
     """For a function that ends the process without atexit. An exec may fail, and return."""
 
-    def wrapper(*arguments, **keywords):
+    def wrapper(*arguments: object, **keywords: object) -> object:
         save()
         try:
             return function(*arguments, **keywords)
@@ -80,23 +91,23 @@ def saving_first(function):
     return wrapper
 
 
-def terminate(number, frame):
+def terminate(number: int, frame: object) -> None:
     """A pool of processes ends its workers with SIGTERM."""
     save()
     signal.signal(number, signal.SIG_DFL)
     os.kill(os.getpid(), number)
 
 
-def before_fork():
+def before_fork() -> None:
     """Python would forget a signal that reached the child before it was ready."""
     thread.signal_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 
 
-def after_fork():
+def after_fork() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, thread.signal_mask)
 
 
-def after_fork_in_child():
+def after_fork_in_child() -> None:
     global forked_at
     stop()
     if sys._getframe(1).f_globals.get("__name__") != "subprocess":
@@ -105,28 +116,31 @@ def after_fork_in_child():
     after_fork()
 
 
-def route_events_by_thread():
+def route_events_by_thread() -> None:
     """From 3.12 on, a profile gets the events of all threads, and takes them for one stack."""
-    register, tool = sys.monitoring.register_callback, sys.monitoring.PROFILER_ID
-    for event in vars(sys.monitoring.events).values():
+    monitoring = vars(sys)["monitoring"]
+    register, tool = monitoring.register_callback, monitoring.PROFILER_ID
+    for event in vars(monitoring.events).values():
         callback = event and register(tool, event, None)
         if callback:
             is_direct = hasattr(callback, "__self__")
             register(tool, event, router(callback.__name__) if is_direct else callback)
 
 
-def router(name):
+def router(name: str) -> Function:
     method = getattr(cProfile.Profile, name)
     return lambda *arguments: thread.profile and method(thread.profile, *arguments)
 
 
-def start_thread(self, original=threading.Thread.start):
+def start_thread(self: threading.Thread, original: Function = threading.Thread.start) -> None:
     if sys.version_info >= (3, 12) and len(profiles) == 1:
         route_events_by_thread()
     original(self)
 
 
-def run_thread(self, original=threading.Thread._bootstrap_inner):
+def run_thread(
+    self: threading.Thread, original: Function = vars(threading.Thread)["_bootstrap_inner"]
+) -> None:
     if sys.version_info >= (3, 12):
         new_profile()
         original(self)
@@ -134,7 +148,7 @@ def run_thread(self, original=threading.Thread._bootstrap_inner):
         new_profile().runcall(original, self)
 
 
-def load_hidden_sitecustomize():
+def load_hidden_sitecustomize() -> None:
     sys.path.remove(os.path.dirname(__file__))
     spec = importlib.machinery.PathFinder.find_spec("sitecustomize")
     if spec and spec.loader:
@@ -145,9 +159,10 @@ def load_hidden_sitecustomize():
 
 sys.modules.pop("profile", None)  # which cProfile imports; the program may have one of its own
 load_hidden_sitecustomize()
-threading.Thread.start = start_thread
-threading.Thread._bootstrap_inner = run_thread
-os._exit, os.execv, os.execve = map(saving_first, (os._exit, os.execv, os.execve))
+setattr(threading.Thread, "start", start_thread)
+setattr(threading.Thread, "_bootstrap_inner", run_thread)
+for ending in "_exit", "execv", "execve":
+    setattr(os, ending, saving_first(getattr(os, ending)))
 os.register_at_fork(
     before=before_fork, after_in_parent=after_fork, after_in_child=after_fork_in_child
 )

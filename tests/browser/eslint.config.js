@@ -27,6 +27,10 @@ export default [
     },
   },
   {
+    files: ["src/run/*.cjs"],
+    languageOptions: { globals: globals.node },
+  },
+  {
     files: ["tests/browser/*.js"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },

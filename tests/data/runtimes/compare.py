@@ -59,7 +59,8 @@ def nanoseconds(event):
 
 def compare_jfr(path):
     kinds = "jdk.ExecutionSample", "jdk.ObjectAllocationSample"
-    printed = run("jfr", "print", "--json", "--stack-depth", "9999", "--events", ",".join(kinds), path)
+    events = ",".join(kinds)
+    printed = run("jfr", "print", "--json", "--stack-depth", "9999", "--events", events, path)
     samples, allocations = (
         [event["values"] for event in printed["recording"]["events"] if event["type"] == kind]
         for kind in kinds

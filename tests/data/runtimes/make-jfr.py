@@ -6,7 +6,7 @@ and allocated (bytes, in one sample at the start).
 import struct
 import sys
 
-options = {"samples": 3, "period": 0, "frames": 1, "nesting": 0, "lost": 0, "open": 0, "allocated": 0}
+options = dict(samples=3, period=0, frames=1, nesting=0, lost=0, open=0, allocated=0)
 options.update((key, int(value)) for key, value in (word.split("=") for word in sys.argv[1:]))
 
 # A field is NAME:TYPE, with * for a key to a constant and [] for an array.
@@ -58,7 +58,8 @@ def field(text):
 def event(kind, body):
     body = number(IDS.get(kind, kind)) + body
     size = len(body) + 4  # padded, as the JVM writes it
-    return bytes([size & 127 | 128, size >> 7 & 127 | 128, size >> 14 & 127 | 128, size >> 21]) + body
+    padded = [size & 127 | 128, size >> 7 & 127 | 128, size >> 14 & 127 | 128, size >> 21]
+    return bytes(padded) + body
 
 
 def pool(kind, *values):
