@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import cProfile
 import importlib.machinery
@@ -98,6 +99,31 @@ def terminate(number: int, frame: object) -> None:
     os.kill(os.getpid(), number)
 
 
+def kill(pid: int, number: int, original: Function = os.kill) -> None:
+    """Python runs no handler for a signal that comes just before it blocks, until it wakes.
+
+    So `terminate` could leave a worker waiting for ever. The sender wakes it until it has ended.
+    """
+    original(pid, number)
+    if number == signal.SIGTERM and pid != os.getpid():
+        prepare_for_threads()
+        try:
+            _thread.start_new_thread(wake, (pid, original))
+        except RuntimeError:  # no thread starts while Python shuts down
+            wake(pid, original, attempts=3)
+
+
+def wake(pid: int, send: Function, attempts: int = 12) -> None:
+    try:
+        for attempt in range(attempts):
+            time.sleep(0.01 * 2**attempt)
+            if not any(name.startswith(f"{pid}-") for name in os.listdir(FOLDER)):
+                return
+            send(pid, signal.SIGURG)
+    except OSError:  # it has ended
+        pass
+
+
 def before_fork() -> None:
     """Python would forget a signal that reached the child before it was ready."""
     thread.signal_mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
@@ -132,9 +158,13 @@ def router(name: str) -> Function:
     return lambda *arguments: thread.profile and method(thread.profile, *arguments)
 
 
-def start_thread(self: threading.Thread, original: Function = threading.Thread.start) -> None:
+def prepare_for_threads() -> None:
     if sys.version_info >= (3, 12) and len(profiles) == 1:
         route_events_by_thread()
+
+
+def start_thread(self: threading.Thread, original: Function = threading.Thread.start) -> None:
+    prepare_for_threads()
     original(self)
 
 
@@ -168,5 +198,7 @@ os.register_at_fork(
 )
 if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
     signal.signal(signal.SIGTERM, terminate)
+    signal.signal(signal.SIGURG, lambda number, frame: None)
+setattr(os, "kill", kill)
 atexit.register(save)
 start()

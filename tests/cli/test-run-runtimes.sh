@@ -24,6 +24,12 @@ test_python_threads_and_children_count() {
         --run "python3 $HERE/children.py")" '[[],20,2]'
 }
 
+test_python_ends_a_terminated_child_that_is_blocked() {
+    need python3
+    timeout 120 mprofc --run "python3 $HERE/asleep.py" -o run.prof
+    same "$(query '[.warnings, fn("work").calls]' run.prof)" '[[],1]'
+}
+
 test_python_keeps_the_users_modules() {
     need python3
     mkdir site
