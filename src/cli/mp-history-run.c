@@ -123,9 +123,6 @@ static gboolean run_command(Survey *survey, guint index, const MpTree *tree,
             return skip(survey, point, "does not run", failure, error);
         if (!check_isolation(survey, point, tree, command, run, error))
             return FALSE;
-
-        /* A saved run opens on the metric that it was made for. */
-        mp_profile_prefer_metric(run, survey->read.metric);
         if ((survey->store != NULL &&
              !mp_store_add(survey->store, run, survey->request->commits->pdata[index], "run",
                            error)) ||

@@ -171,10 +171,6 @@ MpProfile *mp_session_measure(MpSession *session, MpSideId id, GError **error)
     }
     if (!check_isolation(session, id, run, error))
         return NULL;
-
-    /* A saved run opens on the metric that it was made for. */
-    g_ptr_array_find(run->metrics, mp_profile_find_metric(run, session->read.metric),
-                     &run->default_metric);
     if (session->store != NULL &&
         !mp_store_add(session->store, run, session->commits[session->tree != NULL ? id : MP_NEW],
                       role, error))

@@ -312,6 +312,7 @@ static MpProfile *measure_once(const MpRunner *runner, const MpCommand *command,
         warn_of_missing(profile, "the command left processes running; have it wait for them");
     hide_output_folder(runner, profile);
     profile->runs = 1;
+    mp_profile_prefer_metric(profile, runner->setup.metric); /* so that a saved run opens on it */
     profile->origin =
         (MpOrigin){ MP_CLOCK_WALL,
                     start * 1000,
