@@ -58,6 +58,8 @@ static void survey_symbols(Survey *survey, Elf *elf, const char *table)
             survey->traits |= MP_TRAIT_RECORDER;
         if (strcmp(name, "__monstartup") == 0)
             survey->traits |= MP_TRAIT_GMON;
+        if (strcmp(name, "fork") == 0 || strcmp(name, "_Fork") == 0)
+            survey->traits &= ~(MpTraits)MP_TRAIT_CANNOT_FORK;
         if (survey->rules != NULL && survey->functions < MAX_FUNCTIONS &&
             symbol.st_size >= MIN_FUNCTION_BYTES && strcmp(name, "_start") != 0)
             survey_frame(survey, symbol.st_value + symbol.st_size / 2);
@@ -78,10 +80,13 @@ MpTraits mp_executable_traits(const char *path)
 {
     Elf *elf = mp_elf_open(path, NULL);
     GElf_Ehdr header;
+    GElf_Shdr interpreter;
     Survey survey = { 0 };
 
     if (elf == NULL)
         return 0;
+    if (mp_elf_find_section(elf, ".interp", &interpreter) == NULL)
+        survey.traits |= MP_TRAIT_CANNOT_FORK;
     if (gelf_getehdr(elf, &header) != NULL &&
         (header.e_machine == EM_X86_64 || header.e_machine == EM_386)) {
         survey.rules = dwarf_getcfi_elf(elf);

@@ -10,6 +10,7 @@ typedef enum {
     MP_TRAIT_NODE = 1 << 3,
     MP_TRAIT_PYTHON = 1 << 4,
     MP_TRAIT_JAVA = 1 << 5,
+    MP_TRAIT_CANNOT_FORK = 1 << 6, /* it is static, and lacks that function */
 } MpTraits;
 
 /* Of the ELF file at @path; none for any other file. */

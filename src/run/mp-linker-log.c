@@ -8,6 +8,13 @@ void mp_linker_log_start(MpLaunch *launch)
     mp_launch_set(launch, "LD_DEBUG_OUTPUT", NULL, "%s/%s", launch->setup->output, PREFIX);
 }
 
+gboolean mp_linker_log_exists(const MpSetup *setup, const char *pid)
+{
+    g_autofree char *path = g_strdup_printf("%s/%s.%s", setup->output, PREFIX, pid);
+
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 static void read_log(const char *path, GPtrArray *names)
 {
     g_autofree char *log = NULL;

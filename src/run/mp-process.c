@@ -141,7 +141,7 @@ static void end_all(Child *child)
 
 static MpProcessEnd supervise(Child *child, const MpProcess *process)
 {
-    MpProcessEnd end = { 0 };
+    MpProcessEnd end = { child->pid };
 
     while (!mp_is_interrupted() && !has_ended(child)) {
         take_output(child, TRUE);

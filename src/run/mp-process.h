@@ -19,6 +19,7 @@ typedef struct {
 } MpProcess;
 
 typedef struct {
+    GPid pid;
     double cpu_seconds;     /* of the process and the children that it waited for */
     double own_cpu_seconds; /* of the process alone */
     gboolean was_outlived;  /* by more than a moment, by a process that it had started */

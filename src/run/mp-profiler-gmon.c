@@ -67,6 +67,7 @@ static gboolean complete(const MpSetup *setup, const MpCommand *command, const M
         g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func(g_free);
         const char *dot = strrchr(file->path, '.');
 
+        file->is_implied = TRUE;
         add_logged(programs, setup, command, dot != NULL ? dot + 1 : "");
         if (programs->len == 0)
             add_all(programs, setup, command);
@@ -79,15 +80,19 @@ static gboolean complete(const MpSetup *setup, const MpCommand *command, const M
     return TRUE;
 }
 
-static const char *blind_spot(const MpSetup *setup G_GNUC_UNUSED, MpProfile *run G_GNUC_UNUSED)
+/* A child does not inherit the timer. */
+static const char *blind_spot(const MpSetup *setup G_GNUC_UNUSED, MpProfile *run G_GNUC_UNUSED,
+                              gboolean has_forks)
 {
-    return "[shared libraries and kernel]";
+    return has_forks ? "[forked children, shared libraries and kernel]"
+                     : "[shared libraries and kernel]";
 }
 
 const MpProfiler mp_gmon_profiler = {
     .name = "gmon",
     .chosen_by = MP_TRAIT_GMON,
     .advice = "compile and link the program with -pg, and let it end by exit or return",
+    .forks_copy_counts = TRUE,
     .prepare = prepare,
     .blind_spot = blind_spot,
     .complete = complete,

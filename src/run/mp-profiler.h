@@ -29,6 +29,7 @@ typedef struct {
     gboolean is_exact;   /* it counts under emulation, so it is slow, and needs no warm-up itself */
     gboolean ends_with_command; /* it does not see processes that outlive the command */
     gboolean can_be_user_only;  /* if it fails, it is tried again with MpSetup.is_user_only */
+    gboolean forks_copy_counts; /* see mp-forks.h */
 
     gboolean (*prepare)(MpLaunch *launch, GError **error);
 
@@ -43,9 +44,9 @@ typedef struct {
 
     /*
      * Optional: a name for the CPU time that the samples of @run miss, which is then added to it;
-     * or NULL. It may rename the metrics to suit.
+     * or NULL. It may rename the metrics to suit. @has_forks is as by mp_run_has_forks.
      */
-    const char *(*blind_spot)(const MpSetup *setup, MpProfile *run);
+    const char *(*blind_spot)(const MpSetup *setup, MpProfile *run, gboolean has_forks);
 
     /* Optional: completes the files of @run, which is the output folder. */
     gboolean (*complete)(const MpSetup *setup, const MpCommand *command, const MpReadOptions *read,

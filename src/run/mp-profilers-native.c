@@ -71,7 +71,8 @@ static const char *without_user_modifier(MpProfile *run, const char *name)
 }
 
 /* perf adds ":u" to the event where it may not sample the kernel, as for most users but root. */
-static const char *perf_blind_spot(const MpSetup *setup, MpProfile *run)
+static const char *perf_blind_spot(const MpSetup *setup, MpProfile *run,
+                                   gboolean has_forks G_GNUC_UNUSED)
 {
     if (!g_str_has_suffix(mp_profile_metric(run, run->default_metric)->name, ":u") ||
         (setup->metric != NULL && strchr(setup->metric, ':') != NULL))
@@ -126,7 +127,7 @@ static gboolean prepare_callgrind(MpLaunch *launch, GError **error G_GNUC_UNUSED
     const char *metric = launch->setup->metric;
 
     add_valgrind(launch, "callgrind");
-    mp_launch_add(launch, "--dump-before=fork --dump-before=vfork "
+    mp_launch_add(launch, "--dump-before=fork --dump-before=_Fork --dump-before=vfork "
                           "--dump-before=posix_spawn* --dump-before=execve");
     if (metric != NULL && strcmp(metric, "Ir") != 0)
         mp_launch_add(launch, "--cache-sim=yes --branch-sim=yes");
@@ -168,6 +169,7 @@ static gboolean prepare_dhat(MpLaunch *launch, GError **error G_GNUC_UNUSED)
 {
     add_valgrind(launch, "dhat");
     mp_launch_add(launch, "--num-callers=128 --read-inline-info=no --");
+    mp_linker_log_start(launch);
     return TRUE;
 }
 
@@ -176,6 +178,7 @@ const MpProfiler mp_dhat_profiler = {
     .program = "valgrind",
     .advice = "install valgrind",
     .is_exact = TRUE,
+    .forks_copy_counts = TRUE,
     .prepare = prepare_dhat,
 };
 

@@ -1,6 +1,7 @@
 #include "run/mp-runner.h"
 
 #include "read/mp-load.h"
+#include "run/mp-forks.h"
 #include "run/mp-linker-log.h"
 #include "run/mp-process.h"
 
@@ -223,7 +224,8 @@ static void warn_of_missing(MpProfile *profile, const char *why)
     mp_warn(profile->warnings, "missing-processes", "a part of the work was not measured: %s", why);
 }
 
-static MpProfile *read_output(const MpRunner *runner, const MpCommand *command, GError **error)
+static MpProfile *read_output(const MpRunner *runner, const MpCommand *command, GPid pid,
+                              gboolean *out_has_forks, GError **error)
 {
     const MpProfiler *profiler = runner->profiler;
     g_autoptr(GPtrArray) runs = mp_runs_find(&runner->output, 1, runner->read, error);
@@ -240,8 +242,11 @@ static MpProfile *read_output(const MpRunner *runner, const MpCommand *command, 
     if (profiler->complete != NULL &&
         !profiler->complete(&runner->setup, command, runner->read, run, error))
         return NULL;
+    *out_has_forks = profiler->forks_copy_counts && mp_run_has_forks(&runner->setup, run);
 
-    MpProfile *profile = mp_load_sum(runs, runner->read, error);
+    MpProfile *profile = *out_has_forks
+                             ? mp_load_with_forks(&runner->setup, run, pid, runner->read, error)
+                             : mp_load_sum(runs, runner->read, error);
     if (profile != NULL && n_empty > 0)
         warn_of_missing(profile, "a process or thread was killed before it wrote its profile");
     return profile;
@@ -266,8 +271,8 @@ static void hide_output_folder(const MpRunner *runner, MpProfile *profile)
  * Without this, a regression in what the profiler cannot see would pass. The CPU time that has no
  * samples goes to one function, as the samples that it would have had.
  */
-static gboolean add_unsampled_time(const MpRunner *runner, MpProcessEnd end, MpProfile *profile,
-                                   GError **error)
+static gboolean add_unsampled_time(const MpRunner *runner, MpProcessEnd end, gboolean has_forks,
+                                   MpProfile *profile, GError **error)
 {
     const MpProfiler *profiler = runner->profiler;
     MpMetric *metric = mp_profile_metric(profile, profile->default_metric);
@@ -275,7 +280,7 @@ static gboolean add_unsampled_time(const MpRunner *runner, MpProcessEnd end, MpP
     if (profiler->blind_spot == NULL || strcmp(metric->unit.name, MP_NANOSECONDS) != 0)
         return TRUE;
 
-    const char *name = profiler->blind_spot(&runner->setup, profile);
+    const char *name = profiler->blind_spot(&runner->setup, profile, has_forks);
     if (name == NULL || metric->period == 0)
         return TRUE;
 
@@ -305,8 +310,9 @@ static MpProfile *measure_once(const MpRunner *runner, const MpCommand *command,
         return NULL;
 
     gint64 finish = g_get_real_time();
-    g_autoptr(MpProfile) profile = read_output(runner, command, error);
-    if (profile == NULL || !add_unsampled_time(runner, end, profile, error))
+    gboolean has_forks = FALSE;
+    g_autoptr(MpProfile) profile = read_output(runner, command, end.pid, &has_forks, error);
+    if (profile == NULL || !add_unsampled_time(runner, end, has_forks, profile, error))
         return NULL;
     if (end.killed_others || (end.was_outlived && runner->profiler->ends_with_command))
         warn_of_missing(profile, "the command left processes running; have it wait for them");

@@ -259,6 +259,64 @@ test_callgrind_counts_all_work_once() {
     done
 }
 
+# The parent allocates 1,000 bytes, and each child 10. With an argument, it forks first.
+build_forker() {
+    cat >forker.c <<'END'
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+void in_parent(void) { free(malloc(1000)); }
+void in_child(void) { free(malloc(10)); }
+int main(int argc, char **argv)
+{
+    if (argc == 1)
+        in_parent();
+    for (int i = 0; i < (argc == 1 ? 3 : 1); i++) {
+        if (FORK() == 0)
+            in_child(), exit(0);
+        wait(0);
+    }
+    if (argc > 1)
+        in_parent();
+}
+END
+    "${CC:-cc}" -g -D_GNU_SOURCE -DFORK="${FORK:-fork}" -o forker forker.c "$@"
+}
+
+test_dhat_counts_what_children_inherit_once() {
+    need valgrind
+    build_forker
+    exits 0 mprofc --run --with dhat ./forker -o run.prof
+    same "$(query '[.total, fn("in_child").inclusive, .runs, .warnings[].code]' run.prof)" '[1030,30,1,"forks"]'
+    exits 0 mprofc run.prof --annotate '^in_parent$'
+    has out '1,000 B     4  void in_parent'
+    exits 3 mprofc check --run --with dhat ./forker ./forker
+    same "$(query '[.total, .warnings]' --run --with dhat './forker first')" '[1010,[]]'
+    exits 0 mprofc check --run --with dhat './forker first' './forker first'
+    script wrapper ./forker ./forker
+    same "$(query '[fn("in_parent").inclusive, fn("in_child").inclusive]' --run --with dhat ./wrapper)" '[2000,60]'
+}
+
+test_gmon_counts_what_children_inherit_once() {
+    local calls='[fn("in_parent").calls, fn("in_child").calls]'
+    build_forker -pg
+    same "$(query "$calls" --run ./forker)" '[1,3]'
+    script wrapper ./forker ./forker
+    same "$(query "$calls" --run --with gmon ./wrapper)" '[2,6]'
+}
+
+test_runs_of_a_static_program_are_not_forks() {
+    echo 'void f(void) {} int main(void) { f(); }' >alone.c
+    "${CC:-cc}" -pg -static -o alone alone.c || skip 'there is no static C library'
+    same "$(query 'fn("f").calls' --run --with gmon "sh -c './alone; ./alone' ./alone")" 2
+}
+
+test_callgrind_sees_a_fork_without_handlers() {
+    need valgrind
+    FORK=_Fork build_forker -Werror=implicit-function-declaration || skip 'the C library has no _Fork'
+    same "$(query 'fn("in_parent").calls' --run --with callgrind ./forker)" 1
+}
+
 test_the_length_of_a_name_changes_no_count() {
     need valgrind
     build a

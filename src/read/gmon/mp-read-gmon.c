@@ -97,7 +97,7 @@ static void warn_of_runtime(MpReading *reading, const MpGmon *gmon, const MpImag
                 "%s uses threads, and the -pg runtime drops a call while it records another, so "
                 "call counts may be too low",
                 image->path);
-    if (image->forks && is_of_one_process(reading->input->path))
+    if (image->forks && !reading->file->is_implied && is_of_one_process(reading->input->path))
         mp_warn(warnings, "forks",
                 "%s forks: a child's file repeats what its parent did before the fork and has no "
                 "samples of its own, so a sum of such files counts that twice",
