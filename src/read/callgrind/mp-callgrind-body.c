@@ -239,7 +239,7 @@ static const char *read_any_name(MpCallgrindParser *parser, MpIdTable *ids, cons
     }
 
     MpText name = mp_text_trim(mp_rest_of_line(at));
-    if (memchr(name.data, '\0', name.len) != NULL)
+    if (mp_text_has_nul(name))
         return expected(parser, "a name with no NUL in it", name, error);
     *out_name = mp_strings_intern(ids == &parser->function_ids ? parser->names
                                                                : parser->reading->profile->strings,

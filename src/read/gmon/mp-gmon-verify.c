@@ -9,6 +9,7 @@
 enum {
     GLIBC_BIN_BYTES = 4,
     SHORT_PROLOGUE_BYTES = 16, /* gmon.sum and some runtimes give the function's own address */
+    MAX_UNSIZED_SYMBOLS = 16,
     MAX_ARCS_CHECKED = 1024,
 };
 
@@ -58,7 +59,7 @@ static const MpSymbol *sized_symbol_below(const MpImage *image, guint64 address)
     const MpSymbol *symbols = (const MpSymbol *)(const void *)image->symbols->data;
     guint count = mp_count_below(image->symbols, address + 1);
 
-    for (guint i = count; i > 0 && count - i < SHORT_PROLOGUE_BYTES; i--) {
+    for (guint i = count; i > 0 && count - i < MAX_UNSIZED_SYMBOLS; i--) {
         if (symbols[i - 1].size > 0)
             return &symbols[i - 1];
     }

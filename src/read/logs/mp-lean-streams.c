@@ -1,5 +1,5 @@
 /*
- * Streams tells which stream a file is. Two files are a pair if their paths differ only in words
+ * A file's lines show which stream it is. Two files are a pair if their paths differ only in words
  * such as "stdout" and "err"; any that are left pair up in order. The files of a folder are only
  * paired with each other.
  */

@@ -64,8 +64,7 @@ static const char *module_of(MpMercuryRun *run, MpText label)
     if (!mp_text_equal(procedure.module, mp_string_text(run->last_module))) {
         mp_procedure_module(&procedure, g_string_truncate(run->last_module, 0));
         run->last_category = mp_profile_string(run->profile, mp_text(run->last_module->str));
-        g_string_append_len(g_string_truncate(run->last_module, 0), procedure.module.data,
-                            (gssize)procedure.module.len);
+        mp_append_text(g_string_truncate(run->last_module, 0), procedure.module);
     }
     return run->last_category;
 }
@@ -128,7 +127,7 @@ gboolean mp_mercury_parse_declarations(MpMercuryRun *run, MpReading *reading, Mp
         if (mp_records_next(records, 2, names, &record, &damage)) {
             if (!parse_address(run, record.words[0], &address))
                 mp_fail_expected(&damage, record.at, ADDRESS, record.words[0]);
-            else if (strlen(record.words[1].data) != record.words[1].len)
+            else if (mp_text_has_nul(record.words[1]))
                 mp_fail_expected(&damage, record.at, names[1], record.words[1]);
             else
                 declare(run, address, record.words[1]);

@@ -10,6 +10,57 @@ enum {
     MAX_EXPECTED_DECLARATIONS = 1 << 22,
 };
 
+static const struct {
+    const char *name, *metric;
+} RUN_FILES[] = {
+    { "Prof.Decl", NULL },
+    { "Prof.CallPair", NULL },
+    { "Prof.Counts", "time" },
+    { "Prof.MemoryWords", "memory-words" },
+    { "Prof.MemoryCells", "memory-cells" },
+    { "Prof.Snapshots", NULL },
+};
+
+const char *mp_mercury_count_file(const char *metric)
+{
+    for (gsize i = 0; metric != NULL && i < G_N_ELEMENTS(RUN_FILES); i++) {
+        if (g_strcmp0(RUN_FILES[i].metric, metric) == 0)
+            return RUN_FILES[i].name;
+    }
+    return NULL;
+}
+
+gboolean mp_mercury_is_run_file(const char *path, const char **out_metric)
+{
+    g_autofree char *base = g_path_get_basename(path);
+    MpText name = mp_text(base);
+
+    mp_take_compression_suffix(&name);
+    for (gsize i = 0; i < G_N_ELEMENTS(RUN_FILES); i++) {
+        if (mp_text_is(name, RUN_FILES[i].name)) {
+            *out_metric = RUN_FILES[i].metric;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+guint mp_mercury_find_files(const char *folder, GPtrArray *paths)
+{
+    guint count = 0;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(RUN_FILES); i++) {
+        g_autofree char *path = mp_path_in_folder(folder, RUN_FILES[i].name);
+
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            continue;
+        count++;
+        if (paths != NULL)
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    return count;
+}
+
 typedef gboolean (*FileReader)(MpMercuryRun *run, MpReading *reading, MpRecords *records,
                                GError **error);
 
@@ -47,17 +98,16 @@ static gboolean read_static_graphs(MpMercuryRun *run, const GPtrArray *paths, GE
 /* A file that is empty or of another build is skipped, if it was not asked for. */
 static gboolean read_count_files(MpMercuryRun *run, const char *folder, GError **error)
 {
-    static const char *const metrics[] = { "time", "memory-words", "memory-cells" };
     g_autoptr(GError) empty = NULL;
 
-    for (gsize i = 0; i < G_N_ELEMENTS(metrics); i++) {
-        g_autofree char *path = mp_path_in_folder(folder, mp_mercury_count_file(metrics[i]));
+    for (gsize i = 0; i < G_N_ELEMENTS(RUN_FILES); i++) {
+        g_autofree char *path = mp_path_in_folder(folder, RUN_FILES[i].name);
         g_autoptr(GError) failure = NULL;
 
-        if (!g_file_test(path, G_FILE_TEST_EXISTS) ||
+        if (RUN_FILES[i].metric == NULL || !g_file_test(path, G_FILE_TEST_EXISTS) ||
             read_file(run, path, mp_mercury_parse_counts, &failure))
             continue;
-        if (g_strcmp0(run->options->metric, metrics[i]) == 0 ||
+        if (g_strcmp0(run->options->metric, RUN_FILES[i].metric) == 0 ||
             (failure->code != MP_ERROR_EMPTY && failure->code != MP_ERROR_INCOMPATIBLE)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;

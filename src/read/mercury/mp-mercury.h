@@ -18,5 +18,8 @@ gboolean mp_mercury_read(const MpMercuryFiles *files, const MpReadOptions *optio
 /* The name of the count file that holds @metric, such as "Prof.Counts" for "time"; or NULL. */
 const char *mp_mercury_count_file(const char *metric);
 
+/* Whether @path is named like one of a run's files. @out_metric gets a count file's, or NULL. */
+gboolean mp_mercury_is_run_file(const char *path, const char **out_metric);
+
 /* Returns how many of a run's files are in @folder. Adds them to @paths, if that is not NULL. */
 guint mp_mercury_find_files(const char *folder, GPtrArray *paths);

@@ -5,58 +5,6 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-static const struct {
-    const char *name, *metric;
-} RUN_FILES[] = {
-    { "Prof.Decl", NULL },
-    { "Prof.CallPair", NULL },
-    { "Prof.Counts", "time" },
-    { "Prof.MemoryWords", "memory-words" },
-    { "Prof.MemoryCells", "memory-cells" },
-    { "Prof.Snapshots", NULL },
-};
-
-const char *mp_mercury_count_file(const char *metric)
-{
-    for (gsize i = 0; metric != NULL && i < G_N_ELEMENTS(RUN_FILES); i++) {
-        if (g_strcmp0(RUN_FILES[i].metric, metric) == 0)
-            return RUN_FILES[i].name;
-    }
-    return NULL;
-}
-
-/* Whether @path is named like one of a run's files. @out_metric gets a count file's, or NULL. */
-static gboolean is_run_file(const char *path, const char **out_metric)
-{
-    g_autofree char *base = g_path_get_basename(path);
-    MpText name = mp_text(base);
-
-    mp_take_compression_suffix(&name);
-    for (gsize i = 0; i < G_N_ELEMENTS(RUN_FILES); i++) {
-        if (mp_text_is(name, RUN_FILES[i].name)) {
-            *out_metric = RUN_FILES[i].metric;
-            return TRUE;
-        }
-    }
-    return FALSE;
-}
-
-guint mp_mercury_find_files(const char *folder, GPtrArray *paths)
-{
-    guint count = 0;
-
-    for (gsize i = 0; i < G_N_ELEMENTS(RUN_FILES); i++) {
-        g_autofree char *path = mp_path_in_folder(folder, RUN_FILES[i].name);
-
-        if (!g_file_test(path, G_FILE_TEST_EXISTS))
-            continue;
-        count++;
-        if (paths != NULL)
-            g_ptr_array_add(paths, g_steal_pointer(&path));
-    }
-    return count;
-}
-
 static gboolean is_label(MpText word)
 {
     for (gsize i = 0; i < word.len; i++) {
@@ -87,7 +35,7 @@ static gboolean inspect(MpRunFile *file, MpText head, const MpReadOptions *optio
     struct stat status;
 
     if (file->is_folder ? mp_mercury_find_files(folder, NULL) == 0
-                        : !is_run_file(file->path, &file->metric) ||
+                        : !mp_mercury_is_run_file(file->path, &file->metric) ||
                               !g_file_test(file->path, G_FILE_TEST_EXISTS)) {
         return head.len > 0 &&
                (options->format != NULL ? strcmp(options->format, mp_mercury_reader.name) == 0
@@ -190,7 +138,7 @@ static gboolean read_mercury(MpReading *reading, GError **error)
         return mp_fail(error, MP_ERROR_UNRECOGNISED,
                        "%s: a Mercury profile is several files; name their folder", file->path);
     for (guint i = 0; i < file->companions->len; i++) {
-        if (!is_run_file(file->companions->pdata[i], &metric))
+        if (!mp_mercury_is_run_file(file->companions->pdata[i], &metric))
             g_ptr_array_add(graphs, file->companions->pdata[i]);
     }
     options.metric = options.metric != NULL ? options.metric : file->metric;

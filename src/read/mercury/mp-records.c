@@ -80,10 +80,8 @@ gboolean mp_records_next(MpRecords *records, guint count, const char *const *nam
             last_line = records->at;
         on_first_line += last_line == NULL ? 1 : 0;
 
-        MpText word = take_word(records);
-        g_string_truncate(records->held[i], 0);
-        g_string_append_len(records->held[i], word.data, (gssize)word.len);
-        out_record->words[i] = (MpText){ records->held[i]->str, word.len };
+        GString *word = g_string_truncate(records->held[i], 0);
+        out_record->words[i] = mp_string_text(mp_append_text(word, take_word(records)));
     }
     if (!word_follows(records)) {
         end_line(records);

@@ -26,7 +26,7 @@ void mp_prof_parser_clear(MpProfParser *parser)
 
 MpText mp_prof_to_text(MpProfParser *parser, MpText field)
 {
-    if (memchr(field.data, '\\', field.len) == NULL && memchr(field.data, 0, field.len) == NULL)
+    if (memchr(field.data, '\\', field.len) == NULL && !mp_text_has_nul(field))
         return field;
 
     GString *text = g_string_truncate(parser->texts[parser->texts_used++ % MP_PROF_MAX_TEXTS], 0);

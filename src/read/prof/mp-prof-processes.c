@@ -1,5 +1,6 @@
 #include "read/prof/mp-prof-processes.h"
 
+#include "base/mp-escape.h"
 #include "model/mp-prof-format.h"
 #include "read/mp-readers.h"
 
@@ -9,23 +10,12 @@ typedef struct {
     MpProfProcess *process;
 } Part;
 
-/* Undoes the escapes of a field. */
+/* Undoes the escapes of a field, which ends at a bad one. */
 static char *copy_field(MpText field)
 {
     GString *text = g_string_new(NULL);
 
-    for (gsize i = 0; i < field.len; i++) {
-        const char *at = field.data + i;
-
-        if (at[0] == '\\' && i + 3 < field.len && at[1] == 'x') {
-            g_string_append_c(
-                text, (char)(g_ascii_xdigit_value(at[2]) * 16 + g_ascii_xdigit_value(at[3])));
-            i += 3;
-        } else {
-            g_string_append_c(text, *at);
-            i += *at == '\\';
-        }
-    }
+    mp_unescape_field(text, field);
     return g_string_free(text, FALSE);
 }
 
