@@ -3,7 +3,7 @@
 #include "read/callgrind/mp-callgrind-parser.h"
 
 enum {
-    MAX_ID_DIGITS = 18
+    MAX_DIGITS = 18 /* that always fit a gint64 */
 };
 
 typedef enum {
@@ -166,7 +166,14 @@ static inline const char *read_cost_line(MpCallgrindParser *parser, const char *
 static inline const char *read_target(const MpCallgrindParser *parser, const char *at,
                                       GError **error)
 {
+    const char *end = at;
     guint64 position = 0;
+
+    /* Short decimal numbers cannot be wrong. */
+    while (mp_is_digit(*end) || *end == ' ')
+        end++;
+    if (*end == '\n' && end - at <= MAX_DIGITS)
+        return end;
 
     while (*at != '\n') {
         if (!mp_field_take_position(&at, &position))
@@ -225,7 +232,7 @@ static const char *read_any_name(MpCallgrindParser *parser, MpIdTable *ids, cons
 
     if (has_id) {
         at = mp_scan_decimal(start + 1, &id);
-        if (*at != ')' || at - start > 1 + MAX_ID_DIGITS)
+        if (*at != ')' || at - start > 1 + MAX_DIGITS)
             return expected(parser, "an id such as \"(12)\"", mp_rest_of_line(start), error);
         at = mp_skip_blanks(at + 1);
     }
@@ -256,7 +263,7 @@ static inline const char *read_name(MpCallgrindParser *parser, MpIdTable *ids, c
     guint64 id = 0;
     const char *end = at[0] == '(' ? mp_scan_decimal(at + 1, &id) : at + 1;
 
-    if ((gsize)(end - at - 2) < MAX_ID_DIGITS && memcmp(end, ")\n", 2) == 0) {
+    if ((gsize)(end - at - 2) < MAX_DIGITS && memcmp(end, ")\n", 2) == 0) {
         parser->last_id = (guint32)id;
         *out_name = mp_id_table_get(ids, (gint64)id);
         if (*out_name != NULL)
