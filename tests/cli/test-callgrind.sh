@@ -118,6 +118,11 @@ test_files_for_each_thread_keep_their_thread() {
     query '.warnings[0].message' run-* --where thread=99 | grep -q 'no thread'
 }
 
+test_a_derived_event_has_the_cost_in_no_function() {
+    printf '%s\n' 'event: Sum = Ir + 10 Bcm' 'events: Ir Bcm' fn=f '1 5 1' fn=outside '# mprofc outside' '0 7 2' >run
+    same "$(query .total run --metric Sum)" $((5 + 7 + 10 * (1 + 2)))
+}
+
 test_a_number_in_a_runs_name_is_no_dumps() {
     record run.2 --dump-after=main
     same "$(grep '^part:' run.2)" 'part: 2'

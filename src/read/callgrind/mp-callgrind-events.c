@@ -284,16 +284,17 @@ static void infer_kind(Definition *event)
 
 static gboolean add_multiple(MpMetric *sum, const MpMetric *metric, gint64 factor)
 {
+    gint64 cost;
+
     for (MpColumnId column = 0; column < MP_N_COLUMNS; column++) {
         for (gsize i = 0; i < metric->columns[column].capacity; i++) {
-            gint64 cost;
-
             if (__builtin_mul_overflow(mp_metric_get(metric, column, i), factor, &cost) ||
                 !mp_metric_add(sum, column, i, cost))
                 return FALSE;
         }
     }
-    return TRUE;
+    return !__builtin_mul_overflow(metric->unattributed, factor, &cost) &&
+           !__builtin_add_overflow(sum->unattributed, cost, &sum->unattributed);
 }
 
 /* The first event in @event's formula that is not a metric yet, or NULL. */
