@@ -59,6 +59,51 @@ test_lines_of_cmake_count_once_under_recursion() {
     same "$(query '[.lines[] | [.line, .self, .called]]' saved.prof --annotate f)" '[[1,7000,3000],[2,3000,3000]]'
 }
 
+# clang_trace FOLDER END: a.h includes b.h, which ends at END, and f<1> needs f<0>.
+clang_trace() {
+    jq -n --arg folder "$1" --argjson stop "$2" '{beginningOfTime: 1, traceEvents: [
+        ["Source", 2, $stop, "\($folder)/b.h"], ["Source", 1, 20, "\($folder)/a.h"],
+        ["InstantiateFunction", 32, 35, "f<0>"], ["InstantiateFunction", 30, 40, "f<1>"],
+        ["OptFunction", 50, 54, "_Z1gi"], ["Frontend", 0, 60]
+    ] | map({ph: "X", name: .[0], ts: .[1], dur: (.[2] - .[1]), args: {detail: .[3]}})}'
+}
+
+test_details_of_a_trace_are_functions_on_request() {
+    clang_trace /old 7 >old.json
+    same "$(figures old.json)" $'10000 10000 InstantiateFunction\n19000 19000 Source\n27000 60000 Frontend\n4000 4000 OptFunction'
+    mprofc old.json >out
+    has out '--group-by detail'
+    figures old.json --group-by detail >got
+    diff - got <<EOF
+14000 19000 a.h (Source)
+27000 60000 Frontend
+3000 3000 f<0> (InstantiateFunction)
+4000 4000 g(int) (OptFunction)
+5000 5000 b.h (Source)
+7000 10000 f<1> (InstantiateFunction)
+EOF
+
+    jq '.traceEvents |= map(if .name == "Source" then .ph = "b", {ph: "e", name, ts: (.ts + .dur)} else . end)' \
+        old.json >clang-19.json
+    figures clang-19.json --group-by detail | diff got -
+
+    clang_trace /new 9 >new.json
+    mprofc old.json --group-by detail -o old.prof
+    same "$(query '[.functions[] | select(.base.self != .new.self) | [.name, .new.self - .base.self]] | sort' \
+        diff old.prof new.json --group-by detail)" '[["a.h (Source)",-2000],["b.h (Source)",2000]]'
+}
+
+test_headers_and_templates_of_a_real_clang() {
+    need clang++
+    echo 'template <int N> struct Box { int items[N]; };' >box.h
+    printf '#include "box.h"\nBox<3> box;\n' >main.cpp
+    clang++ -c -ftime-trace -ftime-trace-granularity=0 main.cpp
+    mprofc main.json --group-by detail --flat >out
+    has out 'box.h (Source)'
+    has out ' (InstantiateClass)'
+    same "$(query .total main.json --group-by detail)" "$(query .total main.json)"
+}
+
 test_functions_of_one_name_stay_apart_and_match_after_a_move() {
     jq '(.nodes[].callFrame | select(.functionName == "ping" or .functionName == "pong")).functionName = "run"' \
         "$FILES/app.cpuprofile" >old.cpuprofile

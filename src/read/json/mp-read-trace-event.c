@@ -2,6 +2,9 @@
  * Chrome's Trace Event format, which clang, CMake, uftrace and Node write too: an array of events,
  * bare or under "traceEvents". "B" begins a span, "E" ends one, and "X" is a whole one. "M" names
  * processes and threads. No other kind of event has a place on a stack.
+ *
+ * Spans are added up by name. A whole build has millions of different details, such as headers and
+ * templates, so those are kept only under --group-by detail, which is applied here.
  */
 #include "read/json/mp-json-reader.h"
 #include "read/json/mp-spans.h"
@@ -9,6 +12,8 @@
 #include "read/mp-readers.h"
 
 #include <math.h>
+
+#define DETAIL_KEY "detail"
 
 typedef struct {
     MpSpans spans;
@@ -20,28 +25,33 @@ typedef struct {
 typedef struct {
     MpReading *reading;
     MpSampleBuilder builder;
+    gboolean groups_by_detail;
 
     /* The event that is being parsed. */
-    GString *phase, *name, *pid, *tid, *given_name, *location;
+    GString *phase, *name, *pid, *tid, *given_name, *location, *detail;
     double time, duration;
     gboolean ignored;
 
-    gboolean has_events, is_closed, is_from_clang;
+    gboolean has_events, is_closed, is_from_clang, has_details;
     double clang_start; /* microseconds since 1970, or 0 */
     MpMemo frame_keys, thread_keys;
     GArray *frames;            /* MpFrame, by key */
     GArray *threads;           /* Thread, by key */
     Thread *last_thread;       /* that of the event before, or NULL */
     GHashTable *process_names; /* by pooled pid */
+    guint32 header_frame;      /* of the event before, if that began a header; else MP_NONE */
+    gint64 header_start;
 } Trace;
 
-/* Returns the number of the pair in @memo, where it is added if it is new. */
-static guint32 number_pair(MpMemo *memo, GString *first, MpText second)
+/* Returns the number of the three texts in @memo, where they are added if they are new. */
+static guint32 number_texts(MpMemo *memo, GString *first, MpText second, MpText third)
 {
     gsize len = first->len;
 
-    if (second.len > 0)
+    if (second.len + third.len > 0) {
         mp_append_text(g_string_append_c(first, '\0'), second);
+        mp_append_text(g_string_append_c(first, '\0'), third);
+    }
 
     guint32 id = mp_memo_intern(memo, mp_string_text(first));
     first->str[first->len = len] = '\0';
@@ -61,7 +71,8 @@ static Thread *find_thread(Trace *trace)
         mp_text_equal(mp_pooled_text(last->pid), mp_string_text(trace->pid)))
         return last;
 
-    guint32 id = number_pair(&trace->thread_keys, trace->pid, mp_string_text(trace->tid));
+    guint32 id =
+        number_texts(&trace->thread_keys, trace->pid, mp_string_text(trace->tid), mp_text(NULL));
     if (id == trace->threads->len) {
         g_array_append_val(
             trace->threads,
@@ -71,17 +82,40 @@ static Thread *find_thread(Trace *trace)
     return trace->last_thread = &g_array_index(trace->threads, Thread, id);
 }
 
+/*
+ * "vector<int> (InstantiateClass)". A path, less any line in it, becomes the function's file, so
+ * that it is shown by its last component and matches across build folders.
+ */
+static MpFunctionKey key_with_detail(MpText name, MpText detail)
+{
+    if (detail.data[0] != '/' && !mp_text_is(name, "Source") &&
+        !mp_text_is(name, "ParseDeclarationOrFunctionDefinition"))
+        return (MpFunctionKey){ detail, name };
+
+    MpText path = detail;
+    for (gsize i = 1; i + 1 < path.len; i++) {
+        if (path.data[i] == ':' && mp_is_digit(path.data[i + 1]))
+            path.len = i;
+    }
+
+    MpText base = mp_path_tail(path, 1);
+    return (MpFunctionKey){ base.len > 0 ? base : path, name, path };
+}
+
 /* CMake gives each command's "FILE:LINE". */
 static guint32 find_frame(Trace *trace)
 {
     MpProfile *profile = trace->builder.profile;
     MpText location =
         trace->builder.options->needs_lines ? mp_string_text(trace->location) : mp_text(NULL);
-    guint32 id = number_pair(&trace->frame_keys, trace->name, location);
+    MpText detail = mp_text(trace->groups_by_detail ? trace->detail->str : NULL);
+    guint32 id = number_texts(&trace->frame_keys, trace->name, location, detail);
 
     if (id == trace->frames->len) {
         MpText name = mp_text(trace->name->str[0] != '\0' ? trace->name->str : "(unnamed)");
-        MpFrame frame = { mp_profile_intern(profile, &(MpFunctionKey){ name }), MP_NONE };
+        MpFunctionKey key =
+            detail.len > 0 ? key_with_detail(name, detail) : (MpFunctionKey){ name };
+        MpFrame frame = { mp_profile_intern(profile, &key), MP_NONE };
         const char *colon = location.len > 0 ? mp_text_find_last(location, ':') : NULL;
         gint64 line;
 
@@ -111,6 +145,18 @@ static void take_metadata(Trace *trace)
                             (gpointer)name);
 }
 
+/* Since version 19, clang gives each header as an asynchronous "b", and its "e" right after it. */
+static void take_header(Trace *trace, char phase, gint64 time, MpSpans *spans)
+{
+    guint32 begun = trace->header_frame;
+
+    trace->header_frame = phase == 'b' ? find_frame(trace) : MP_NONE;
+    if (phase == 'b')
+        trace->header_start = time;
+    else if (phase == 'e' && begun != MP_NONE && time >= trace->header_start)
+        mp_spans_add(spans, MP_SPAN_WHOLE, begun, trace->header_start, time);
+}
+
 static gboolean fail_figure(const MpJsonReader *json, const char *expected, double value,
                             GError **error)
 {
@@ -136,10 +182,13 @@ static gboolean take_event(const MpJsonReader *json, Trace *trace, GError **erro
         return TRUE;
     }
     if (*phase != 'B' && *phase != 'E' && *phase != 'X') {
-        MpSpans *spans = has_time ? &find_thread(trace)->spans : NULL;
+        if (!has_time)
+            return TRUE;
 
-        if (spans != NULL)
-            spans->last_time = MAX(spans->last_time, start);
+        MpSpans *spans = &find_thread(trace)->spans;
+        spans->last_time = MAX(spans->last_time, start);
+        if (trace->groups_by_detail && strcmp(trace->name->str, "Source") == 0)
+            take_header(trace, *phase, start, spans);
         return TRUE;
     }
     if (!has_time)
@@ -154,6 +203,7 @@ static gboolean take_event(const MpJsonReader *json, Trace *trace, GError **erro
                       : *phase == 'E' ? MP_SPAN_END
                       : is_whole      ? MP_SPAN_WHOLE
                                       : MP_SPAN_ENDLESS;
+    trace->has_details |= trace->detail->len > 0;
     thread->has_work |=
         !is_whole || start != 0 || !mp_text_has_prefix(mp_string_text(trace->name), "Total ");
     mp_spans_add(&thread->spans, part,
@@ -166,8 +216,8 @@ static gboolean begin_event(const MpJsonReader *json G_GNUC_UNUSED, gpointer sta
                             GError **error G_GNUC_UNUSED)
 {
     Trace *trace = state;
-    GString *strings[] = { trace->phase, trace->name,       trace->pid,
-                           trace->tid,   trace->given_name, trace->location };
+    GString *strings[] = { trace->phase,      trace->name,     trace->pid,   trace->tid,
+                           trace->given_name, trace->location, trace->detail };
 
     for (gsize i = 0; i < G_N_ELEMENTS(strings); i++)
         strings[i]->str[strings[i]->len = 0] = '\0';
@@ -201,9 +251,11 @@ static gboolean end_events(const MpJsonReader *json G_GNUC_UNUSED, gpointer stat
 
 /* Each writer puts what it likes in "args", so no type is an error there. */
 static const MpJsonField ARGUMENTS[] = {
-    { "name", MP_JSON_STRING, AT(given_name) },   { "name", MP_JSON_ANY, AT(ignored) },
-    { "location", MP_JSON_STRING, AT(location) }, { "location", MP_JSON_ANY, AT(ignored) },
-    { "avg ms", MP_JSON_ANY, AT(is_from_clang) }, { 0 },
+    { "name", MP_JSON_STRING, AT(given_name) },     { "name", MP_JSON_ANY, AT(ignored) },
+    { "location", MP_JSON_STRING, AT(location) },   { "location", MP_JSON_ANY, AT(ignored) },
+    { "detail", MP_JSON_STRING, AT(detail) },       { "detail", MP_JSON_ANY, AT(ignored) },
+    { "functionArgs", MP_JSON_STRING, AT(detail) }, { "functionArgs", MP_JSON_ANY, AT(ignored) },
+    { "avg ms", MP_JSON_ANY, AT(is_from_clang) },   { 0 },
 };
 
 static const MpJsonField EVENTS[] = {
@@ -305,6 +357,12 @@ static gboolean read_document(Trace *trace, GError **error)
     profile->source = mp_profile_string(
         profile, mp_text(trace->is_from_clang ? "clang time trace" : "Trace Event file"));
     profile->counts_calls = TRUE;
+    if (trace->groups_by_detail)
+        mp_profile_add_filter(profile, MP_FILTER_GROUP_BY, DETAIL_KEY);
+    else if (trace->has_details)
+        mp_warn(profile->warnings, "details-merged",
+                "spans are added up by name; to see each %s, read the trace with --group-by detail",
+                trace->is_from_clang ? "header, template and function" : "command's arguments");
 
     MpMetric *metric =
         mp_profile_add_metric(profile, &(MpMetric){ .name = "time",
@@ -335,13 +393,18 @@ static void clear_thread(gpointer thread)
 
 static gboolean read_trace(MpReading *reading, GError **error)
 {
-    Trace trace = { reading, mp_sample_builder(reading),
+    const MpTransformOptions *filters = reading->options->filters;
+    Trace trace = { reading,
+                    mp_sample_builder(reading),
+                    .groups_by_detail =
+                        filters != NULL && g_strcmp0(filters->group_by, DETAIL_KEY) == 0,
+                    .header_frame = MP_NONE,
                     .frames = g_array_new(FALSE, FALSE, sizeof(MpFrame)),
                     .threads = g_array_new(FALSE, FALSE, sizeof(Thread)),
                     .process_names = g_hash_table_new(NULL, NULL) };
     g_autoptr(GPtrArray) strings G_GNUC_UNUSED =
         mp_json_new_strings(&trace.phase, &trace.name, &trace.pid, &trace.tid, &trace.given_name,
-                            &trace.location, NULL);
+                            &trace.location, &trace.detail, NULL);
 
     g_array_set_clear_func(trace.threads, clear_thread);
 
