@@ -78,6 +78,50 @@ static void put_weight(const Folding *folding, MpNodeId node)
     mp_put_char(folding->out, '\n');
 }
 
+static void put_marker_text(MpOutput *out, const char *key, const char *value)
+{
+    g_autoptr(GString) frame = g_string_new(NULL);
+
+    format_frame(frame, mp_text(value));
+    mp_put_format(out, ";%s=%s", key, frame->str);
+}
+
+/*
+ * Describes a metric that would not read back the same as a plain count of samples, and returns
+ * whether it did. Other tools may refuse a comment, but all pass over a stack of weight 0.
+ * The mean weight of a sample, unlike their number, still holds if lines are taken out.
+ */
+static gboolean put_marker(const MpReport *report, MpOutput *out)
+{
+    const MpMetric *metric = report->metric;
+    gboolean is_count = strcmp(metric->unit.name, MP_COUNT) == 0;
+    gint64 samples = mp_profile_samples(report->profile, metric);
+    gboolean is_weighted =
+        metric->period > 1 ||
+        (samples != metric->total && (metric->samples > 0 || metric->samples_metric != NULL));
+    MpNumberText room;
+
+    if (is_count && metric->kind == MP_KIND_SAMPLED && !is_weighted &&
+        metric->kind_is_guessed == (metric->unit.decimals > 0))
+        return FALSE;
+    mp_put_format(out, "[mprofc];%s%s", mp_kind_name(metric->kind),
+                  metric->kind_is_guessed ? "?" : "");
+    if (strcmp(metric->name, MP_COUNT) != 0)
+        put_marker_text(out, "metric", metric->name);
+    if (!is_count)
+        put_marker_text(out, "unit", metric->unit.name);
+    if (metric->period > 0)
+        put_marker_text(out, "period",
+                        mp_format_plain(&room, (MpCost)metric->period, metric->unit.decimals).data);
+    else if (samples > 0)
+        put_marker_text(
+            out, "mean",
+            mp_format_plain(&room, ABS((MpCost)metric->total) / samples, metric->unit.decimals)
+                .data);
+    mp_put(out, " 0\n");
+    return TRUE;
+}
+
 static void put_stacks(const Folding *folding, const guint32 *ranks, const guint8 *written,
                        guint32 max_depth)
 {
@@ -128,12 +172,7 @@ static gboolean write_folded(MpReport *report, MpOutput *out, GError **error G_G
     guint32 max_depth =
         mp_written_stack_depth(&tree->stacks, written, tree->inferred, report->warnings);
 
-    /* Other tools may refuse a comment, but all pass over a stack of weight 0. */
-    if (report->metric->kind != MP_KIND_SAMPLED && !report->metric->kind_is_guessed) {
-        mp_put(out, "[mprofc];");
-        mp_put(out, mp_kind_name(report->metric->kind));
-        mp_put(out, " 0\n");
-    } else if (max_depth == 1 && tree->stacks.count > 1) {
+    if (!put_marker(report, out) && max_depth == 1 && tree->stacks.count > 1) {
         /* The format is recognised by a semicolon, which a flat profile would lack. */
         start_line(out, frame_of(&folding, 1));
         mp_put_text(out, frame_of(&folding, 1));

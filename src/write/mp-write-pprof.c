@@ -5,6 +5,7 @@
 #include "base/mp-error.h"
 #include "base/mp-memory.h"
 #include "model/mp-pprof-format.h"
+#include "model/mp-prof-format.h"
 #include "write/mp-stack-depth.h"
 #include "write/mp-writers.h"
 
@@ -83,19 +84,37 @@ static void put_field(Encoder *encoder, guint field, GString *content)
         compress_pending(encoder, Z_NO_FLUSH);
 }
 
-/* Strings must be UTF-8, and pprof prints them as they are. @string may be NULL. */
-static guint64 put_string(Encoder *encoder, const char *string)
+static guint64 put_escaped_string(Encoder *encoder, GString *text)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
     gpointer id;
 
-    mp_escape(text, mp_text(string), MP_ESCAPE_MIDLINE);
     if (!g_hash_table_lookup_extended(encoder->string_ids, text->str, NULL, &id)) {
         id = GUINT_TO_POINTER(g_hash_table_size(encoder->string_ids));
         g_hash_table_insert(encoder->string_ids, g_strdup(text->str), id);
         put_field(encoder, MP_PPROF_STRING, text);
     }
     return GPOINTER_TO_UINT(id);
+}
+
+/* Strings must be UTF-8, and pprof prints them as they are. @string may be NULL. */
+static guint64 put_string(Encoder *encoder, const char *string)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    mp_escape(text, mp_text(string), MP_ESCAPE_MIDLINE);
+    return put_escaped_string(encoder, text);
+}
+
+/* The symbol, and after a tab any variant: what the reader needs to find the same function. */
+static guint64 put_system_name(Encoder *encoder, const MpFunction *function)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    mp_escape(text, mp_pooled_text(function->symbol), MP_ESCAPE_FIELD);
+    if (function->variant != NULL)
+        mp_escape(g_string_append_c(text, '\t'), mp_pooled_text(function->variant),
+                  MP_ESCAPE_FIELD);
+    return put_escaped_string(encoder, text);
 }
 
 /* Values are integers, so costs with two decimals go in the unit "count/100". */
@@ -147,6 +166,8 @@ static void put_description(Encoder *encoder, gboolean is_inferred)
         if ((profile->facts & fact) != 0)
             put_comment(encoder, g_strconcat(MP_PPROF_FACT_COMMENT, mp_fact_name(fact), NULL));
     }
+    put_comment(encoder,
+                g_strconcat("#mprofc mangling ", mp_mangling_name(profile->mangling), NULL));
     if (is_inferred)
         put_comment(encoder, g_strdup(MP_PPROF_INFERRED_COMMENT));
     if (profile->origin.clock == MP_CLOCK_WALL) {
@@ -193,15 +214,15 @@ static void put_main_mapping(Encoder *encoder)
 static void put_function(Encoder *encoder, MpFunctionId id)
 {
     const MpFunction *function = &encoder->report->profile->functions[id];
-    const char *name = mp_report_name(encoder->report, id);
     guint64 mapping = put_mapping(encoder, function->object);
+    guint64 name = put_string(encoder, mp_report_name(encoder->report, id));
+    guint64 system_name = put_system_name(encoder, function);
     guint32 number = encoder->numbers[id] = ++encoder->n_numbers;
     GString *message = encoder->message;
 
     add_integer(message, MP_PPROF_ID, number);
-    add_integer(message, MP_PPROF_FUNCTION_NAME, put_string(encoder, name));
-    if (strcmp(name, function->symbol) != 0)
-        add_integer(message, MP_PPROF_FUNCTION_SYSTEM_NAME, put_string(encoder, function->symbol));
+    add_integer(message, MP_PPROF_FUNCTION_NAME, name);
+    add_integer(message, MP_PPROF_FUNCTION_SYSTEM_NAME, system_name != name ? system_name : 0);
     add_integer(message, MP_PPROF_FUNCTION_FILE, put_string(encoder, function->file));
     put_field(encoder, MP_PPROF_FUNCTION, message);
 

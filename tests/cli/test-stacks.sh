@@ -148,6 +148,30 @@ test_gprof2dot_shows_the_figures_of_a_graph() {
     has graph.dot 'main\n100.00%\n(3.23%)'
 }
 
+test_folded_export_keeps_the_unit_and_the_number_of_samples() {
+    local file describe='[.metric, .total, .samples]'
+    printf 'p 1 1.%s: %s cycles:\n\t1 %s (/p)\n\t2 main (/p)\n\n' 1 1000 a 2 2000 a 3 3000 b >cycles.perf
+    for file in "$DATA"/formats/{app.cpuprofile,py-spy-threads.speedscope.json,dhat.out.json,uftrace.json} cycles.perf; do
+        mprofc "$file" -o run.folded
+        same "$(query "$describe" run.folded)" "$(query "$describe" "$file")"
+        same "$(query '.total | .new - .base' diff "$file" run.folded)" 0
+    done
+    same "$(cat run.folded run.folded | query '[.total, .samples]' -)" '[12000,6]'
+    same "$(grep -v ';b ' run.folded | query '[.total, .samples]' -)" '[3000,2]'
+}
+
+test_a_profile_is_the_same_as_its_pprof_export() {
+    local file functions='[.functions[] | select(.self > 0) | [.name, .symbol, .variant, .file, .self]] | sort'
+    printf '%s\n' 'mprofc-profile 1' 'metric|t|count|exact|none' 'function|1|f||a.c' 'function|2|f||b.c' \
+        'function|3|_Z1gi' 'function|4|h|(int)' 'function|5|h|(long)' 'function|6|a\\b' 'function|7|a\x0ab' \
+        'self|'{'1|1','2|2','3|4','4|8','5|16','6|32','7|64'} end | tr '|' '\t' >names.prof
+    for file in names.prof "$DATA/formats/app.cpuprofile"; do
+        mprofc "$file" -o run.pb.gz
+        same "$(query "$functions" run.pb.gz)" "$(query "$functions" "$file")"
+        same "$(query '[.functions[] | select(.change.self != 0).name]' diff "$file" run.pb.gz)" '[]'
+    done
+}
+
 test_stacks_are_not_called_inferred_and_never_trimmed() {
     printf 'main;a 6\nmain;b 3\n' >run.folded
     exits 0 mprofc run.folded --format folded --top 1

@@ -48,6 +48,10 @@ TEST(test_damage_names_line_and_field)
           "input:1: expected frames without NUL or CR bytes, found \"a;b 1\\x0da\"" },
         { "a;b -3\n", BAD_COST("1", "-3") },
         { "a;b 12x\na;c 1\n", BAD_COST("1", "12x") },
+        { "[mprofc];timed;period=x 0\na;b 1\n", "input:1: expected the description of a metric "
+                                                "after [mprofc], found \"timed;period=x\"" },
+        { "[mprofc];exact;unit=bytes 0\na;b 1\n[mprofc];exact 0\n",
+          "input:3: expected the same metric and unit as in earlier lines, found \"exact\"" },
         { "a;b 1\nKilled\n", BAD_COST("2", "Killed") },
         { "a;b 9223372036854775808\n", BAD_COST("1", "9223372036854775808") },
         { "a;b 9223372036854775807\na;c 1\n",
@@ -105,11 +109,11 @@ TEST(test_writes_sorted_lines_that_keep_their_names)
         { "main;_Z1fi 1\nmain;_Z1fd 2\n", "main;f(double) 2\nmain;f(int) 1\n" },
         { PROF
           "none\nfunction\t1\t[u8; 4]\nfunction\t2\t# a\\x0ab\\x20\nself\t1\t1\nself\t2\t2\nend\n",
-          "[mprofc];exact 0\n[u8: 4] 1\n\\x23 a\\x0ab\\x20 2\n" },
+          "[mprofc];exact;metric=t 0\n[u8: 4] 1\n\\x23 a\\x0ab\\x20 2\n" },
         { PROF
           "stacks\nfunction\t1\tf\t\ta.c\nfunction\t2\tf\t\tb.c\nroot\t1\nnode\t2\t1\t1\t0\t1\n"
           "node\t3\t2\t2\t0\t2\nend\n",
-          "[mprofc];exact 0\nf (a.c) 1\nf (a.c);f (b.c) 2\n" },
+          "[mprofc];exact;metric=t 0\nf (a.c) 1\nf (a.c);f (b.c) 2\n" },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -24,6 +24,8 @@ typedef struct {
     MpReading *reading;
     MpMetric *count;
     MpMetric *before; /* NULL unless lines have two weights */
+    gboolean has_marker;
+    double mean_weight; /* of a sample: the largest that a marker gives, or 0 */
     MpSampleBuilder builder;
     MpNodeId root;
     MpMemo frames; /* numbered as the profile's functions are */
@@ -186,14 +188,68 @@ static gboolean take_weight(const Folded *folded, MpText *line, Weight *out, GEr
                             "a cost from 0 to 2^63-1 at the end of the line", word);
 }
 
-static gboolean add_weight(Folded *folded, MpMetric *metric, Weight weight)
+/* Gives @metric as many decimals as @weight needs. FALSE on overflow. */
+static gboolean to_cost(MpMetric *metric, Weight weight, gint64 *out_cost)
 {
     if (weight.decimals > metric->unit.decimals && !mp_metric_set_decimals(metric, weight.decimals))
         return FALSE;
-    return !__builtin_mul_overflow(weight.value,
-                                   mp_power_of_ten(metric->unit.decimals - weight.decimals),
-                                   &weight.value) &&
-           mp_sample_add_cost(&folded->builder, metric, weight.value);
+    return !__builtin_mul_overflow(
+        weight.value, mp_power_of_ten(metric->unit.decimals - weight.decimals), out_cost);
+}
+
+static gboolean add_weight(Folded *folded, MpMetric *metric, Weight weight)
+{
+    gint64 cost;
+
+    return to_cost(metric, weight, &cost) && mp_sample_add_cost(&folded->builder, metric, cost);
+}
+
+/* Takes "KIND;metric=cpu;unit=nanoseconds;period=1000". Fields that are not known are skipped. */
+static gboolean parse_marker(Folded *folded, MpText fields, MpMetric *out)
+{
+    MpProfile *profile = folded->reading->profile;
+    MpText kind = mp_text_take_field(&fields, ';');
+    Weight period;
+    double mean = 0;
+
+    *out = (MpMetric){ MP_COUNT, { MP_COUNT }, .kind_is_guessed = mp_text_take_suffix(&kind, "?") };
+    while (fields.len > 0) {
+        MpText value = mp_text_take_field(&fields, ';');
+        MpText key = mp_text_take_field(&value, '=');
+
+        if (value.len == 0 || mp_text_has_nul(value) ||
+            ((mp_text_is(key, "mean") || mp_text_is(key, "period")) &&
+             !mp_text_to_double(value, &mean)) ||
+            (mp_text_is(key, "period") &&
+             !(parse_weight(value, &period) && to_cost(folded->count, period, &out->period))))
+            return FALSE;
+        if (mp_text_is(key, "metric"))
+            out->name = mp_profile_string(profile, value);
+        else if (mp_text_is(key, "unit"))
+            out->unit.name = mp_profile_string(profile, value);
+    }
+    folded->mean_weight = MAX(folded->mean_weight, mean);
+    return mp_kind_parse(kind, &out->kind);
+}
+
+/* mprofc's own stack of weight 0, which describes the metric. Files may have been joined. */
+static gboolean read_marker(Folded *folded, MpText fields, GError **error)
+{
+    MpPosition at = mp_input_position(folded->reading->input);
+    MpMetric *metric = folded->count, stated;
+
+    if (!parse_marker(folded, fields, &stated))
+        return mp_fail_expected(error, at, "the description of a metric after [mprofc]", fields);
+    if (folded->has_marker && (strcmp(stated.name, metric->name) != 0 ||
+                               strcmp(stated.unit.name, metric->unit.name) != 0))
+        return mp_fail_expected(error, at, "the same metric and unit as in earlier lines", fields);
+    metric->name = stated.name;
+    metric->unit.name = stated.unit.name;
+    metric->kind = stated.kind;
+    metric->kind_is_guessed = stated.kind_is_guessed;
+    metric->period = !folded->has_marker || metric->period == stated.period ? stated.period : 0;
+    folded->has_marker = TRUE;
+    return TRUE;
 }
 
 static gsize common_prefix(MpText a, MpText b)
@@ -279,15 +335,10 @@ static gboolean place_stack(Folded *folded, MpText stack, GError **error)
 static gboolean read_line(Folded *folded, MpText line, GError **error)
 {
     Weight weight, before = { 0 };
-    MpText mark = line;
-    MpKind kind;
+    MpText marker = line;
 
-    /* mprofc's own first line, for costs that are not samples. */
-    if (mp_text_take_prefix(&mark, "[mprofc];") && mp_text_take_suffix(&mark, " 0") &&
-        mp_kind_parse(mark, &kind)) {
-        folded->count->kind = kind;
-        return TRUE;
-    }
+    if (mp_text_take_prefix(&marker, "[mprofc];") && mp_text_take_suffix(&marker, " 0"))
+        return read_marker(folded, marker, error);
     if (!take_weight(folded, &line, &weight, error) ||
         (folded->before != NULL && !take_weight(folded, &line, &before, error)) ||
         !place_stack(folded, line, error))
@@ -321,6 +372,18 @@ static MpMetric *add_metric(MpProfile *profile, const char *name)
                                                        .evidence = MP_EVIDENCE_STACKS });
 }
 
+static void finish_metric(const Folded *folded)
+{
+    MpMetric *metric = folded->count;
+    double total = (double)metric->columns[MP_COLUMN_NODE].magnitude /
+                   (double)mp_power_of_ten(metric->unit.decimals);
+
+    if (!folded->has_marker)
+        metric->kind_is_guessed = metric->unit.decimals > 0;
+    else if (metric->period == 0 && folded->mean_weight > 0)
+        metric->samples = (gint64)MIN(total / folded->mean_weight + 0.5, 0x1p62);
+}
+
 static gboolean read_folded(MpReading *reading, GError **error)
 {
     MpProfile *profile = reading->profile;
@@ -345,8 +408,7 @@ static gboolean read_folded(MpReading *reading, GError **error)
     mp_sample_builder_clear(&folded.builder);
     mp_memo_clear(&folded.frames);
     mp_reading_warn_if_cut(reading);
-    folded.count->kind_is_guessed =
-        folded.count->kind == MP_KIND_SAMPLED && folded.count->unit.decimals > 0;
+    finish_metric(&folded);
     if (!mp_metric_has(folded.count, MP_COLUMN_NODE))
         mp_warn(profile->warnings, MP_WARNING_NO_COST,
                 "no stack has any weight; the run may have ended before the first sample");

@@ -1,5 +1,7 @@
 /* pprof's protobuf: turns what mp-pprof-scan.c gathered into functions and stacks. */
+#include "base/mp-escape.h"
 #include "base/mp-memory.h"
+#include "model/mp-prof-format.h"
 #include "read/mp-readers.h"
 #include "read/mp-sample.h"
 #include "read/stacks/mp-pprof-drop.h"
@@ -20,6 +22,7 @@ typedef struct {
     MpReading *reading;
     MpProfile *profile;
     const MpPprofFile *file;
+    gboolean is_export; /* mprofc wrote it */
     MpPprofType *types;
     Resolved *resolved; /* by function record */
     Span *spans;        /* by location */
@@ -55,6 +58,18 @@ static gboolean find_object(const Pprof *pprof, guint64 id, MpText *out, GError 
     return TRUE;
 }
 
+static MpText unescaped(MpProfile *profile, MpText field)
+{
+    if (field.len == 0 || memchr(field.data, '\\', field.len) == NULL)
+        return field;
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    return mp_unescape_field(text, field)
+               ? mp_pooled_text(mp_profile_string(profile, mp_text(text->str)))
+               : field;
+}
+
+/* mprofc exports the name that it shows. Its system name is the symbol, a tab and the variant. */
 static gboolean resolve_function(Pprof *pprof, const MpMessage *location, guint64 id,
                                  MpFunctionId *out_function, GError **error)
 {
@@ -78,6 +93,11 @@ static gboolean resolve_function(Pprof *pprof, const MpMessage *location, guint6
                              error) ||
             !find_object(pprof, mapping, &key.object, error))
             return FALSE;
+        if (pprof->is_export) {
+            alias = alias.len > 0 ? alias : key.symbol;
+            key.symbol = unescaped(pprof->profile, mp_text_take_field(&alias, '\t'));
+            key.variant = unescaped(pprof->profile, mp_text_take_field(&alias, '\t'));
+        }
         if (key.symbol.len == 0)
             key.symbol = alias.len > 0 ? alias : mp_text(MP_UNKNOWN_SYMBOL);
         *resolved = (Resolved){ mapping, mp_profile_intern(pprof->profile, &key) + 1 };
@@ -292,6 +312,23 @@ static gboolean add_samples(Pprof *pprof, GError **error)
     return TRUE;
 }
 
+/* Returns whether a comment names the mangling, as in mprofc's own exports. */
+static gboolean read_mangling(const MpPprofFile *file, MpProfile *profile)
+{
+    for (guint i = 0; i < file->comments->len; i++) {
+        MpText text;
+
+        if (!mp_pprof_string(file, g_array_index(file->comments, guint64, i), 0, &text, NULL) ||
+            !mp_text_take_prefix(&text, "#mprofc mangling "))
+            continue;
+        while (profile->mangling != MP_MANGLING_NONE &&
+               !mp_text_is(text, mp_mangling_name(profile->mangling)))
+            profile->mangling++;
+        return TRUE;
+    }
+    return FALSE;
+}
+
 static void warn_of_unknown_frames(const Pprof *pprof)
 {
     GPtrArray *warnings = pprof->profile->warnings;
@@ -322,6 +359,7 @@ static gboolean read_pprof(MpReading *reading, GError **error)
     Pprof pprof = { .reading = reading,
                     .profile = profile,
                     .file = file,
+                    .is_export = read_mangling(file, profile),
                     .types = types,
                     .resolved = resolved,
                     .spans = spans,
