@@ -7,6 +7,9 @@
 /* An index into a profile's functions, or MP_NONE. */
 typedef guint32 MpFunctionId;
 
+/* The symbol of a frame that has none. Such frames are told apart by their object. */
+#define MP_UNKNOWN_SYMBOL "[unknown]"
+
 /* What tells one function from another. Parts that the input does not give are left empty. */
 typedef struct {
     MpText symbol; /* as it stands in the input */

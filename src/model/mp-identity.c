@@ -23,7 +23,7 @@ typedef struct {
 
 static MpNormalName make_key(const MpFunction *function, GString *key)
 {
-    MpNormalName name = mp_normal_name_find(function, MP_ACROSS_RUNS, NULL, key);
+    MpNormalName name = mp_normal_name_find(function, MP_ACROSS_RUNS, key);
 
     mp_append_text(g_string_append_c(key, '\n'), mp_path_tail(name.file, 1));
     mp_normal_name_object(g_string_append_c(key, '\n'), name.object, MP_ACROSS_RUNS);
@@ -67,9 +67,9 @@ static void list_shared_folders(Search *search)
         if (search->ids[id] == MP_NONE)
             continue;
 
-        MpText path = mp_normal_name_find(&search->part->functions[id], MP_ACROSS_RUNS, NULL,
-                                          search->other_key)
-                          .file;
+        MpText path =
+            mp_normal_name_find(&search->part->functions[id], MP_ACROSS_RUNS, search->other_key)
+                .file;
         MpText below = mp_text("");
         for (path = parent_of(path); path.len > 1; below = path, path = parent_of(path)) {
             char *folder = mp_text_dup(path);

@@ -1,7 +1,7 @@
 /*
- * Functions with the same normal name form a family. The members of a family that share a build, a
- * file and an object form a place. Two places that occur in one run are different functions, such
- * as two static functions of one name, and stay apart.
+ * The members of a family (mp-families.h) that share a build, a file and an object form a place.
+ * Two places that occur in one run are different functions, such as two static functions of one
+ * name, and stay apart.
  *
  * A family with one place in each build is one function, wherever it moved. In a larger family,
  * places are joined by the ends of their paths, since a build folder changes only the start: first
@@ -13,6 +13,7 @@
 
 #include "base/mp-memory.h"
 #include "base/mp-sort.h"
+#include "model/mp-families.h"
 
 #include <stdlib.h>
 
@@ -26,14 +27,7 @@ enum {
 };
 
 typedef struct {
-    MpFunctionId function;
-    guint32 previous; /* in its family, or MP_NONE */
-    guint build;
-    MpNormalName normal;
-} Member;
-
-typedef struct {
-    Member *members;
+    MpMember *members;
     guint count;
     MpSpan span;        /* the new build's runs are numbered after the old one's */
     MpText unversioned; /* the object */
@@ -47,11 +41,10 @@ typedef struct {
 
 typedef struct {
     MpBuild *builds;
-    MpDemangleFunc demangle;
     MpStrings *strings;
     GString *scratch;
-    GArray *members;       /* Member: of all families */
-    GArray *family;        /* Member: of the current family */
+    GArray *members;       /* MpMember: of all families */
+    GArray *family;        /* MpMember: of the current family */
     GArray *places;        /* Place: those of it that have no row yet */
     GHashTable *new_names; /* by a file's interned old name: where its functions went, or NULL */
     guint32 n_rows;
@@ -64,7 +57,7 @@ static int compare_texts(MpText a, MpText b)
     return order != 0 ? order : MP_COMPARE(a.len, b.len);
 }
 
-static int compare_locations(const Member *a, const Member *b)
+static int compare_locations(const MpMember *a, const MpMember *b)
 {
     int order = (int)a->build - (int)b->build;
 
@@ -75,8 +68,8 @@ static int compare_locations(const Member *a, const Member *b)
 
 static int compare_members(gconstpointer first, gconstpointer second)
 {
-    const Member *a = first;
-    const Member *b = second;
+    const MpMember *a = first;
+    const MpMember *b = second;
     int order = compare_locations(a, b);
 
     return order != 0 ? order : a->normal.is_clone - b->normal.is_clone;
@@ -111,7 +104,7 @@ static int compare_places(const void *first, const void *second, void *depths)
 static void make_row(Matching *matching, Place *places, guint count)
 {
     for (Place *place = places; place < places + count; place++) {
-        for (const Member *member = place->members; member < place->members + place->count;
+        for (const MpMember *member = place->members; member < place->members + place->count;
              member++)
             matching->builds[member->build].row_of[member->function] = matching->n_rows;
         place->joined = TRUE;
@@ -175,12 +168,12 @@ static void join_by_paths(Matching *matching)
  * In a symbol table only local symbols have a file, and a global function's clones are local.
  * @members are sorted, so one with no file comes first in its object.
  */
-static void return_clones_to_globals(Member *members, guint count)
+static void return_clones_to_globals(MpMember *members, guint count)
 {
-    const Member *global = NULL;
+    const MpMember *global = NULL;
 
     for (guint start = 0, end = 0; start < count; start = end) {
-        const Member *first = &members[start];
+        const MpMember *first = &members[start];
 
         while (end < count && compare_locations(first, &members[end]) == 0)
             end++;
@@ -196,27 +189,32 @@ static void return_clones_to_globals(Member *members, guint count)
 
 /*
  * One build may have been read without source files, or without the objects of inlined frames. What
- * it cannot tell apart must not be told apart in the other build either.
+ * it cannot tell apart must not be told apart in the other build either. But code that has neither
+ * a name nor an object is in none of the known objects.
  */
-static void drop_what_one_build_lacks(Member *members, guint count)
+static void drop_what_one_build_lacks(const MpBuild *builds, MpMember *members, guint count)
 {
-    gboolean has_file[2] = { FALSE }, lacks_object[2] = { FALSE }, is_there[2] = { FALSE };
+    const MpFunction *function = &builds[members->build].profile->functions[members->function];
+    gboolean is_unnamed = strcmp(function->symbol, MP_UNKNOWN_SYMBOL) == 0;
+    gboolean has_file[2] = { FALSE }, has_object[2] = { FALSE }, lacks_object[2] = { FALSE };
 
-    for (const Member *member = members; member < members + count; member++) {
-        is_there[member->build] = TRUE;
+    for (const MpMember *member = members; member < members + count; member++) {
         has_file[member->build] |= member->normal.file.len > 0;
+        has_object[member->build] |= member->normal.object.len > 0;
         lacks_object[member->build] |= member->normal.object.len == 0;
     }
-    for (Member *member = members; member < members + count && is_there[OLD] && is_there[NEW];
-         member++) {
+    if (members[0].build == members[count - 1].build)
+        return;
+    for (MpMember *member = members; member < members + count; member++) {
         if (has_file[OLD] != has_file[NEW])
             member->normal.file = mp_text(NULL);
-        if (lacks_object[OLD] != lacks_object[NEW])
+        if (is_unnamed ? has_object[OLD] != has_object[NEW]
+                       : lacks_object[OLD] != lacks_object[NEW])
             member->normal.object = mp_text(NULL);
     }
 }
 
-static MpSpan span_of(const Matching *matching, const Member *member)
+static MpSpan span_of(const Matching *matching, const MpMember *member)
 {
     const MpSpan *spans = matching->builds[member->build].spans;
     MpSpan span = spans != NULL ? spans[member->function] : (MpSpan){ 0 };
@@ -228,10 +226,10 @@ static MpSpan span_of(const Matching *matching, const Member *member)
 /* The old build's come first. */
 static void list_places(Matching *matching)
 {
-    Member *members = &g_array_index(matching->family, Member, 0);
+    MpMember *members = &g_array_index(matching->family, MpMember, 0);
     guint count = matching->family->len;
 
-    drop_what_one_build_lacks(members, count);
+    drop_what_one_build_lacks(matching->builds, members, count);
     g_array_sort(matching->family, compare_members);
     if (count > 2 || members[0].build == members[count - 1].build) {
         return_clones_to_globals(members, count);
@@ -257,7 +255,7 @@ static void take_family(Matching *matching, guint32 last)
 {
     g_array_set_size(matching->family, 0);
     for (guint32 i = last; i != MP_NONE;) {
-        Member member = g_array_index(matching->members, Member, i);
+        MpMember member = g_array_index(matching->members, MpMember, i);
 
         if (matching->builds[member.build].row_of[member.function] == MP_NONE)
             g_array_append_val(matching->family, member);
@@ -331,7 +329,7 @@ static gboolean match_family(Matching *matching, guint32 last)
 static void follow_renames(Matching *matching, GHashTable *const files[2])
 {
     for (guint i = 0; i < matching->places->len; i++) {
-        Member *member = place_at(matching, i)->members;
+        MpMember *member = place_at(matching, i)->members;
         gpointer name = file_of_place(matching, i);
         const char *new_name = g_hash_table_lookup(matching->new_names, name);
 
@@ -359,7 +357,7 @@ static void match_across_renames(Matching *matching, const GArray *unmatched)
     GHashTable *const files[2] = { old_files, new_files };
 
     for (guint i = 0; i < matching->members->len; i++) {
-        const Member *member = &g_array_index(matching->members, Member, i);
+        const MpMember *member = &g_array_index(matching->members, MpMember, i);
 
         g_hash_table_add(files[member->build], name_of_file(matching, member->normal.file));
     }
@@ -370,139 +368,28 @@ static void match_across_renames(Matching *matching, const GArray *unmatched)
     }
 }
 
-typedef struct {
-    const char *key; /* pooled */
-    guint32 last;    /* member */
-} Family;
-
-typedef struct {
-    GArray *families; /* Family */
-    MpIndex index;
-} FamilyIndex;
-
-static Family *find_family(Matching *matching, FamilyIndex *index, MpText key, const char *symbol)
-{
-    MpProbe probe = mp_index_probe(&index->index, mp_hash_text(key));
-    guint32 id;
-
-    while (mp_index_next(&index->index, &probe, &id)) {
-        if (mp_text_equal(mp_pooled_text(g_array_index(index->families, Family, id).key), key))
-            return &g_array_index(index->families, Family, id);
-    }
-
-    gboolean is_symbol = mp_text_equal(key, mp_pooled_text(symbol));
-    Family family = { is_symbol ? symbol : mp_strings_copy(matching->strings, key), MP_NONE };
-    mp_index_insert(&index->index, probe.hash, index->families->len);
-    g_array_append_val(index->families, family);
-    return &g_array_index(index->families, Family, index->families->len - 1);
-}
-
-static void add_build(Matching *matching, FamilyIndex *index, guint id)
-{
-    MpBuild *build = &matching->builds[id];
-    const MpProfile *profile = build->profile;
-    g_autofree guint8 *used = mp_profile_used_functions(profile);
-    GString *key = matching->scratch;
-
-    build->row_of = MP_NEW_ARRAY(guint32, profile->n_functions);
-    mp_index_reserve(&index->index, profile->n_functions);
-    for (MpFunctionId function = 0; function < profile->n_functions; function++) {
-        build->row_of[function] = MP_NONE;
-        if (!used[function])
-            continue;
-
-        MpNormalName normal = mp_normal_name_find(&profile->functions[function], MP_ACROSS_BUILDS,
-                                                  matching->demangle, key);
-        Family *family =
-            find_family(matching, index, mp_string_text(key), profile->functions[function].symbol);
-        g_array_append_val(matching->members, ((Member){ function, family->last, id, normal }));
-        family->last = matching->members->len - 1;
-    }
-}
-
-static Member *member_at(const Matching *matching, guint32 index)
-{
-    return &g_array_index(matching->members, Member, index);
-}
-
-/* Returns: (transfer full): for each alias in @build, the only Family that has it, or NULL. */
-static GHashTable *index_aliases(const Matching *matching, GArray *families, guint build)
-{
-    GHashTable *by_alias = g_hash_table_new(g_str_hash, g_str_equal);
-
-    for (guint f = 0; f < families->len; f++) {
-        Family *family = &g_array_index(families, Family, f);
-
-        for (guint32 i = family->last; i != MP_NONE; i = member_at(matching, i)->previous) {
-            const Member *member = member_at(matching, i);
-            const MpDetails *details =
-                member->build == build
-                    ? matching->builds[build].profile->functions[member->function].details
-                    : NULL;
-
-            for (guint a = 0; details != NULL && a < details->aliases->len; a++) {
-                gpointer alias = details->aliases->pdata[a];
-                gboolean is_shared = g_hash_table_contains(by_alias, alias) &&
-                                     g_hash_table_lookup(by_alias, alias) != family;
-
-                g_hash_table_insert(by_alias, alias, is_shared ? NULL : family);
-            }
-        }
-    }
-    return by_alias;
-}
-
-/*
- * perf prints some frames with no object, and by the name in the debugging information. If @build
- * has such a name alone, and the other build has it as an alias, they are one family.
- */
-static void join_aliases(Matching *matching, GArray *families, guint build)
-{
-    g_autoptr(GHashTable) by_alias = NULL;
-
-    for (guint f = 0; f < families->len; f++) {
-        Family *family = &g_array_index(families, Family, f);
-        Member *member = family->last != MP_NONE ? member_at(matching, family->last) : NULL;
-
-        if (member == NULL || member->previous != MP_NONE || member->build != build ||
-            member->normal.object.len > 0)
-            continue;
-        if (by_alias == NULL)
-            by_alias = index_aliases(matching, families, NEW - build);
-
-        Family *other = g_hash_table_lookup(
-            by_alias, matching->builds[build].profile->functions[member->function].symbol);
-        if (other != NULL && other->last != MP_NONE) {
-            member->previous = other->last;
-            other->last = family->last;
-            family->last = MP_NONE;
-        }
-    }
-}
-
-guint32 mp_match_builds(MpBuild builds[2], MpDemangleFunc demangle)
+guint32 mp_match_builds(MpBuild builds[2])
 {
     g_autoptr(MpStrings) strings = mp_strings_new();
     g_autoptr(GString) scratch = g_string_new(NULL);
-    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
-    g_autoptr(GArray) families = g_array_new(FALSE, FALSE, sizeof(Family));
-    g_autoptr(GArray) family = g_array_new(FALSE, FALSE, sizeof(Member));
+    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(MpMember));
+    g_autoptr(GArray) families = mp_list_families(
+        (const MpProfile *[]){ builds[OLD].profile, builds[NEW].profile }, members);
+    g_autoptr(GArray) family = g_array_new(FALSE, FALSE, sizeof(MpMember));
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
     g_autoptr(GArray) unmatched = g_array_new(FALSE, FALSE, sizeof(guint32));
     g_autoptr(GHashTable) new_names = g_hash_table_new(NULL, NULL);
-    Matching matching = { builds, demangle, strings, scratch, members, family, places, new_names };
-    FamilyIndex index = { families };
+    Matching matching = { builds, strings, scratch, members, family, places, new_names };
 
-    for (guint id = OLD; id <= NEW; id++) {
-        if (builds[id].profile != NULL)
-            add_build(&matching, &index, id);
+    for (MpBuild *build = builds; build < builds + 2; build++) {
+        if (build->profile == NULL)
+            continue;
+        build->row_of = MP_NEW_ARRAY(guint32, build->profile->n_functions);
+        for (MpFunctionId function = 0; function < build->profile->n_functions; function++)
+            build->row_of[function] = MP_NONE;
     }
-    mp_index_clear(&index.index);
-    for (guint id = OLD; id <= NEW && builds[OLD].profile != NULL && builds[NEW].profile != NULL;
-         id++)
-        join_aliases(&matching, families, id);
     for (guint i = 0; i < families->len; i++) {
-        guint32 last = g_array_index(families, Family, i).last;
+        guint32 last = g_array_index(families, guint32, i);
 
         if (last != MP_NONE && !match_family(&matching, last))
             g_array_append_val(unmatched, last);

@@ -20,4 +20,4 @@ typedef struct {
  * of one build can share a row: clones, JIT tiers, or the lines of one Python function. Those that
  * a profile says nothing of get none. Returns the number of rows.
  */
-guint32 mp_match_builds(MpBuild builds[2], MpDemangleFunc demangle);
+guint32 mp_match_builds(MpBuild builds[2]);

@@ -1,5 +1,7 @@
 #include "model/mp-normal-name.h"
 
+#include "model/mp-demangle.h"
+
 enum {
     RUST_HASH_DIGITS = 16,
     MAX_REWRITTEN_BYTES = 4096, /* longer names are left as they are, which bounds the time */
@@ -250,7 +252,7 @@ static gboolean names_a_file(const MpFunction *function, MpText symbol)
            (mp_text_find(symbol, ".so") != NULL || mp_text_has_suffix(symbol, ".map]"));
 }
 
-static void append_name(GString *key, MpText symbol, MpDemangleFunc demangle, MpNormalName *normal)
+static void append_name(GString *key, MpText symbol, MpNormalName *normal)
 {
     const char *tick = normal->object.len == 0 ? mp_text_find(symbol, "`") : NULL;
 
@@ -264,15 +266,18 @@ static void append_name(GString *key, MpText symbol, MpDemangleFunc demangle, Mp
     MpText name = without_clone_suffixes(symbol);
     normal->is_clone = name.len < symbol.len;
     if (is_mangled_rust(name)) {
-        demangle(name, key);
-    } else {
-        take_hash(&name, "::h");
-        mp_append_text(key, name);
+        mp_demangle(name, key);
+        return;
     }
+    take_hash(&name, "::h");
+
+    /* Which of its symbols a constructor has depends on the compiler, and on inlining. */
+    gsize digit = mp_find_constructor_variant(mp_append_text(key, name)->str);
+    if (digit > 0)
+        key->str[digit] = '2';
 }
 
-MpNormalName mp_normal_name_find(const MpFunction *function, MpNameScope scope,
-                                 MpDemangleFunc demangle, GString *key)
+MpNormalName mp_normal_name_find(const MpFunction *function, MpNameScope scope, GString *key)
 {
     MpText symbol = mp_pooled_text(function->symbol);
     MpNormalName normal = { mp_pooled_text(function->file), mp_pooled_text(function->object) };
@@ -286,7 +291,7 @@ MpNormalName mp_normal_name_find(const MpFunction *function, MpNameScope scope,
         mp_normal_name_object(key, symbol, scope);
     } else {
         if (scope == MP_ACROSS_BUILDS)
-            append_name(key, symbol, demangle, &normal);
+            append_name(key, symbol, &normal);
         else
             mp_append_text(key, symbol);
         rewrite(key, scope);

@@ -8,11 +8,8 @@
 
 typedef enum {
     MP_ACROSS_RUNS,   /* process ids, addresses, serial numbers and folders change */
-    MP_ACROSS_BUILDS, /* so do clone suffixes, hashes, JIT tiers, line numbers and generic shapes */
+    MP_ACROSS_BUILDS, /* so do the marks of compilers, such as clone suffixes, and line numbers */
 } MpNameScope;
-
-/* Appends @symbol to @out, demangled and without Rust's hashes, as mp_demangle does. */
-typedef void (*MpDemangleFunc)(MpText symbol, GString *out);
 
 /* Where a function is. The texts lie in its own strings; the file may be a part of its symbol. */
 typedef struct {
@@ -21,9 +18,8 @@ typedef struct {
     gboolean is_clone; /* the compiler made it from the function that has the same key */
 } MpNormalName;
 
-/* Sets @key to the name under which @function is looked for. Only builds need @demangle. */
-MpNormalName mp_normal_name_find(const MpFunction *function, MpNameScope scope,
-                                 MpDemangleFunc demangle, GString *key);
+/* Sets @key to the name under which @function is looked for. */
+MpNormalName mp_normal_name_find(const MpFunction *function, MpNameScope scope, GString *key);
 
 /* Sets @symbol to a symbol for people that stands for @function in any build. */
 void mp_normal_name_symbol(const MpFunction *function, GString *symbol);

@@ -388,7 +388,7 @@ gboolean mp_profile_seal(MpProfile *profile, GError **error)
     return TRUE;
 }
 
-char *mp_filter_text(MpFilterKind kind, const char *value)
+static char *filter_text(MpFilterKind kind, const char *value)
 {
     if (value == NULL)
         return g_strdup(mp_filter_option(kind));
@@ -399,10 +399,17 @@ char *mp_filter_text(MpFilterKind kind, const char *value)
 
 void mp_profile_add_filter(MpProfile *profile, MpFilterKind kind, const char *value)
 {
-    g_autofree char *text = mp_filter_text(kind, value);
+    g_autofree char *text = filter_text(kind, value);
 
     profile->filter_kinds |= kind;
     g_ptr_array_add(profile->filters, (gpointer)mp_profile_string(profile, mp_text(text)));
+}
+
+gboolean mp_profile_has_filter(const MpProfile *profile, MpFilterKind kind, const char *value)
+{
+    g_autofree char *text = filter_text(kind, value);
+
+    return g_ptr_array_find_with_equal_func(profile->filters, text, g_str_equal, NULL);
 }
 
 void mp_profile_set_label_unit(MpProfile *profile, MpText key, MpText unit)

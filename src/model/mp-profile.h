@@ -152,8 +152,7 @@ gboolean mp_profile_seal(MpProfile *profile, GError **error);
 /* Notes a filter that was applied. @value is the option's, or NULL. */
 void mp_profile_add_filter(MpProfile *profile, MpFilterKind kind, const char *value);
 
-/* Returns: (transfer full): that filter as it stands in MpProfile.filters. */
-char *mp_filter_text(MpFilterKind kind, const char *value);
+gboolean mp_profile_has_filter(const MpProfile *profile, MpFilterKind kind, const char *value);
 
 /* Says that the values of the label @key are numbers, in @unit if that is not empty. */
 void mp_profile_set_label_unit(MpProfile *profile, MpText key, MpText unit);

@@ -112,9 +112,25 @@ static const MpReader *choose_reader(MpInput *input, const char *format, GError 
     return NULL;
 }
 
-static gboolean check_support(const MpReader *reader, const MpReadOptions *options,
-                              const char *path, GError **error)
+/* Those of @options that a saved profile is already true to. A baseline is read with them all. */
+static MpSupport applied_before_saving(const MpProfile *profile, const MpReadOptions *options)
 {
+    gboolean has_inlined = FALSE;
+
+    for (MpFunctionId id = 0; id < profile->n_functions; id++)
+        has_inlined |= profile->functions[id].inlined;
+    return MP_SUPPORTS_SYMFS | (has_inlined ? MP_SUPPORTS_INLINE : MP_SUPPORTS_NO_INLINE) |
+           (mp_profile_has_filter(profile, MP_FILTER_TIME, options->time.text) ? MP_SUPPORTS_TIME
+                                                                               : 0);
+}
+
+static gboolean check_support(const MpReader *reader, const MpReading *reading, const char *path,
+                              GError **error)
+{
+    const MpReadOptions *options = reading->options;
+    MpSupport supports = reader == &mp_prof_reader
+                             ? applied_before_saving(reading->profile, options)
+                             : reader->supports;
     const struct {
         gboolean is_given;
         MpSupport needs;
@@ -129,7 +145,7 @@ static gboolean check_support(const MpReader *reader, const MpReadOptions *optio
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(rules); i++) {
-        if (rules[i].is_given && (reader->supports & rules[i].needs) == 0)
+        if (rules[i].is_given && (supports & rules[i].needs) == 0)
             return mp_fail(error, MP_ERROR_USAGE, "%s: %s is in the %s format, which %s",
                            rules[i].option, path, reader->name, rules[i].reason);
     }
@@ -158,7 +174,7 @@ static MpProfile *read_profile(MpInput *input, const char *path, const MpRunFile
         return NULL;
     }
     /* Only now, since a file in a folder may turn out to be no profile at all. */
-    if (!check_support(reader, options, input != NULL ? input->path : path, error))
+    if (!check_support(reader, &reading, input != NULL ? input->path : path, error))
         return NULL;
     if (!mp_profile_seal(profile, error)) {
         g_prefix_error(error, "%s: ", input != NULL ? input->path : path);

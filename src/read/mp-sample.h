@@ -13,9 +13,6 @@
 #pragma once
 #include "read/mp-reader.h"
 
-/* The symbol of a frame that has none. Such frames are told apart by their object. */
-#define MP_UNKNOWN_SYMBOL "[unknown]"
-
 typedef struct {
     MpFunctionId function;
     guint32 line; /* an index into the profile's lines, or MP_NONE */

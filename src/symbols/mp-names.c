@@ -8,7 +8,7 @@
 #include "symbols/mp-names.h"
 
 #include "base/mp-sort.h"
-#include "symbols/mp-demangle.h"
+#include "model/mp-demangle.h"
 #include "symbols/mp-mercury-name.h"
 #include "symbols/mp-short-name.h"
 

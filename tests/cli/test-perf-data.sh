@@ -86,6 +86,29 @@ test_threaded_cpp_agrees_with_perf_and_has_whole_stacks() {
     has threads '(worker-'
 }
 
+# mprofc 1.0 read recordings through perf script, which has other names for many inlined frames.
+test_a_baseline_of_version_1_equals_its_recording() {
+    local folder=$SOURCE_DIR/tests/frozen/perf-v1
+    same "$(query '[.functions[] | select(.base and .base == .new)] == .functions and (.functions | length) > 5' \
+        diff "$folder/baseline.prof" "$folder/perf.data.gz" --symfs "$folder")" true
+    has query.json '"run<work()::<lambda()> >"' # the recording has two
+}
+
+# Where perf loses a stack, or names a stub wrongly, it has less cost or other frames with no symbol.
+test_the_text_of_perf_and_its_recording_have_the_same_functions() {
+    local compiler
+    need g++ clang++
+    for compiler in g++ clang++; do
+        $compiler -O2 -gdwarf-4 -pthread -o templates "$SOURCES/templates.cc"
+        record --buildid-cache --call-graph=dwarf,32768 ./templates 100
+        perf script --no-demangle --max-stack 8192 -F comm,pid,tid,period,event,ip,sym,dso >text 2>err
+        # shellcheck disable=SC2016 # for jq
+        same "$(query '.total.base as $all | [.total.change, (.functions[] |
+            select(.status == "vanished" or (.status == "new" and .new.inclusive > $all / 20)) | .symbol |
+            select(test("^(\\[unknown]|_init|__vdso_.*|.*@plt)$") | not))]' diff text perf.data)" '[0]'
+    done
+}
+
 test_rust_agrees_with_perf() {
     local chains
     need rustc
@@ -163,6 +186,20 @@ test_ranges_of_time_add_up() {
     same $((early + late)) "$(query .samples)"
     same "$early" "$(perf script -F time --ns -G | tr -d ' .:' |
         awk 'NR == 1 { first = $1 } $1 - first < 1e7' | wc -l)"
+}
+
+test_a_baseline_is_read_with_the_options_that_it_was_saved_with() {
+    local options
+    build
+    record --call-graph dwarf ./workload
+    for options in '--symfs /' --no-inline --inline '--time 5ms..'; do
+        # shellcheck disable=SC2086 # split on purpose
+        mprofc perf.data $options -o base.prof 2>err
+        # shellcheck disable=SC2086
+        same "$(query '[.functions[] | .base == .new] | unique' diff base.prof perf.data $options)" '[true]'
+    done
+    refuses '--time: base.prof' mprofc diff base.prof perf.data --time 6ms..
+    refuses '--no-inline: base.prof' mprofc diff base.prof perf.data --time 5ms.. --no-inline
 }
 
 test_inlined_frames_are_marked_and_can_be_chosen() {

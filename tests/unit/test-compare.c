@@ -92,6 +92,12 @@ TEST(test_functions_match_across_builds)
         { "{closure:A::f():3}", "{closure:A::f():4}", 1 },
         { "m.F[go.shape.int].func1", "m.F[go.shape.struct { X []int }].func1", 1 },
         { "g,h,f", "f,f.cold|a.c", 3, 2 },
+        { "_ZN1AC4Ev,_ZN1AD4Ev,_ZN1AD0Ev", "_ZN1AC2Ev,_ZN1AD1Ev.cold,_ZN1AD0Ev", 3 },
+        { "_ZN1BCI41AEi", "_ZN1BCI21AEi", 1 },
+        { "_Z4hashI3MD4Evv", "_Z4hashI3MD2Evv", 2, 2 },
+        { "_ZN3MD4C1Ev,_ZN3MD2C1Ev", "_ZN3MD4C2Ev,_ZN3MD2C4Ev", 2 },
+        { "[unknown]||a.so,[unknown]||b.so,[unknown]", "[unknown]||a.so,[unknown]||b.so", 3, 1 },
+        { "f,g,[unknown]", "[unknown]||a.so,[unknown]||b.so", 3, 2 },
     };
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -106,18 +112,25 @@ TEST(test_functions_match_across_builds)
     }
 }
 
-/* perf prints some frames with no object, and by another of their names. */
-TEST(test_an_alias_matches_a_name_with_no_object)
+/* perf's text has some frames with no object, and by another of their names. */
+TEST(test_aliases_match_the_names_in_a_build_that_has_none)
 {
-    MpSide *new_side = side_of("malloc||libc.so.6,f||app,g||app");
+    for (int both_have_aliases = 0; both_have_aliases < 2; both_have_aliases++) {
+        MpSide *base = side_of("__libc_malloc,h||app,operator()||app");
+        MpSide *new_side = side_of("f||app,g||app,malloc||libc.so.6,h||app");
 
-    mp_profile_add_alias(new_side->profile, 0, mp_text("__libc_malloc"));
-    mp_profile_add_alias(new_side->profile, 1, mp_text("operator()"));
-    mp_profile_add_alias(new_side->profile, 2, mp_text("operator()"));
+        mp_profile_add_alias(new_side->profile, 0, mp_text("operator()"));
+        mp_profile_add_alias(new_side->profile, 1, mp_text("operator()"));
+        mp_profile_add_alias(new_side->profile, 2, mp_text("__libc_malloc"));
+        mp_profile_add_alias(new_side->profile, 2, mp_text("in_neither"));
+        mp_profile_add_alias(new_side->profile, 3, mp_text("in_neither"));
+        if (both_have_aliases)
+            mp_profile_add_alias(base->profile, 1, mp_text("other"));
 
-    g_autoptr(MpComparison) comparison = mp_comparison_new(
-        side_of("__libc_malloc,operator()"), new_side, &(MpComparisonOptions){ 0 }, NULL);
-    assert_int_equal(comparison->n_rows, 4);
+        g_autoptr(MpComparison) comparison =
+            mp_comparison_new(base, new_side, &(MpComparisonOptions){ 0 }, NULL);
+        assert_int_equal(comparison->n_rows, both_have_aliases ? 6 : 3);
+    }
 }
 
 TEST(test_budget_is_read_raw)
@@ -215,7 +228,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_functions_match_across_builds),
-        cmocka_unit_test(test_an_alias_matches_a_name_with_no_object),
+        cmocka_unit_test(test_aliases_match_the_names_in_a_build_that_has_none),
         cmocka_unit_test(test_a_sets_true_cost_is_within_its_bounds),
         cmocka_unit_test(test_budget_is_read_raw),
         cmocka_unit_test(test_bad_budgets_name_the_line),

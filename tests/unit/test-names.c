@@ -1,7 +1,7 @@
 /* Demangling, and telling duplicates apart. */
 #include "unit/support.h"
 
-#include "symbols/mp-demangle.h"
+#include "model/mp-demangle.h"
 #include "symbols/mp-mercury-name.h"
 
 TEST(mercury_labels_get_long_and_short_names)

@@ -3,7 +3,6 @@
 #include "base/mp-error.h"
 #include "base/mp-memory.h"
 #include "model/mp-sum.h"
-#include "symbols/mp-demangle.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -183,10 +182,37 @@ static gboolean ran(const MpAnalysis *analysis, MpFunctionId function)
            mp_analysis_inclusive(analysis, function) != 0;
 }
 
+/* Returns: (transfer full): by row, whether the new build has several functions in it. */
+static guint8 *find_shared_rows(const MpComparison *comparison)
+{
+    const MpSide *side = comparison->sides[MP_NEW];
+    guint8 *is_shared = g_new0(guint8, comparison->n_rows);
+
+    for (MpFunctionId function = 0; function < side->profile->n_functions; function++) {
+        guint32 row = side->row_of[function];
+
+        if (row != MP_NONE && comparison->rows[row].function[MP_NEW] != function)
+            is_shared[row] = TRUE;
+    }
+    return is_shared;
+}
+
+/* The new build names a row, unless it has several functions for what the base calls one. */
+static const MpFunction *choose_name(const MpFunction *before, const MpFunction *after,
+                                     gboolean is_shared)
+{
+    if (after == NULL || (is_shared && before != NULL && after->details != NULL &&
+                          g_ptr_array_find_with_equal_func(after->details->aliases, before->symbol,
+                                                           g_str_equal, NULL)))
+        return before;
+    return after;
+}
+
 /* A row whose function ran on neither side gets no label. */
 static void label_rows(MpComparison *comparison, MpSideId first)
 {
     g_autoptr(GString) scratch = g_string_new(NULL);
+    g_autofree guint8 *is_shared = find_shared_rows(comparison);
 
     mp_profile_reserve_functions(comparison->labels, comparison->n_rows);
     for (MpRow *row = comparison->rows; row < comparison->rows + comparison->n_rows; row++) {
@@ -200,8 +226,9 @@ static void label_rows(MpComparison *comparison, MpSideId first)
                 row->function[id] = MP_NONE;
         }
         if (mp_row_is_on(row, MP_BASE) || mp_row_is_on(row, MP_NEW))
-            row->label =
-                make_label(comparison->labels, after != NULL ? after : before, varies, scratch);
+            row->label = make_label(comparison->labels,
+                                    choose_name(before, after, is_shared[row - comparison->rows]),
+                                    varies, scratch);
     }
     for (MpSideId id = first; id < MP_N_SIDES; id++) {
         const MpSide *side = comparison->sides[id];
@@ -283,7 +310,7 @@ static gboolean make_rows(MpComparison *comparison, GError **error)
         builds[id] =
             (MpBuild){ side->profile, (const MpSpan *)side->spans->data, side->observations->len };
     }
-    comparison->n_rows = mp_match_builds(builds, mp_demangle);
+    comparison->n_rows = mp_match_builds(builds);
     for (MpSideId id = first; id < MP_N_SIDES; id++)
         comparison->sides[id]->row_of = builds[id].row_of;
     comparison->rows = MP_NEW_ARRAY(MpRow, comparison->n_rows);

@@ -3,7 +3,6 @@
 #include "analyze/filter/mp-reshape.h"
 #include "base/mp-error.h"
 #include "model/mp-normal-name.h"
-#include "symbols/mp-demangle.h"
 
 static const char NO_GROUP[] = "(none)";
 
@@ -128,7 +127,7 @@ static MpProfile *group_by_function(const MpProfile *profile, GError **error)
 
     for (MpFunctionId id = 0; id < profile->n_functions; id++) {
         const MpFunction bare = { .symbol = profile->functions[id].symbol };
-        MpNormalName place = mp_normal_name_find(&bare, MP_ACROSS_BUILDS, mp_demangle, text);
+        MpNormalName place = mp_normal_name_find(&bare, MP_ACROSS_BUILDS, text);
 
         /* A script's function has its file in its symbol. */
         mp_append_text(mp_append_text(g_string_append_c(text, '\n'), place.file), place.object);

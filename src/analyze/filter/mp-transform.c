@@ -39,13 +39,6 @@ static gboolean advance(Transform *transform, MpProfile *next)
     return next != NULL;
 }
 
-static gboolean was_applied(const MpProfile *profile, MpFilterKind kind, const char *value)
-{
-    g_autofree char *text = mp_filter_text(kind, value);
-
-    return g_ptr_array_find_with_equal_func(profile->filters, text, g_str_equal, NULL);
-}
-
 /* Returns: (transfer full): those of @values, which may be NULL, that are still to be applied. */
 static GPtrArray *list_pending(const MpProfile *profile, MpFilterKind kind, gboolean as_a_set,
                                GPtrArray *values)
@@ -54,7 +47,7 @@ static GPtrArray *list_pending(const MpProfile *profile, MpFilterKind kind, gboo
     guint applied = 0;
 
     for (guint i = 0; values != NULL && i < values->len; i++) {
-        if (!was_applied(profile, kind, values->pdata[i]))
+        if (!mp_profile_has_filter(profile, kind, values->pdata[i]))
             g_ptr_array_add(pending, values->pdata[i]);
     }
     for (guint i = 0; i < profile->filters->len; i++) {
@@ -100,7 +93,7 @@ static gboolean remove_overhead(Transform *transform, gboolean by_default, GErro
 {
     const MpProfile *profile = transform->current;
     const char *text = transform->options->overhead;
-    gboolean given = text != NULL && !was_applied(profile, MP_FILTER_OVERHEAD, text);
+    gboolean given = text != NULL && !mp_profile_has_filter(profile, MP_FILTER_OVERHEAD, text);
     gboolean recorded = FALSE;
     MpAmount amount = { 0 };
 
@@ -192,7 +185,7 @@ gboolean mp_transform_new(const MpProfile *profile, const MpTransformOptions *op
     g_autoptr(GPtrArray) renames = list_pending(profile, MP_FILTER_RENAME, FALSE, options->rename);
     Transform transform = { .options = options, .current = profile };
     const char *key = options->group_by;
-    gboolean groups = key != NULL && !was_applied(profile, MP_FILTER_GROUP_BY, key);
+    gboolean groups = key != NULL && !mp_profile_has_filter(profile, MP_FILTER_GROUP_BY, key);
     gboolean collapses =
         options->collapse_recursion && (profile->filter_kinds & MP_FILTER_COLLAPSE_RECURSION) == 0;
     gboolean filters = FALSE;

@@ -1,8 +1,8 @@
 #include "analyze/gprof/mp-gprof-selection.h"
 
 #include "base/mp-memory.h"
+#include "model/mp-demangle.h"
 #include "model/mp-warnings.h"
-#include "symbols/mp-demangle.h"
 
 /* Sets of uses, a bit for each. */
 typedef struct {

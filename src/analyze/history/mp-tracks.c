@@ -7,7 +7,6 @@
 #include "analyze/history/mp-tracks.h"
 
 #include "base/mp-sort.h"
-#include "symbols/mp-demangle.h"
 
 #include <math.h>
 
@@ -60,7 +59,7 @@ static void find_families(Tracker *tracker)
     for (MpFunctionId id = 0; id < profile->n_functions; id++) {
         gpointer first = GUINT_TO_POINTER(id);
 
-        mp_normal_name_find(&profile->functions[id], MP_ACROSS_BUILDS, mp_demangle, key);
+        mp_normal_name_find(&profile->functions[id], MP_ACROSS_BUILDS, key);
         if (!g_hash_table_lookup_extended(firsts, key->str, NULL, &first))
             g_hash_table_insert(firsts, g_strdup(key->str), first);
         tracker->members[id] = (Member){ GPOINTER_TO_UINT(first), MP_NONE, .head = MP_NONE };
@@ -116,7 +115,7 @@ static void assign(Tracker *tracker, MpFunctionId id, guint32 *track)
 static void match_subsets(Tracker *tracker, const Subset subsets[MP_N_SIDES])
 {
     MpBuild builds[] = { { subsets[MP_BASE].profile }, { subsets[MP_NEW].profile } };
-    guint32 n_rows = mp_match_builds(builds, mp_demangle);
+    guint32 n_rows = mp_match_builds(builds);
     g_autofree guint32 *tracks = MP_NEW_ARRAY(guint32, n_rows);
 
     memset(tracks, 0xff, n_rows * sizeof *tracks);

@@ -152,10 +152,7 @@ static void add_frames(MpObject *object, guint64 address, GArray *frames)
     MpCodeFrame *innermost = &g_array_index(frames, MpCodeFrame, 0);
     MpCodeFrame *outermost = &innermost[frames->len - 1];
     if (symbol != NULL) {
-        gboolean has_other_name =
-            outermost->alias == NULL && g_strcmp0(outermost->symbol, symbol) != 0;
-
-        outermost->alias = has_other_name ? outermost->symbol : NULL;
+        outermost->alias = outermost->alias != NULL ? outermost->alias : outermost->symbol;
         outermost->symbol = symbol;
         outermost->table_aliases =
             mp_symbol_table_find_aliases(object->symbols, address, &outermost->n_table_aliases);

@@ -1,8 +1,8 @@
 #include "symbols/symbolizer/mp-symbol-table.h"
 
 #include "base/mp-input.h"
+#include "model/mp-demangle.h"
 #include "symbols/mp-address-order.h"
-#include "symbols/mp-demangle.h"
 
 /* How far the last symbol reaches, if it has no size. */
 #define LAST_SYMBOL_BYTES 4096

@@ -3,7 +3,7 @@
  * back references let a short symbol stand for an exponentially long name. So its output is cut
  * off, and symbols that would keep it busy without output are left as they are.
  */
-#include "symbols/mp-demangle.h"
+#include "model/mp-demangle.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -240,20 +240,19 @@ gsize mp_find_constructor_variant(const char *symbol)
     if (!g_str_has_prefix(symbol, "_Z") || strlen(symbol) > MAX_SYMBOL_BYTES)
         return 0;
 
-    g_autofree char *copy = g_strdup(symbol);
     guint tries = 0;
-    for (char *at = copy + 2; *at != '\0' && tries < MAX_VARIANT_TRIES; at++) {
-        char digit = *at;
-
-        if (strchr("124", digit) == NULL || strchr("CD", at[-1]) == NULL)
+    for (const char *at = symbol; tries < MAX_VARIANT_TRIES && (at = strpbrk(at, "CD")) != NULL;) {
+        at += g_str_has_prefix(at, "CI") ? 2 : 1; /* an inherited constructor */
+        if (*at != '1' && *at != '2' && *at != '4')
             continue;
         tries++;
-        *at = digit == '1' ? '2' : '1';
 
-        int changed = variant_of(copy);
+        g_autofree char *other = g_strdup(symbol);
+        other[at - symbol] = *at == '1' ? '2' : '1';
+
+        int changed = variant_of(other);
         if (changed != 0 && changed != variant_of(symbol))
-            return (gsize)(at - copy);
-        *at = digit;
+            return (gsize)(at - symbol);
     }
     return 0;
 }
