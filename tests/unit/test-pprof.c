@@ -301,7 +301,7 @@ TEST(test_what_is_written_reads_back)
     static const ReadingCase cases[] = {
         { "a;b 1.25\n 3\na;b;a 2\n", "count count\n 3\n|a|b 1.25\n|a|b|a 2" },
         { "w 3/4 1.5: 9 cpu-clock:\n\t1 _Z1fi (/a)\n\t2 \033x\xff (/b)\n",
-          "cpu-clock nanoseconds\ncomm=w,pid=3,thread=4|\\x1bx\\xff@/b|_Z1fi@/a 9" },
+          "cpu-clock nanoseconds\ncomm=w,pid=3,thread=4|\033x\xff@/b|_Z1fi@/a 9" },
         { "mprofc-profile "
           "1\nmetric\ta\tcount\texact\tnone\nmetric\tb\twords\texact\tnone\tdefault=1\n"
           "function\t1\tf\t\tf.c\nself\t1\t1\t-2\nend\n",
