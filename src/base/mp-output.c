@@ -4,14 +4,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    FLUSH_BYTES = 64 << 10
+    FLUSH_BYTES = 64 << 10,
+    MAX_LINKS = 40,
 };
 
 /* Whoever takes a path from here may use it. */
@@ -65,19 +66,40 @@ MpText mp_output_text(const MpOutput *out)
     return mp_string_text(out->buffer);
 }
 
-/* Opens a temporary file beside the file that @path names, through any symbolic link. */
-static int open_temporary(MpOutput *out, const char *path, const struct stat *existing)
+/* The descriptor that @path names, as "/dev/fd/3" does; or -1. */
+static int named_descriptor(const char *path)
 {
-    char *resolved = realpath(path, NULL);
+    MpText rest = mp_text(path);
+    gint64 fd;
 
-    out->final_path = g_strdup(resolved != NULL ? resolved : path);
-    free(resolved);
-    if (existing != NULL && access(path, W_OK) != 0)
+    if (!mp_text_take_prefix(&rest, "/dev/fd/") && !mp_text_take_prefix(&rest, "/proc/self/fd/"))
         return -1;
+    return mp_text_to_count(rest, &fd) && fd <= G_MAXINT ? (int)fd : -1;
+}
 
+/* Stops at a descriptor. realpath would also refuse a link to a file that is not there yet. */
+static char *follow_links(const char *path)
+{
+    char *target = g_strdup(path);
+
+    for (int i = 0; i < MAX_LINKS && named_descriptor(target) < 0; i++) {
+        g_autofree char *link = g_file_read_link(target, NULL);
+        if (link == NULL)
+            break;
+
+        g_autofree char *folder = g_path_get_dirname(target);
+        g_free(target);
+        target = g_build_filename(g_path_is_absolute(link) ? "" : folder, link, NULL);
+    }
+    return target;
+}
+
+static int open_temporary(MpOutput *out, const struct stat *existing)
+{
     g_autofree char *folder = g_path_get_dirname(out->final_path);
     g_autofree char *temporary_path = g_build_filename(folder, ".mprofc-XXXXXX", NULL);
     int fd = g_mkstemp_full(temporary_path, O_WRONLY | O_CLOEXEC, 0666);
+
     if (fd < 0)
         return -1;
     out->temporary_path = g_steal_pointer(&temporary_path);
@@ -87,17 +109,27 @@ static int open_temporary(MpOutput *out, const char *path, const struct stat *ex
     return fd;
 }
 
+/* A descriptor, a device or a pipe is written in place: renaming over it would replace it. */
+static int open_file(MpOutput *out, const char *path)
+{
+    int descriptor = named_descriptor(out->final_path);
+    struct stat existing;
+
+    if (descriptor >= 0)
+        return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (stat(path, &existing) != 0)
+        return errno == ENOENT ? open_temporary(out, NULL) : -1;
+    if (!S_ISREG(existing.st_mode))
+        return open(path, O_WRONLY | O_CLOEXEC);
+    return access(path, W_OK) == 0 ? open_temporary(out, &existing) : -1;
+}
+
 MpOutput *mp_output_new_file(const char *path, GError **error)
 {
     g_autoptr(MpOutput) out = mp_output_new_fd(-1, path);
-    struct stat existing;
-    gboolean exists = stat(path, &existing) == 0;
 
-    /* A device or a pipe is written in place: renaming over it would replace it. */
-    if (exists && !S_ISREG(existing.st_mode))
-        out->fd = open(path, O_WRONLY | O_CLOEXEC);
-    else
-        out->fd = open_temporary(out, path, exists ? &existing : NULL);
+    out->final_path = follow_links(path);
+    out->fd = open_file(out, path);
     if (out->fd < 0) {
         mp_fail_errno(error, path, "write", errno);
         return NULL;
@@ -115,6 +147,8 @@ static void flush(MpOutput *out)
 
         if (count >= 0)
             done += (gsize)count;
+        else if (errno == EAGAIN) /* another process that shares it has made it non-blocking */
+            (void)poll(&(struct pollfd){ .fd = out->fd, .events = POLLOUT }, 1, -1);
         else if (errno != EINTR)
             out->failure = errno;
     }

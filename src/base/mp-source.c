@@ -1,6 +1,7 @@
 #include "base/mp-source.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 /* Small enough to stay in the cache between the read and the parse. */
@@ -80,9 +81,9 @@ static gssize pull_file(MpSource *source, char *out, gsize size, GError **error)
     const File *file = source->state;
     gssize count;
 
-    do {
-        count = read(file->fd, out, size);
-    } while (count < 0 && errno == EINTR);
+    /* A process that shares standard input may have made it non-blocking. */
+    while ((count = read(file->fd, out, size)) < 0 && (errno == EINTR || errno == EAGAIN))
+        (void)poll(&(struct pollfd){ .fd = file->fd, .events = POLLIN }, 1, -1);
 
     if (count < 0)
         mp_fail_errno(error, source->name, "read", errno);

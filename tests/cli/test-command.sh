@@ -262,6 +262,33 @@ test_output_goes_through_a_link_and_keeps_its_mode() {
     same "$(stat -c %a real.json) $(readlink link.json) $(jq .samples real.json)" '600 real.json 100'
 }
 
+test_output_keeps_a_link_that_leads_to_no_file() {
+    mkdir reports
+    ln -s new.json reports/link.json
+    ln -s loop loop
+    mprofc "$CALC" -o reports/link.json
+    same "$(readlink reports/link.json) $(jq .samples reports/new.json)" 'new.json 100'
+    refuses 'loop: cannot write: Too many levels of symbolic links' mprofc "$CALC" -o loop
+}
+
+test_output_to_a_descriptor_keeps_what_others_write_there() {
+    local name
+    ln -s /proc/self/fd/1 stdout
+    for name in stdout /dev/fd/1; do
+        { echo before && mprofc "$CALC" -o "$name" && echo after; } >log
+        same "$(cat log)" "$(echo before && mprofc "$CALC" && echo after)"
+    done
+}
+
+test_non_blocking_pipes_are_waited_for() {
+    need python3
+    local unblock='import os; os.set_blocking(0, False); os.set_blocking(1, False)'
+    seq 20000 | sed 's/.*/main;f& &/' >run.folded
+    { sleep 0.5 && cat run.folded; } | { python3 -c "$unblock" && mprofc - --format folded; } |
+        { sleep 1 && sort; } >out
+    sort run.folded | cmp - out
+}
+
 test_a_reader_that_stops_early_causes_no_message() {
     seq 20000 | sed 's/.*/main;f& &/' >run.folded
     mprofc run.folded 2>err | head -n 1 >out
