@@ -7,7 +7,6 @@
 #include "mprec-hooks.h"
 #include "mprec-interpose.h"
 #include "mprec-output.h"
-#include "mprec-overhead.h"
 #include "mprec-run.h"
 #include "mprec-session.h"
 #include "mprec-signals.h"
@@ -17,10 +16,6 @@
 
 /* The host's frame is found from these functions' own, so link-time inlining must leave them be. */
 #define ENTRY_POINT __attribute__((noinline, no_instrument_function))
-
-/* What -finstrument-functions calls, at the start and the end of every function. */
-MPREC_EXPORT void __cyg_profile_func_enter(void *function, void *call_site);
-MPREC_EXPORT void __cyg_profile_func_exit(void *function, void *call_site);
 
 __attribute__((used)) const Recorder mprec_own_recorder = {
     .enter_function = mprec_enter_function,
@@ -157,37 +152,6 @@ int mprofc_write(const char *path)
     return recorder()->write(path);
 }
 
-/* The least that the compiler's instrumentation makes of a function. */
-__attribute__((noinline)) static void open_by_hook(void)
-{
-    static char function;
-
-    __cyg_profile_func_enter(&function, __builtin_return_address(0));
-    __cyg_profile_func_exit(&function, __builtin_return_address(0));
-}
-
-__attribute__((noinline)) static void open_by_macro(void)
-{
-    MPROFC_SCOPE("empty");
-}
-
-__attribute__((noinline)) static void open_by_name(void)
-{
-    mprofc_end(mprofc_begin("empty", NULL, NULL));
-}
-
-__attribute__((noinline)) static void probe_overhead(ScopeKind kind, int calls)
-{
-    static void (*const probes[N_SCOPE_KINDS])(void) = { open_by_hook, open_by_macro,
-                                                         open_by_name };
-    static char function;
-
-    __cyg_profile_func_enter(&function, __builtin_return_address(0));
-    for (int i = 0; i < calls; i++)
-        probes[kind]();
-    __cyg_profile_func_exit(&function, __builtin_return_address(0));
-}
-
 /* With this priority, the host's constructors come after it and its destructors before the next. */
 __attribute__((constructor(101))) static void on_load(void)
 {
@@ -196,7 +160,6 @@ __attribute__((constructor(101))) static void on_load(void)
 
     mprec_interpose_start();
     if (recorder() == &mprec_own_recorder) {
-        mprec_overhead_probe = probe_overhead;
         mprec_session_set_up();
         mprec_copies_pin();
         mprec_run_export();

@@ -10,8 +10,6 @@
 #include "mprec-session.h"
 #include "mprec-unwind.h"
 
-#define NOINLINE __attribute__((noinline))
-
 typedef struct {
     Thread *thread; /* NULL if the event is not to be recorded */
 
@@ -74,8 +72,8 @@ MPREC_INLINE uintptr_t top_address(const Thread *thread)
     return thread->top->scope.position.address;
 }
 
-NOINLINE static void enter_function(void *function, void *call_site, uintptr_t stack,
-                                    const void *code)
+MPREC_NOINLINE static void enter_function(void *function, void *call_site, uintptr_t stack,
+                                          const void *code)
 {
     Event event = begin_event(stack, true);
     Thread *thread = event.thread;
@@ -100,8 +98,8 @@ MPREC_INLINE bool is_returning(const Frame *frame, void *function, uintptr_t sta
            stack <= (is_tail_call ? frame->outer : frame)->scope.position.address;
 }
 
-NOINLINE static void leave_function(void *function, void *call_site, uintptr_t stack,
-                                    const void *code)
+MPREC_NOINLINE static void leave_function(void *function, void *call_site, uintptr_t stack,
+                                          const void *code)
 {
     Event event = begin_event(stack, false);
     Thread *thread = event.thread;
@@ -117,8 +115,8 @@ NOINLINE static void leave_function(void *function, void *call_site, uintptr_t s
     end_event(event);
 }
 
-NOINLINE static mprofc_scope enter_site(const Names *site, void *frame, void *call_site,
-                                        uintptr_t stack, const void *code)
+MPREC_NOINLINE static mprofc_scope enter_site(const Names *site, void *frame, void *call_site,
+                                              uintptr_t stack, const void *code)
 {
     Event event = begin_event(stack, true);
     Thread *thread = event.thread;
@@ -163,7 +161,7 @@ mprofc_scope mprec_begin(const Names *names, uintptr_t stack)
     return scope;
 }
 
-NOINLINE static void end_scope(mprofc_scope scope, uintptr_t stack)
+MPREC_NOINLINE static void end_scope(mprofc_scope scope, uintptr_t stack)
 {
     Event event = begin_event(stack, false);
     Thread *thread = event.thread;
@@ -200,7 +198,7 @@ MPREC_INLINE Node *find_fast(Thread *thread, const void *key)
     return mprec_tree_find(&thread->tree, top->scope.node, key);
 }
 
-NOINLINE static mprofc_scope finish_tracked_open(Thread *thread, Frame *frame)
+MPREC_NOINLINE static mprofc_scope finish_tracked_open(Thread *thread, Frame *frame)
 {
     mprofc_scope serial = frame->scope.serial;
 
@@ -237,7 +235,7 @@ MPREC_INLINE bool can_close_fast(const Frame *top)
     return top->anchor != top && top->scope.timed != NULL;
 }
 
-NOINLINE static void finish_close(Thread *thread, Function *function, uint64_t latency)
+MPREC_NOINLINE static void finish_close(Thread *thread, Function *function, uint64_t latency)
 {
     mprec_tree_add_latency(&thread->tree, function, latency);
     set_inside(0);

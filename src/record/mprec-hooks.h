@@ -5,6 +5,10 @@
 #pragma once
 #include "mprec-tree.h"
 
+/* What -finstrument-functions calls, at the start and the end of every function. */
+MPREC_EXPORT void __cyg_profile_func_enter(void *function, void *call_site);
+MPREC_EXPORT void __cyg_profile_func_exit(void *function, void *call_site);
+
 void mprec_enter_function(void *function, void *call_site, uintptr_t stack, const void *code);
 void mprec_leave_function(void *function, void *call_site, uintptr_t stack, const void *code);
 mprofc_scope mprec_enter_site(const Names *site, void *frame, void *call_site, uintptr_t stack,

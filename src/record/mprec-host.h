@@ -15,6 +15,7 @@
 #define MPREC_EXPORT __attribute__((visibility("default")))
 #define MPREC_HIDDEN __attribute__((visibility("hidden")))
 #define MPREC_INLINE static inline __attribute__((always_inline))
+#define MPREC_NOINLINE __attribute__((noinline))
 #define MPREC_RARE __attribute__((cold, noinline))
 #define MPREC_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define MPREC_UNLIKELY(condition) __builtin_expect(!!(condition), 0)

@@ -1,6 +1,7 @@
 #include "mprec-identity.h"
 
 #include "mprec-file.h"
+#include "mprec-symbols.h"
 
 #include <string.h>
 
@@ -140,7 +141,7 @@ static void look_up_object(Identities *identities, Identity *first)
 {
     Search search = { .identities = identities, .object = first->function->object };
 
-    mprec_object_walk(search.object, consider_symbol, &search);
+    mprec_symbols_walk(search.object, consider_symbol, &search);
     for (Identity *identity = first; identity != NULL; identity = identity->next) {
         if (!mprec_object_same_file(identity->function->object, search.object))
             continue;
@@ -151,7 +152,7 @@ static void look_up_object(Identities *identities, Identity *first)
                                  mprec_hash_bytes(0, identity->symbol, strlen(identity->symbol)));
     }
     if (search.by_name.count > 0 && !identities->failed)
-        mprec_object_walk(search.object, count_same_name, &search);
+        mprec_symbols_walk(search.object, count_same_name, &search);
     mprec_table_clear(&search.by_name);
 }
 

@@ -1,35 +1,16 @@
-/* libelf would read the symbols, but the recorder depends on libc alone. */
 #include "mprec-objects.h"
 
 #include <dlfcn.h>
-#include <elf.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    FINGERPRINT_SIZE = 1024
-};
-
-typedef ElfW(Ehdr) Header;
-typedef ElfW(Shdr) Section;
-typedef ElfW(Sym) Entry;
-
-typedef struct {
-    const char *data;
-    size_t size;
-} Image;
 
 Counter mprec_generation = 1;
 static atomic_uint n_unloading;
 
 /* These bytes are not the program's own variables, so a sanitizer must not watch the reading. */
-__attribute__((no_sanitize("address", "thread"))) static uint64_t fingerprint(const void *start)
+__attribute__((no_sanitize("address", "thread"))) uint64_t mprec_fingerprint(const void *start)
 {
     const volatile uint64_t *words = start;
     uint64_t hash = 0;
@@ -116,7 +97,7 @@ const Object *mprec_object_find(Object **known, Arena *arena, const void *addres
 
     const Object found = { .name = map->l_name,
                            .bias = map->l_addr,
-                           .fingerprint = map->l_name[0] != '\0' ? fingerprint(start) : 0 };
+                           .fingerprint = map->l_name[0] != '\0' ? mprec_fingerprint(start) : 0 };
     Object *object = *known;
     while (object != NULL &&
            (object->bias != found.bias || object->fingerprint != found.fingerprint ||
@@ -136,104 +117,4 @@ bool mprec_object_same_file(const Object *a, const Object *b)
     if (a == NULL || b == NULL)
         return a == b;
     return a->fingerprint == b->fingerprint && strcmp(a->path, b->path) == 0;
-}
-
-static Image map_file(const char *path)
-{
-    int fd = path != NULL ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    Image image = { 0 };
-    struct stat status;
-
-    if (fd < 0)
-        return image;
-    if (fstat(fd, &status) == 0 && status.st_size >= FINGERPRINT_SIZE) {
-        void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-
-        if (data != MAP_FAILED)
-            image = (Image){ data, (size_t)status.st_size };
-    }
-    close(fd);
-    return image;
-}
-
-static Image map_object(const Object *object)
-{
-    if (object->path[0] != '\0')
-        return map_file(object->path);
-
-    /* With no loader's address among these, the loader may itself be the file that was run. */
-    bool loader_was_run = getauxval(AT_BASE) == 0 && mprec_has_dynamic_loader();
-    Image image = map_file(loader_was_run ? NULL : "/proc/self/exe");
-
-    /* That link is gone once the main thread has ended. This one is wrong under Valgrind. */
-    if (image.data == NULL && !loader_was_run)
-        image = map_file("/proc/thread-self/exe");
-    return image.data != NULL ? image : map_file((const char *)getauxval(AT_EXECFN));
-}
-
-/* Returns the @count items of @size at @offset, or NULL if the file has no such thing. */
-static const void *items_at(Image image, uint64_t offset, uint64_t count, size_t size)
-{
-    bool aligned = size == 1 || offset % sizeof(void *) == 0;
-
-    if (!aligned || offset > image.size || count > (image.size - offset) / size)
-        return NULL;
-    return image.data + offset;
-}
-
-static void walk_table(Image image, const Section *table, const Section *names,
-                       void (*visit)(const Symbol *symbol, void *data), void *data)
-{
-    size_t count = table->sh_size / sizeof(Entry);
-    const Entry *entries = items_at(image, table->sh_offset, count, sizeof(Entry));
-    const char *text = items_at(image, names->sh_offset, names->sh_size, 1);
-    const char *file = "";
-
-    if (entries == NULL || text == NULL || names->sh_size == 0 || text[names->sh_size - 1] != '\0')
-        return;
-    for (const Entry *entry = entries; entry < entries + count; entry++) {
-        int binding = ELF64_ST_BIND(entry->st_info);
-        bool is_static =
-            binding == STB_LOCAL && ELF64_ST_VISIBILITY(entry->st_other) == STV_DEFAULT;
-
-        if (entry->st_name >= names->sh_size)
-            continue;
-        if (ELF64_ST_TYPE(entry->st_info) == STT_FILE) {
-            file = text + entry->st_name;
-        } else if (ELF64_ST_TYPE(entry->st_info) == STT_FUNC && text[entry->st_name] != '\0') {
-            Symbol symbol = { entry->st_value, text + entry->st_name, is_static ? file : "",
-                              (binding != STB_LOCAL) + (binding == STB_GLOBAL) };
-
-            visit(&symbol, data);
-        }
-    }
-}
-
-static void walk_image(Image image, void (*visit)(const Symbol *symbol, void *data), void *data)
-{
-    const Header *header = (const void *)image.data;
-    const Section *sections = items_at(image, header->e_shoff, header->e_shnum, sizeof(Section));
-    const Section *table = NULL;
-
-    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_shentsize != sizeof(Section) ||
-        sections == NULL)
-        return;
-    for (const Section *section = sections; section < sections + header->e_shnum; section++) {
-        if (section->sh_type == SHT_SYMTAB || (section->sh_type == SHT_DYNSYM && table == NULL))
-            table = section;
-    }
-    if (table != NULL && table->sh_link < header->e_shnum)
-        walk_table(image, table, &sections[table->sh_link], visit, data);
-}
-
-void mprec_object_walk(const Object *object, void (*visit)(const Symbol *symbol, void *data),
-                       void *data)
-{
-    Image image = map_object(object);
-
-    if (image.data == NULL)
-        return;
-    if (object->fingerprint == 0 || object->fingerprint == fingerprint(image.data))
-        walk_image(image, visit, data);
-    munmap((void *)image.data, image.size);
 }

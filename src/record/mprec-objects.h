@@ -1,6 +1,10 @@
-/* The program and its shared libraries: which one holds an address, and what it calls it. */
+/* The program and its shared libraries: which one holds an address. */
 #pragma once
 #include "mprec-memory.h"
+
+enum {
+    FINGERPRINT_SIZE = 1024
+};
 
 /* Enough to find a file's symbols after it has been unloaded. */
 typedef struct Object {
@@ -27,14 +31,5 @@ const Object *mprec_object_find(Object **known, Arena *arena, const void *addres
 
 bool mprec_object_same_file(const Object *a, const Object *b);
 
-/* The strings last until the visit returns. */
-typedef struct {
-    uintptr_t value;
-    const char *name;
-    const char *file; /* empty unless the function is static */
-    int rank;         /* of several names for one address, the highest is the best */
-} Symbol;
-
-/* Visits each function in the object's symbol table: none, if the file is gone or has changed. */
-void mprec_object_walk(const Object *object, void (*visit)(const Symbol *symbol, void *data),
-                       void *data);
+/* A hash of the first FINGERPRINT_SIZE bytes of an ELF file. Never 0. */
+uint64_t mprec_fingerprint(const void *start);

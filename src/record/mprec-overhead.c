@@ -4,6 +4,7 @@
  */
 #include "mprec-overhead.h"
 
+#include "mprec-hooks.h"
 #include "mprec-thread.h"
 
 enum {
@@ -11,7 +12,37 @@ enum {
     CALLS_PER_ROUND = 500,
 };
 
-void (*mprec_overhead_probe)(ScopeKind kind, int calls);
+/* The least that the compiler's instrumentation makes of a function. */
+MPREC_NOINLINE static void open_by_hook(void)
+{
+    static char function;
+
+    __cyg_profile_func_enter(&function, __builtin_return_address(0));
+    __cyg_profile_func_exit(&function, __builtin_return_address(0));
+}
+
+MPREC_NOINLINE static void open_by_macro(void)
+{
+    MPROFC_SCOPE("empty");
+}
+
+MPREC_NOINLINE static void open_by_name(void)
+{
+    mprofc_end(mprofc_begin("empty", NULL, NULL));
+}
+
+/* Opens one scope, and @calls empty ones inside it. */
+MPREC_NOINLINE static void probe(ScopeKind kind, int calls)
+{
+    static void (*const probes[N_SCOPE_KINDS])(void) = { open_by_hook, open_by_macro,
+                                                         open_by_name };
+    static char function;
+
+    __cyg_profile_func_enter(&function, __builtin_return_address(0));
+    for (int i = 0; i < calls; i++)
+        probes[kind]();
+    __cyg_profile_func_exit(&function, __builtin_return_address(0));
+}
 
 /* Moves what @node was charged in one round into @sorted, which holds the rounds before. */
 static void take_round(Node *node, uint64_t sorted[N_CLOCKS][ROUNDS], int round)
@@ -34,7 +65,7 @@ static Overhead measure_on(Thread *thread, ScopeKind kind)
     Overhead overhead = { 0 };
 
     for (int round = 0; round < ROUNDS; round++) {
-        mprec_overhead_probe(kind, CALLS_PER_ROUND);
+        probe(kind, CALLS_PER_ROUND);
 
         Node *outer = thread->tree.root.next;
         if (outer == NULL || outer->next == NULL)
@@ -77,7 +108,7 @@ Overhead mprec_overhead_measure(const uint64_t calls[N_SCOPE_KINDS])
     if (!mprec_settings.measures[WALL_CLOCK] && !mprec_settings.measures[CPU_CLOCK])
         return mean;
     for (ScopeKind kind = BY_HOOK; kind < N_SCOPE_KINDS; kind++) {
-        if (calls[kind] == 0 || mprec_overhead_probe == NULL)
+        if (calls[kind] == 0)
             continue;
 
         /* In whole numbers, which leave the host's floating-point flags and traps alone. */

@@ -8,9 +8,6 @@ typedef struct {
     uint64_t caller[N_CLOCKS]; /* the part that falls in its caller's */
 } Overhead;
 
-/* Opens one scope, and @calls empty ones inside it. The hooks set this when they are loaded. */
-extern void (*mprec_overhead_probe)(ScopeKind kind, int calls);
-
 /*
  * Returns the mean cost of a scope, given how many were opened in each kind; 0 if it cannot be
  * measured. The session's lock must be held, and mprofc_private_active set.

@@ -1,7 +1,9 @@
 #include "mprec-run.h"
 
 #include "mprec-file.h"
+#include "mprec-procfs.h"
 #include "mprec-profile.h"
+#include "mprec-table.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -311,7 +313,7 @@ static bool join_by_ancestry(void)
 
     if (!read_header(run.root_path, &header) || header.number != 0)
         return false;
-    for (pid_t id; (id = status.parent) > 0 && mprec_process_status(id, &status);) {
+    for (pid_t id; (id = status.parent) > 0 && mprec_procfs_status(id, &status);) {
         const char *root_id = header.root_id;
         char start[MPREC_ID_SIZE];
 
@@ -332,7 +334,7 @@ static void become_root(void)
     bool is_named = mprec_settings.run_id[0] != '\0';
 
     process->is_root = true;
-    mprec_process_status(process->process, &status);
+    mprec_procfs_status(process->process, &status);
     mprec_put(&MPREC_TEXT_IN(run.root_id), "%u-%ju-%ju", (unsigned)process->process,
               (uintmax_t)status.start_ticks, (uintmax_t)process->start);
     mprec_text_add(&MPREC_TEXT_IN(run.id), is_named ? mprec_settings.run_id : run.root_id);

@@ -1,5 +1,6 @@
 #include "mprec-session.h"
 
+#include "mprec-procfs.h"
 #include "mprec-run.h"
 
 #include <linux/futex.h>
@@ -108,16 +109,6 @@ static void discard_all(void)
     mprec_session.epoch++;
 }
 
-static void read_kernel_name(pid_t id, char name[THREAD_NAME_SIZE])
-{
-    char path[64];
-
-    mprec_put(&MPREC_TEXT_IN(path), "/proc/self/task/%u/comm", (unsigned)id);
-    mprec_read_start(path, name, THREAD_NAME_SIZE);
-    if (name[0] != '\0')
-        name[strlen(name) - 1] = '\0';
-}
-
 /* Names are the same from run to run, as thread ids are not. */
 static void name_thread(Thread *thread)
 {
@@ -127,7 +118,7 @@ static void name_thread(Thread *thread)
         mprec_text_add(&name, thread->is_shared ? "other threads" : "main");
         return;
     }
-    read_kernel_name(thread->id, thread->name);
+    mprec_procfs_thread_name(thread->id, thread->name);
     if (thread->name[0] == '\0' || strcmp(thread->name, session.first_name) == 0)
         mprec_put(&name, "thread %u", thread->number);
 }
@@ -266,7 +257,7 @@ static void set_up(void)
         mprec_clock_init();
 #endif
     mprec_run_start();
-    read_kernel_name(mprec_process.process, session.first_name);
+    mprec_procfs_thread_name(mprec_process.process, session.first_name);
     session.has_key = pthread_key_create(&session.key, on_thread_end) == 0;
     pthread_atfork(NULL, on_fork_in_parent, on_fork_in_child);
     session.is_automatic = true;

@@ -1,6 +1,7 @@
 #include "mprec-signals.h"
 
 #include "mprec-output.h"
+#include "mprec-procfs.h"
 #include "mprec-text.h"
 #include "mprec-thread.h"
 
@@ -89,7 +90,7 @@ static bool is_last_thread(void)
 {
     ProcessStatus status;
 
-    return mprec_process_status(getpid(), &status) && status.is_zombie && status.n_threads <= 2;
+    return mprec_procfs_status(getpid(), &status) && status.is_zombie && status.n_threads <= 2;
 }
 
 /* A thread, since the signal of a timer would cut the program's sleeps short. */

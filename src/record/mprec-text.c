@@ -5,18 +5,28 @@
 #include <string.h>
 #include <unistd.h>
 
+static void grow(Text *text, size_t size)
+{
+    char *grown = mprec_pages_new(size);
+
+    text->failed = grown == NULL;
+    if (text->failed)
+        return;
+    if (text->data != NULL)
+        memcpy(grown, text->data, text->length);
+    mprec_pages_free(text->data, text->size);
+    text->data = grown;
+    text->size = size;
+}
+
 void mprec_text_append(Text *text, const char *data, size_t length)
 {
-    if (text->is_fixed && text->size - text->length <= length) {
-        length = text->size - text->length - 1;
-    } else if (!text->failed && text->size - text->length <= length) {
-        size_t size = 2 * text->size + length + 4000;
-        char *grown = mprec_pages_grow(text->data, text->size, text->length, size);
+    bool fits = length < text->size - text->length;
 
-        text->failed = grown == NULL;
-        if (!text->failed)
-            *text = (Text){ .data = grown, .length = text->length, .size = size };
-    }
+    if (!fits && text->is_fixed)
+        length = text->size - text->length - 1;
+    else if (!fits && !text->failed)
+        grow(text, 2 * text->size + length + 4000);
     if (text->failed)
         return;
     memcpy(text->data + text->length, data, length);
@@ -144,29 +154,4 @@ uint64_t mprec_take_number(const char **text)
     for (; **text >= '0' && **text <= '9' && number < UINT64_MAX / 100; ++*text)
         number = number * 10 + (uint64_t)(**text - '0');
     return number;
-}
-
-bool mprec_process_status(pid_t id, ProcessStatus *out)
-{
-    char path[32], line[512];
-
-    mprec_put(&MPREC_TEXT_IN(path), "/proc/%u/stat", (unsigned)id);
-    mprec_read_start(path, line, sizeof line);
-
-    /* The fields are numbered as in proc(5). The second is a name in parentheses. */
-    const char *at = strrchr(line, ')');
-    for (int field = 3; at != NULL && (at = strchr(at, ' ')) != NULL; field++) {
-        at++;
-        if (field == 3)
-            out->is_zombie = *at == 'Z';
-        if (field == 4)
-            out->parent = (pid_t)mprec_take_number(&at);
-        if (field == 20)
-            out->n_threads = mprec_take_number(&at);
-        if (field == 22) {
-            out->start_ticks = mprec_take_number(&at);
-            return true;
-        }
-    }
-    return false;
 }

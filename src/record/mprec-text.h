@@ -2,8 +2,6 @@
 #pragma once
 #include "mprec-memory.h"
 
-#include <sys/types.h>
-
 /* All zero is empty. Once memory runs out, it stays failed. */
 typedef struct {
     char *data; /* ends with a null byte, once anything has been added */
@@ -29,13 +27,3 @@ void mprec_print_error(const char *format, ...) __attribute__((format(printf, 1,
 /* These two read from @text, and move it past what they have read. */
 bool mprec_take_prefix(const char **text, const char *prefix);
 uint64_t mprec_take_number(const char **text);
-
-typedef struct {
-    bool is_zombie; /* its first thread has ended */
-    pid_t parent;
-    uint64_t n_threads;
-    uint64_t start_ticks;
-} ProcessStatus;
-
-/* Reads /proc. */
-bool mprec_process_status(pid_t id, ProcessStatus *out);

@@ -7,10 +7,9 @@
  * happens inside a Guard.
  */
 #pragma once
+#include "mprec-procfs.h"
 #include "mprec-settings.h"
 #include "mprec-tree.h"
-
-#include <sys/types.h>
 
 /* Where on the machine's stack a scope is being opened. See mprec-unwind.h. */
 typedef struct {
@@ -51,10 +50,6 @@ typedef enum {
     FORKED,   /* it is recording, but its process has no file yet */
     RECORDING,
 } ThreadState;
-
-enum {
-    THREAD_NAME_SIZE = 32
-};
 
 typedef struct Thread {
     _Atomic ThreadState state;

@@ -19,6 +19,7 @@
 #pragma once
 #include "mprec-clock.h"
 #include "mprec-objects.h"
+#include "mprec-table.h"
 
 #include <mprofc/record.h>
 
