@@ -27,6 +27,11 @@ const char *mprec_base_name(const char *path)
     return slash != NULL ? slash + 1 : path;
 }
 
+void mprec_path_add_folder(Text *path, const char *file)
+{
+    mprec_text_append(path, file, (size_t)(mprec_base_name(file) - file));
+}
+
 bool mprec_path_expand(Text *path, const char *pattern, unsigned process)
 {
     bool names_process = false;
@@ -101,8 +106,7 @@ static int open_temporary(Paths *paths)
     for (unsigned i = 0; fd < 0 && errno == EEXIST && i < MAX_TEMPORARY_TRIES; i++) {
         Text path = MPREC_TEXT_IN(paths->temporary);
 
-        mprec_text_append(&path, paths->target,
-                          (size_t)(mprec_base_name(paths->target) - paths->target));
+        mprec_path_add_folder(&path, paths->target);
         mprec_put(&path, ".mprofc-%u-%u", (unsigned)getpid(), i);
         fd = open(path.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }

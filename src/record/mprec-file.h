@@ -8,6 +8,9 @@ bool mprec_path_expand(Text *path, const char *pattern, unsigned process);
 /* Where the last component of @path starts. */
 const char *mprec_base_name(const char *path);
 
+/* Adds what is before that in @file to @path. */
+void mprec_path_add_folder(Text *path, const char *file);
+
 /* A device, a pipe or one of the program's descriptors must be written to, not replaced. */
 bool mprec_file_is_stream(const char *path);
 

@@ -39,7 +39,7 @@ static bool format_profile(Text *out, const char *process)
 
 static void put_occasion(Text *out, Occasion occasion, const char *signal_name)
 {
-    const char *who = mprec_process.is_root ? "the program" : "a child process";
+    const char *who = mprec_run_describe_process();
 
     if (occasion == ON_CRASH)
         mprec_put(out, "fact\tcrashed\nwarning\tcrashed\t%s crashed with SIG%s\n", who,
@@ -145,7 +145,7 @@ static void report(int error)
  */
 static bool can_write(void)
 {
-    return getpid() == mprec_process.process && !mprec_local.holds_lock;
+    return getpid() == mprec_process.id && !mprec_local.holds_lock;
 }
 
 /* Without the recorder, a signal that another thread is handling would have killed the process. */

@@ -101,22 +101,19 @@ static void collect(Writer *writer, Thread *threads)
 static void put_losses(const Writer *writer)
 {
     static const char *const records[N_LOSSES] = {
-        [LOST_TO_RECURSION] = "\nwarning\tmerged-recursion\tstacks inside recursion were merged, "
-                              "so trees, filters and "
-                              "the costs of arcs are approximate there; calls and each function's "
-                              "costs are not affected",
+        [LOST_TO_RECURSION] =
+            "\nwarning\tmerged-recursion\tstacks inside recursion were merged, so trees, filters "
+            "and the costs of arcs are approximate there; calls and each function's costs are not "
+            "affected",
         [LOST_TO_MAX_CONTEXTS] =
             "\nwarning\ttoo-many-contexts\ta thread had more calling contexts than "
-            "MPROFC_MAX_CONTEXTS "
-            "allows, so trees, filters and the costs of arcs are approximate; calls and each "
-            "function's costs are not affected",
+            "MPROFC_MAX_CONTEXTS allows, so trees, filters and the costs of arcs are approximate; "
+            "calls and each function's costs are not affected",
         [LOST_TO_MEMORY] =
             "\nfact\tdamaged\nwarning\trecorder-out-of-memory\tthe recorder ran out of memory; "
-            "some "
-            "calls were not counted, and their cost went to the nearest recorded context",
+            "some calls were not counted, and their cost went to the nearest recorded context",
         [LOST_COUNTS] = "\nwarning\tcounts-dropped\tsome counts were dropped: a program can have "
-                        "256 metrics of "
-                        "its own, and none called time or cpu-time",
+                        "256 metrics of its own, and none called time or cpu-time",
     };
 
     for (Loss loss = 0; loss < N_LOSSES; loss++) {

@@ -45,11 +45,6 @@ static struct {
     uint64_t listing[512];
 } run;
 
-static void copy_string(char *to, size_t size, const char *from, size_t length)
-{
-    mprec_text_append(&(Text){ .data = to, .size = size, .is_fixed = true }, from, length);
-}
-
 /* Copies the text before the next @end, and skips past that. */
 static bool take_field(const char **text, char end, char field[MPREC_ID_SIZE])
 {
@@ -57,7 +52,8 @@ static bool take_field(const char **text, char end, char field[MPREC_ID_SIZE])
 
     if (found == NULL)
         return false;
-    copy_string(field, MPREC_ID_SIZE, *text, (size_t)(found - *text));
+    mprec_text_append(&(Text){ .data = field, .size = MPREC_ID_SIZE, .is_fixed = true }, *text,
+                      (size_t)(found - *text));
     *text = found + 1;
     return true;
 }
@@ -126,13 +122,6 @@ static int lock_root(Header *out)
     return -1;
 }
 
-/* Starts a path in the folder of the root's file. */
-static void put_folder(Text *path)
-{
-    mprec_text_append(path, run.root_path,
-                      (size_t)(mprec_base_name(run.root_path) - run.root_path));
-}
-
 /* For when the root's file, with its count, was removed or replaced during the run. */
 static unsigned count_children_in_folder(void)
 {
@@ -141,7 +130,7 @@ static unsigned count_children_in_folder(void)
     Header header;
     long size;
 
-    put_folder(&path);
+    mprec_path_add_folder(&path, run.root_path);
 
     size_t folder_length = path.length;
     int fd = open(folder_length > 0 ? path.data : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -167,14 +156,13 @@ static unsigned count_children_in_folder(void)
 int mprec_run_save(const Text *body)
 {
     const Process *process = &mprec_process;
-    Header header = { 0 };
+    Header header;
     int root = process->is_root ? lock_root(&header) : -1;
     Text head = { 0 };
 
-    if (process->is_root && root < 0 && process->is_announced)
-        header.n_children = count_children_in_folder();
-    else if (root < 0)
-        header.n_children = 0;
+    if (root < 0)
+        header.n_children =
+            process->is_root && process->is_announced ? count_children_in_folder() : 0;
     mprec_put(&head, MPREC_FIRST_LINE "run-id\t%s\nprocess\t%u\t", run.id, process->number);
     put_count(&head, header.n_children);
     mprec_put(&head, "\t%s\t%s\n", run.root_id, run.prefix);
@@ -186,6 +174,11 @@ int mprec_run_save(const Text *body)
     return error;
 }
 
+const char *mprec_run_describe_process(void)
+{
+    return mprec_process.is_root ? "the program" : "a child process";
+}
+
 void mprec_run_save_placeholder(void)
 {
     const char *path = mprec_process.path;
@@ -194,7 +187,7 @@ void mprec_run_save_placeholder(void)
     mprec_put(&body,
               "fact\tcrashed\nwarning\tunfinished\t%s has not saved its profile: it was "
               "killed, could not write, or is still running\n",
-              mprec_process.is_root ? "the program" : "a child process");
+              mprec_run_describe_process());
     mprec_profile_format(&(Recording){ .is_placeholder = true }, &body);
     if (mprec_run_save(&body) != 0 && truncate(path, 0) != 0 && access(path, F_OK) == 0)
         mprec_print_error("cannot replace %s, which is from an earlier run", path);
@@ -220,10 +213,10 @@ bool mprec_run_withdraw(void)
 static void choose_path_beside_root(void)
 {
     Text path = MPREC_TEXT_IN(mprec_process.path);
-    unsigned id = (unsigned)mprec_process.process;
+    unsigned id = (unsigned)mprec_process.id;
     Header header;
 
-    put_folder(&path);
+    mprec_path_add_folder(&path, run.root_path);
     if (!mprec_path_expand(&path, mprec_base_name(mprec_settings.output), id))
         mprec_put(&path, ".%u", id);
 
@@ -243,13 +236,13 @@ static unsigned add_to_root(void)
     int root = lock_root(&header);
 
     if (root < 0)
-        return (unsigned)mprec_process.process;
+        return (unsigned)mprec_process.id;
     put_count(&MPREC_TEXT_IN(count), header.n_children + 1);
 
     bool is_added = lseek(root, header.count_offset, SEEK_SET) >= 0 &&
                     mprec_write_all(root, count, COUNT_WIDTH, -1) == 0;
     close(root);
-    return is_added ? header.n_children + 1 : (unsigned)mprec_process.process;
+    return is_added ? header.n_children + 1 : (unsigned)mprec_process.id;
 }
 
 void mprec_run_announce(void)
@@ -308,7 +301,7 @@ static bool join_by_environment(void)
 /* For a child whose environment was cleared, and which would overwrite the file of an ancestor. */
 static bool join_by_ancestry(void)
 {
-    ProcessStatus status = { .parent = mprec_process.process };
+    ProcessStatus status = { .parent = mprec_process.id };
     Header header;
 
     if (!read_header(run.root_path, &header) || header.number != 0)
@@ -334,8 +327,8 @@ static void become_root(void)
     bool is_named = mprec_settings.run_id[0] != '\0';
 
     process->is_root = true;
-    mprec_procfs_status(process->process, &status);
-    mprec_put(&MPREC_TEXT_IN(run.root_id), "%u-%ju-%ju", (unsigned)process->process,
+    mprec_procfs_status(process->id, &status);
+    mprec_put(&MPREC_TEXT_IN(run.root_id), "%u-%ju-%ju", (unsigned)process->id,
               (uintmax_t)status.start_ticks, (uintmax_t)process->start);
     mprec_text_add(&MPREC_TEXT_IN(run.id), is_named ? mprec_settings.run_id : run.root_id);
 
@@ -354,7 +347,7 @@ static void expand_output(void)
         mprec_text_add(&path, mprec_settings.folder);
         mprec_text_add(&path, "/");
     }
-    mprec_path_expand(&path, mprec_settings.output, (unsigned)mprec_process.process);
+    mprec_path_expand(&path, mprec_settings.output, (unsigned)mprec_process.id);
 }
 
 static void find_prefix(void)
@@ -372,7 +365,7 @@ void mprec_run_start(void)
 {
     Process *process = &mprec_process;
 
-    process->process = getpid();
+    process->id = getpid();
     process->start = mprec_clock_read(CLOCK_REALTIME);
     mprec_text_add(&MPREC_TEXT_IN(run.program), program_invocation_short_name);
     memcpy(process->name, run.program, sizeof run.program);
@@ -394,7 +387,7 @@ void mprec_run_restart_in_child(void)
 {
     Process *process = &mprec_process;
 
-    process->process = getpid();
+    process->id = getpid();
     process->start = mprec_clock_read(CLOCK_REALTIME);
     process->has_forked = false;
     process->is_dying = false;

@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    pid_t process;
+    pid_t id;
     bool is_root;
     atomic_bool has_forked;
     bool is_announced;       /* it has a number and a path */
@@ -45,6 +45,9 @@ void mprec_run_restart_in_child(void);
 
 /* Lets the programs that this one starts join its run. It calls malloc, and needs no lock. */
 void mprec_run_export(void);
+
+/* What a warning calls this process. */
+const char *mprec_run_describe_process(void);
 
 /* Gives the process its file, unless it has one. A child does this once it records something. */
 void mprec_run_announce(void);

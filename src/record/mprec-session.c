@@ -114,7 +114,7 @@ static void name_thread(Thread *thread)
 {
     Text name = MPREC_TEXT_IN(thread->name);
 
-    if (thread->is_shared || thread->id == mprec_process.process) {
+    if (thread->is_shared || thread->id == mprec_process.id) {
         mprec_text_add(&name, thread->is_shared ? "other threads" : "main");
         return;
     }
@@ -144,7 +144,7 @@ static void bind_to_caller(Thread *thread)
 {
     thread->id = (pid_t)syscall(SYS_gettid);
     pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
-    if (mprec_local.number == 0 && thread->id != mprec_process.process)
+    if (mprec_local.number == 0 && thread->id != mprec_process.id)
         mprec_local.number = ++session.n_numbered;
     thread->number = mprec_local.number;
 }
@@ -257,7 +257,7 @@ static void set_up(void)
         mprec_clock_init();
 #endif
     mprec_run_start();
-    mprec_procfs_thread_name(mprec_process.process, session.first_name);
+    mprec_procfs_thread_name(mprec_process.id, session.first_name);
     session.has_key = pthread_key_create(&session.key, on_thread_end) == 0;
     pthread_atfork(NULL, on_fork_in_parent, on_fork_in_child);
     session.is_automatic = true;
