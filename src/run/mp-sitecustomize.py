@@ -44,12 +44,22 @@ def new_profile() -> cProfile.Profile:
     return thread.profile
 
 
+def write(number: int, data: bytes) -> bool:
+    """The program may have given up its rights, or outlived the folder. It must still end."""
+    try:
+        with open(f"{stem}-{number}.pstats", "wb") as file:
+            file.write(data)
+    except OSError:
+        return False
+    return True
+
+
 def start() -> None:
     """The file stays empty if the process is killed, which tells mprofc that work is missing."""
     global stem
     stem = f"{FOLDER}/{os.getpid()}-{time.time()}"
     profile = new_profile()
-    open(f"{stem}-0.pstats", "wb").close()
+    write(0, b"")
     profile.enable()
 
 
@@ -74,8 +84,8 @@ def save() -> None:
             # cProfile does not time the functions that were running when it was turned on.
             rest = max(end - forked_at - sum(entry[2] for entry in profile.stats.values()), 0)
             stats["~", 0, "<callers of fork>"] = (1, 1, rest, rest, {})
-        with open(f"{stem}-{number}.pstats", "wb") as file:
-            marshal.dump(stats, file)
+        if not write(number, marshal.dumps(stats)):
+            break  # the main thread's file stays empty
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 

@@ -30,6 +30,21 @@ test_python_ends_a_terminated_child_that_is_blocked() {
     same "$(query '[.warnings, fn("work").calls]' run.prof)" '[[],1]'
 }
 
+test_python_child_that_cannot_save_still_ends() {
+    need python3
+    local ending
+    for ending in 'os._exit(0)' 'os.kill(os.getpid(), 15)'; do
+        cat >limited.py <<END
+import os, resource
+if os.fork() == 0:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))
+    $ending
+assert os.wait()[1] in (0, 15)
+END
+        same "$(query '[.warnings[].code]' --run 'python3 limited.py')" '["missing-processes"]'
+    done
+}
+
 test_python_keeps_the_users_modules() {
     need python3
     mkdir site
