@@ -38,6 +38,7 @@ struct MpNames {
     MpStrings *strings;
     const char **names;       /* by function; NULL until it is asked for */
     const char **short_names; /* likewise; NULL until one is */
+    const char **demangled;   /* by function: the plain name, if that is not just the symbol */
     const char **shortest;    /* by function: before it is told from the others */
     guint searches_left;
     GHashTable *scopes;      /* a scope's key to one more than its last function */
@@ -88,6 +89,20 @@ static void link_scopes(MpNames *names)
     }
 }
 
+/* Searches pay only where names take long to shorten, as mangled ones and templates do. */
+static guint count_worthwhile_searches(const MpProfile *profile)
+{
+    guint32 step = profile->n_functions / MAX_SEARCHES + 1;
+    guint count = 0;
+
+    for (gsize id = 0; id < profile->n_functions; id += step) {
+        const char *symbol = profile->functions[id].symbol;
+
+        count += (symbol[0] == '_' && g_ascii_isupper(symbol[1])) || strchr(symbol, '<') != NULL;
+    }
+    return count;
+}
+
 MpNames *mp_names_new(const MpProfile *profile, const guint8 *listed, gboolean demangle)
 {
     MpNames *names = g_new(MpNames, 1);
@@ -97,7 +112,9 @@ MpNames *mp_names_new(const MpProfile *profile, const guint8 *listed, gboolean d
                         .mangling = demangle ? profile->mangling : MP_MANGLING_NONE,
                         .strings = mp_strings_new(),
                         .names = MP_NEW_ARRAY(const char *, profile->n_functions),
+                        .demangled = MP_NEW_ARRAY(const char *, profile->n_functions),
                         .qualifiers = MP_NEW_ARRAY(const char *, profile->n_functions),
+                        .searches_left = count_worthwhile_searches(profile),
                         .scratch = g_string_new(NULL) };
     return names;
 }
@@ -108,6 +125,7 @@ void mp_names_free(MpNames *names)
     mp_strings_free(names->strings);
     g_free(names->names);
     g_free(names->short_names);
+    g_free(names->demangled);
     g_free(names->shortest);
     g_free(names->previous);
     g_free(names->qualifiers);
@@ -131,8 +149,11 @@ static const char *plain_name(MpNames *names, MpFunctionId id)
 
     if (as_it_is && function->variant == NULL)
         return function->symbol;
-    mp_plain_name(function, names->mangling, names->scratch);
-    return keep_scratch(names);
+    if (names->demangled[id] == NULL) {
+        mp_plain_name(function, names->mangling, names->scratch);
+        names->demangled[id] = keep_scratch(names);
+    }
+    return names->demangled[id];
 }
 
 static void append_mercury_qualifier(const MpFunction *function, Distinction by, GString *out)
@@ -181,6 +202,11 @@ static const char *text_of(guint32 id, guint index G_GNUC_UNUSED, gconstpointer 
     return ((const char *const *)texts)[id];
 }
 
+static void sort_by_text(MpFunctionId *ids, guint32 count, const char **texts)
+{
+    mp_sort(ids, count, &(MpOrder){ .n_texts = 1, .text = text_of, .data = texts });
+}
+
 /* The end of the run of @ids from @start on that have one text. */
 static guint32 end_of_run(const char **texts, const MpFunctionId *ids, guint32 start, guint32 count)
 {
@@ -199,7 +225,7 @@ static guint32 qualify_group(MpNames *names, MpFunctionId *group, guint32 count,
 
     for (guint32 i = 0; i < count; i++)
         names->qualifiers[group[i]] = qualifier(names, group[i], by, depth);
-    mp_sort(group, count, &(MpOrder){ .n_texts = 1, .text = text_of, .data = names->qualifiers });
+    sort_by_text(group, count, names->qualifiers);
     for (guint32 i = 0; i < count; i = end_of_run(names->qualifiers, group, i, count))
         different++;
     return different;
@@ -230,11 +256,6 @@ static gboolean split_group(MpNames *names, const char **texts, MpFunctionId *gr
         texts[group[i]] = keep_scratch(names);
     }
     return most == count;
-}
-
-static void sort_by_text(MpFunctionId *ids, guint32 count, const char **texts)
-{
-    mp_sort(ids, count, &(MpOrder){ .n_texts = 1, .text = text_of, .data = texts });
 }
 
 /* Adds the distinctions before @last to @texts. @all is sorted by those, and stays grouped. */
@@ -448,18 +469,10 @@ static gboolean name_by_searching(MpNames *names, MpFunctionId function)
     return keyword != NULL;
 }
 
-/* Searches pay only where names take long to shorten, as mangled ones and templates do. */
-static guint count_worthwhile_searches(const MpProfile *profile)
+void mp_names_expect(MpNames *names, guint32 count)
 {
-    guint32 step = profile->n_functions / MAX_SEARCHES + 1;
-    guint count = 0;
-
-    for (gsize id = 0; id < profile->n_functions; id += step) {
-        const char *symbol = profile->functions[id].symbol;
-
-        count += (symbol[0] == '_' && g_ascii_isupper(symbol[1])) || strchr(symbol, '<') != NULL;
-    }
-    return count;
+    if (count > names->searches_left)
+        names->searches_left = 0;
 }
 
 const char *mp_names_short(MpNames *names, MpFunctionId function)
@@ -469,7 +482,6 @@ const char *mp_names_short(MpNames *names, MpFunctionId function)
     if (names->short_names == NULL) {
         names->short_names = MP_NEW_ARRAY(const char *, names->profile->n_functions);
         names->shortest = MP_NEW_ARRAY(const char *, names->profile->n_functions);
-        names->searches_left = count_worthwhile_searches(names->profile);
     }
 
     const char **texts = names->short_names;

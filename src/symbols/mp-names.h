@@ -21,5 +21,8 @@ const char *mp_names_get(MpNames *names, MpFunctionId function);
  */
 const char *mp_names_short(MpNames *names, MpFunctionId function);
 
+/* Says that @count short names will be asked for. If that is many, all are made in one pass. */
+void mp_names_expect(MpNames *names, guint32 count);
+
 /* Appends the name that @function would have if no other had the same one. */
 void mp_plain_name(const MpFunction *function, MpMangling mangling, GString *out);

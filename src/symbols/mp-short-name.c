@@ -42,7 +42,7 @@ static char peek(const Parser *parser, guint32 ahead)
     return parser->text.data[parser->at + ahead];
 }
 
-static gboolean take(Parser *parser, const char *prefix)
+static inline gboolean take(Parser *parser, const char *prefix)
 {
     gboolean found = peek(parser, 0) == prefix[0] && mp_text_has_prefix(rest(parser), prefix);
 
@@ -61,6 +61,15 @@ static void add_part(Parser *parser, PartKind kind, guint32 start, guint32 end)
 static gboolean is_word_char(char c)
 {
     return g_ascii_isalnum(c) || c == '_' || c == '$' || c == '~' || (guchar)c >= 0x80;
+}
+
+static inline guint32 word_length(MpText text)
+{
+    const char *at = text.data;
+
+    while (at < mp_text_end(text) && is_word_char(*at))
+        at++;
+    return (guint32)(at - text.data);
 }
 
 gsize mp_operator_length(MpText text)
@@ -143,8 +152,7 @@ static gboolean parse_identifier(Parser *parser)
         parse_sequence(parser, '(', FALSE);
         parser->depth--;
     } else {
-        while (is_word_char(peek(parser, 0)))
-            parser->at++;
+        parser->at += word_length(rest(parser));
     }
     return parser->text.data[start] != '$'; /* clang's lambdas are $_0 */
 }
@@ -247,8 +255,7 @@ static guint32 package_length(MpText text)
     char separator = '\0';
 
     while (at < text.len && g_ascii_islower(text.data[at])) {
-        while (at < text.len && is_word_char(text.data[at]))
-            at++;
+        at += word_length(mp_text_skip(text, at));
         if (at == text.len || (text.data[at] != '.' && text.data[at] != '/') ||
             (count++ > 0 && text.data[at] != separator))
             return 0;
@@ -315,19 +322,18 @@ static int compare_parts(gconstpointer first, gconstpointer second)
 
 gboolean mp_shorten_simple_name(MpText name, MpText *out_short)
 {
-    const char *end = mp_text_end(name), *at = name.data, *scope = at, *last = at;
+    MpText parameters = name, function = { name.data, 0 };
+    const char *scope;
 
-    while (at < end && *at != '(') {
-        if (*at == ':' && end - at > 2 && at[1] == ':') {
-            scope = last;
-            last = at += 2;
-        } else if (*at == '$' || !is_word_char(*at++)) {
-            return FALSE;
-        }
-    }
-    *out_short = mp_text_between(scope, at);
-
-    MpText function = mp_text_between(last, at), parameters = mp_text_between(at, end);
+    do {
+        scope = function.data;
+        function = (MpText){ parameters.data, word_length(parameters) };
+        parameters = mp_text_skip(parameters, function.len);
+    } while (parameters.len > 2 && mp_text_take_prefix(&parameters, "::"));
+    if ((parameters.len > 0 && parameters.data[0] != '(') ||
+        memchr(name.data, '$', name.len - parameters.len) != NULL)
+        return FALSE;
+    *out_short = mp_text_between(scope, parameters.data);
     if (parameters.len == 0)
         return function.len != sizeof "h0123456789abcdef" - 1 || function.data[0] != 'h';
     mp_text_take_suffix(&parameters, " const");
@@ -369,13 +375,16 @@ void mp_short_name_clear(MpShortName *name)
 /* A space is left out before ">", where old compilers needed it. */
 static void append_between(const MpShortName *name, guint32 start, guint32 end, GString *out)
 {
-    for (guint32 at = start; name->parts != NULL && at < end && at + 1 < name->name.len; at++) {
-        if (name->name.data[at] == ' ' && name->name.data[at + 1] == '>') {
-            mp_append_text(out, (MpText){ name->name.data + start, at - start });
+    const char *text = name->name.data;
+    guint32 limit = name->parts != NULL ? MIN(end, (guint32)name->name.len - 1) : 0;
+
+    for (guint32 at = start; at < limit; at++) {
+        if (text[at] == ' ' && text[at + 1] == '>') {
+            mp_append_text(out, (MpText){ text + start, at - start });
             start = at + 1;
         }
     }
-    mp_append_text(out, (MpText){ name->name.data + start, end - start });
+    mp_append_text(out, (MpText){ text + start, end - start });
 }
 
 void mp_short_name_append(MpShortName *name, gboolean all_scopes, GString *out)
@@ -396,7 +405,7 @@ void mp_short_name_append(MpShortName *name, gboolean all_scopes, GString *out)
         if (!joins)
             append_between(name, at, part->start, out);
         if (!joins && part->kind == PART_ARGUMENT)
-            g_string_append(out, MP_ELLIPSIS);
+            mp_append_text(out, mp_text(MP_ELLIPSIS));
         after_ellipsis = part->kind == PART_ARGUMENT;
         part->position = (guint32)(out->len - base);
         at = part->end;

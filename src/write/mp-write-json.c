@@ -142,6 +142,7 @@ static void put_functions(Writer *writer)
     MpJson *json = &writer->json;
 
     mp_json_begin_array(json, "functions");
+    mp_names_expect(writer->report->names, writer->selection->count);
     for (guint32 i = 0; i < writer->selection->count; i++)
         put_function(writer, writer->selection->functions[i]);
     mp_json_end_array(json);

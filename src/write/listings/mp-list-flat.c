@@ -82,6 +82,7 @@ void mp_list_functions(MpReport *report, MpDocument *document, const MpSelection
     columns[OBJECT_COLUMN] =
         (MpTableColumn){ mp_report_has_several_objects(report) ? "object" : NULL, NULL, TRUE };
     columns[NAME_COLUMN] = (MpTableColumn){ "function", NULL, TRUE };
+    mp_names_expect(report->names, selection->count);
     mp_table_write(document, columns, G_N_ELEMENTS(columns), report->metric->unit, put_functions,
                    &(Flat){ report, selection, numbered });
 }

@@ -220,6 +220,7 @@ static void write_entries(MpDocument *document, Graph *graph)
         [NAME] = { "function (callers above, callees below)", NULL, TRUE },
     };
 
+    mp_names_expect(report->names, graph->selection->count);
     graph->bounds = mp_report_bounds(graph->report, graph->selection);
     mp_table_write(document, columns, G_N_ELEMENTS(columns), report->metric->unit, put_entries,
                    graph);

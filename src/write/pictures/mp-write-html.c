@@ -95,6 +95,7 @@ static void put_functions(const Section *section)
         mp_bounds_new(analysis, ids, MIN(ranked->len, MAX_BOUNDED_FUNCTIONS), TRUE);
     MpJson *json = &section->page->json;
 
+    mp_names_expect(section->report->names, ranked->len);
     mp_json_begin_array(json, "functions");
     for (guint i = 0; i < ranked->len; i++) {
         if (mp_page_has_room(section->page) && accept_function(ids[i], (gpointer)section)) {
