@@ -212,6 +212,15 @@ test_mprof_layout() {
     same "$(query .samples mprof -D d -P p)" 100
 }
 
+# Of leaf's 4,000, a has a quarter. A quarter of leaf's cost is its own.
+test_mprof_layout_has_measured_arcs_where_no_calls_were_counted() {
+    printf '%s\n' 'a;leaf 400' 'a;leaf;x 600' 'b;leaf 600' 'b;leaf;x 2400' >run.folded
+    mprofc --format mprof run.folded | awk '$3 == "0/0" { print $1, $2, $4 }' >rows
+    has rows '0.25 1.00 a'
+    has rows '0.75 3.00 b'
+    has rows '0.25 1.00 leaf'
+}
+
 test_heap_snapshots() {
     local flags
     copy_run

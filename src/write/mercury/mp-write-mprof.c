@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     const char *name;
     MpFunctionId function;
-    gint64 calls;
+    guint32 arc;
     gboolean in_cycle;
 } Row;
 
@@ -141,16 +141,28 @@ static void put_count_row(const Listing *listing, MpFunctionId id, gint64 calls)
     put_name(listing, id, "]\n");
 }
 
-/* @row's calls take their part of @callee's cost, which @sharing calls share in all. */
-static void put_arc_row(const Listing *listing, const Row *row, MpFunctionId callee, gint64 sharing)
+/* The part of its callee's cost that an arc takes: by its share of @sharing calls, or as measured.
+ */
+static double part_of_callee(const Listing *listing, guint32 index, gint64 sharing)
 {
-    double part = sharing > 0 ? (double)row->calls / (double)sharing : 0;
+    MpArc arc = listing->analysis->arcs->items[index];
+    double whole = inclusive_of(listing, arc.callee);
 
-    put_figure(listing, scaled(listing, self_of(listing, callee) * part), 20, 2);
-    put_figure(listing, scaled(listing, inclusive_of(listing, callee) * part), 11, 2);
-    mp_put_padded_integer(listing->out, row->calls, 7);
+    if (listing->report->profile->counts_calls)
+        return sharing > 0 ? (double)arc.calls / (double)sharing : 0;
+    return whole != 0 ? (double)mp_analysis_arc_cost(listing->analysis, index) / whole : 0;
+}
+
+static void put_arc_row(const Listing *listing, const Row *row, gint64 sharing)
+{
+    MpArc arc = listing->analysis->arcs->items[row->arc];
+    double part = part_of_callee(listing, row->arc, sharing);
+
+    put_figure(listing, scaled(listing, self_of(listing, arc.callee) * part), 20, 2);
+    put_figure(listing, scaled(listing, inclusive_of(listing, arc.callee) * part), 11, 2);
+    mp_put_padded_integer(listing->out, arc.calls, 7);
     mp_put_char(listing->out, '/');
-    mp_put_padded_integer(listing->out, MAX(listing->analysis->calls[callee], 0), -11);
+    mp_put_padded_integer(listing->out, MAX(listing->analysis->calls[arc.callee], 0), -11);
     mp_put_char(listing->out, ' ');
     put_name(listing, row->function, "]\n");
 }
@@ -160,10 +172,12 @@ static gboolean was_made(const Listing *listing, MpArc arc)
     return arc.calls > 0 || !listing->report->profile->counts_calls;
 }
 
-static void add_row(const Listing *listing, MpArc arc, MpFunctionId other)
+static void add_row(const Listing *listing, guint32 index, MpFunctionId other)
 {
+    MpArc arc = listing->analysis->arcs->items[index];
+
     if (arc.caller != arc.callee && was_made(listing, arc)) {
-        Row row = { name_of(listing, other), other, arc.calls,
+        Row row = { name_of(listing, other), other, index,
                     mp_analysis_arc_is_inner(listing->analysis, arc) };
         g_array_append_val(listing->rows, row);
     }
@@ -184,7 +198,7 @@ static void put_cycle_rows(const Listing *listing)
         const Row *row = &g_array_index(listing->rows, Row, i);
 
         if (row->in_cycle)
-            put_count_row(listing, row->function, row->calls);
+            put_count_row(listing, row->function, listing->analysis->arcs->items[row->arc].calls);
     }
 }
 
@@ -196,7 +210,7 @@ static void put_parents(const Listing *listing, MpFunctionId id)
     for (guint32 i = listing->callers->first[id]; i < listing->callers->first[id + 1]; i++) {
         MpArc arc = listing->analysis->arcs->items[listing->callers->indexes[i]];
 
-        add_row(listing, arc, arc.caller);
+        add_row(listing, listing->callers->indexes[i], arc.caller);
         outside_calls += mp_analysis_arc_is_inner(listing->analysis, arc) ? 0 : arc.calls;
     }
     g_array_sort(listing->rows, compare_rows);
@@ -205,7 +219,7 @@ static void put_parents(const Listing *listing, MpFunctionId id)
     put_cycle_rows(listing);
     for (guint i = 0; i < listing->rows->len; i++) {
         if (!g_array_index(listing->rows, Row, i).in_cycle)
-            put_arc_row(listing, &g_array_index(listing->rows, Row, i), id, outside_calls);
+            put_arc_row(listing, &g_array_index(listing->rows, Row, i), outside_calls);
     }
 }
 
@@ -215,13 +229,13 @@ static void put_children(const Listing *listing, MpFunctionId id)
 
     g_array_set_size(listing->rows, 0);
     for (guint32 i = arcs->first[id]; i < arcs->first[id + 1]; i++)
-        add_row(listing, arcs->items[i], arcs->items[i].callee);
+        add_row(listing, i, arcs->items[i].callee);
     g_array_sort(listing->rows, compare_rows);
     for (guint i = 0; i < listing->rows->len; i++) {
         const Row *row = &g_array_index(listing->rows, Row, i);
 
         if (!row->in_cycle)
-            put_arc_row(listing, row, row->function, listing->analysis->calls[row->function]);
+            put_arc_row(listing, row, listing->analysis->calls[row->function]);
     }
     put_cycle_rows(listing);
 }
@@ -279,15 +293,13 @@ static guint64 self_key(guint32 id, guint index, gconstpointer data)
 
 static void sort_procedures(const Listing *listing, MpFunctionId *ids, guint32 count, MpSortKey key)
 {
-    MpOrder order = { .n_numbers = key == MP_SORT_SELF        ? 4
-                                   : key == MP_SORT_INCLUSIVE ? 2
-                                                              : 0,
-                      key == MP_SORT_SELF ? self_key : inclusive_key,
-                      1 + MP_IDENTITY_PARTS,
-                      name_key,
-                      listing };
+    static const guint N_NUMBERS[] = {
+        [MP_SORT_SELF] = 4, [MP_SORT_INCLUSIVE] = 2, [MP_SORT_NAME] = 0
+    };
 
-    mp_sort(ids, count, &order);
+    mp_sort(ids, count,
+            &(MpOrder){ N_NUMBERS[key], key == MP_SORT_SELF ? self_key : inclusive_key,
+                        1 + MP_IDENTITY_PARTS, name_key, listing });
 }
 
 static void put_call_graph(const Listing *listing, const MpFunctionId *ids, guint32 count)
@@ -348,9 +360,10 @@ static guint8 *find_listed(const Listing *listing)
     guint32 unlisted = 0;
 
     for (guint32 i = 0; i < analysis->arcs->count; i++) {
-        if (was_made(listing, analysis->arcs->items[i]))
-            listed[analysis->arcs->items[i].caller] = listed[analysis->arcs->items[i].callee] =
-                TRUE;
+        MpArc arc = analysis->arcs->items[i];
+
+        if (was_made(listing, arc))
+            listed[arc.caller] = listed[arc.callee] = TRUE;
     }
     for (MpFunctionId id = 0; id < analysis->n_functions; id++) {
         listed[id] |= !needs_arc && analysis->active[id];
