@@ -264,24 +264,20 @@ void mp_page_put_flame(MpPage *page, const MpFlame *flame, gboolean compared)
         mp_json_integer(json, NULL,
                         frame->item != MP_NONE ? (gint64)mp_page_id(page, frame->item) : -1);
         mp_json_integer(json, NULL, frame->depth);
-        mp_json_cost(json, NULL, frame->self, page->decimals);
+        mp_page_put_cost(page, NULL, frame->self);
         if (compared)
-            mp_json_cost(json, NULL, frame->base_self, page->decimals);
+            mp_page_put_cost(page, NULL, frame->base_self);
         mp_json_end_array(json);
     }
     mp_json_end_array(json);
     mp_json_boolean(json, "inferred", flame->inferred);
     mp_json_integer(json, "prunedFrames", flame->pruned);
-    mp_json_cost(json, "prunedCost", flame->pruned_width, page->decimals);
+    mp_page_put_cost(page, "prunedCost", flame->pruned_width);
 }
 
 void mp_page_put_query(MpPage *page, MpSortKey sort, gboolean inverted)
 {
-    static const char *const SORTS[] = {
-        [MP_SORT_INCLUSIVE] = "inclusive", [MP_SORT_CALLS] = "calls", [MP_SORT_NAME] = "name"
-    };
-
-    mp_json_string(&page->json, "sort", SORTS[sort]);
+    mp_json_string(&page->json, "sort", sort != MP_SORT_DEFAULT ? mp_sort_key_name(sort) : NULL);
     mp_json_boolean(&page->json, "inverted", inverted);
 }
 

@@ -84,7 +84,7 @@ void mp_page_end_metric(MpPage *page, const GPtrArray *warnings);
 void mp_page_put_cost(MpPage *page, const char *key, MpCost cost);
 void mp_page_put_flame(MpPage *page, const MpFlame *flame, gboolean compared);
 
-gboolean mp_write_comparison_html(const MpComparisonReport *report, MpOutput *out, GError **error);
-
 /* Ends the JSON and writes the page. @summary is the lines to show where scripts do not run. */
 void mp_page_write(MpPage *page, const char *title, const GPtrArray *summary, MpOutput *out);
+
+gboolean mp_write_comparison_html(const MpComparisonReport *report, MpOutput *out, GError **error);

@@ -1,5 +1,6 @@
 #include "write/pictures/mp-picture.h"
 
+#include "write/compare/mp-comparison-summary.h"
 #include "write/listings/mp-listings.h"
 
 /* Where the longest start of @text that fits in @columns ends. */
@@ -78,6 +79,18 @@ GPtrArray *mp_caption_of_report(MpReport *report)
     MpDocument caption = { .lines = g_ptr_array_new_with_free_func(g_free) };
 
     mp_list_summary(report, &caption);
+    return caption.lines;
+}
+
+GPtrArray *mp_caption_of_sentences(const GArray *sentences, const GPtrArray *warnings)
+{
+    MpDocument caption = { .lines = g_ptr_array_new_with_free_func(g_free) };
+
+    for (guint i = 0; i < sentences->len; i++)
+        mp_document_line(&caption, MP_TONE_PLAIN, "%s",
+                         g_array_index(sentences, MpSentence, i).text);
+    if (warnings != NULL)
+        mp_document_warnings(&caption, warnings);
     return caption.lines;
 }
 

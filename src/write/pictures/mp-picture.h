@@ -1,4 +1,4 @@
-/* What the pictures share: captions, and fitting text into a given width. */
+/* What the pictures share: fitting text into a given width, captions, and the costs of arcs. */
 #pragma once
 #include "view/mp-report.h"
 #include "write/mp-document.h"
@@ -17,6 +17,9 @@ GPtrArray *mp_wrap_text(const char *text, gsize columns);
 
 /* Returns: (transfer full): the lines of the summary that opens the text report. */
 GPtrArray *mp_caption_of_report(MpReport *report);
+
+/* Returns: (transfer full): a line for each MpSentence, and then @warnings, which may be NULL. */
+GPtrArray *mp_caption_of_sentences(const GArray *sentences, const GPtrArray *warnings);
 
 /* The cost to show on an arc; NaN for one within a recursion that was not measured. */
 MpCost mp_shown_arc_cost(const MpAnalysis *analysis, guint32 index);

@@ -1,5 +1,7 @@
-#include "write/pictures/mp-svg.h"
-
+/* A flame graph as SVG. It has no script, so it also works as an image in a page or a README. */
+#include "view/mp-flame.h"
+#include "write/compare/mp-comparison-summary.h"
+#include "write/mp-writers.h"
 #include "write/pictures/mp-picture.h"
 
 /* In pixels. */
@@ -23,6 +25,15 @@ enum {
 #define CHARACTER_WIDTH 6.65 /* of 11-pixel monospace type */
 #define THINNEST_FRAME 0.1
 
+typedef struct {
+    const MpFlame *flame;
+    const GPtrArray *caption; /* lines; the first is the title */
+    MpUnit unit;
+    const MpReport *report;         /* whose functions are the frames' items; or NULL */
+    const MpComparison *comparison; /* or else whose rows are */
+    gboolean compared;              /* frames have base costs, and are coloured by change */
+} Svg;
+
 static const char STYLE[] =
     "<style>\n"
     "text { font: 12px system-ui, sans-serif; fill: #59616e }\n"
@@ -36,7 +47,7 @@ static const char STYLE[] =
     "}\n"
     "</style>\n";
 
-MpFlameOptions mp_svg_flame_options(MpCost smallest)
+static MpFlameOptions flame_options(MpCost smallest)
 {
     return (MpFlameOptions){ .smallest = (double)smallest,
                              .smallest_share = THINNEST_FRAME / FLAME_WIDTH,
@@ -44,11 +55,20 @@ MpFlameOptions mp_svg_flame_options(MpCost smallest)
                              .max_depth = MAX_DEPTH };
 }
 
-static const char *frame_name(const MpSvg *svg, const MpFlameNode *frame)
+static const char *frame_name(const Svg *svg, const MpFlameNode *frame)
 {
-    if (frame->item != MP_NONE)
-        return svg->name(frame->item, svg->data);
-    return frame->depth == 0 ? "all" : "(pruned)";
+    if (frame->item == MP_NONE)
+        return frame->depth == 0 ? "all" : "(pruned)";
+    if (svg->report != NULL)
+        return mp_report_display_name(svg->report, frame->item);
+    return mp_row_name(svg->comparison, &svg->comparison->rows[frame->item]);
+}
+
+static gboolean is_inlined(const Svg *svg, guint32 item)
+{
+    if (svg->report != NULL)
+        return svg->report->profile->functions[item].inlined;
+    return svg->comparison->labels->functions[svg->comparison->rows[item].label].inlined;
 }
 
 /* Red for more and blue for less, which colour-blind readers can also tell apart. */
@@ -68,7 +88,7 @@ static guint32 colour_of_change(const MpFlameNode *frame)
 }
 
 /* A name has the same colour in every graph. */
-static guint32 colour_of(const MpSvg *svg, const MpFlameNode *frame, const char *name)
+static guint32 colour_of(const Svg *svg, const MpFlameNode *frame, const char *name)
 {
     static const guint32 WARM[] = { 0xfbc16a, 0xf9b25f, 0xf8a45e, 0xf79866, 0xf68c6c,
                                     0xfcce7e, 0xfabb84, 0xf9a987, 0xf5d06f };
@@ -100,7 +120,7 @@ static void put_length(MpOutput *out, const char *attribute, double pixels)
     mp_put_format(out, " %s=\"%s\"", attribute, mp_format_fixed(&room, pixels, 2).data);
 }
 
-static void put_frame(const MpSvg *svg, const MpFlameNode *frame, guint top, GString *scratch,
+static void put_frame(const Svg *svg, const MpFlameNode *frame, guint top, GString *scratch,
                       MpOutput *out)
 {
     const MpFlameNode *all = &svg->flame->frames[0];
@@ -114,7 +134,7 @@ static void put_frame(const MpSvg *svg, const MpFlameNode *frame, guint top, GSt
                                    : mp_describe_share(frame->total, all->total, svg->unit);
 
     mp_fit_name(scratch, name, TOOLTIP_COLUMNS);
-    if (frame->item != MP_NONE && svg->function(frame->item, svg->data)->inlined)
+    if (frame->item != MP_NONE && is_inlined(svg, frame->item))
         g_string_append(scratch, " (inlined)");
     g_string_append_printf(scratch, ": %s%s", svg->flame->inferred && frame != all ? "~" : "",
                            figures);
@@ -136,7 +156,7 @@ static void put_frame(const MpSvg *svg, const MpFlameNode *frame, guint top, GSt
     mp_put(out, "</g>\n");
 }
 
-static GPtrArray *wrap_caption(const MpSvg *svg, guint *out_title_lines)
+static GPtrArray *wrap_caption(const Svg *svg, guint *out_title_lines)
 {
     GPtrArray *lines = mp_wrap_text(svg->caption->pdata[0], TITLE_COLUMNS);
     const MpFlame *flame = svg->flame;
@@ -162,7 +182,7 @@ static GPtrArray *wrap_caption(const MpSvg *svg, guint *out_title_lines)
     return lines;
 }
 
-void mp_svg_write(const MpSvg *svg, MpOutput *out)
+static void put_svg(const Svg *svg, MpOutput *out)
 {
     const MpFlame *flame = svg->flame;
     guint title_lines;
@@ -191,34 +211,38 @@ void mp_svg_write(const MpSvg *svg, MpOutput *out)
     mp_put(out, "</svg>\n");
 }
 
-static const char *function_name(guint32 function, gpointer report)
-{
-    return mp_report_display_name(report, function);
-}
-
-static const MpFunction *function_of(guint32 function, gpointer data)
-{
-    const MpReport *report = data;
-
-    return &report->profile->functions[function];
-}
-
 static gboolean write_svg(MpReport *report, MpOutput *out, GError **error G_GNUC_UNUSED)
 {
-    MpFlameOptions options = mp_svg_flame_options(report->query.threshold);
+    MpFlameOptions options = flame_options(report->query.threshold);
     g_autoptr(MpFlame) flame = (report->query.inverted ? mp_flame_of_inverted_report
                                                        : mp_flame_of_report)(report, &options);
     g_autoptr(GPtrArray) caption = mp_caption_of_report(report);
 
     if (report->query.inverted)
         g_ptr_array_add(caption, g_strdup("Inverted: functions by self cost, over their callers."));
-    mp_svg_write(
-        &(MpSvg){ flame, caption, report->metric->unit, FALSE, function_name, function_of, report },
-        out);
+    put_svg(&(Svg){ flame, caption, report->metric->unit, .report = report }, out);
+    return TRUE;
+}
+
+static gboolean write_comparison_svg(const MpComparisonReport *report, MpOutput *out,
+                                     GError **error G_GNUC_UNUSED)
+{
+    const MpComparison *comparison = report->comparison;
+    MpFlameOptions options = flame_options(report->threshold);
+    g_autoptr(GPtrArray) warnings = mp_warnings_new();
+    g_autoptr(MpFlame) flame = mp_flame_of_comparison(comparison, &options, warnings);
+    g_autoptr(GArray) findings = mp_comparison_findings(report);
+    g_autoptr(GArray) basis = mp_comparison_basis(comparison);
+    g_autoptr(GPtrArray) caption = mp_caption_of_sentences(findings, NULL);
+
+    g_ptr_array_extend_and_steal(caption, mp_caption_of_sentences(basis, warnings));
+    put_svg(&(Svg){ flame, caption, comparison->metric.unit, .comparison = comparison,
+                    .compared = mp_comparison_has_base(comparison) },
+            out);
     return TRUE;
 }
 
 const MpWriter mp_svg_writer = { .name = "svg",
                                  .extensions = ".svg",
                                  .write = write_svg,
-                                 .write_comparison = mp_write_comparison_svg };
+                                 .write_comparison = write_comparison_svg };

@@ -1,9 +1,8 @@
-/* A comparison as a flame graph coloured by change, alone or in a page. Items are rows. */
+/* A comparison as a page. Items are rows. */
 #include "base/mp-sort.h"
 #include "write/compare/mp-comparison-summary.h"
 #include "write/pictures/mp-page.h"
 #include "write/pictures/mp-picture.h"
-#include "write/pictures/mp-svg.h"
 
 /* Each is a share of the room that is left. */
 #define ROWS_SHARE 0.6
@@ -14,53 +13,6 @@ typedef struct {
     const MpComparison *comparison;
 } Writer;
 
-/* Returns: (transfer full): lines for @first, @second and @warnings. The last two may be NULL. */
-static GPtrArray *caption_of(const GArray *first, const GArray *second, const GPtrArray *warnings)
-{
-    MpDocument caption = { .lines = g_ptr_array_new_with_free_func(g_free) };
-
-    for (const GArray *part = first; part != NULL; part = part == first ? second : NULL) {
-        for (guint i = 0; i < part->len; i++)
-            mp_document_line(&caption, MP_TONE_PLAIN, "%s",
-                             g_array_index(part, MpSentence, i).text);
-    }
-    if (warnings != NULL)
-        mp_document_warnings(&caption, warnings);
-    return caption.lines;
-}
-
-static const char *row_name(guint32 row, gpointer data)
-{
-    const MpComparison *comparison = data;
-
-    return mp_row_name(comparison, &comparison->rows[row]);
-}
-
-static const MpFunction *row_function(guint32 row, gpointer data)
-{
-    const MpComparison *comparison = data;
-
-    return &comparison->labels->functions[comparison->rows[row].label];
-}
-
-gboolean mp_write_comparison_svg(const MpComparisonReport *report, MpOutput *out,
-                                 GError **error G_GNUC_UNUSED)
-{
-    const MpComparison *comparison = report->comparison;
-    MpFlameOptions options = mp_svg_flame_options(report->threshold);
-    g_autoptr(GPtrArray) warnings = mp_warnings_new();
-    g_autoptr(MpFlame) flame = mp_flame_of_comparison(comparison, &options, warnings);
-    g_autoptr(GArray) findings = mp_comparison_findings(report);
-    g_autoptr(GArray) basis = mp_comparison_basis(comparison);
-    g_autoptr(GPtrArray) caption = caption_of(findings, basis, warnings);
-
-    mp_svg_write(&(MpSvg){ flame, caption, comparison->metric.unit,
-                           mp_comparison_has_base(comparison), row_name, row_function,
-                           (gpointer)comparison },
-                 out);
-    return TRUE;
-}
-
 static gboolean accept_row(guint32 index, gpointer data)
 {
     const Writer *writer = data;
@@ -69,7 +21,7 @@ static gboolean accept_row(guint32 index, gpointer data)
 
     return mp_page_add_function(writer->page, index, mp_row_name(comparison, row),
                                 mp_row_full_name(comparison, row),
-                                row_function(index, (gpointer)comparison));
+                                &comparison->labels->functions[row->label]);
 }
 
 static void put_side(const Writer *writer, const MpRow *row, MpSideId side)
@@ -239,7 +191,7 @@ static void put_metric(MpPage *page, const MpComparisonReport *report)
 {
     const MpComparison *comparison = report->comparison;
     g_autoptr(GArray) basis = mp_comparison_basis(comparison);
-    g_autoptr(GPtrArray) lines = caption_of(basis, NULL, NULL);
+    g_autoptr(GPtrArray) lines = mp_caption_of_sentences(basis, NULL);
     g_autoptr(GPtrArray) warnings = mp_warnings_new();
     Writer writer = { page, comparison };
     MpMetric metric = comparison->metric;
@@ -290,7 +242,7 @@ gboolean mp_write_comparison_html(const MpComparisonReport *report, MpOutput *ou
     g_autoptr(MpPage) page = mp_page_new(comparison->n_rows);
     g_autoptr(GArray) findings = mp_comparison_findings(report);
     g_autoptr(GArray) causes = mp_comparison_causes(report);
-    g_autoptr(GPtrArray) summary = caption_of(findings, NULL, comparison->warnings);
+    g_autoptr(GPtrArray) summary = mp_caption_of_sentences(findings, comparison->warnings);
     g_autofree char *title =
         mp_comparison_has_base(comparison)
             ? g_strdup_printf("%s → %s", comparison->sides[MP_BASE]->title, new_side->title)
