@@ -1,9 +1,8 @@
 #include "cli/mp-history-run.h"
 
 #include "cli/mp-run-status.h"
+#include "cli/mp-run-steps.h"
 #include "run/mp-executable.h"
-#include "run/mp-isolation.h"
-#include "run/mp-runner.h"
 #include "run/mp-store.h"
 
 enum {
@@ -74,16 +73,6 @@ static gboolean skip(Survey *survey, const MpPoint *point, const char *why, GErr
     return TRUE;
 }
 
-static gboolean start_runner(Survey *survey, MpCommand *command, GError **error)
-{
-    survey->runner = mp_runner_new(survey->profiler, &command, 1, &survey->read, error);
-    if (survey->runner == NULL)
-        return FALSE;
-    mp_status_clear();
-    mp_print_message("measuring with %s", mp_runner_describe(survey->runner));
-    return TRUE;
-}
-
 /* Without --runs, a commit that has been saved is done, however many runs it has. */
 static gboolean wants_runs(const Survey *survey, const MpPoint *point, gboolean is_under_way)
 {
@@ -91,18 +80,6 @@ static gboolean wants_runs(const Survey *survey, const MpPoint *point, gboolean 
         return point->runs < survey->options->runs;
     return point->runs == 0 || (is_under_way && point->runs < NOISY_RUNS &&
                                 !mp_timeline_is_exact(survey->request->timeline));
-}
-
-/* A command that leads to the working tree's program would show a history with no change. */
-static gboolean check_isolation(const Survey *survey, const MpPoint *point, const MpTree *tree,
-                                const MpCommand *command, const MpProfile *run, GError **error)
-{
-    g_autoptr(GPtrArray) code = mp_runner_list_code(survey->runner, command, run);
-
-    if (mp_isolation_check_base(code, tree, error))
-        return TRUE;
-    g_prefix_error(error, "in %s: ", point->name);
-    return FALSE;
 }
 
 static gboolean run_command(Survey *survey, guint index, const MpTree *tree,
@@ -121,7 +98,7 @@ static gboolean run_command(Survey *survey, guint index, const MpTree *tree,
 
         if (run == NULL || !mp_timeline_check_run(run, command->text, &failure))
             return skip(survey, point, "does not run", failure, error);
-        if (!check_isolation(survey, point, tree, command, run, error))
+        if (!mp_run_check_tree(survey->runner, command, run, tree, point->name, error))
             return FALSE;
         if ((survey->store != NULL &&
              !mp_store_add(survey->store, run, survey->request->commits->pdata[index], "run",
@@ -154,8 +131,9 @@ static gboolean measure_commit(Survey *survey, guint index, GError **error)
     if (!mp_command_traits(command, &traits, &failure))
         return skip(survey, point, builds ? "does not run" : "does not run without --build",
                     failure, error);
-    return (survey->runner != NULL || start_runner(survey, command, error)) &&
-           run_command(survey, index, tree, command, error);
+    if (survey->runner == NULL)
+        survey->runner = mp_run_start(survey->profiler, &command, 1, &survey->read, error);
+    return survey->runner != NULL && run_command(survey, index, tree, command, error);
 }
 
 static gboolean measure_commits(Survey *survey, GError **error)

@@ -2,6 +2,7 @@
 
 #include "cli/mp-destination.h"
 #include "cli/mp-run-status.h"
+#include "cli/mp-run-steps.h"
 #include "model/mp-sum.h"
 #include "run/mp-executable.h"
 
@@ -118,13 +119,9 @@ MpSession *mp_session_new(const MpRunOptions *options, const char *const texts[M
     if (!prepare_command(session, MP_NEW, texts[MP_NEW], error) ||
         (first == MP_BASE && !prepare_command(session, MP_BASE, texts[MP_BASE], error)))
         return NULL;
-    session->runner = mp_runner_new(options->with, session->commands + first, MP_N_SIDES - first,
-                                    &session->read, error);
-    if (session->runner == NULL)
-        return NULL;
-    mp_status_clear();
-    mp_print_message("measuring with %s", mp_runner_describe(session->runner));
-    if (!warm_up(session, first, error) ||
+    session->runner = mp_run_start(options->with, session->commands + first, MP_N_SIDES - first,
+                                   &session->read, error);
+    if (session->runner == NULL || !warm_up(session, first, error) ||
         !mp_destinations_check_before_run(options->destinations, read, error))
         return NULL;
     return g_steal_pointer(&session);
@@ -150,14 +147,12 @@ static gboolean check_isolation(const MpSession *session, MpSideId id, const MpP
 {
     if (session->tree == NULL)
         return TRUE;
+    if (id == MP_BASE)
+        return mp_run_check_tree(session->runner, session->commands[id], run, session->tree,
+                                 session->options->base, error);
 
     g_autoptr(GPtrArray) code = mp_runner_list_code(session->runner, session->commands[id], run);
-    if (id == MP_NEW)
-        return mp_isolation_check_new(code, session->builds[MP_BASE], error);
-    if (mp_isolation_check_base(code, session->tree, error))
-        return TRUE;
-    g_prefix_error(error, "in %s: ", session->options->base);
-    return FALSE;
+    return mp_isolation_check_new(code, session->builds[MP_BASE], error);
 }
 
 MpProfile *mp_session_measure(MpSession *session, MpSideId id, GError **error)
