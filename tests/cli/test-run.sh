@@ -202,6 +202,19 @@ test_perf_chooses_its_stacks_and_follows_children() {
     has out bare
 }
 
+# A frame of 20,000 bytes is more than perf copies.
+test_advice_on_short_stacks_can_be_followed() {
+    need_perf
+    [[ $(uname -m) == x86_64 ]] || return 0
+    local compile=("${CC:-cc}" -O1 -g -o prog "$DATA/perf-data/workload.c" -lm)
+    "${compile[@]}" -fomit-frame-pointer
+    exits 0 mprofc --run './prog large'
+    has out 'too low; use --with callgrind, or build with -fno-omit-frame-pointer'
+    lacks out --call-graph
+    "${compile[@]}" -O0 -fno-omit-frame-pointer
+    same "$(query 'fn("main").inclusive >= fn("hot").inclusive' --run './prog large')" true
+}
+
 test_perf_does_without_the_stacks_of_the_kernel() {
     need_perf
     mkdir bin
