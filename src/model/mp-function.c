@@ -1,5 +1,7 @@
 #include "model/mp-function.h"
 
+#include "base/mp-sort.h"
+
 int mp_function_compare(const MpFunction *a, const MpFunction *b)
 {
     int order = strcmp(a->symbol, b->symbol);
@@ -9,6 +11,17 @@ int mp_function_compare(const MpFunction *a, const MpFunction *b)
     if (order == 0)
         order = g_strcmp0(a->file, b->file);
     return order != 0 ? order : g_strcmp0(a->object, b->object);
+}
+
+static const char *identity_part(guint32 id, guint index, gconstpointer functions)
+{
+    return mp_function_part((const MpFunction *)functions + id, index);
+}
+
+void mp_functions_sort(const MpFunction *functions, MpFunctionId *ids, guint32 count)
+{
+    mp_sort(ids, count,
+            &(MpOrder){ .n_texts = MP_IDENTITY_PARTS, .text = identity_part, .data = functions });
 }
 
 MpDetails *mp_function_details(MpFunction *function)

@@ -64,6 +64,9 @@ static inline gboolean mp_function_has_parameters(const MpFunction *function)
 /* Orders by identity, so the order is the same however the input was arranged. */
 int mp_function_compare(const MpFunction *a, const MpFunction *b);
 
+/* Puts @ids, which are indexes into @functions, in that order. */
+void mp_functions_sort(const MpFunction *functions, MpFunctionId *ids, guint32 count);
+
 #define MP_IDENTITY_PARTS 4
 
 /* The part of its identity at @index, in the order that mp_function_compare looks at them. */

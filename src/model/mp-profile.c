@@ -3,7 +3,6 @@
 #include "base/mp-error.h"
 #include "base/mp-escape.h"
 #include "base/mp-memory.h"
-#include "base/mp-sort.h"
 
 /* Arcs are merged when they pass these, so that memory follows the distinct ones. */
 enum {
@@ -500,19 +499,12 @@ guint8 *mp_profile_used_functions(const MpProfile *profile)
     return used;
 }
 
-static const char *identity_part(guint32 id, guint index, gconstpointer functions)
-{
-    return mp_function_part((const MpFunction *)functions + id, index);
-}
-
 MpFunctionId *mp_profile_sort_functions(const MpProfile *profile)
 {
     MpFunctionId *ids = MP_NEW_ARRAY(MpFunctionId, profile->n_functions);
 
     for (MpFunctionId id = 0; id < profile->n_functions; id++)
         ids[id] = id;
-    mp_sort(ids, profile->n_functions,
-            &(MpOrder){
-                .n_texts = MP_IDENTITY_PARTS, .text = identity_part, .data = profile->functions });
+    mp_functions_sort(profile->functions, ids, profile->n_functions);
     return ids;
 }

@@ -8,15 +8,39 @@ static guint64 address_of(gconstpointer item)
     return *(const guint64 *)item;
 }
 
-static int compare_addresses(gconstpointer a, gconstpointer b)
+typedef struct {
+    const char *data;
+    gsize item_size;
+} Items;
+
+static guint64 address_key(guint32 item, guint key G_GNUC_UNUSED, gconstpointer data)
 {
-    return MP_COMPARE(address_of(a), address_of(b));
+    const Items *items = data;
+
+    return address_of(items->data + item * items->item_size);
 }
 
-/* Unlike qsort, g_array_sort is documented to be stable. */
-void mp_sort_by_address(GArray *items)
+/* The kernel's list of symbols is long, and is usually sorted already. */
+void mp_sort_by_address(GArray *array)
 {
-    g_array_sort(items, compare_addresses);
+    gsize size = g_array_get_element_size(array);
+    guint sorted = 1;
+
+    while (sorted < array->len &&
+           address_of(array->data + (sorted - 1) * size) <= address_of(array->data + sorted * size))
+        sorted++;
+    if (sorted >= array->len)
+        return;
+
+    g_autofree char *unsorted = g_memdup2(array->data, array->len * size);
+    g_autofree guint32 *order = g_new(guint32, array->len);
+    for (guint32 i = 0; i < array->len; i++)
+        order[i] = i;
+    mp_sort(
+        order, array->len,
+        &(MpOrder){ .n_numbers = 1, .number = address_key, .data = &(Items){ unsorted, size } });
+    for (guint32 i = 0; i < array->len; i++)
+        memcpy(array->data + i * size, unsorted + order[i] * size, size);
 }
 
 guint mp_count_below(const GArray *items, guint64 address)

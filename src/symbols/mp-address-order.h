@@ -3,7 +3,7 @@
 #include "base/mp-index.h"
 
 /* Items with one address keep their order. */
-void mp_sort_by_address(GArray *items);
+void mp_sort_by_address(GArray *array);
 
 /* How many of the sorted @items start below @address. */
 guint mp_count_below(const GArray *items, guint64 address);

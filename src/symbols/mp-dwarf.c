@@ -35,9 +35,9 @@ static GArray *list_code(Elf *elf)
     GArray *code = g_array_new(FALSE, FALSE, sizeof(Range));
     GElf_Shdr header;
 
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
-        if (gelf_getshdr(section, &header) != NULL && (header.sh_flags & SHF_EXECINSTR) != 0 &&
-            header.sh_size > 0)
+    for (Elf_Scn *section = NULL;
+         (section = mp_elf_next_code_section(elf, section, &header)) != NULL;) {
+        if (header.sh_size > 0)
             g_array_append_vals(code, &(Range){ header.sh_addr, header.sh_addr + header.sh_size },
                                 1);
     }

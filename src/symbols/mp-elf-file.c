@@ -64,6 +64,28 @@ Elf_Scn *mp_elf_find_section(Elf *elf, const char *name, GElf_Shdr *out_header)
     return NULL;
 }
 
+Elf_Scn *mp_elf_next_code_section(Elf *elf, Elf_Scn *section, GElf_Shdr *out_header)
+{
+    while ((section = elf_nextscn(elf, section)) != NULL) {
+        if (gelf_getshdr(section, out_header) != NULL &&
+            (out_header->sh_flags & SHF_EXECINSTR) != 0)
+            break;
+    }
+    return section;
+}
+
+GByteArray *mp_elf_mark_code_sections(Elf *elf)
+{
+    GByteArray *marks = g_byte_array_new();
+    GElf_Shdr header;
+
+    for (Elf_Scn *code = NULL; (code = mp_elf_next_code_section(elf, code, &header)) != NULL;) {
+        while (marks->len <= elf_ndxscn(code))
+            g_byte_array_append(marks, &(guint8){ marks->len == elf_ndxscn(code) }, 1);
+    }
+    return marks;
+}
+
 void mp_elf_hide_section(Elf *elf, const char *name)
 {
     GElf_Shdr header;

@@ -13,6 +13,12 @@ Elf *mp_elf_open_memory(char *bytes, gsize len);
 /* Returns: (nullable): the first section called @name that has content, with its header. */
 Elf_Scn *mp_elf_find_section(Elf *elf, const char *name, GElf_Shdr *out_header);
 
+/* Returns: (nullable): the first section of code after @section, which is NULL at the start. */
+Elf_Scn *mp_elf_next_code_section(Elf *elf, Elf_Scn *section, GElf_Shdr *out_header);
+
+/* Returns: (transfer full): by section, up to the last that holds code, whether it does. */
+GByteArray *mp_elf_mark_code_sections(Elf *elf);
+
 /* Makes the section called @name, if there is one, seem empty. The file is not changed. */
 void mp_elf_hide_section(Elf *elf, const char *name);
 

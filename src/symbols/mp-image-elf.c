@@ -32,17 +32,13 @@ static Elf_Scn *find_section_of_type(Elf *elf, GElf_Word type)
     return NULL;
 }
 
-static gboolean holds_code(Elf_Scn *section, GElf_Shdr *out_header)
-{
-    return gelf_getshdr(section, out_header) != NULL && (out_header->sh_flags & SHF_EXECINSTR) != 0;
-}
-
 static void list_code(MpImage *image)
 {
     GElf_Shdr header;
 
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section)) != NULL;) {
-        if (!holds_code(section, &header) || header.sh_addr + header.sh_size <= header.sh_addr)
+    for (Elf_Scn *section = NULL;
+         (section = mp_elf_next_code_section(image->elf, section, &header)) != NULL;) {
+        if (header.sh_addr + header.sh_size <= header.sh_addr)
             continue;
 
         MpText bytes = mp_elf_section_bytes(section);
@@ -51,20 +47,6 @@ static void list_code(MpImage *image)
         g_array_append_val(image->code, code);
     }
     mp_sort_by_address(image->code);
-}
-
-static GByteArray *mark_code_sections(Elf *elf)
-{
-    GByteArray *marks = g_byte_array_new();
-    guint8 mark = FALSE; /* section 0 is none */
-    GElf_Shdr header;
-
-    g_byte_array_append(marks, &mark, 1);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
-        mark = (guint8)holds_code(section, &header);
-        g_byte_array_append(marks, &mark, 1);
-    }
-    return marks;
 }
 
 /* The low bit of a function's value tells its instruction set on ARM and MIPS. */
@@ -135,7 +117,7 @@ static void add_symbol(Loader *loader, const GElf_Sym *entry, const char *name)
 
 static gboolean read_symbols(MpImage *image, Elf *elf, Elf_Scn *table, GError **error)
 {
-    g_autoptr(GByteArray) is_code = mark_code_sections(elf);
+    g_autoptr(GByteArray) is_code = mp_elf_mark_code_sections(elf);
     Loader loader = { .image = image, .is_code = is_code };
     Elf_Data *entries = elf_getdata(table, NULL);
     GElf_Shdr header = { 0 };
@@ -242,6 +224,6 @@ MpImage *mp_image_open_elf(const char *path, GError **error)
     }
     if (!choose_and_read_symbols(image, error))
         return NULL;
-    mp_image_sort_symbols(image);
+    mp_sort_by_address(image->symbols);
     return g_steal_pointer(&image);
 }

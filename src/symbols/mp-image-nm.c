@@ -2,6 +2,7 @@
 #include "symbols/mp-image.h"
 
 #include "base/mp-input.h"
+#include "symbols/mp-address-order.h"
 
 /* Reads the line's fields into @symbol. @out_letter gets 'U' for one that has no address. */
 static gboolean parse_line(MpText line, MpSymbol *symbol, char *out_letter, gsize *out_digits,
@@ -95,7 +96,7 @@ MpImage *mp_image_open_nm(const char *path, GError **error)
                    "expected nm's output with a function in it (type T or t), found none");
         return NULL;
     }
-    mp_image_sort_symbols(image);
+    mp_sort_by_address(image->symbols);
     guess_code(image, others);
     return g_steal_pointer(&image);
 }

@@ -1,6 +1,5 @@
 #include "symbols/mp-image.h"
 
-#include "base/mp-memory.h"
 #include "base/mp-sort.h"
 #include "symbols/mp-address-order.h"
 
@@ -68,26 +67,6 @@ void mp_image_note_name(MpImage *image, MpText name, guint64 value)
         if (name.data[0] == THREAD_STARTERS[i][0] && mp_text_has_prefix(name, THREAD_STARTERS[i]))
             image->starts_threads = TRUE;
     }
-}
-
-static guint64 place_key(guint32 item, guint index, gconstpointer symbols)
-{
-    const MpSymbol *symbol = (const MpSymbol *)symbols + item;
-
-    return index == 0 ? symbol->address : symbol->place;
-}
-
-void mp_image_sort_symbols(MpImage *image)
-{
-    guint32 count = image->symbols->len;
-    g_autofree MpSymbol *unsorted = g_memdup2(image->symbols->data, count * sizeof *unsorted);
-    g_autofree guint32 *order = MP_NEW_ARRAY(guint32, count);
-
-    for (guint32 i = 0; i < count; i++)
-        order[i] = i;
-    mp_sort(order, count, &(MpOrder){ .n_numbers = 2, .number = place_key, .data = unsorted });
-    for (guint32 i = 0; i < count; i++)
-        g_array_index(image->symbols, MpSymbol, i) = unsorted[order[i]];
 }
 
 static int alias_rank(const MpSymbol *symbol)

@@ -77,7 +77,6 @@ const MpCodeSection *mp_image_find_code(const MpImage *image, guint64 address);
 /* For the two loaders. */
 MpImage *mp_image_new(const char *path);
 void mp_image_add_nameless_function(MpImage *image, guint64 address);
-void mp_image_sort_symbols(MpImage *image);
 
 /* Takes note of what a symbol, defined or not, says of the program as a whole. */
 void mp_image_note_name(MpImage *image, MpText name, guint64 value);

@@ -388,11 +388,6 @@ static void expand(MpNames *names, Member **members, guint32 count, gsize max_by
     }
 }
 
-static const char *identity_part(guint32 id, guint index, gconstpointer functions)
-{
-    return mp_function_part((const MpFunction *)functions + id, index);
-}
-
 /* Gives each of @group, which have one short name, its own. */
 static void split_short_group(MpNames *names, MpFunctionId *group, guint32 count)
 {
@@ -400,10 +395,7 @@ static void split_short_group(MpNames *names, MpFunctionId *group, guint32 count
     g_autofree Member *members = g_new(Member, count);
     g_autofree Member **order = g_new(Member *, count);
 
-    mp_sort(group, count,
-            &(MpOrder){ .n_texts = MP_IDENTITY_PARTS,
-                        .text = identity_part,
-                        .data = names->profile->functions });
+    mp_functions_sort(names->profile->functions, group, count);
     for (guint32 i = 0; i < count; i++) {
         members[i] = (Member){ mp_short_name_parse(mp_pooled_text(plain_name(names, group[i]))),
                                &texts[group[i]] };

@@ -154,7 +154,7 @@ MpProgram *mp_program_with_functions(const MpProgram *program, const GArray *sta
                         program->image->symbols->len);
     for (guint i = 0; i < starts->len; i++)
         mp_image_add_nameless_function(image, g_array_index(starts, guint64, i));
-    mp_image_sort_symbols(image);
+    mp_sort_by_address(image->symbols);
     return program_new(image);
 }
 

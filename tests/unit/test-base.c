@@ -1,8 +1,8 @@
 /* Numbers, units, escapes, decoding and the map of addresses. */
 #include "unit/support.h"
 
+#include "read/mercury/mp-address-map.h"
 #include "read/mercury/mp-records.h"
-#include "symbols/mp-address-map.h"
 
 TEST(fixed_point_equals_printf)
 {

@@ -48,7 +48,7 @@ TEST(ranges_agree_with_a_scan)
 
             g_array_append_vals(ranges, &(MpRange){ start, start + g_rand_int(random) % 20 }, 1);
         }
-        mp_ranges_sort(ranges);
+        mp_sort_by_address(ranges);
         mp_ranges_link(ranges);
         for (guint64 a = 0; a < ADDRESSES; a++) {
             const MpRange *last = NULL;

@@ -1,7 +1,7 @@
 /* The content of each of the files of a Mercury run. */
 #pragma once
+#include "read/mercury/mp-address-map.h"
 #include "read/mercury/mp-records.h"
-#include "symbols/mp-address-map.h"
 
 /* What one file leaves for the next. */
 typedef struct {

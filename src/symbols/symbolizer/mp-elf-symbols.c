@@ -8,22 +8,15 @@ enum {
     AARCH64_PLT_HEADER_BYTES = 32,
 };
 
-/* Returns: (transfer full): by section, whether it holds code. Marks the end of each such one. */
-static GByteArray *list_code_sections(MpSymbolTable *table, Elf *elf)
+static void mark_ends_of_sections(MpSymbolTable *table, Elf *elf)
 {
-    GByteArray *is_code = g_byte_array_append(g_byte_array_new(), (const guint8 *)"", 1);
     GElf_Shdr header;
 
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
-        guint8 holds_code =
-            gelf_getshdr(section, &header) != NULL && (header.sh_flags & SHF_EXECINSTR) != 0;
-
-        g_byte_array_append(is_code, &holds_code, 1);
-        if (holds_code && header.sh_size > 0)
+    for (Elf_Scn *code = NULL; (code = mp_elf_next_code_section(elf, code, &header)) != NULL;) {
+        if (header.sh_size > 0)
             g_array_prepend_vals(table->symbols,
                                  &(MpRange){ .start = header.sh_addr + header.sh_size }, 1);
     }
-    return is_code;
 }
 
 static gboolean names_code(const GElf_Sym *symbol, const char *name)
@@ -49,8 +42,9 @@ static gboolean add_symbols(MpSymbolTable *table, Elf *elf, const char *section_
     if (data == NULL || gelf_getehdr(elf, &file) == NULL)
         return FALSE;
 
-    g_autoptr(GByteArray) is_code = list_code_sections(table, elf);
+    g_autoptr(GByteArray) is_code = mp_elf_mark_code_sections(elf);
     guint64 thumb_bit = file.e_machine == EM_ARM ? 1 : 0;
+    mark_ends_of_sections(table, elf);
     for (int i = 0; gelf_getsym(data, i, &symbol) != NULL; i++) {
         if (symbol.st_shndx >= is_code->len || !is_code->data[symbol.st_shndx])
             continue;
@@ -129,7 +123,7 @@ static void add_stubs(MpSymbolTable *table, Elf *elf)
     if (file.e_machine == EM_X86_64) {
         if (mp_elf_find_section(elf, ".plt.got", &plt) != NULL)
             list_slots(elf, ".rela.dyn", slots);
-        mp_ranges_sort(slots);
+        mp_sort_by_address(slots);
         mp_ranges_link(slots);
         add_x86_stubs(table, elf, ".plt", slots);
         add_x86_stubs(table, elf, ".plt.sec", slots);

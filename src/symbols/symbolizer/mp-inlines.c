@@ -133,7 +133,7 @@ static const Unit *unit_of(MpInlines *inlines, Dwarf_Die *die)
     *unit = (Unit){ g_array_new(FALSE, FALSE, sizeof(Scope)), mp_ranges_new() };
     if (dwarf_diecu(die, &root, NULL, NULL) != NULL)
         list_scopes(unit, &root);
-    mp_ranges_sort(unit->ranges);
+    mp_sort_by_address(unit->ranges);
     mp_ranges_link(unit->ranges);
     g_hash_table_insert(inlines->units, die->cu, unit);
     return unit;

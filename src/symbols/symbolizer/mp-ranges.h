@@ -1,6 +1,6 @@
 /* Ranges of addresses that may lie inside each other, such as symbols or inlined calls. */
 #pragma once
-#include "base/mp-index.h"
+#include "symbols/mp-address-order.h"
 
 typedef struct {
     guint64 start, end;
@@ -14,10 +14,7 @@ static inline GArray *mp_ranges_new(void)
     return g_array_new(FALSE, FALSE, sizeof(MpRange));
 }
 
-/* Sorts by start. Ranges with the same start keep their order. */
-void mp_ranges_sort(GArray *ranges);
-
-/* Makes sorted @ranges ready for mp_ranges_find. */
+/* Makes @ranges, sorted by address, ready for mp_ranges_find. */
 void mp_ranges_link(GArray *ranges);
 
 /* Returns: (nullable): the last of the ranges that hold @address, which is the innermost. */

@@ -76,7 +76,7 @@ void mp_symbol_table_finish(MpSymbolTable *table)
 {
     guint count = table->symbols->len, kept = 0;
 
-    mp_ranges_sort(table->symbols);
+    mp_sort_by_address(table->symbols);
 
     MpRange *symbols = (MpRange *)table->symbols->data;
     for (guint i = 0; i < count; i++) {
@@ -186,7 +186,7 @@ gboolean mp_symbol_table_add_jit_map(MpSymbolTable *table, const char *path)
                                 mp_strings_copy(table->names, mp_text_trim(line)), STB_GLOBAL);
         }
     }
-    mp_ranges_sort(table->symbols);
+    mp_sort_by_address(table->symbols);
     drop_replaced_code(table->symbols);
     return TRUE;
 }

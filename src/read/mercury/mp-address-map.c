@@ -1,4 +1,4 @@
-#include "symbols/mp-address-map.h"
+#include "read/mercury/mp-address-map.h"
 
 #include "base/mp-memory.h"
 
