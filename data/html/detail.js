@@ -1,8 +1,10 @@
 // All that is known of the chosen function: its figures, callers, callees, source and latency.
-import { byId, fill, make, makeButton, withBar } from "./dom.js";
+import { byId, fill, make, makeButton, makeFact, withBar } from "./dom.js";
 import {
   COUNT,
   TIME,
+  formatBound,
+  formatCalls,
   formatCost,
   formatCount,
   formatGrowth,
@@ -14,23 +16,13 @@ import {
 import { extrasOf, fullNameOf, nameOf, placesOf } from "./model.js";
 import { makeMembers, makeNeighbours } from "./neighbours.js";
 import { hasSource, makeSource } from "./source.js";
-import { formatBound, formatCalls, makeTags } from "./table.js";
+import { makeTags } from "./table.js";
 import { choose, go } from "./view.js";
 
 /**
  * @typedef {import("./model.js").Metric} Metric
  * @typedef {import("./model.js").Row} Row
  */
-
-/**
- * @param {string} title
- * @param {string | Node} figure
- * @param {string} [remark]
- */
-export function makeFact(title, figure, remark) {
-  const value = make("dd", "", figure, !!remark && make("small", "", remark));
-  return make("div", "", make("dt", "", title), value);
-}
 
 /**
  * @param {Metric} metric

@@ -85,6 +85,17 @@ export function makeButton(className, label, onClick) {
 }
 
 /**
+ * An item of a list with the class "facts".
+ * @param {string} title
+ * @param {string | Node} figure
+ * @param {string} [remark]
+ */
+export function makeFact(title, figure, remark) {
+  const value = make("dd", "", figure, !!remark && make("small", "", remark));
+  return make("div", "", make("dt", "", title), value);
+}
+
+/**
  * Shades the part of an element's width that `share` says.
  * @template {HTMLElement} Shaded
  * @param {Shaded} element

@@ -105,3 +105,19 @@ export function formatGrowth(before, after) {
 export function formatCount(count, noun) {
   return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** @param {import("./model.js").Row} row */
+export function formatCalls({ calls, selfCalls }) {
+  if (calls === null) return "";
+  return formatMean(calls, COUNT) + (selfCalls ? `+${formatNumber(selfCalls)}` : "");
+}
+
+/**
+ * What is known of a percentile, from the bucket that holds it.
+ * @param {import("./model.js").Bucket | undefined} bucket
+ */
+export function formatBound(bucket) {
+  if (!bucket) return "";
+  const [low, high] = bucket;
+  return high === null ? `≥ ${formatCost(low, TIME)}` : `< ${formatCost(high, TIME)}`;
+}

@@ -3,7 +3,7 @@
 import { byId, fill, make, makeButton, makeName, readData } from "./dom.js";
 import { formatChange, formatCount, formatGrowth, formatMean } from "./format.js";
 import { drawChart, makeShape, makeSpark } from "./history-chart.js";
-import { restoreTheme, switchTheme } from "./theme.js";
+import { openPage } from "./shell.js";
 
 /**
  * @typedef {{id: number, name: string, costs: number[]}} Track
@@ -236,16 +236,13 @@ function showChoice() {
   if (location.hash.includes("function")) byId("charts").scrollIntoView({ block: "nearest" });
 }
 
-restoreTheme();
-byId("fallback").remove();
-byId("history").hidden = false;
+openPage("history");
 byId("headline").textContent = DATA.headline;
 byId("basis").textContent = DATA.basis;
 fill(
   byId("notes"),
   DATA.notes.map((/** @type {string} */ note) => make("p", "", note)),
 );
-byId("theme").addEventListener("click", switchTheme);
 SEARCH.addEventListener("input", showFunctions);
 addEventListener("hashchange", showChoice);
 addEventListener("resize", showCharts);

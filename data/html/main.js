@@ -4,9 +4,9 @@ import { byId } from "./dom.js";
 import { Flame } from "./flame.js";
 import { metricAt, parseId, report } from "./model.js";
 import { Search } from "./search.js";
+import { openPage, switchTheme } from "./shell.js";
 import { showHeading, showSummary } from "./summary.js";
 import { Table } from "./table.js";
-import { restoreTheme, switchTheme } from "./theme.js";
 import { choose, currentView, go, watchView } from "./view.js";
 
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
@@ -187,7 +187,6 @@ function listen() {
   byId("reset").addEventListener("click", () => go({ zoom: "", kept: currentView().q }));
   for (const mode of MODES) byId(mode).addEventListener("click", () => turnFlame(mode));
   byId("expand").addEventListener("click", switchExpanded);
-  byId("theme").addEventListener("click", switchTheme);
   byId("keys").addEventListener("click", () => helpBox.showModal());
   metricBox.addEventListener("change", () => chooseMetric(metricBox.selectedIndex));
   searchBox.addEventListener("input", () => {
@@ -199,9 +198,9 @@ function listen() {
   });
 }
 
-restoreTheme();
-byId("fallback").remove();
-byId("report").hidden = false;
+openPage("report");
+byId("theme").title += " (t)";
+byId("theme").after(byId("keys"));
 showHeading();
 listen();
 watchView(render);

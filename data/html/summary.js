@@ -1,6 +1,5 @@
 // The top of the page: the verdict, what was read, and how far its figures can be trusted.
-import { byId, fill, make, makeButton, makeName } from "./dom.js";
-import { makeFact } from "./detail.js";
+import { byId, fill, make, makeButton, makeFact, makeName } from "./dom.js";
 import { describeCost, formatChange, formatGrowth, formatNumber } from "./format.js";
 import { report } from "./model.js";
 import { go } from "./view.js";

@@ -2,8 +2,9 @@
 import { byId, fill, make, makeButton, makeName, withBar } from "./dom.js";
 import {
   COUNT,
-  TIME,
   describeCost,
+  formatBound,
+  formatCalls,
   formatChange,
   formatCost,
   formatCount,
@@ -45,12 +46,6 @@ export function makeTags(metric, id) {
     !!status && make("span", "tag", status),
     !!judged && make("span", `tag ${judged}`, judged),
   ];
-}
-
-/** @param {Row} row */
-export function formatCalls({ calls, selfCalls }) {
-  if (calls === null) return "";
-  return formatMean(calls, COUNT) + (selfCalls ? `+${formatNumber(selfCalls)}` : "");
 }
 
 /**
@@ -103,16 +98,6 @@ const LATENCY_COLUMN = {
   rank: (row) => extrasOf(row.id).latency?.p99[0] ?? -1,
   cell: (row) => make("td", "p99", formatBound(extrasOf(row.id).latency?.p99)),
 };
-
-/**
- * What is known of a percentile, from the bucket that holds it.
- * @param {import("./model.js").Bucket | undefined} bucket
- */
-export function formatBound(bucket) {
-  if (!bucket) return "";
-  const [low, high] = bucket;
-  return high === null ? `≥ ${formatCost(low, TIME)}` : `< ${formatCost(high, TIME)}`;
-}
 
 /**
  * @param {Row} row

@@ -2,16 +2,12 @@
 #include "write/history/mp-history-writers.h"
 
 #include "write/mp-document.h"
+#include "write/pictures/mp-page-assets.h"
 #include "write/pictures/mp-page-shell.h"
 
 enum {
     DEFAULT_FUNCTIONS = 200
 };
-
-/* The files in data/html, as the build puts them into the program. */
-extern const unsigned char mp_history_page_style[];
-extern const unsigned char mp_history_page_body[];
-extern const unsigned char mp_history_page_script[];
 
 /* Takes @text, which may be NULL. It goes to @summary too, unless that is NULL. */
 static void put_text(MpJson *json, const char *key, char *text, GPtrArray *summary)

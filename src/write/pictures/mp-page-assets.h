@@ -2,5 +2,11 @@
 #pragma once
 
 extern const unsigned char mp_page_style[];
+extern const unsigned char mp_page_shell[];
+
 extern const unsigned char mp_page_body[];
 extern const unsigned char mp_page_script[];
+
+extern const unsigned char mp_history_page_style[];
+extern const unsigned char mp_history_page_body[];
+extern const unsigned char mp_history_page_script[];

@@ -20,6 +20,7 @@ void mp_page_shell_begin(MpOutput *out, const char *title, const GPtrArray *summ
     }
     mp_put(out, "<p>The rest of this report needs JavaScript. If a server forbids that, save the "
                 "file and open it from disk.</p>\n</div>\n");
+    mp_put(out, (const char *)mp_page_shell);
 }
 
 void mp_page_shell_put_data(MpOutput *out, const char *name, const MpJson *json)

@@ -4,7 +4,7 @@
 
 /*
  * Writes up to the page's own markup. @summary is the lines to show where scripts do not run; they
- * go in the element #fallback, which the script is to remove.
+ * go in the element #fallback, which openPage of shell.js removes.
  */
 void mp_page_shell_begin(MpOutput *out, const char *title, const GPtrArray *summary);
 
