@@ -11,12 +11,16 @@
 enum {
     MAX_SWEEPS = 100,
     MAX_FITTING_STEPS = 30 << 20,
-    MAX_MEAN_DEPTH = 64, /* deeper paths make it too slow to fit inclusive costs */
+    MAX_RECURSION_DEPTH = 3, /* how often a member that recurses may be on one path */
+    MAX_MEAN_DEPTH = 64,     /* deeper paths make it too slow to fit inclusive costs */
 };
 
 /* The least that a path outside the spanning tree must carry. */
-#define MIN_MEASURED_SHARE 0.0005 /* of the cycle's cost */
+#define MIN_MEASURED_SHARE 0.0001 /* of the cycle's cost */
 #define MIN_CALL_SHARE 0.01       /* of the calls to its function */
+
+/* Costs that are timed apart may disagree by this factor. */
+#define TOLERANCE 1.01
 
 /* Smaller inclusive costs, as a share of the cycle's, are not fitted. */
 #define MIN_FITTED_SHARE 0.002
@@ -37,6 +41,7 @@ typedef struct {
     guint32 next_arc;
     guint32 previous_outermost; /* as Member.last_outermost */
     gboolean spans;
+    double capacity; /* the least flow of its arcs: if that was measured, it can carry no more */
 } PathState;
 
 struct MpCycleUnroller {
@@ -123,8 +128,9 @@ static void describe_members(MpCycleUnroller *unroller, const GArray *entries)
 
         /* Calls that add up to more than the function cost show that it was entered again. */
         if (cycle->has_inner_costs &&
-            member.own + inner > 1.01 * fabs(measured != 0 ? measured : (double)cycle->inclusive))
-            member.max_depth = 2;
+            member.own + inner >
+                TOLERANCE * fabs(measured != 0 ? measured : (double)cycle->inclusive))
+            member.max_depth = MAX_RECURSION_DEPTH;
         unroller->members[*id] = member;
         unroller->whole += member.own;
     }
@@ -176,12 +182,21 @@ static void find_spanning_tree(MpCycleUnroller *unroller, MpFunctionId root,
     }
 }
 
-static guint32 enter(MpCycleUnroller *unroller, MpCyclePath path, gboolean spans)
+/* One call cannot be shared among paths, so it lies only under one that can carry all its cost. */
+static gboolean is_too_large(const MpCycleUnroller *unroller, guint32 arc, double capacity)
+{
+    const MpAnalysis *analysis = unroller->analysis;
+    gint64 calls = mp_analysis_arc_calls(analysis, arc);
+
+    return unroller->cycle->has_inner_costs && calls > 0 && calls <= analysis->profile->runs &&
+           flow_of(unroller, arc) > TOLERANCE * capacity;
+}
+
+static guint32 enter(MpCycleUnroller *unroller, MpCyclePath path, PathState state)
 {
     Member *member = &unroller->members[path.function];
-    PathState state = { .next_arc = unroller->analysis->arcs->first[path.function],
-                        .spans = spans };
 
+    state.next_arc = unroller->analysis->arcs->first[path.function];
     g_array_append_val(unroller->paths, path);
     if (member->depth++ == 0) {
         state.previous_outermost = member->last_outermost;
@@ -198,7 +213,8 @@ static gboolean add_paths_from(MpCycleUnroller *unroller, MpCyclePath root, doub
     const MpArcs *arcs = unroller->analysis->arcs;
 
     find_spanning_tree(unroller, root.function, root.entry == MP_NONE);
-    for (guint32 at = enter(unroller, root, TRUE); at != MP_NONE;) {
+    for (guint32 at = enter(unroller, root, (PathState){ .spans = TRUE, .capacity = INFINITY });
+         at != MP_NONE;) {
         MpCyclePath *path = &g_array_index(unroller->paths, MpCyclePath, at);
         PathState *state = &g_array_index(unroller->states, PathState, at);
         guint32 arc = state->next_arc++;
@@ -209,11 +225,14 @@ static gboolean add_paths_from(MpCycleUnroller *unroller, MpCyclePath root, doub
             at = path->parent;
             continue;
         }
-        if (flow_of(unroller, arc) == 0)
+
+        double flow = flow_of(unroller, arc);
+        if (flow == 0)
             continue;
 
         const Member *callee = &unroller->members[arcs->items[arc].callee];
-        double share = path->weight * flow_of(unroller, arc) / callee->inflow;
+        double share =
+            is_too_large(unroller, arc, state->capacity) ? 0 : path->weight * flow / callee->inflow;
         gboolean spans =
             state->spans && callee->spanned_by == unroller->n_trees && callee->spanning_arc == arc;
         gboolean is_heavy =
@@ -227,7 +246,7 @@ static gboolean add_paths_from(MpCycleUnroller *unroller, MpCyclePath root, doub
         at = enter(unroller,
                    (MpCyclePath){ arcs->items[arc].callee, at, arc, root.entry, 0,
                                   MAX(share, root.weight * 1e-9) },
-                   spans);
+                   (PathState){ .spans = spans, .capacity = MIN(state->capacity, flow) });
     }
     return TRUE;
 }

@@ -45,6 +45,21 @@ test_members_reached_only_through_an_ignored_one_go_with_it() {
     same "$(query '[.total, fn("main").inclusive]' ring.prof --focus '^b$')" '[110,110]'
 }
 
+# As in Python: exec runs the script, a module that it imports, and a small string for model.
+test_one_call_that_costs_more_than_the_focus_is_not_under_it() {
+    printf '%s\n' 'mprofc-profile 1' counts-calls $'metric\tn\tcount\texact\tarcs' >hub.prof
+    printf '%s\n' 'function 1 exec' 'function 2 script' 'function 3 model' 'function 4 import' \
+        'function 5 module' 'function 6 lazy' 'entries 1 1' \
+        'self 1 300' 'self 2 10' 'self 3 100' 'self 4 90' 'self 5 9000' 'self 6 500' \
+        'inclusive 1 10000' 'inclusive 2 10000' 'inclusive 3 400' 'inclusive 4 9590' \
+        'inclusive 5 9500' 'inclusive 6 500' \
+        'arc 1 2 1 10000' 'arc 2 3 1 400' 'arc 3 1 1 300' 'arc 2 4 1 9590' 'arc 5 4 1 500' \
+        'arc 4 1 2 9500' 'arc 1 5 1 9500' 'arc 1 6 1 500' 'arc 6 4 1 0' end | tr ' ' '\t' >>hub.prof
+    same "$(query '[.functions[] | [.name, .self]] | sort' hub.prof --focus model)" \
+        '[["exec",300],["model",100],["script",0]]'
+    same "$(query '[.total, fn("module").calls]' hub.prof --ignore model)" '[9600,1]'
+}
+
 # The outer frame of f has the calls that it makes, and the inner one the time that they cost it.
 test_overhead_comes_off_a_folded_recursion_as_a_whole() {
     printf '%s\n' 'mprofc-profile 1' counts-calls $'metric\ttime\tnanoseconds\ttimed\tstacks\tcaller-overhead=10' \

@@ -99,11 +99,14 @@ static double own_cost(const Filter *filter, MpFunctionId function, double *out_
     return cost;
 }
 
-/* The paths only come near a measured inclusive cost. The other members make up the difference. */
+/*
+ * The paths only come near a measured inclusive cost. The members that they put under the match
+ * make up the difference; the others help only if those cost too little.
+ */
 static void match_measured_cost(const Filter *filter, const MpCycle *cycle)
 {
     MpFunctionId match = MP_NONE;
-    double others = 0, under = 0, wanted = 0, through;
+    double others = 0, reached = 0, under = 0, wanted = 0, through;
 
     for (guint32 m = 0; m < cycle->n_members; m++) {
         MpFunctionId id = cycle->members[m];
@@ -117,15 +120,19 @@ static void match_measured_cost(const Filter *filter, const MpCycle *cycle)
             wanted = (double)mp_analysis_inclusive(filter->analysis, id) - own;
         } else {
             others += own;
+            reached += filter->functions[id].under > 0 ? own : 0;
             under += own * filter->functions[id].under;
         }
     }
+
+    gboolean takes_all = wanted > reached;
+    double room = takes_all ? others : reached;
     for (guint32 m = 0; m < cycle->n_members && wanted >= 0 && wanted <= others; m++) {
         double *part = &filter->functions[cycle->members[m]].under;
 
-        if (cycle->members[m] != match && wanted != under)
+        if (cycle->members[m] != match && wanted != under && (takes_all || *part > 0))
             *part = wanted < under ? *part * wanted / under
-                                   : 1 - (1 - *part) * (others - wanted) / (others - under);
+                                   : 1 - (1 - *part) * (room - wanted) / (room - under);
     }
 }
 
@@ -300,16 +307,25 @@ static void pass_down_from(const Filter *filter, guint32 index)
 static void add_arc(MpReshape *reshape, const Filter *filter, guint32 index)
 {
     MpArc arc = filter->analysis->arcs->items[index];
-    const guint32 *component_of = filter->analysis->components->of;
+    const Component *caller = &filter->components[filter->analysis->components->of[arc.caller]];
+    const Component *callee = &filter->components[filter->analysis->components->of[arc.callee]];
     Flow flow = filter->flows[index];
-    double unmatched = 1 - filter->components[component_of[arc.caller]].inherited;
+    double unmatched = 1 - caller->inherited;
     double through = part_through(filter, arc.caller);
+    gboolean leads_to_match = callee->reaches_match;
+
+    /* Every member of a cycle can reach a match in it, so the paths have to tell which calls do. */
+    if (caller == callee && caller->has_match &&
+        !isnan(mp_analysis_inner_arc_cost(filter->analysis, index))) {
+        through = part_through(filter, arc.callee) > 1e-12 ? through : 0;
+        leads_to_match = filter->matched[arc.callee] || flow.matched_later > 0;
+    }
+
     double never = unmatched * (flow.unmatched - flow.matched_later);
     double cost = unmatched * flow.unmatched, calls = 1 - through; /* for --leaf */
-
     if (reshape->focus != NULL) {
         cost = flow.all - never;
-        calls = filter->components[component_of[arc.callee]].reaches_match ? 1 : through;
+        calls = leads_to_match ? 1 : through;
     } else if (reshape->ignore != NULL) {
         cost = never;
         calls = filter->matched[arc.callee] ? 0 : 1 - through;
