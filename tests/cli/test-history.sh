@@ -110,6 +110,18 @@ test_functions_are_followed_through_new_names() {
     same "$(exact "$CHANGES")" '[["creep",11,17,0.036,"check",720]]'
 }
 
+test_history_and_diff_give_a_function_one_name() {
+    local each point
+    for each in 'cache.cold=cache.cold' 'cache.cold cache=cache' 'cache cache.cold=cache' 'cache.isra.0=cache'; do
+        for point in 0 1 2 3; do
+            tr ' ' '\n' <<<"${each%=*}" | sed "s/.*/main;& $((point < 2 ? 100 : 900))/" >p$point
+            echo 'main 1000' >>p$point
+        done
+        same "$(exact '.changes[].causes[].name')" "${each#*=}"
+        same "$(query '.functions[0].name' diff --exact p0 p3)" "${each#*=}"
+    done
+}
+
 test_cost_that_only_moved_is_no_change() {
     local extract='if (i >= 5) { cost["main;emit"] -= 1500; cost["main;emit;helper"] = 1500 + more }'
     points 12 "$extract"

@@ -106,12 +106,12 @@ static void add_aliases(MpProfile *labels, MpFunctionId label, const MpFunction 
         mp_profile_add_alias(labels, label, mp_text(function->details->aliases->pdata[i]));
 }
 
-static MpFunctionId make_label(MpProfile *labels, const MpFunction *function, gboolean varies,
-                               GString *scratch)
+MpFunctionId mp_intern_label(MpProfile *labels, const MpFunction *function, gboolean varies,
+                             GString *scratch)
 {
     MpFunctionKey key = mp_function_key(function);
 
-    /* The row stands for all functions of that name in the file. */
+    /* The label stands for all functions of that name in the file. */
     if (mp_function_has_position(function))
         key.variant = mp_text(NULL);
 
@@ -226,9 +226,9 @@ static void label_rows(MpComparison *comparison, MpSideId first)
                 row->function[id] = MP_NONE;
         }
         if (mp_row_is_on(row, MP_BASE) || mp_row_is_on(row, MP_NEW))
-            row->label = make_label(comparison->labels,
-                                    choose_name(before, after, is_shared[row - comparison->rows]),
-                                    varies, scratch);
+            row->label = mp_intern_label(
+                comparison->labels, choose_name(before, after, is_shared[row - comparison->rows]),
+                varies, scratch);
     }
     for (MpSideId id = first; id < MP_N_SIDES; id++) {
         const MpSide *side = comparison->sides[id];

@@ -154,5 +154,12 @@ GArray *mp_row_callers(const MpComparison *comparison, const MpRow *row);
 /* Likewise for each other row that @row calls. */
 GArray *mp_row_callees(const MpComparison *comparison, const MpRow *row);
 
+/*
+ * Finds or adds the function of @labels that stands for @function in every build. @varies says
+ * that it also had another symbol.
+ */
+MpFunctionId mp_intern_label(MpProfile *labels, const MpFunction *function, gboolean varies,
+                             GString *scratch);
+
 /* "pass", "inconclusive" or "regressed"; NULL for none. */
 const char *mp_verdict_name(MpVerdict verdict);

@@ -6,6 +6,7 @@
  */
 #include "analyze/history/mp-tracks.h"
 
+#include "analyze/compare/mp-comparison.h"
 #include "base/mp-sort.h"
 
 #include <math.h>
@@ -30,8 +31,9 @@ typedef struct {
     MpFunctionId function; /* the newest */
     guint32 first, last;   /* points, from 1 */
     double first_cost, last_cost, peak, sum;
-    guint32 joined; /* the earlier track that it goes on from, or itself */
-    guint32 place;  /* among the listed tracks, or MP_NONE */
+    guint32 joined;  /* the earlier track that it goes on from, or itself */
+    guint32 place;   /* among the listed tracks, or MP_NONE */
+    gboolean varies; /* it has had several symbols */
 } Span;
 
 typedef struct {
@@ -100,13 +102,17 @@ static void add_earlier(Tracker *tracker, Member *family, Subset *subset)
 /* @track may be MP_NONE, for a new one. */
 static void assign(Tracker *tracker, MpFunctionId id, guint32 *track)
 {
+    const MpFunction *functions = tracker->timeline->functions->functions;
     Member *member = &tracker->members[id];
 
     if (*track == MP_NONE) {
         *track = tracker->spans->len;
-        g_array_append_val(tracker->spans, ((Span){ .joined = *track, .place = MP_NONE }));
+        g_array_append_val(tracker->spans, ((Span){ id, .joined = *track, .place = MP_NONE }));
     }
-    span_of(tracker, *track)->function = id;
+
+    Span *span = span_of(tracker, *track);
+    span->varies |= strcmp(functions[span->function].symbol, functions[id].symbol) != 0;
+    span->function = id;
     member->track = *track;
     member->next = tracker->members[member->family].head;
     tracker->members[member->family].head = id;
@@ -229,7 +235,8 @@ static void join_renamed(Tracker *tracker, double least)
 
             *old = (Span){ span->function,       old->first,      span->last,
                            old->first_cost,      span->last_cost, MAX(old->peak, span->peak),
-                           old->sum + span->sum, old->joined,     MP_NONE };
+                           old->sum + span->sum, old->joined,     MP_NONE,
+                           span->varies };
             span->joined = old->joined;
         }
         if (span->last < n_points && span->last_cost >= least)
@@ -242,20 +249,11 @@ static guint64 hottest_first(guint32 track, guint index G_GNUC_UNUSED, gconstpoi
     return mp_descending_double(span_of(tracker, track)->sum);
 }
 
-static MpFunctionId make_label(MpProfile *labels, const MpFunction *function)
-{
-    g_autoptr(GString) symbol = g_string_new(NULL);
-    MpFunctionKey key = mp_function_key(function);
-
-    mp_normal_name_symbol(function, symbol);
-    key.symbol = mp_string_text(symbol);
-    return mp_profile_intern(labels, &key);
-}
-
 static void list_tracks(const Tracker *tracker, double threshold, MpTracks *tracks)
 {
     const MpTimeline *timeline = tracker->timeline;
     g_autofree guint32 *order = MP_NEW_ARRAY(guint32, tracker->spans->len);
+    g_autoptr(GString) scratch = g_string_new(NULL);
     guint32 count = 0;
 
     for (guint32 track = 0; track < tracker->spans->len; track++) {
@@ -272,8 +270,9 @@ static void list_tracks(const Tracker *tracker, double threshold, MpTracks *trac
         span->place = tracks->count++;
         tracks->items[span->place] =
             (MpTrack){ g_new0(double, timeline->points->len),
-                       make_label(tracks->labels,
-                                  &timeline->functions->functions[span->function]) };
+                       mp_intern_label(tracks->labels,
+                                       &timeline->functions->functions[span->function],
+                                       span->varies, scratch) };
     }
     for (guint32 i = 0; i < count; i++) {
         const Span *span = span_of(tracker, order[i]);
