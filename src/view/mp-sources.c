@@ -277,6 +277,12 @@ static void search(const MpSources *sources, Recorded *recorded)
         try_file(sources, recorded, ".", recorded->path);
 }
 
+/* Runtimes name their built-in and generated code as "node:fs", "<string>" or "[eval]". */
+static gboolean names_a_file(const char *name)
+{
+    return !g_regex_match_simple("^(node:|php:|<.*>$|\\[[^/]*\\]$)", name, G_REGEX_RAW, 0);
+}
+
 const GPtrArray *mp_sources_get(MpSources *sources, const MpLine *line, GPtrArray *warnings)
 {
     if (line->file == NULL || line->number == 0)
@@ -294,6 +300,9 @@ const GPtrArray *mp_sources_get(MpSources *sources, const MpLine *line, GPtrArra
     if (recorded->lines != NULL)
         mp_warn(warnings, "source-changed",
                 "%s is shorter than when it was profiled, so its text is not shown", line->file);
+    else if (!names_a_file(line->file))
+        mp_warn(warnings, "source-missing", "%s is not a file, so its text is not shown",
+                line->file);
     else if (recorded->refused != NULL)
         mp_warn(warnings, "source-missing",
                 "%s was not found, and %s may be another file of that name; name its folder with "

@@ -144,6 +144,19 @@ shown() {
     query '[.lines[] | select(.self > 0).source]' lines.callgrind --annotate . --source-dir src
 }
 
+test_a_folder_is_asked_for_only_for_a_file() {
+    local name
+    for name in node:internal/fs '<frozen importlib._bootstrap>' '[eval]' php:internal; do
+        sources "f:$name"
+        exits 0 mprofc lines.callgrind --annotate . -f csv
+        has err "$name is not a file"
+        lacks err --source-dir
+    done
+    sources 'f:[id]/page.js'
+    exits 0 mprofc lines.callgrind --annotate . -f csv
+    has err --source-dir
+}
+
 test_annotation_never_shows_another_file_of_the_same_name() {
     mkdir -p src/lib elsewhere
     echo 'int parse(void);' >src/util.c
