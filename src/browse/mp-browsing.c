@@ -94,16 +94,16 @@ static gpointer filter_side(gpointer data)
     const MpSide *original = ((Filtering *)data)->original;
     const MpAnswers *answers = ((Filtering *)data)->answers;
     GError **error = &((Filtering *)data)->error;
-    const MpLoadOptions load = { .metric = answers->options.metric, .transform = answers->filters };
+    const MpLoadOptions load = { .metric = answers->options.metric };
     g_autoptr(MpSide) side = mp_side_new(original->title);
 
     for (guint i = 0; i < original->runs->len; i++) {
         MpProfile *run;
 
-        if (!mp_transform_new(original->runs->pdata[i], &load.transform, &run, error))
+        if (!mp_transform_new(original->runs->pdata[i], &answers->filters, &run, error))
             return NULL;
         if (run == NULL)
-            run = mp_reshape(&(MpReshape){ .from = original->runs->pdata[i] }, error);
+            run = mp_reshape_copy(original->runs->pdata[i], error);
         if (run == NULL || !mp_side_add(side, run, original->title, &load, error))
             return NULL;
     }

@@ -191,6 +191,11 @@ test_a_correction_outlasts_the_removal_of_overhead() {
         $'correction\t1\t-200' end >merged.prof
     same "$(query 'fn("f").inclusive' merged.prof --overhead 0)" 800
     same "$(query 'fn("f").inclusive' merged.prof)" 400
+
+    # What happens to other functions leaves it true.
+    same "$(query 'fn("f").inclusive' merged.prof --rename s/g/h/)" 400
+    sed -i '$i function\t3\tg.cold\nnode\t4\t1\t3\t1\t150' merged.prof
+    same "$(query 'fn("f").new.inclusive' diff merged.prof merged.prof)" 400
 }
 
 test_a_name_matches_without_its_symbol_version() {

@@ -191,7 +191,7 @@ gboolean mp_side_add(MpSide *side, MpProfile *run, const char *name, const MpLoa
 
     note_files(side, run);
     if (load->keeps_runs) {
-        MpProfile *copy = mp_reshape(&(MpReshape){ .from = run }, error);
+        MpProfile *copy = mp_reshape_copy(run, error);
 
         if (copy == NULL)
             return FALSE;
@@ -242,7 +242,7 @@ MpSide *mp_side_copy(MpSide *side, GError **error)
 
     if (!mp_side_seal(side, error))
         return NULL;
-    copy->profile = mp_reshape(&(MpReshape){ .from = side->profile }, error);
+    copy->profile = mp_reshape_copy(side->profile, error);
     copy->metric_name = g_strdup(side->metric_name);
     copy->samples = side->samples;
     g_ptr_array_unref(copy->runs);

@@ -127,6 +127,27 @@ static void reshape_graph(MpReshape *reshape, guint index)
     reshape->graph_func(reshape);
 }
 
+/* A correction holds while its function is on the same stacks, and is merged with no other. */
+static void copy_corrections(MpReshape *reshape, guint index)
+{
+    const MpMetric *metric = mp_profile_metric(reshape->from, index);
+
+    if (reshape->kept_roots != NULL || reshape->root_groups != NULL || reshape->collapses ||
+        reshape->focus != NULL || reshape->ignore != NULL || reshape->root != NULL ||
+        reshape->leaf != NULL || reshape->hide != NULL)
+        return;
+
+    g_autofree guint32 *n_merged = MP_NEW_ARRAY(guint32, reshape->to->n_functions);
+    reshape->metric = mp_profile_metric(reshape->to, index);
+    for (MpFunctionId id = 0; id < reshape->from->n_functions; id++)
+        n_merged[reshape->ids[id]]++;
+    for (MpFunctionId id = 0; id < reshape->from->n_functions; id++) {
+        if (n_merged[reshape->ids[id]] == 1)
+            mp_reshape_add_cost(reshape, MP_COLUMN_CORRECTION, id,
+                                mp_metric_get(metric, MP_COLUMN_CORRECTION, id));
+    }
+}
+
 /* What was measured of all of a function's calls is not true of some of them. */
 static gboolean keeps_details(const MpReshape *reshape, MpFunctionId id)
 {
@@ -171,13 +192,10 @@ MpProfile *mp_reshape_finish(MpReshape *reshape, GError **error)
 
     mp_reshape_copy_stacks(reshape);
     for (guint m = 0; m < from->metrics->len; m++) {
-        const MpColumn *corrections = &mp_profile_metric(from, m)->columns[MP_COLUMN_CORRECTION];
-
         if (mp_profile_metric(from, m)->evidence != MP_EVIDENCE_STACKS)
             reshape_graph(reshape, m);
-        for (gsize id = 0; reshape->keeps_corrections && id < corrections->capacity; id++)
-            reshape->overflowed |= !mp_metric_add(mp_profile_metric(to, m), MP_COLUMN_CORRECTION,
-                                                  id, corrections->costs[id]);
+        else if (mp_metric_has(mp_profile_metric(from, m), MP_COLUMN_CORRECTION))
+            copy_corrections(reshape, m);
     }
     for (MpFunctionId id = 0; id < from->n_functions; id++) {
         const MpFunction *function = &from->functions[id];

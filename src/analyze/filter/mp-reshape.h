@@ -18,7 +18,6 @@ struct MpReshape {
     MpReshapeGraphFunc graph_func;  /* for metrics without stacks; with NULL they are copied */
     gboolean groups;                /* calls within a group vanish, and so do source lines */
     gboolean collapses;             /* recursion */
-    gboolean keeps_corrections;     /* the stacks stay as they are, so MP_COLUMN_CORRECTION holds */
 
     /* From mp_reshape_start on. */
     gboolean overflowed;
@@ -45,7 +44,13 @@ MpProfile *mp_reshape_finish(MpReshape *reshape, GError **error);
 /* All three steps, with each function in its own place. */
 MpProfile *mp_reshape(MpReshape *reshape, GError **error);
 
-/* @column is self or inclusive. With MP_NONE for @function, the cost is in no function. */
+/* Returns: (transfer full): a copy of @profile, with the same function ids. */
+static inline MpProfile *mp_reshape_copy(const MpProfile *profile, GError **error)
+{
+    return mp_reshape(&(MpReshape){ .from = profile }, error);
+}
+
+/* @column is by function. With MP_NONE for @function, the cost is in no function. */
 void mp_reshape_add_cost(MpReshape *reshape, MpColumnId column, MpFunctionId function, gint64 cost);
 void mp_reshape_add_arc(MpReshape *reshape, MpArc arc, MpCost cost);
 

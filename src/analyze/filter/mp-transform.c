@@ -107,8 +107,7 @@ static gboolean remove_overhead(Transform *transform, gboolean by_default, GErro
     if (amount.value <= 0 && !(recorded && (given || by_default)))
         return TRUE;
 
-    if (!advance(transform,
-                 mp_reshape(&(MpReshape){ .from = profile, .keeps_corrections = TRUE }, error)) ||
+    if (!advance(transform, mp_reshape_copy(profile, error)) ||
         (given && !declare_overhead(transform->result, amount.value, error)))
         return FALSE;
     if (given)
