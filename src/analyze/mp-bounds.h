@@ -11,8 +11,7 @@ typedef struct {
 
     /* These are NULL unless @with_values. */
     gint64 *least, *most; /* both the true and the listed cost lie between them */
-    gint64
-        *proven; /* a lower bound of the true cost alone: for a cycle's member, it may be higher */
+    gint64 *proven;       /* a lower bound of the true cost alone; it may be higher, in a cycle */
 } MpBounds;
 
 /*

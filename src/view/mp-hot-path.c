@@ -1,17 +1,12 @@
 #include "view/mp-hot-path.h"
 
+#include "analyze/mp-recursion.h"
 #include "analyze/mp-unroll.h"
 #include "base/mp-memory.h"
 #include "view/mp-call-graph.h"
 
 #define SMALLEST_SHARE 0.02L
 #define MAX_STEPS_BACK 100
-
-/* What entering a frame changed, so that leaving it can undo that. */
-typedef struct {
-    guint32 depth, position;
-    MpNodeId replaced;
-} Undo;
 
 static gboolean is_hot(const MpReport *report, MpCost cost)
 {
@@ -26,45 +21,22 @@ static gboolean continues_to(const MpReport *report, const GArray *path, MpCost 
            is_hot(report, cost);
 }
 
-/*
- * Fills @tree with the stacks, less their labels and their loops: a call of a function that is
- * already on the stack goes back to that frame. Otherwise a recursion would spread one hot path
- * over many cold ones.
- */
+/* Leaves out labels and loops: a recursion would spread one hot path over many cold ones. */
 static void collapse_stacks(const MpReport *report, MpCallTree *tree)
 {
     const MpStacks *stacks = &report->profile->stacks;
-    g_autoptr(MpWalk) walk = mp_walk_new(stacks, NULL);
-    g_autoptr(GArray) undos = g_array_new(FALSE, FALSE, sizeof(Undo));
-    g_autofree MpNodeId *frames = MP_NEW_ARRAY(MpNodeId, (gsize)report->profile->n_functions + 1);
-    g_autofree guint32 *positions = MP_NEW_ARRAY(guint32, report->profile->n_functions);
-    guint32 depth = mp_stacks_root(&tree->stacks, NULL, 0);
-    gboolean entering;
-    MpNodeId id;
+    g_autofree MpNodeId *copies = mp_find_recursion(report->profile); /* replaced, parents first */
 
-    while (mp_walk_next(walk, &id, &entering)) {
-        MpFunctionId function = stacks->nodes[id].item;
+    mp_stacks_root(&tree->stacks, NULL, 0);
+    for (MpNodeId id = 0; id < stacks->count; id++) {
+        MpNode node = stacks->nodes[id];
 
-        if (mp_node_is_root(stacks->nodes[id]))
+        if (mp_node_is_root(node))
             continue;
-        if (!entering) {
-            Undo undo = g_array_index(undos, Undo, undos->len - 1);
-
-            frames[depth] = undo.replaced;
-            positions[function] = undo.position;
-            depth = undo.depth;
-            g_array_set_size(undos, undos->len - 1);
-            continue;
-        }
-
-        guint32 at = positions[function];
-        gboolean is_loop = at > 0 && at <= depth && tree->stacks.nodes[frames[at]].item == function;
-        Undo undo = { depth, at, frames[is_loop ? at : depth + 1] };
-
-        g_array_append_val(undos, undo);
-        positions[function] = depth = is_loop ? at : depth + 1;
-        frames[depth] = mp_stacks_child(&tree->stacks, frames[depth - 1], function);
-        if (!mp_column_add(&tree->costs, frames[depth],
+        copies[id] = copies[id] != 0
+                         ? copies[copies[id]]
+                         : mp_stacks_child(&tree->stacks, copies[node.parent], node.item);
+        if (!mp_column_add(&tree->costs, copies[id],
                            mp_metric_get(report->metric, MP_COLUMN_NODE, id)))
             g_assert_not_reached();
     }

@@ -135,8 +135,7 @@ static gboolean check_incomplete(const MpSide *side, MpFacts ignored, GPtrArray 
     return facts != 0;
 }
 
-/* Warns of each sign that the sides did different work. Returns whether no increase means anything.
- */
+/* Warns of each sign that the sides did different work. TRUE if an increase then means nothing. */
 static gboolean check_workloads(const MpComparison *comparison, GPtrArray *warnings)
 {
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {

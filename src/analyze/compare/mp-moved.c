@@ -1,23 +1,16 @@
 #include "analyze/compare/mp-moved.h"
 
+#include "analyze/compare/mp-transfers.h"
 #include "base/mp-memory.h"
-#include "base/mp-sort.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-/* One step in moving self costs. */
-typedef struct {
-    guint32 from, to; /* slots */
-    MpCost fraction;  /* of @from's figure, which is added to @to's */
-} Transfer;
-
-/* One side's figures. Its slots are its functions, and then the categories. */
+/* One side's figures, by slot as in MpTransfer. */
 typedef struct {
     MpCost *sums;
     GPtrArray *runs;   /* by slot: like mp_side_runs; NULL where nothing was added */
     guint32 *hottest;  /* the function that gave each slot most, or MP_NONE */
-    GArray *transfers; /* Transfer */
+    GArray *transfers; /* MpTransfer */
 } SideCosts;
 
 struct MpMoves {
@@ -29,151 +22,6 @@ struct MpMoves {
     SideCosts sides[MP_N_SIDES];
 };
 
-/* Works out the transfers of one side. */
-typedef struct {
-    const MpMoves *moves;
-    const MpSide *side;
-    const MpCallers *callers;
-    GArray *transfers;
-    guint32 *depths; /* by function: arcs from the nearest one that both sides have, or MP_NONE */
-} Routing;
-
-static gboolean is_shared(const Routing *routing, MpFunctionId function)
-{
-    guint32 row = routing->side->row_of[function];
-
-    return row != MP_NONE && mp_row_is_on_both(&routing->moves->comparison->rows[row]);
-}
-
-static gboolean is_alone(const Routing *routing, MpFunctionId function)
-{
-    return routing->side->row_of[function] != MP_NONE && !is_shared(routing, function);
-}
-
-/* With MP_NONE for @to, the cost goes to the function's category. */
-static void transfer(Routing *routing, MpFunctionId from, MpFunctionId to, MpCost fraction)
-{
-    const MpSide *side = routing->side;
-
-    if (to == MP_NONE)
-        to = side->profile->n_functions + routing->moves->category_of[side->row_of[from]];
-    g_array_append_val(routing->transfers, ((Transfer){ from, to, fraction }));
-}
-
-/* Each sample goes to the nearest frame that both sides have. */
-static void route_by_stacks(Routing *routing)
-{
-    const MpSide *side = routing->side;
-    const MpStacks *stacks = &side->profile->stacks;
-    g_autofree MpFunctionId *owners = MP_NEW_ARRAY(MpFunctionId, stacks->count);
-
-    for (MpNodeId id = 0; id < stacks->count; id++) {
-        MpNode node = stacks->nodes[id];
-        gint64 cost = mp_metric_get(side->metric, MP_COLUMN_NODE, id);
-
-        if (mp_node_is_root(node)) {
-            owners[id] = MP_NONE;
-            continue;
-        }
-        owners[id] = is_shared(routing, node.item) ? node.item : owners[node.parent];
-        if (cost != 0 && is_alone(routing, node.item) && side->analysis->self[node.item] != 0)
-            transfer(routing, node.item, owners[id],
-                     (MpCost)cost / (MpCost)side->analysis->self[node.item]);
-    }
-}
-
-static void find_depths(Routing *routing)
-{
-    const MpArcs *arcs = routing->side->analysis->arcs;
-    guint32 count = routing->side->profile->n_functions;
-    g_autofree MpFunctionId *queue = MP_NEW_ARRAY(MpFunctionId, count);
-    guint32 end = 0;
-
-    for (MpFunctionId id = 0; id < count; id++) {
-        routing->depths[id] = is_shared(routing, id) ? 0 : MP_NONE;
-        if (routing->depths[id] == 0)
-            queue[end++] = id;
-    }
-    for (guint32 next = 0; next < end; next++) {
-        for (guint32 i = arcs->first[queue[next]]; i < arcs->first[queue[next] + 1]; i++) {
-            MpFunctionId callee = arcs->items[i].callee;
-
-            if (routing->depths[callee] == MP_NONE && is_alone(routing, callee)) {
-                routing->depths[callee] = routing->depths[queue[next]] + 1;
-                queue[end++] = callee;
-            }
-        }
-    }
-}
-
-/* Callees first, and in a cycle the deepest first: cost is passed on after all of it has come. */
-static int compare_order(const void *first, const void *second, void *data)
-{
-    const Routing *routing = data;
-    const MpComponents *components = routing->side->analysis->components;
-    MpFunctionId a = *(const MpFunctionId *)first;
-    MpFunctionId b = *(const MpFunctionId *)second;
-
-    if (components != NULL && components->of[a] != components->of[b])
-        return components->of[a] < components->of[b] ? -1 : 1;
-    if (routing->depths[a] != routing->depths[b])
-        return routing->depths[a] > routing->depths[b] ? -1 : 1;
-    return MP_COMPARE(a, b);
-}
-
-/* How much of its callee's cost the arc at @index accounts for. Arcs in a cycle carry none. */
-static MpCost arc_weight(const Routing *routing, guint32 index)
-{
-    const MpAnalysis *analysis = routing->side->analysis;
-    MpArc arc = analysis->arcs->items[index];
-
-    if (routing->side->row_of[arc.caller] == MP_NONE ||
-        (mp_analysis_arc_is_inner(analysis, arc) &&
-         routing->depths[arc.caller] >= routing->depths[arc.callee]))
-        return 0;
-    if (analysis->cycle_of[arc.callee] != 0)
-        return analysis->profile->counts_calls ? (MpCost)arc.calls : 1;
-    return MAX(mp_analysis_arc_cost(analysis, index), 0);
-}
-
-static void route_to_callers(Routing *routing, MpFunctionId function)
-{
-    const guint32 *start = routing->callers->indexes + routing->callers->first[function];
-    const guint32 *end = routing->callers->indexes + routing->callers->first[function + 1];
-    MpCost all = 0;
-
-    for (const guint32 *index = start; index < end; index++)
-        all += arc_weight(routing, *index);
-    if (all == 0)
-        transfer(routing, function, MP_NONE, 1);
-    for (const guint32 *index = start; index < end && all > 0; index++) {
-        MpCost weight = arc_weight(routing, *index);
-
-        if (weight > 0)
-            transfer(routing, function, routing->side->analysis->arcs->items[*index].caller,
-                     weight / all);
-    }
-}
-
-static void route_by_arcs(Routing *routing)
-{
-    guint32 count = routing->side->profile->n_functions;
-    g_autofree guint32 *depths = MP_NEW_ARRAY(guint32, count);
-    g_autofree MpFunctionId *order = MP_NEW_ARRAY(MpFunctionId, count);
-    guint32 n_ordered = 0;
-
-    routing->depths = depths;
-    find_depths(routing);
-    for (MpFunctionId id = 0; id < count; id++) {
-        if (is_alone(routing, id))
-            order[n_ordered++] = id;
-    }
-    qsort_r(order, n_ordered, sizeof *order, compare_order, routing);
-    for (guint32 i = 0; i < n_ordered; i++)
-        route_to_callers(routing, order[i]);
-    routing->depths = NULL;
-}
-
 static const double *runs_at(const MpSide *side, const SideCosts *costs, guint32 slot)
 {
     if (costs->runs->pdata[slot] == NULL && slot < side->profile->n_functions)
@@ -181,7 +29,7 @@ static const double *runs_at(const MpSide *side, const SideCosts *costs, guint32
     return costs->runs->pdata[slot];
 }
 
-static void transfer_runs(const MpSide *side, SideCosts *costs, Transfer step)
+static void transfer_runs(const MpSide *side, SideCosts *costs, MpTransfer step)
 {
     const double *own = runs_at(side, costs, step.to);
     gsize size = mp_side_stride(side) * sizeof *own;
@@ -192,20 +40,14 @@ static void transfer_runs(const MpSide *side, SideCosts *costs, Transfer step)
                      (double)step.fraction);
 }
 
-static void route_side(MpMoves *moves, MpSideId id)
+static void make_transfers(MpMoves *moves, MpSideId id)
 {
     const MpSide *side = moves->comparison->sides[id];
     const gint64 *self = side->analysis->self;
     guint32 n_slots = side->profile->n_functions + moves->categories->len;
-    GArray *transfers = g_array_new(FALSE, FALSE, sizeof(Transfer));
+    GArray *transfers = mp_find_transfers(moves->comparison, id, moves->category_of);
     g_autofree MpCost *most = MP_NEW_ARRAY(MpCost, n_slots);
-    Routing routing = { moves, side, moves->comparison->callers[id], transfers };
     SideCosts *costs = &moves->sides[id];
-
-    if (side->metric->evidence == MP_EVIDENCE_STACKS)
-        route_by_stacks(&routing);
-    else
-        route_by_arcs(&routing);
 
     *costs = (SideCosts){ MP_NEW_ARRAY(MpCost, n_slots), g_ptr_array_new_full(n_slots, g_free),
                           MP_NEW_ARRAY(guint32, n_slots), transfers };
@@ -215,7 +57,7 @@ static void route_side(MpMoves *moves, MpSideId id)
         costs->hottest[slot] = MP_NONE;
     }
     for (guint i = 0; i < transfers->len; i++) {
-        Transfer step = g_array_index(transfers, Transfer, i);
+        MpTransfer step = g_array_index(transfers, MpTransfer, i);
         MpCost cost = step.fraction * costs->sums[step.from];
 
         costs->sums[step.to] += cost;
@@ -318,7 +160,7 @@ static void credit_changed_arcs(MpMoves *moves)
 }
 
 /* Returns: (nullable): the row that @step goes to, if both sides have it. */
-static const MpRow *recipient_of(const MpMoves *moves, MpSideId id, Transfer step)
+static const MpRow *recipient_of(const MpMoves *moves, MpSideId id, MpTransfer step)
 {
     const MpSide *side = moves->comparison->sides[id];
     guint32 row = step.to < side->profile->n_functions ? side->row_of[step.to] : MP_NONE;
@@ -332,7 +174,8 @@ static const MpRow *recipient_of(const MpMoves *moves, MpSideId id, Transfer ste
  * The mean cost by which @step may be wrong. With measured arcs, only the cost of the callees that
  * both sides have is uncertain. A @caller that gets such a share on both sides gets it by one rule.
  */
-static MpCost uncertainty_of(const MpMoves *moves, MpSideId id, Transfer step, const MpRow *caller)
+static MpCost uncertainty_of(const MpMoves *moves, MpSideId id, MpTransfer step,
+                             const MpRow *caller)
 {
     const MpSide *side = moves->comparison->sides[id];
     MpSideId other = id == MP_BASE ? MP_NEW : MP_BASE;
@@ -364,7 +207,7 @@ static void credit_guessed_shares(MpMoves *moves, MpSideId id)
     g_autofree MpCost *passed_on = MP_NEW_ARRAY(MpCost, moves->sides[id].runs->len);
 
     for (guint i = transfers->len; i-- > 0;) {
-        Transfer step = g_array_index(transfers, Transfer, i);
+        MpTransfer step = g_array_index(transfers, MpTransfer, i);
         const MpRow *caller = recipient_of(moves, id, step);
 
         if (caller != NULL)
@@ -372,7 +215,7 @@ static void credit_guessed_shares(MpMoves *moves, MpSideId id)
         lost[step.from] = MIN(lost[step.from] + lost[step.to], moves->comparison->total[MP_BASE]);
     }
     for (guint i = 0; i < transfers->len; i++) {
-        Transfer step = g_array_index(transfers, Transfer, i);
+        MpTransfer step = g_array_index(transfers, MpTransfer, i);
         const MpRow *caller = recipient_of(moves, id, step);
         MpCost credit = passed_on[step.from] + CLAMP(uncertainty_of(moves, id, step, caller), 0,
                                                      MAX(lost[step.from] - lost[step.to], 0));
@@ -443,7 +286,7 @@ MpMoves *mp_moves_new(const MpComparison *comparison)
                    .credits = MP_NEW_ARRAY(MpCost, comparison->n_rows) };
     find_categories(moves);
     for (MpSideId id = 0; id < MP_N_SIDES; id++)
-        route_side(moves, id);
+        make_transfers(moves, id);
     credit_changed_arcs(moves);
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
         if (comparison->sides[id]->metric->evidence != MP_EVIDENCE_STACKS)

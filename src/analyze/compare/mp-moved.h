@@ -12,8 +12,7 @@ typedef struct {
     MpFigureKind kind;
     MpCost sum[MP_N_SIDES];         /* over each side's runs */
     const double *runs[MP_N_SIDES]; /* as in MpFigure */
-    guint32
-        hottest[MP_N_SIDES]; /* the row that adds most, of those on that side alone; or MP_NONE */
+    guint32 hottest[MP_N_SIDES];    /* of the rows on that side alone that add to it; or MP_NONE */
 } MpNetCost;
 
 MpFigure mp_net_cost_figure(const MpComparison *comparison, const MpNetCost *cost);

@@ -44,15 +44,14 @@ typedef struct {
     double seen_drift; /* of the total, however few the runs are */
 
     /* Set by mp_noise_estimate_speeds, if it can. */
-    double
-        *slowness[MP_N_SIDES]; /* by input: the factor by which the machine multiplied its costs */
-    double speed_change;       /* the new side's mean factor over the base's, less 1 */
-    gboolean fell_by_chance;   /* any fall in that factor is within the noise between runs */
-    gboolean rose_by_chance;   /* likewise, any rise */
-    gboolean fell_clearly;     /* that fall is far beyond the noise */
-    double common_rise;        /* what a quarter of the functions grew by, at equal speed */
-    double own_drift;          /* of a typical function, at equal speed */
-    guint n_peers;             /* how many functions that was taken from */
+    double *slowness[MP_N_SIDES]; /* by input: what the machine multiplied its costs by */
+    double speed_change;          /* the new side's mean factor over the base's, less 1 */
+    gboolean fell_by_chance;      /* any fall in that factor is within the noise between runs */
+    gboolean rose_by_chance;      /* likewise, any rise */
+    gboolean fell_clearly;        /* that fall is far beyond the noise */
+    double common_rise;           /* what a quarter of the functions grew by, at equal speed */
+    double own_drift;             /* of a typical function, at equal speed */
+    guint n_peers;                /* how many functions that was taken from */
 } MpNoise;
 
 /* @sides have been tabulated, and must outlive the noise. The base may be NULL. */

@@ -5,8 +5,7 @@
 /* In nanoseconds. All three are NaN if there were no calls. */
 typedef struct {
     double estimate;
-    double lower,
-        upper; /* allow for the width of buckets, and for few calls. @upper may be infinite */
+    double lower, upper; /* allow for wide buckets and few calls. @upper may be infinite */
 } MpPercentile;
 
 MpPercentile mp_percentile_of(const GArray *buckets, guint percent);

@@ -1,7 +1,6 @@
 #include "analyze/compare/mp-set-cost.h"
 
 #include "analyze/mp-bounds.h"
-#include "analyze/mp-subtree-cost.h"
 #include "base/mp-memory.h"
 
 #include <math.h>
@@ -27,6 +26,54 @@ static MpCost cover_stacks(const MpSide *side, const guint8 *members, MpCost *co
     return (MpCost)sum;
 }
 
+/* How much of the cost of one component of a call graph lies under some of its members. */
+typedef struct {
+    gboolean any;       /* of its members were chosen; else all but @whole is 0 */
+    MpCost whole;       /* the component's inclusive cost */
+    MpCost own;         /* the self cost of those members, and their calls out of the component */
+    MpCost least, most; /* with what the other members do on their behalf */
+} SubtreeCost;
+
+/* Members may run within one another or side by side, and the graph does not say which. */
+static SubtreeCost measure_subtree(const MpAnalysis *analysis, guint32 component,
+                                   const guint8 *chosen)
+{
+    const MpComponents *components = analysis->components;
+    const MpFunctionId *members = components->members + components->first[component];
+    SubtreeCost subtree = { .whole = mp_analysis_component_cost(analysis, members[0]) };
+
+    for (guint32 m = 0; m < mp_component_size(components, component); m++) {
+        if (!chosen[members[m]])
+            continue;
+
+        MpCost inclusive = mp_analysis_inclusive(analysis, members[m]);
+        MpCost own = analysis->cycle_of[members[m]] != 0
+                         ? mp_analysis_own_cost(analysis, members[m])
+                         : inclusive;
+        gboolean is_estimate = mp_bounds_member_is_estimate(analysis, members[m]);
+        MpCost least = is_estimate ? MIN(own, inclusive) : inclusive;
+
+        subtree.own += own;
+        subtree.least = subtree.any ? MAX(subtree.least, least) : least;
+        subtree.most += is_estimate ? subtree.whole : inclusive;
+        subtree.any = TRUE;
+    }
+    if (subtree.any) {
+        subtree.whole = MAX(subtree.whole, subtree.least);
+        subtree.least = CLAMP(subtree.own, subtree.least, subtree.whole);
+        subtree.most = CLAMP(subtree.most, subtree.least, subtree.whole);
+    }
+    return subtree;
+}
+
+/* The part of the other members' cost that is known to lie under the chosen ones. */
+static MpCost spill_of(SubtreeCost subtree)
+{
+    return subtree.least > subtree.own
+               ? (subtree.least - subtree.own) / (subtree.whole - subtree.own)
+               : 0;
+}
+
 /* Cost that has come through a member: in proportion, and the least and most that it can be. */
 typedef struct {
     MpCost likely, least, most;
@@ -46,13 +93,13 @@ static Flow cover_component(const MpAnalysis *analysis, guint32 component, const
 {
     const MpComponents *components = analysis->components;
     const MpArcs *arcs = analysis->arcs;
-    MpSubtreeCost under = mp_subtree_cost_measure(analysis, component, members);
+    SubtreeCost under = measure_subtree(analysis, component, members);
     MpCost room = MAX(under.whole, 0);
     Flow in = { CLAMP(inflows[component].likely, 0, room), MIN(inflows[component].least, room),
                 MIN(inflows[component].most, room) };
     Flow inside = { .least = MAX(in.least, under.least), .most = MIN(in.most + under.most, room) };
     MpCost inherited = room > 0 ? in.likely / room : 0;
-    MpCost of_others = inherited + (1 - inherited) * mp_subtree_cost_spill(under);
+    MpCost of_others = inherited + (1 - inherited) * spill_of(under);
 
     for (guint32 m = components->first[component]; m < components->first[component + 1]; m++) {
         MpFunctionId id = components->members[m];

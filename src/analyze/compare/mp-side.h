@@ -28,9 +28,8 @@ typedef struct {
     double runs;
     double divisor; /* its iterations, or else its runs */
     double total, unattributed;
-    GArray *costs; /* MpSelfCost, where that is not 0 */
-    GArray *
-        calls; /* likewise, with its calls from other functions; empty unless they were asked for */
+    GArray *costs;     /* MpSelfCost, where that is not 0 */
+    GArray *calls;     /* likewise, calls from other functions; empty unless they were asked for */
     GArray *latencies; /* MpFunctionLatency */
 } MpObservation;
 

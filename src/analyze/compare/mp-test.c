@@ -96,9 +96,8 @@ typedef struct {
     const MpComparison *comparison;
     MpTest *test;
     MpCritical *alpha, *beta;
-    MpChange
-        change;    /* from the figure that a regression must be proven to be over, to the new one */
-    double excess; /* of the new figure over the limit */
+    MpChange change; /* from the figure that a regression must be proven to be over */
+    double excess;   /* of the new figure over the limit */
 } Decision;
 
 static gboolean is_of_function(const MpTest *test)

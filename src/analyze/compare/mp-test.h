@@ -50,8 +50,7 @@ typedef struct {
     MpVerdict verdict;
     MpReason reason;
     gint64 runs_needed; /* of each build, if a practical number would settle it; else MP_UNKNOWN */
-    gint64
-        samples_needed; /* in each run, if more of those alone would settle it; else MP_UNKNOWN */
+    gint64 samples_needed; /* likewise in each run, if more samples alone would settle it */
 } MpJudgement;
 
 typedef struct {

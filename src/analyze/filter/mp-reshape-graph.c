@@ -410,8 +410,7 @@ void mp_reshape_graph_select(MpReshape *reshape)
     Filter filter = { analysis, matched, functions, components, flows, unroller };
 
     g_assert(matched != NULL);
-    if (reshape->leaf != NULL &&
-        analysis->components == NULL) { /* a flat table has no callees to fold in */
+    if (reshape->leaf != NULL && analysis->components == NULL) { /* there are no callees */
         mp_reshape_graph_copy(reshape, analysis->metric);
         return;
     }

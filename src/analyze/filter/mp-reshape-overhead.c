@@ -20,8 +20,7 @@ static MpNodeId *find_outermost_frames(const MpProfile *profile)
 {
     const MpStacks *stacks = &profile->stacks;
     g_autoptr(MpWalk) walk = mp_walk_new(stacks, NULL);
-    g_autofree MpNodeId *open =
-        MP_NEW_ARRAY(MpNodeId, profile->n_functions); /* a root is never one */
+    g_autofree MpNodeId *open = MP_NEW_ARRAY(MpNodeId, profile->n_functions); /* or 0, a root */
     MpNodeId *outermost = MP_NEW_ARRAY(MpNodeId, stacks->count);
     MpNodeId id;
     gboolean entering;

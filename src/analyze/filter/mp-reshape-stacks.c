@@ -1,6 +1,8 @@
 /* Filters on stacks are exact: the tree is copied, without what is not wanted. */
 #include "analyze/filter/mp-reshape.h"
 
+#include "analyze/mp-recursion.h"
+
 /* What holds of the stack that ends at a node. */
 enum {
     IN_FOCUS = 1,
@@ -57,49 +59,6 @@ static guint8 *classify_nodes(const MpReshape *how)
     return states;
 }
 
-/* What a frame overwrote in the collapsed stack, to be put back when the walk leaves it. */
-typedef struct {
-    guint32 depth;
-    guint32 old_depth_of_function;
-    MpNodeId old_frame;
-} Undo;
-
-/*
- * Returns: (transfer full): by node, the earlier frame of its function that it is folded into, or
- * 0. The frames between the two go, so a;b;a;c becomes a;c, and every call that is left is real.
- */
-static MpNodeId *find_recursion(const MpProfile *profile)
-{
-    const MpStacks *stacks = &profile->stacks;
-    g_autoptr(MpWalk) walk = mp_walk_new(stacks, NULL);
-    g_autofree Undo *undos = MP_NEW_ARRAY(Undo, stacks->count);
-    g_autofree MpNodeId *frames = MP_NEW_ARRAY(MpNodeId, (gsize)stacks->count + 1); /* from 1 */
-    g_autofree guint32 *depths = MP_NEW_ARRAY(guint32, profile->n_functions);
-    MpNodeId *earlier = MP_NEW_ARRAY(MpNodeId, stacks->count);
-    MpNodeId id;
-    gboolean entering;
-
-    while (mp_walk_next(walk, &id, &entering)) {
-        MpNode node = stacks->nodes[id];
-        if (mp_node_is_root(node))
-            continue;
-
-        guint32 above = undos[node.parent].depth, known = depths[node.item];
-        if (!entering) {
-            frames[undos[id].depth] = undos[id].old_frame;
-            depths[node.item] = undos[id].old_depth_of_function;
-        } else if (known != 0 && known <= above && stacks->nodes[frames[known]].item == node.item) {
-            undos[id] = (Undo){ known, known, frames[known] };
-            earlier[id] = frames[known];
-        } else {
-            undos[id] = (Undo){ above + 1, known, frames[above + 1] };
-            frames[above + 1] = id;
-            depths[node.item] = above + 1;
-        }
-    }
-    return earlier;
-}
-
 static MpNodeId copy_root(const MpReshape *how, MpNodeId id)
 {
     MpProfile *to = how->to;
@@ -131,7 +90,7 @@ void mp_reshape_copy_stacks(MpReshape *reshape)
 {
     const MpStacks *stacks = &reshape->from->stacks;
     g_autofree guint8 *states = classify_nodes(reshape);
-    g_autofree MpNodeId *earlier = reshape->collapses ? find_recursion(reshape->from) : NULL;
+    g_autofree MpNodeId *earlier = reshape->collapses ? mp_find_recursion(reshape->from) : NULL;
     g_autofree MpNodeId *copies = MP_NEW_ARRAY(MpNodeId, stacks->count);
 
     for (MpNodeId id = 0; id < stacks->count; id++) {
