@@ -9,6 +9,7 @@
 #include <math.h>
 
 enum {
+    SPARE_PATHS = 1 << 14,
     MAX_SWEEPS = 100,
     MAX_FITTING_STEPS = 30 << 20,
     MAX_RECURSION_DEPTH = 3, /* how often a member that recurses may be on one path */
@@ -400,4 +401,21 @@ const GArray *mp_unroll_cycle(MpCycleUnroller *unroller, const GArray *entries, 
     }
     fit(unroller, entries, all_weight);
     return unroller->paths;
+}
+
+const GArray *mp_unroll_cycle_alone(MpCycleUnroller *unroller, const GArray *entries)
+{
+    const MpAnalysis *analysis = unroller->analysis;
+    MpFunctionId first = g_array_index(entries, MpCycleEntry, 0).function;
+    const MpCycle *cycle = &analysis->cycles[analysis->cycle_of[first] - 1];
+    const GArray *paths = NULL;
+    double lightest = 0;
+
+    while (paths == NULL) {
+        gsize budget = SPARE_PATHS + cycle->n_members;
+
+        paths = mp_unroll_cycle(unroller, entries, lightest, &budget);
+        lightest = MAX(lightest * 4, (fabs((double)cycle->inclusive) + 1) / 1024);
+    }
+    return paths;
 }

@@ -36,3 +36,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MpCycleUnroller, mp_cycle_unroller_free)
  */
 const GArray *mp_unroll_cycle(MpCycleUnroller *unroller, const GArray *entries, double lightest,
                               gsize *budget);
+
+/* Likewise for a cycle that is not a part of a tree: it has a budget of its own, and never fails.
+ */
+const GArray *mp_unroll_cycle_alone(MpCycleUnroller *unroller, const GArray *entries);

@@ -1,12 +1,18 @@
 #include "view/mp-hot-path.h"
 
 #include "analyze/mp-recursion.h"
+#include "analyze/mp-unroll-cycle.h"
 #include "analyze/mp-unroll.h"
 #include "base/mp-memory.h"
 #include "view/mp-call-graph.h"
 
 #define SMALLEST_SHARE 0.02L
 #define MAX_STEPS_BACK 100
+
+static MpPathRow *last_row(const GArray *path)
+{
+    return &g_array_index(path, MpPathRow, path->len - 1);
+}
 
 static gboolean is_hot(const MpReport *report, MpCost cost)
 {
@@ -17,8 +23,7 @@ static gboolean continues_to(const MpReport *report, const GArray *path, MpCost 
 {
     if (path->len == 0)
         return cost != 0;
-    return fabsl(cost) >= fabsl(g_array_index(path, MpPathRow, path->len - 1).self) &&
-           is_hot(report, cost);
+    return fabsl(cost) >= fabsl(last_row(path)->self) && is_hot(report, cost);
 }
 
 /* Leaves out labels and loops: a recursion would spread one hot path over many cold ones. */
@@ -71,30 +76,19 @@ static void follow_stacks(const MpReport *report, GArray *path)
     }
 }
 
-/* A call that was not measured, within a cycle, is taken to carry its callee's inclusive cost. */
-static MpCost call_cost(const MpAnalysis *analysis, const MpNeighbour *callee)
-{
-    return isnan(callee->cost) ? mp_analysis_inclusive(analysis, callee->function) : callee->cost;
-}
-
-/*
- * The hottest call from @row to a function that is not yet @visited. Where @row's function has
- * other callers too, the path gets a share of that call, as an estimate.
- */
-static MpPathRow next_row(MpReport *report, MpPathRow *row, const guint8 *visited)
+/* The hottest call from @row, which has @share of its function, to one that is not yet @visited. */
+static MpPathRow next_row(MpReport *report, MpPathRow *row, MpCost share, const guint8 *visited)
 {
     const MpAnalysis *analysis = report->analysis;
-    MpCost inclusive = mp_analysis_inclusive(analysis, row->function);
-    MpCost share = fabsl(row->cost) < fabsl(inclusive) ? row->cost / inclusive : 1;
     MpNeighbours callees =
         mp_report_neighbours(report, &(MpQuery){ 0 }, (MpEntry){ row->function, 0 }, MP_CALLEES);
     MpPathRow next = { 0 };
 
     row->self = share * (MpCost)analysis->self[row->function];
     row->self_is_estimate = share < 1 && row->self != 0;
-    for (guint i = 0; i < callees.count; i++) {
+    for (guint i = 0; i < callees.count && !isnan(callees.items[i].cost); i++) {
         const MpNeighbour *callee = &callees.items[i];
-        MpCost cost = MIN(share * call_cost(analysis, callee), row->cost - row->self);
+        MpCost cost = MIN(share * callee->cost, row->cost - row->self);
 
         if (!visited[callee->function] && cost > next.cost) {
             next = (MpPathRow){ callee->function, .cost = cost,
@@ -105,34 +99,98 @@ static MpPathRow next_row(MpReport *report, MpPathRow *row, const guint8 *visite
     return next;
 }
 
+static MpCost share_of(MpCost part, MpCost whole)
+{
+    return fabsl(part) < fabsl(whole) * (1 - 1e-9L) ? part / whole : 1;
+}
+
+/* Whether @function is in a cycle whose calls were only counted. */
+static gboolean is_in_counted_cycle(const MpAnalysis *analysis, MpFunctionId function)
+{
+    guint32 number = analysis->cycle_of[function];
+
+    return number != 0 && !analysis->cycles[number - 1].has_inner_costs;
+}
+
+/*
+ * The arcs of such a cycle carry nothing, so @path goes on by the paths that a call tree has there.
+ * Returns the first row that it does not take: one outside the cycle, or one that is too cold.
+ */
+static MpPathRow cross_cycle(MpReport *report, MpCycleUnroller *unroller, GArray *path,
+                             guint8 *visited)
+{
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(MpCycleEntry));
+    g_array_append_val(entries, ((MpCycleEntry){ last_row(path)->function, 1 }));
+
+    const GArray *found = mp_unroll_cycle_alone(unroller, entries);
+    const MpCyclePath *inner = &g_array_index(found, MpCyclePath, 0);
+    g_autofree double *sums = MP_NEW_ARRAY(double, inner[0].end);
+    for (guint32 i = inner[0].end; i-- > 0;) {
+        sums[i] += inner[i].weight;
+        if (i > 0)
+            sums[inner[i].parent] += sums[i];
+    }
+
+    MpCost scale = sums[0] > 0 ? last_row(path)->cost / sums[0] : 0;
+    for (guint32 at = 0, hottest = 0;; at = hottest) {
+        MpCost own = mp_analysis_own_cost(report->analysis, inner[at].function);
+        MpPathRow next =
+            next_row(report, last_row(path), share_of(scale * inner[at].weight, own), visited);
+
+        for (guint32 i = at + 1; i < inner[at].end; i = inner[i].end) {
+            if (!visited[inner[i].function] && scale * sums[i] > next.cost) {
+                next =
+                    (MpPathRow){ inner[i].function, .cost = scale * sums[i], .is_estimate = TRUE };
+                hottest = i;
+            }
+        }
+        if (hottest == at || !continues_to(report, path, next.cost))
+            return next;
+        g_array_append_val(path, next);
+        visited[next.function] = TRUE;
+    }
+}
+
 /* Whether @path ends in a cold function whose hottest call only leads back round a cycle. */
 static gboolean is_dead_end(MpReport *report, const GArray *path, const guint8 *visited)
 {
-    MpFunctionId last = g_array_index(path, MpPathRow, path->len - 1).function;
+    MpFunctionId last = last_row(path)->function;
     MpNeighbours callees =
         mp_report_neighbours(report, &(MpQuery){ 0 }, (MpEntry){ last, 0 }, MP_CALLEES);
 
     return path->len > 1 && callees.count > 0 && callees.items[0].inner &&
-           visited[callees.items[0].function] &&
+           !isnan(callees.items[0].cost) && visited[callees.items[0].function] &&
            !is_hot(report, (MpCost)report->analysis->self[last]);
+}
+
+/* The hottest root, of which there is one. A member of a counted cycle has all the cycle's cost. */
+static MpPathRow first_row(MpReport *report)
+{
+    const MpAnalysis *analysis = report->analysis;
+    g_autofree guint8 *roots = mp_find_roots(report->profile, analysis->arcs, analysis->components);
+    g_autoptr(MpSelection) top =
+        mp_report_select(report, &(MpQuery){ .top = 1 }, MP_SORT_INCLUSIVE, roots);
+    MpPathRow row = { top->functions[0], .cost = mp_analysis_inclusive(analysis, top->functions[0]),
+                      .is_estimate =
+                          mp_report_bounds(report, top)->is_estimate[top->functions[0]] };
+
+    for (guint32 i = 0; i < analysis->n_cycles && analysis->cycles[i].inclusive > row.cost; i++) {
+        MpFunctionId head = mp_cycle_head(analysis, &analysis->cycles[i]);
+
+        if (roots[head] && is_in_counted_cycle(analysis, head))
+            row = (MpPathRow){ head, .cost = analysis->cycles[i].inclusive, .is_estimate = TRUE };
+    }
+    return row;
 }
 
 static void follow_arcs(MpReport *report, GArray *path)
 {
     const MpAnalysis *analysis = report->analysis;
-    g_autofree guint8 *roots = mp_find_roots(report->profile, analysis->arcs, analysis->components);
     g_autofree guint8 *visited = MP_NEW_ARRAY(guint8, analysis->n_functions);
-    g_autoptr(MpSelection) top =
-        mp_report_select(report, &(MpQuery){ .top = 1 }, MP_SORT_INCLUSIVE, roots);
+    g_autoptr(MpCycleUnroller) unroller = mp_cycle_unroller_new(analysis);
+    MpPathRow row = first_row(report);
 
-    if (top->count == 0 || report->metric->total == 0)
-        return;
-
-    MpPathRow row = { top->functions[0], .cost = mp_analysis_inclusive(analysis, top->functions[0]),
-                      .is_estimate =
-                          mp_report_bounds(report, top)->is_estimate[top->functions[0]] };
-    for (guint steps_back = 0;;
-         row = next_row(report, &g_array_index(path, MpPathRow, path->len - 1), visited)) {
+    for (guint steps_back = 0;;) {
         if (path->len == 0 || continues_to(report, path, row.cost)) {
             g_array_append_val(path, row);
             visited[row.function] = TRUE;
@@ -141,6 +199,13 @@ static void follow_arcs(MpReport *report, GArray *path)
         } else {
             return;
         }
+
+        MpPathRow *last = last_row(path);
+        row = is_in_counted_cycle(analysis, last->function)
+                  ? cross_cycle(report, unroller, path, visited)
+                  : next_row(report, last,
+                             share_of(last->cost, mp_analysis_inclusive(analysis, last->function)),
+                             visited);
     }
 }
 
@@ -181,7 +246,8 @@ GArray *mp_report_hot_path(MpReport *report, guint max_rows)
 
     if (report->metric->evidence == MP_EVIDENCE_STACKS)
         follow_stacks(report, path);
-    else if (report->analysis->components != NULL)
+    else if (report->analysis->components != NULL &&
+             mp_metric_has(report->metric, MP_COLUMN_SELF) && report->metric->total != 0)
         follow_arcs(report, path);
     if (path->len <= max_rows)
         return g_steal_pointer(&path);

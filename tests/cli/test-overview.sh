@@ -88,6 +88,25 @@ test_the_path_of_a_graph_leaves_a_loop_and_its_cycle_is_listed() {
     same "$(section Cycles out)" '1 80.0 15 800 2 call, protect'
 }
 
+# In the ring a, b, c, all of c's cost and its callee's must pass through b, which has little itself.
+test_the_path_through_a_counted_cycle_is_that_of_the_tree() {
+    local start
+    for start in 'arc 1 2 1' 'entries 2 1'; do
+        {
+            printf '%s\n' counts-calls 'metric n count exact estimated' 'function 1 main' 'function 2 a' \
+                'function 3 b' 'function 4 c' 'function 5 leaf' 'self 2 90' 'self 3 10' 'self 4 200' \
+                'self 5 500' "$start" 'arc 2 3 9' 'arc 3 4 9' 'arc 4 2 8' 'arc 4 5 1'
+            seq 6 205 | sed 's/.*/function & cold&\nself & 1/'
+            echo end
+        } | tr ' ' '\t' | sed '1i mprofc-profile 1' >ring.prof
+        mprofc ring.prof >overview
+        mprofc ring.prof --tree --threshold 2% >tree
+        section 'Hottest call path' overview | tr -d '~' >rows
+        same "$(grep -v main rows | cut -d' ' -f2-4 | xargs)" '800 90 a 710 10 b 700 200 c 500 500 leaf'
+        diff rows <(section 'Call tree' tree | tr -d '~' | grep -v more)
+    done
+}
+
 test_people_get_short_names_and_programs_full_ones() {
     local format full='lexer<std::vector<int, std::allocator<int> > >::scan'
     echo 'main;_ZN5lexerISt6vectorIiSaIiEEE4scanEv 5' >run.folded

@@ -16,7 +16,6 @@
 enum {
     MAX_SPANNING_PATHS = 1 << 11,
     MIN_ENTRIES = 2,
-    SPARE_PATHS = 1 << 14,
 };
 
 typedef struct {
@@ -204,16 +203,8 @@ static void mark_costless_members(const Filter *filter, const MpCycle *cycle)
 static void unroll(const Filter *filter, const MpCycle *cycle)
 {
     g_autoptr(GArray) entries = list_entries(filter, cycle);
-    const GArray *paths = NULL;
-    double lightest = 0;
 
-    while (paths == NULL) {
-        gsize budget = SPARE_PATHS + cycle->n_members;
-
-        paths = mp_unroll_cycle(filter->unroller, entries, lightest, &budget);
-        lightest = MAX(lightest * 4, (fabs((double)cycle->inclusive) + 1) / 1024);
-    }
-    follow_paths(filter, cycle, paths);
+    follow_paths(filter, cycle, mp_unroll_cycle_alone(filter->unroller, entries));
     mark_costless_members(filter, cycle);
     match_measured_cost(filter, cycle);
 }
