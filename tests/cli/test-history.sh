@@ -120,6 +120,15 @@ test_history_and_diff_give_a_function_one_name() {
         same "$(exact '.changes[].causes[].name')" "${each#*=}"
         same "$(query '.functions[0].name' diff --exact p0 p3)" "${each#*=}"
     done
+
+    # An edit moves the line of a definition, so that is no part of the name.
+    for point in 0 1 2 3; do
+        printf '%b\n' 'mprofc-profile 1' 'metric\tn\tcount\texact\tnone' \
+            "function\t1\tinit\t:1$point\ta.py" 'function\t2\tinit\t:5\tb.py' \
+            "self\t1\t$((point < 2 ? 100 : 900))" 'self\t2\t1000' end >p$point
+    done
+    same "$(exact '.changes[].causes[].name')" 'init (a.py)'
+    same "$(query '.functions[0].name' diff p0 p3)" 'init (a.py)'
 }
 
 test_cost_that_only_moved_is_no_change() {

@@ -20,15 +20,15 @@ struct MpReshape {
     gboolean collapses;             /* recursion */
 
     /* From mp_reshape_start on. */
-    gboolean overflowed;
     MpProfile *to;
     MpFunctionId *ids; /* each function's place in @to */
     guint8 *trimmed;   /* it lost some of its calls */
+    gboolean overflowed;
 
     /* While @graph_func runs. */
-    const MpAnalysis *analysis;
-    MpMetric *metric;     /* of @to */
     gboolean gives_calls; /* metrics share their arcs, so calls are taken from one of them */
+    const MpAnalysis *analysis;
+    MpMetric *metric; /* of @to */
     MpIndex arc_index;
 };
 
