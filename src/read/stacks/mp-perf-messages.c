@@ -1,6 +1,6 @@
 #include "read/stacks/mp-perf-messages.h"
 
-/* One line of a message. Without a start or an end, it is only found as a whole line. */
+/* One line of a message. Without a start, it is only found as a whole line. */
 typedef struct {
     const char *start, *end;
     gboolean blank_follows;
@@ -22,32 +22,32 @@ static const Message MESSAGES[] = {
     { "", "Found invalid callchains!", TRUE },
     { "", " events were discarded for this reason.", TRUE, TRUE },
     { "", " reporting to linux-kernel@vger.kernel.org.", TRUE },
-    { "[ perf record: ", "" },
-    { "dso__load_sym", "" },
-    { "addr2line: ", "" },
-    { "BFD: ", "" },
 };
+
+/* Those that are known by their start alone. */
+static gboolean is_plain_message(MpText line)
+{
+    return mp_text_has_prefix(line, "[ perf record: ") ||
+           mp_text_has_prefix(line, "dso__load_sym") || mp_text_has_prefix(line, "addr2line: ") ||
+           mp_text_has_prefix(line, "BFD: ");
+}
 
 /* Returns: (nullable): the message that @line ends in, which starts at @out_start. */
 static const Message *find_message(MpText line, const char **out_start)
 {
-    /* This runs on every header, and few of those end as a message does. */
-    gboolean may_end_one = line.len > 0 && strchr("sr.:!?", mp_text_end(line)[-1]) != NULL;
+    static const Message PLAIN = { 0 };
 
-    for (const Message *message = MESSAGES;
-         line.len > 0 && message < MESSAGES + G_N_ELEMENTS(MESSAGES); message++) {
-        *out_start = line.data;
-        if (message->end[0] == '\0') {
-            if (line.data[0] == message->start[0] && mp_text_has_prefix(line, message->start))
-                return message;
-        } else if (may_end_one && mp_text_has_suffix(line, message->end)) {
-            if (message->start[0] != '\0')
-                *out_start = mp_text_find(line, message->start);
-            if (*out_start != NULL)
+    /* This runs on every header, and few of those end as a message does. */
+    if (line.len > 0 && strchr("sr.:!?", mp_text_end(line)[-1]) != NULL) {
+        for (const Message *message = MESSAGES; message < MESSAGES + G_N_ELEMENTS(MESSAGES);
+             message++) {
+            if (mp_text_has_suffix(line, message->end) &&
+                (*out_start = mp_text_find(line, message->start)) != NULL)
                 return message;
         }
     }
-    return NULL;
+    *out_start = line.data;
+    return is_plain_message(line) ? &PLAIN : NULL;
 }
 
 gboolean mp_perf_has_message(MpText line)

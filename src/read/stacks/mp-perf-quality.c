@@ -119,6 +119,8 @@ static Counts count_faults(const MpPerfQuality *quality, const MpProfile *profil
             traits[node.item] = CLASSIFIED | classify(&profile->functions[node.item]);
 
         Path path = paths[id] = extend(paths[node.parent], traits[node.item]);
+        if (samples == 0)
+            continue;
         counts.frames += samples * path.depth;
         counts.unknown_frames += samples * path.unknown_frames;
         counts.unknown_leaves += (traits[node.item] & UNKNOWN) != 0 ? samples : 0;

@@ -7,7 +7,7 @@
 #include "read/stacks/mp-pprof-drop.h"
 #include "read/stacks/mp-pprof-metrics.h"
 
-/* The frames of one location. */
+/* The frames of one location: at least one. */
 typedef struct {
     guint32 first, count;
 } Span;
@@ -198,12 +198,13 @@ static inline gboolean push_location(Pprof *pprof, guint64 id, guint64 offset, G
     if (position == MP_NONE)
         return fail_dangling(pprof, "a location", id, offset, error);
 
-    const Span *span = &pprof->spans[position];
-    gboolean fits = TRUE;
-    for (guint32 i = 0; i < span->count && fits; i++)
-        fits =
-            mp_sample_push(&pprof->sample, g_array_index(pprof->frames, MpFrame, span->first + i));
-    return fits || mp_fail_too_deep(error, mp_pprof_position(pprof->file, offset));
+    Span span = pprof->spans[position];
+    const MpFrame *frame = &g_array_index(pprof->frames, MpFrame, span.first);
+    do {
+        if (!mp_sample_push(&pprof->sample, *frame++))
+            return mp_fail_too_deep(error, mp_pprof_position(pprof->file, offset));
+    } while (--span.count > 0);
+    return TRUE;
 }
 
 static gboolean push_locations(Pprof *pprof, MpField field, guint64 offset, GError **error)
