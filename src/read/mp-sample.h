@@ -13,6 +13,9 @@
 #pragma once
 #include "read/mp-reader.h"
 
+/* The symbol of a frame or span whose name is empty. */
+#define MP_UNNAMED_SYMBOL "(unnamed)"
+
 typedef struct {
     MpFunctionId function;
     guint32 line; /* an index into the profile's lines, or MP_NONE */

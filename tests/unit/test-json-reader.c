@@ -8,11 +8,9 @@ typedef struct {
     GArray *numbers;
 } Tree;
 
-static gboolean begin_node(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
-                           GError **error G_GNUC_UNUSED)
+static void begin_node(gpointer state)
 {
     g_string_append_c(((Tree *)state)->log, '(');
-    return TRUE;
 }
 
 static gboolean end_node(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,

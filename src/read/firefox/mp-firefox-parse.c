@@ -9,7 +9,7 @@ typedef struct {
     MpFirefoxThread next;
     GString *product, *name, *pid, *tid, *weight_type, *path, *code_id;
     double start_time;
-    gboolean is_symbolicated, ignored;
+    gboolean is_symbolicated;
 } Parser;
 
 void mp_firefox_thread_clear(gpointer data)
@@ -132,7 +132,7 @@ static const MpJsonField SAMPLES[] = {
     { "time", MP_JSON_NUMBERS, COLUMN(SAMPLE_TIME), .end = end_times },
     { "timeDeltas", MP_JSON_NUMBERS, COLUMN(SAMPLE_TIME), .end = end_time_deltas },
     { "weightType", MP_JSON_STRING, AT(weight_type) },
-    { "schema", MP_JSON_ANY, AT(ignored), .end = refuse_gecko },
+    { "schema", MP_JSON_ANY, .end = refuse_gecko },
     { LENGTH(SAMPLE_STACK) },
     { 0 },
 };

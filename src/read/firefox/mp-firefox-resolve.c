@@ -205,7 +205,7 @@ static MpFrame intern_frame(MpFirefox *file, const MpFirefoxThread *tables, guin
     }
     key.symbol = code.symbol != NULL  ? mp_text(code.symbol)
                  : key.symbol.len > 0 ? key.symbol
-                                      : mp_text("(unnamed)");
+                                      : mp_text(MP_UNNAMED_SYMBOL);
 
     MpFrame frame = { mp_profile_intern(profile, &key), MP_NONE };
     MpText path = code.file != NULL ? mp_text(code.file) : key.file;

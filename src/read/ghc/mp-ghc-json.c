@@ -46,11 +46,9 @@ static gboolean end_centre(const MpJsonReader *json, gpointer state, GError **er
     return TRUE;
 }
 
-static gboolean begin_node(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
-                           GError **error G_GNUC_UNUSED)
+static void begin_node(gpointer state)
 {
     mp_json_tree_enter(&((Ghc *)state)->tree);
-    return TRUE;
 }
 
 static gboolean end_node(const MpJsonReader *json, gpointer state, GError **error)

@@ -122,9 +122,9 @@ static const MpJsonField *find_field(MpJsonReader *json, MpJsonType type, MpText
     return NULL;
 }
 
-static gboolean call(MpJsonReader *json, MpJsonFunc func)
+static gboolean end_value(MpJsonReader *json, const MpJsonField *field)
 {
-    return func == NULL || func(json, json->state, &json->error);
+    return field->end == NULL || field->end(json, json->state, &json->error);
 }
 
 /* A short decimal is the quotient of two exact doubles, which is many times faster than strtod. */
@@ -201,12 +201,12 @@ static gboolean store_scalar(MpJsonReader *json, MpJsonType type, MpText text)
     gpointer place = G_STRUCT_MEMBER_P(json->state, field->offset);
     if (field->type == MP_JSON_STRING)
         mp_append_text(g_string_truncate(*(GString **)place, 0), text);
-    else if (field->type == MP_JSON_ANY || field->type == MP_JSON_BOOLEAN)
-        *(gboolean *)place = field->type == MP_JSON_ANY || mp_text_is(text, "true");
-    else if (!(field->type == MP_JSON_COUNT ? take_count(json, text, place)
-                                            : take_number(json, text, place)))
+    else if (field->type == MP_JSON_BOOLEAN)
+        *(gboolean *)place = mp_text_is(text, "true");
+    else if ((field->type == MP_JSON_COUNT && !take_count(json, text, place)) ||
+             (field->type == MP_JSON_NUMBER && !take_number(json, text, place)))
         return FALSE;
-    return call(json, field->end);
+    return end_value(json, field);
 }
 
 static int on_null(void *context)
@@ -313,12 +313,13 @@ static gboolean open_level(MpJsonReader *json, MpJsonType type, const char *brac
     }
 
     const MpJsonField *field = find_field(json, type, mp_text(bracket));
-    if (field == NULL || !call(json, field->begin))
+    if (field == NULL)
         return FALSE;
+    if (field->begin != NULL)
+        field->begin(json->state);
     if (field->type == MP_JSON_ANY) {
-        G_STRUCT_MEMBER(gboolean, json->state, field->offset) = TRUE;
         json->skipped_levels++;
-        return call(json, field->end);
+        return end_value(json, field);
     }
     g_array_append_val(json->outer_levels, json->level);
     json->level =
@@ -351,7 +352,7 @@ static int on_close(void *context)
     }
     json->level = g_array_index(json->outer_levels, Level, json->outer_levels->len - 1);
     g_array_set_size(json->outer_levels, json->outer_levels->len - 1);
-    return call(json, field->end);
+    return end_value(json, field);
 }
 
 /* @whole is a row for an array whose one item is the document. */

@@ -24,7 +24,7 @@
 
 /* What a value must be, and what is at the field's offset. */
 typedef enum {
-    MP_JSON_ANY,     /* gboolean: set if there is a value, which is skipped */
+    MP_JSON_ANY,     /* nothing: any value, which is skipped */
     MP_JSON_BOOLEAN, /* gboolean */
     MP_JSON_NUMBER,  /* double */
     MP_JSON_COUNT,   /* gint64, from 0 to 2^63-1 */
@@ -46,8 +46,8 @@ typedef struct MpJsonField {
     MpJsonType type;
     gsize offset; /* in the reader's state */
     const struct MpJsonField *members;
-    MpJsonFunc begin; /* called before an array or object; may be NULL */
-    MpJsonFunc end;   /* called after any value; may be NULL */
+    void (*begin)(gpointer state); /* called before an array or object; may be NULL */
+    MpJsonFunc end;                /* called after any value; may be NULL */
 } MpJsonField;
 
 /* The members of a row, written in place. */

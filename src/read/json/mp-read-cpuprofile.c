@@ -71,15 +71,13 @@ static guint32 index_of(const Cpu *cpu, gint64 id)
                : MP_NONE;
 }
 
-static gboolean begin_node(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
-                           GError **error G_GNUC_UNUSED)
+static void begin_node(gpointer state)
 {
     Cpu *cpu = state;
 
     cpu->id = cpu->parent = -1;
     cpu->has_frame = FALSE;
     g_array_set_size(cpu->children, 0);
-    return TRUE;
 }
 
 static gboolean end_frame(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,

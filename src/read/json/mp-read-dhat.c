@@ -47,14 +47,12 @@ typedef struct {
     GArray *stack;
 } Dhat;
 
-static gboolean begin_point(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
-                            GError **error G_GNUC_UNUSED)
+static void begin_point(gpointer state)
 {
     Dhat *dhat = state;
 
     dhat->point = (Point){ { -1, -1, -1, -1 } };
     g_clear_pointer(&dhat->stack, g_array_unref);
-    return TRUE;
 }
 
 static gboolean end_point(const MpJsonReader *json, gpointer state, GError **error)

@@ -19,14 +19,11 @@ typedef struct {
     MpProfile *profile;
     MpJsonTree tree;
     gint64 bytes, n_samples;
-    gboolean ignored;
 } Heap;
 
-static gboolean begin_node(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
-                           GError **error G_GNUC_UNUSED)
+static void begin_node(gpointer state)
 {
     mp_json_tree_enter(&((Heap *)state)->tree);
-    return TRUE;
 }
 
 static gboolean end_node(const MpJsonReader *json, gpointer state, GError **error)
@@ -75,8 +72,7 @@ static const MpJsonField DOCUMENT[] = {
     { MP_JSON_ITEM, MP_JSON_OBJECT,
       MP_JSON_MEMBERS({ "head", NODE_OBJECT },
                       { "samples", MP_JSON_ARRAY,
-                        MP_JSON_MEMBERS({ MP_JSON_ITEM, MP_JSON_ANY, offsetof(Heap, ignored),
-                                          .end = count_sample }) }) },
+                        MP_JSON_MEMBERS({ MP_JSON_ITEM, MP_JSON_ANY, .end = count_sample }) }) },
     { 0 },
 };
 

@@ -88,8 +88,7 @@ static gboolean end_event(const MpJsonReader *json, gpointer state, GError **err
     return TRUE;
 }
 
-static gboolean begin_thread(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
-                             GError **error G_GNUC_UNUSED)
+static void begin_thread(gpointer state)
 {
     Speedscope *file = state;
 
@@ -99,7 +98,6 @@ static gboolean begin_thread(const MpJsonReader *json G_GNUC_UNUSED, gpointer st
     g_string_truncate(file->name, 0);
     g_string_truncate(file->type, 0);
     g_string_assign(file->unit, "none");
-    return TRUE;
 }
 
 static void clear_thread(gpointer data)
@@ -157,15 +155,13 @@ static gboolean end_thread(const MpJsonReader *json, gpointer state, GError **er
     return TRUE;
 }
 
-static gboolean begin_frame(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
-                            GError **error G_GNUC_UNUSED)
+static void begin_frame(gpointer state)
 {
     Speedscope *file = state;
 
     g_string_truncate(file->name, 0);
     g_string_truncate(file->file, 0);
     file->line = file->column = 0;
-    return TRUE;
 }
 
 static gboolean end_frame(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
@@ -228,7 +224,7 @@ static void intern_frames(Speedscope *file)
     for (guint i = 0; i < file->listed->len; i++) {
         Frame frame = g_array_index(file->listed, Frame, i);
         MpNumberText room;
-        MpFunctionKey key = { mp_text(frame.name != NULL ? frame.name : "(unnamed)"),
+        MpFunctionKey key = { mp_text(frame.name != NULL ? frame.name : MP_UNNAMED_SYMBOL),
                               mp_format_position(&room, are_running ? 0 : frame.line, frame.column),
                               mp_pooled_text(frame.file) };
 

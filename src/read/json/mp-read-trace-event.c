@@ -30,7 +30,6 @@ typedef struct {
     /* The event that is being parsed. */
     GString *phase, *name, *pid, *tid, *given_name, *location, *detail;
     double time, duration;
-    gboolean ignored;
 
     gboolean has_events, is_closed, is_from_clang, has_details;
     double clang_start; /* microseconds since 1970, or 0 */
@@ -112,7 +111,7 @@ static guint32 find_frame(Trace *trace)
     guint32 id = number_texts(&trace->frame_keys, trace->name, location, detail);
 
     if (id == trace->frames->len) {
-        MpText name = mp_text(trace->name->str[0] != '\0' ? trace->name->str : "(unnamed)");
+        MpText name = mp_text(trace->name->str[0] != '\0' ? trace->name->str : MP_UNNAMED_SYMBOL);
         MpFunctionKey key =
             detail.len > 0 ? key_with_detail(name, detail) : (MpFunctionKey){ name };
         MpFrame frame = { mp_profile_intern(profile, &key), MP_NONE };
@@ -212,8 +211,7 @@ static gboolean take_event(const MpJsonReader *json, Trace *trace, GError **erro
     return TRUE;
 }
 
-static gboolean begin_event(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
-                            GError **error G_GNUC_UNUSED)
+static void begin_event(gpointer state)
 {
     Trace *trace = state;
     GString *strings[] = { trace->phase,      trace->name,     trace->pid,   trace->tid,
@@ -222,7 +220,6 @@ static gboolean begin_event(const MpJsonReader *json G_GNUC_UNUSED, gpointer sta
     for (gsize i = 0; i < G_N_ELEMENTS(strings); i++)
         strings[i]->str[strings[i]->len = 0] = '\0';
     trace->time = trace->duration = NAN;
-    return TRUE;
 }
 
 static gboolean end_event(const MpJsonReader *json, gpointer state, GError **error)
@@ -233,11 +230,9 @@ static gboolean end_event(const MpJsonReader *json, gpointer state, GError **err
     return take_event(json, trace, &damage) || mp_reading_skip(trace->reading, damage, error);
 }
 
-static gboolean begin_events(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
-                             GError **error G_GNUC_UNUSED)
+static void begin_events(gpointer state)
 {
     ((Trace *)state)->has_events = TRUE;
-    return TRUE;
 }
 
 static gboolean end_events(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
@@ -247,15 +242,22 @@ static gboolean end_events(const MpJsonReader *json G_GNUC_UNUSED, gpointer stat
     return TRUE;
 }
 
+static gboolean note_clang_total(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
+                                 GError **error G_GNUC_UNUSED)
+{
+    ((Trace *)state)->is_from_clang = TRUE;
+    return TRUE;
+}
+
 #define AT(member) offsetof(Trace, member)
 
 /* Each writer puts what it likes in "args", so no type is an error there. */
 static const MpJsonField ARGUMENTS[] = {
-    { "name", MP_JSON_STRING, AT(given_name) },     { "name", MP_JSON_ANY, AT(ignored) },
-    { "location", MP_JSON_STRING, AT(location) },   { "location", MP_JSON_ANY, AT(ignored) },
-    { "detail", MP_JSON_STRING, AT(detail) },       { "detail", MP_JSON_ANY, AT(ignored) },
-    { "functionArgs", MP_JSON_STRING, AT(detail) }, { "functionArgs", MP_JSON_ANY, AT(ignored) },
-    { "avg ms", MP_JSON_ANY, AT(is_from_clang) },   { 0 },
+    { "name", MP_JSON_STRING, AT(given_name) },         { "name", MP_JSON_ANY },
+    { "location", MP_JSON_STRING, AT(location) },       { "location", MP_JSON_ANY },
+    { "detail", MP_JSON_STRING, AT(detail) },           { "detail", MP_JSON_ANY },
+    { "functionArgs", MP_JSON_STRING, AT(detail) },     { "functionArgs", MP_JSON_ANY },
+    { "avg ms", MP_JSON_ANY, .end = note_clang_total }, { 0 },
 };
 
 static const MpJsonField EVENTS[] = {
@@ -263,8 +265,7 @@ static const MpJsonField EVENTS[] = {
       MP_JSON_MEMBERS({ "ts", MP_JSON_NUMBER, AT(time) }, { "ph", MP_JSON_STRING, AT(phase) },
                       { "name", MP_JSON_STRING, AT(name) }, { "pid", MP_JSON_STRING, AT(pid) },
                       { "tid", MP_JSON_STRING, AT(tid) }, { "dur", MP_JSON_NUMBER, AT(duration) },
-                      { "args", MP_JSON_OBJECT, .members = ARGUMENTS },
-                      { "args", MP_JSON_ANY, AT(ignored) }) },
+                      { "args", MP_JSON_OBJECT, .members = ARGUMENTS }, { "args", MP_JSON_ANY }) },
     { 0 },
 };
 

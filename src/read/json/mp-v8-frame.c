@@ -10,14 +10,12 @@ const MpJsonField MP_V8_FRAME_MEMBERS[] = {
     { 0 },
 };
 
-gboolean mp_v8_frame_begin(const MpJsonReader *json G_GNUC_UNUSED, gpointer state,
-                           GError **error G_GNUC_UNUSED)
+void mp_v8_frame_begin(gpointer state)
 {
     MpV8Frame *frame = state;
 
     *frame =
         (MpV8Frame){ g_string_truncate(frame->name, 0), g_string_truncate(frame->url, 0), -1, -1 };
-    return TRUE;
 }
 
 MpFunctionId mp_v8_frame_intern(const MpV8Frame *frame, MpProfile *profile)

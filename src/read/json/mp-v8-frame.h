@@ -18,7 +18,7 @@ extern const MpJsonField MP_V8_FRAME_MEMBERS[];
                                      .end = (done)                                                 \
     }
 
-gboolean mp_v8_frame_begin(const MpJsonReader *json, gpointer frame, GError **error);
+void mp_v8_frame_begin(gpointer state);
 
 /* The frame that V8 puts at the top of its tree. It is no function. */
 static inline gboolean mp_v8_frame_is_root(const MpV8Frame *frame)

@@ -5,6 +5,7 @@
  */
 #include "analyze/mp-components.h"
 #include "read/mp-readers.h"
+#include "read/mp-sample.h"
 #include "read/python/mp-marshal.h"
 
 #include <math.h>
@@ -75,7 +76,7 @@ static gboolean read_function(Parser *parser, MpObjectId object, MpFunctionId *o
     MpFunctionKey key = { .symbol = mp_text("<code object>") };
     MpObjectId items[3];
     gint64 line;
-    char position[sizeof ":4294967295"];
+    MpNumberText room;
 
     if (!mp_marshal_tuple(parser->marshal, object, G_N_ELEMENTS(items), items) ||
         !get_name(parser, items[0], &key.file) || !get_count(parser, items[1], &line) ||
@@ -84,12 +85,9 @@ static gboolean read_function(Parser *parser, MpObjectId object, MpFunctionId *o
         return expected(parser, object, "a file, a line and a name of at most 64 KiB", error);
 
     *out_line = (guint32)line;
-    if (line > 0) {
-        g_snprintf(position, sizeof position, ":%u", *out_line);
-        key.variant = mp_text(position);
-    } else if (mp_text_is(key.file, "~")) {
+    key.variant = mp_format_position(&room, *out_line, 0);
+    if (line == 0 && mp_text_is(key.file, "~"))
         key.file = mp_text(NULL);
-    }
     key.symbol = key.symbol.len > 0 ? without_address(parser, key.symbol) : mp_text("<unnamed>");
     *out_function = mp_profile_intern(parser->profile, &key);
     return TRUE;

@@ -155,7 +155,6 @@ static gsize default_rank(const Event *event)
 /* Ties go by name: the order and the number of samples change from run to run. */
 static void choose_default(const MpPerfEvents *events)
 {
-    MpProfile *profile = events->reading->profile;
     const Event *best = event_at(events, 0);
 
     for (guint32 i = 1; i < events->events->len; i++) {
@@ -166,7 +165,7 @@ static void choose_default(const MpPerfEvents *events)
                               : strcmp(event->period->name, best->period->name) < 0)
             best = event;
     }
-    g_ptr_array_find(profile->metrics, best->period, &profile->default_metric);
+    mp_profile_prefer_metric(events->reading->profile, best->period->name);
 }
 
 static void warn_of_loss(const MpPerfEvents *events, const char *path)

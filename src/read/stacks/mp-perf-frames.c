@@ -16,8 +16,8 @@ typedef enum {
 
 typedef struct {
     guint64 address;
-    const char *symbol;    /* pooled; unless it is whole */
-    MpFunctionId function; /* if it is whole */
+    const char *symbol;    /* pooled; unless it is complete */
+    MpFunctionId function; /* if it is complete */
     FrameKind kind;
 } KnownFrame;
 

@@ -186,9 +186,8 @@ gboolean mp_pprof_add_metrics(MpReading *reading, const MpPprofFile *file, MpPpr
     if (!mp_pprof_string(file, file->default_type, file->end, &text, &damage) &&
         !mp_reading_skip(reading, damage, error))
         return FALSE;
-    if (!g_ptr_array_find(profile->metrics, mp_profile_find_metric(profile, text.data),
-                          &profile->default_metric))
-        profile->default_metric = types->len - 1;
+    profile->default_metric = types->len - 1;
+    mp_profile_prefer_metric(profile, text.data);
     return TRUE;
 }
 

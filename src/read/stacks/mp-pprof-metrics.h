@@ -5,9 +5,8 @@
 
 /* For one sample type. */
 typedef struct {
-    gint64 factor; /* from the file's unit to the metric's */
-    guint32
-        counter; /* the type whose value, in its periods, counts this one's samples; or MP_NONE */
+    gint64 factor;   /* from the file's unit to the metric's */
+    guint32 counter; /* the type whose value, in periods, counts this one's samples; or MP_NONE */
     gboolean has_negatives;
 } MpPprofType;
 

@@ -409,9 +409,8 @@ static gboolean read_folded(MpReading *reading, GError **error)
     mp_memo_clear(&folded.frames);
     mp_reading_warn_if_cut(reading);
     finish_metric(&folded);
-    if (!mp_metric_has(folded.count, MP_COLUMN_NODE))
-        mp_warn(profile->warnings, MP_WARNING_NO_COST,
-                "no stack has any weight; the run may have ended before the first sample");
+    mp_sample_warn_if_no_cost(
+        profile, "no stack has any weight; the run may have ended before the first sample");
     return done;
 }
 

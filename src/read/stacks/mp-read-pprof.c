@@ -10,7 +10,7 @@
 /* The frames of one location: at least one. */
 typedef struct {
     guint32 first, count;
-} Span;
+} FrameRange;
 
 /* The function that a record last gave, and in which mapping. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     gboolean is_export; /* mprofc wrote it */
     MpPprofType *types;
     Resolved *resolved; /* by function record */
-    Span *spans;        /* by location */
+    FrameRange *ranges; /* by location */
     GArray *frames;     /* MpFrame */
     guint8 *dropped;    /* by function: drop_frames matches it; or NULL */
     MpNodeId plain_root;
@@ -150,7 +150,7 @@ static gboolean resolve_locations(Pprof *pprof, GError **error)
         guint32 skipped = pprof->reading->options->inlining == MP_INLINE_FOLD ? n_frames - 1 : 0;
 
         /* All lines but the last were inlined. */
-        pprof->spans[i] = (Span){ .first = pprof->frames->len, .count = n_frames - skipped };
+        pprof->ranges[i] = (FrameRange){ .first = pprof->frames->len, .count = n_frames - skipped };
         for (guint32 k = skipped; k < n_frames; k++) {
             GError *damage = NULL;
             gboolean added =
@@ -198,12 +198,12 @@ static inline gboolean push_location(Pprof *pprof, guint64 id, guint64 offset, G
     if (position == MP_NONE)
         return fail_dangling(pprof, "a location", id, offset, error);
 
-    Span span = pprof->spans[position];
-    const MpFrame *frame = &g_array_index(pprof->frames, MpFrame, span.first);
+    FrameRange range = pprof->ranges[position];
+    const MpFrame *frame = &g_array_index(pprof->frames, MpFrame, range.first);
     do {
         if (!mp_sample_push(&pprof->sample, *frame++))
             return mp_fail_too_deep(error, mp_pprof_position(pprof->file, offset));
-    } while (--span.count > 0);
+    } while (--range.count > 0);
     return TRUE;
 }
 
@@ -227,8 +227,7 @@ static gboolean push_locations(Pprof *pprof, MpField field, guint64 offset, GErr
 /* A key has the unit that it first had. A number in any other unit becomes text, with its unit. */
 static const char *number_label(MpProfile *profile, MpText key, gint64 number, MpText unit)
 {
-    if (mp_profile_label_unit(profile, key) == NULL)
-        mp_profile_set_label_unit(profile, key, unit);
+    mp_profile_set_label_unit(profile, key, unit);
 
     gboolean is_usual = mp_text_equal(unit, mp_text(mp_profile_label_unit(profile, key)->value));
     g_autofree char *text =
@@ -354,7 +353,7 @@ static gboolean read_pprof(MpReading *reading, GError **error)
     MpProfile *profile = reading->profile;
     g_autofree MpPprofType *types = MP_NEW_ARRAY(MpPprofType, file->types->len);
     g_autofree Resolved *resolved = MP_NEW_ARRAY(Resolved, file->functions.messages->len);
-    g_autofree Span *spans = MP_NEW_ARRAY(Span, file->locations.messages->len);
+    g_autofree FrameRange *ranges = MP_NEW_ARRAY(FrameRange, file->locations.messages->len);
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(MpFrame));
     g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(MpLabel));
     Pprof pprof = { .reading = reading,
@@ -363,7 +362,7 @@ static gboolean read_pprof(MpReading *reading, GError **error)
                     .is_export = read_mangling(file, profile),
                     .types = types,
                     .resolved = resolved,
-                    .spans = spans,
+                    .ranges = ranges,
                     .frames = frames,
                     .plain_root = mp_stacks_root(&profile->stacks, NULL, 0),
                     .sample = mp_sample_builder(reading),
