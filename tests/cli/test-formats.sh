@@ -87,6 +87,10 @@ EOF
         old.json >clang-19.json
     figures clang-19.json --group-by detail | diff got -
 
+    jq -n '[{ph: "E", name: "x", ts: 0}, {ph: "B", name: "a", ts: 1, args: {detail: "d"}},
+        {ph: "E", name: "a", ts: 3}, {ph: "i", ts: 9}]' >late.json
+    same "$(figures late.json --group-by detail)" '2000 2000 d (a)'
+
     clang_trace /new 9 >new.json
     mprofc old.json --group-by detail -o old.prof
     same "$(query '[.functions[] | select(.base.self != .new.self) | [.name, .new.self - .base.self]] | sort' \

@@ -75,7 +75,8 @@ static Thread *find_thread(Trace *trace)
     if (id == trace->threads->len) {
         g_array_append_val(
             trace->threads,
-            ((Thread){ .pid = mp_profile_string(profile, mp_string_text(trace->pid)),
+            ((Thread){ .spans = MP_NO_SPANS,
+                       .pid = mp_profile_string(profile, mp_string_text(trace->pid)),
                        .tid = mp_profile_string(profile, mp_string_text(trace->tid)) }));
     }
     return trace->last_thread = &g_array_index(trace->threads, Thread, id);
@@ -205,8 +206,12 @@ static gboolean take_event(const MpJsonReader *json, Trace *trace, GError **erro
     trace->has_details |= trace->detail->len > 0;
     thread->has_work |=
         !is_whole || start != 0 || !mp_text_has_prefix(mp_string_text(trace->name), "Total ");
-    mp_spans_add(&thread->spans, part,
-                 part == MP_SPAN_END && trace->name->len == 0 ? MP_NONE : find_frame(trace), start,
+
+    /* An end does not repeat its span's detail, so its name would not be that of the span. */
+    gboolean is_nameless_end =
+        part == MP_SPAN_END &&
+        (trace->name->len == 0 || (trace->groups_by_detail && trace->has_details));
+    mp_spans_add(&thread->spans, part, is_nameless_end ? MP_NONE : find_frame(trace), start,
                  start + duration);
     return TRUE;
 }
@@ -363,7 +368,7 @@ static gboolean read_document(Trace *trace, GError **error)
     else if (trace->has_details)
         mp_warn(profile->warnings, "details-merged",
                 "spans are added up by name; to see each %s, read the trace with --group-by detail",
-                trace->is_from_clang ? "header, template and function" : "command's arguments");
+                trace->is_from_clang ? "header, template and function" : "command or other detail");
 
     MpMetric *metric =
         mp_profile_add_metric(profile, &(MpMetric){ .name = "time",

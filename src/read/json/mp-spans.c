@@ -29,11 +29,8 @@ void mp_spans_add(MpSpans *spans, MpSpanPart part, guint32 frame, gint64 start, 
                             [MP_SPAN_END] = ENDS };
     Span span = { start, ends[part], frame };
 
-    if (spans->items == NULL) {
+    if (spans->items == NULL)
         spans->items = g_array_new(FALSE, FALSE, sizeof(Span));
-        spans->first_time = G_MAXINT64;
-        spans->last_time = end;
-    }
     g_array_append_val(spans->items, span);
     spans->first_time = MIN(spans->first_time, start);
     spans->last_time = MAX(spans->last_time, end);

@@ -9,13 +9,14 @@ typedef enum {
     MP_SPAN_END,
 } MpSpanPart;
 
-/* All zero is a thread with no spans. */
 typedef struct {
-    GArray *items;
+    GArray *items;     /* NULL if there are none */
     gint64 first_time; /* of the spans */
     gint64 last_time;  /* of any event; the reader may raise it */
     guint32 n_begins, n_ends;
 } MpSpans;
+
+#define MP_NO_SPANS ((MpSpans){ .first_time = G_MAXINT64, .last_time = G_MININT64 })
 
 /* What was wrong with the spans, added up over all threads. */
 typedef struct {
