@@ -150,18 +150,25 @@ static void put_comment(Encoder *encoder, char *owned_text)
     g_free(owned_text);
 }
 
+/* Where only their number is known, the mean weight of samples stands for the period, after "~". */
+static void put_metric_comment(Encoder *encoder, const MpMetric *metric)
+{
+    gboolean has_mean = metric->period == 0 && metric->samples > 0;
+    MpCost weight = has_mean ? ABS((MpCost)metric->total) / metric->samples : metric->period;
+    MpNumberText room;
+
+    put_comment(encoder,
+                g_strdup_printf(MP_PPROF_METRIC_COMMENT "%s%s %s%s %s", mp_kind_name(metric->kind),
+                                metric->kind_is_guessed ? "?" : "", has_mean ? "~" : "",
+                                mp_format_plain(&room, weight, 0).data, metric->name));
+}
+
 static void put_description(Encoder *encoder, gboolean is_inferred)
 {
     const MpProfile *profile = encoder->report->profile;
 
-    for (guint i = 0; i < profile->metrics->len; i++) {
-        const MpMetric *metric = mp_profile_metric(profile, i);
-
-        put_comment(encoder,
-                    g_strdup_printf(MP_PPROF_METRIC_COMMENT "%s%s %" G_GINT64_FORMAT " %s",
-                                    mp_kind_name(metric->kind), metric->kind_is_guessed ? "?" : "",
-                                    metric->period, metric->name));
-    }
+    for (guint i = 0; i < profile->metrics->len; i++)
+        put_metric_comment(encoder, mp_profile_metric(profile, i));
     for (MpFacts fact = 1; fact < 1 << MP_N_FACTS; fact <<= 1) {
         if ((profile->facts & fact) != 0)
             put_comment(encoder, g_strconcat(MP_PPROF_FACT_COMMENT, mp_fact_name(fact), NULL));

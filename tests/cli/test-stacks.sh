@@ -148,11 +148,12 @@ test_gprof2dot_shows_the_figures_of_a_graph() {
     has graph.dot 'main\n100.00%\n(3.23%)'
 }
 
-test_folded_export_keeps_the_unit_and_the_number_of_samples() {
+test_exports_keep_the_unit_and_the_number_of_samples() {
     local file describe='[.metric, .total, .samples]'
     printf 'p 1 1.%s: %s cycles:\n\t1 %s (/p)\n\t2 main (/p)\n\n' 1 1000 a 2 2000 a 3 3000 b >cycles.perf
-    for file in "$DATA"/formats/{app.cpuprofile,py-spy-threads.speedscope.json,dhat.out.json,uftrace.json} cycles.perf; do
-        mprofc "$file" -o run.folded
+    for file in "$DATA"/formats/{app.{cpu,heap}profile,py-spy-threads.speedscope.json,dhat.out.json,uftrace.json} cycles.perf; do
+        mprofc "$file" -o run.folded -o run.pb.gz
+        same "$(query "$describe" run.pb.gz)" "$(query "$describe" "$file")"
         same "$(query "$describe" run.folded)" "$(query "$describe" "$file")"
         same "$(query '.total | .new - .base' diff "$file" run.folded)" 0
     done

@@ -142,7 +142,7 @@ static void find_counters(MpProfile *profile, MpPprofType *types)
     }
 }
 
-static void apply_comment(MpProfile *profile, MpText comment)
+static void apply_comment(MpProfile *profile, MpPprofType *types, MpText comment)
 {
     if (mp_text_is(comment, MP_PPROF_INFERRED_COMMENT))
         mp_warn(profile->warnings, MP_WARNING_INFERRED_STACKS, MP_INFERRED_STACKS_MESSAGE);
@@ -156,11 +156,15 @@ static void apply_comment(MpProfile *profile, MpText comment)
     MpMetric *metric = mp_profile_find_metric(profile, comment.data);
     gboolean is_guessed = mp_text_take_suffix(&kind_name, "?");
     MpKind kind;
-    if (metric != NULL && mp_kind_parse(kind_name, &kind) &&
-        mp_text_to_count(period, &metric->period)) {
-        metric->kind = kind;
-        metric->kind_is_guessed = is_guessed;
-    }
+    guint index;
+    if (!g_ptr_array_find(profile->metrics, metric, &index) || !mp_kind_parse(kind_name, &kind))
+        return;
+    metric->kind = kind;
+    metric->kind_is_guessed = is_guessed;
+    if (!mp_text_take_prefix(&period, "~"))
+        mp_text_to_count(period, &metric->period);
+    else if (mp_text_to_double(period, &types[index].mean_weight))
+        metric->period = 0;
 }
 
 gboolean mp_pprof_add_metrics(MpReading *reading, const MpPprofFile *file, MpPprofType *out_types,
@@ -178,7 +182,7 @@ gboolean mp_pprof_add_metrics(MpReading *reading, const MpPprofFile *file, MpPpr
     }
     for (guint i = 0; i < file->comments->len; i++) {
         if (mp_pprof_string(file, g_array_index(file->comments, guint64, i), 0, &text, NULL))
-            apply_comment(profile, text);
+            apply_comment(profile, out_types, text);
     }
     find_counters(profile, out_types);
 
@@ -238,6 +242,8 @@ static void count_samples(const MpProfile *profile, MpMetric *metric, MpPprofTyp
     if (type.counter == MP_NONE && (metric->period > 0 || (is_time && period > 1000) ||
                                     strcmp(metric->unit.name, MP_COUNT) == 0))
         metric->samples = type.has_negatives ? MAX(magnitude(metric) / period, 1) : 0;
+    if (type.mean_weight > 0 && !type.has_negatives)
+        metric->samples = (gint64)MIN((double)magnitude(metric) / type.mean_weight + 0.5, 0x1p62);
     if (type.has_negatives)
         metric->samples_metric = NULL;
     if (metric->samples_metric != NULL || metric->kind != MP_KIND_SAMPLED)

@@ -8,6 +8,7 @@ typedef struct {
     gint64 factor;   /* from the file's unit to the metric's */
     guint32 counter; /* the type whose value, in periods, counts this one's samples; or MP_NONE */
     gboolean has_negatives;
+    double mean_weight; /* of a sample, as a comment of mprofc gives it; or 0 */
 } MpPprofType;
 
 /* Adds a metric for each sample type, fills @out_types, and applies mprofc's own comments. */
