@@ -26,6 +26,12 @@ test_a_filter_invents_no_number_of_samples() {
     same "$(query .samples "$FILES/pyinstrument.speedscope.json" --hide self)" null
 }
 
+test_the_alignment_of_sizes_is_no_sampling_period() {
+    jq 'del(.samples)' "$FILES/app.heapprofile" >old.heapprofile
+    same "$(query .samples old.heapprofile)" \
+        "$(jq '[.head | recurse(.children[]) | select(.selfSize > 0)] | length' old.heapprofile)"
+}
+
 test_any_order_of_keys_after_a_long_one_in_a_compressed_pipe() {
     local file
     for file in "$FILES"/*{.json,profile,json.prof}; do

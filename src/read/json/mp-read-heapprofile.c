@@ -96,6 +96,8 @@ static gboolean add_tree(const Heap *heap, MpReading *reading, GError **error)
         places[i] = node->parent != MP_NONE ? places[node->parent] : root;
         if (node->values[FUNCTION] != MP_NONE)
             places[i] = mp_sample_child(&builder, places[i], (MpFunctionId)node->values[FUNCTION]);
+        /* Older versions list no samples. Each node with bytes had one at least. */
+        metric->samples += heap->n_samples == 0 && node->values[BYTES] > 0;
         mp_sample_place_at(&builder, places[i]);
         if (!mp_sample_add_cost(&builder, metric, node->values[BYTES]))
             return mp_fail_overflow(error, mp_json_end(reading->input));
