@@ -342,6 +342,7 @@ void mp_bounds_free(MpBounds *bounds)
 
 gboolean mp_bounds_cycle_is_estimate(const MpAnalysis *analysis, guint32 cycle)
 {
-    return analysis->metric->evidence == MP_EVIDENCE_ESTIMATED &&
-           differs(analysis->cycles[cycle].inclusive, (MpCost)analysis->cycles[cycle].self);
+    return (analysis->components != NULL && mp_profile_is_narrowed(analysis->profile)) ||
+           (analysis->metric->evidence == MP_EVIDENCE_ESTIMATED &&
+            differs(analysis->cycles[cycle].inclusive, (MpCost)analysis->cycles[cycle].self));
 }

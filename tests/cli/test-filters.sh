@@ -208,4 +208,11 @@ test_a_name_matches_without_its_symbol_version() {
     same "$(query .total run.perf --focus '^pow$')" 3
 }
 
+test_a_filtered_cycle_is_an_estimate_as_a_whole() {
+    mprofc "$DATA/pictures/cycle.callgrind" --call-graph >out
+    grep -Eq ' [0-9]+ +[0-9+]+  <cycle 1 as a whole>' out
+    mprofc "$DATA/pictures/cycle.callgrind" --call-graph --ignore third >out
+    grep -Eq ' ~35 +[0-9+]+  <cycle 1 as a whole>' out
+}
+
 run_tests "$@"

@@ -153,10 +153,7 @@ static void put_cycles(const Section *section)
         mp_json_begin_array(json, NULL);
         mp_json_integer(json, NULL, analysis->cycles[c].n_members);
         mp_page_put_cost(section->page, NULL, analysis->cycles[c].inclusive);
-        mp_json_boolean(
-            json, NULL,
-            mp_bounds_cycle_is_estimate(analysis, c) ||
-                (mp_profile_is_narrowed(analysis->profile) && mp_arcs_are_shares(analysis)));
+        mp_json_boolean(json, NULL, mp_bounds_cycle_is_estimate(analysis, c));
         mp_json_end_array(json);
     }
     mp_json_end_array(json);
