@@ -115,6 +115,8 @@ test_files_for_each_thread_keep_their_thread() {
     same "$(query '[.total, fn("main").name]' combined --where 'thread=^2$')" "[$second]"
     same "$(query 'fn("2").self' combined --group-by thread)" "$second"
     same "$(query '[.functions[] | select(.self > 0).name]' run-* --focus '^main$' --group-by thread)" '["1"]'
+    mprofc run-* --where 'thread=^2$' >out
+    has out "With --where 'thread=^2\$'."
     query '.warnings[0].message' run-* --where thread=99 | grep -q 'no thread'
 }
 

@@ -109,7 +109,10 @@ static void list_filters(const MpReport *report, MpDocument *document)
 
     for (guint i = 0; i < filters->len; i++)
         g_string_append_printf(text, " %s", (const char *)filters->pdata[i]);
-    if (narrowed) {
+
+    /* Callgrind's other threads are not read, so the whole is unknown. */
+    if (narrowed && (report->profile->stacks.count > 0 ||
+                     (report->profile->filter_kinds & MP_FILTER_WHERE) == 0)) {
         MpCost whole = (MpCost)metric->total + (MpCost)metric->filtered_out;
         g_autofree char *whole_text = mp_describe_cost(whole, metric->unit);
         double percent = whole != 0 ? (double)(100 * (MpCost)metric->total / whole) : 100;
