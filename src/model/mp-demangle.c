@@ -91,9 +91,10 @@ static gboolean may_bind_many_lifetimes(const char *symbol)
     return !try_demangler(rust_demangle_callback, altered, name);
 }
 
+/* An older name has a hash, which starts with "17h". */
 static gboolean try_rust(const char *symbol, GString *out)
 {
-    return (symbol[1] != 'R' || !may_bind_many_lifetimes(symbol)) &&
+    return (symbol[1] == 'R' ? !may_bind_many_lifetimes(symbol) : strstr(symbol, "17h") != NULL) &&
            try_demangler(rust_demangle_callback, symbol, out);
 }
 
