@@ -9,7 +9,7 @@ typedef enum {
     MP_FACT_DAMAGED = 1 << 0,           /* --keep-going skipped a part of the input */
     MP_FACT_CUT = 1 << 1,               /* the input is known to end early */
     MP_FACT_CRASHED = 1 << 2,           /* the program crashed, or was killed, before its end */
-    MP_FACT_MISSING_PROCESSES = 1 << 3, /* the run had processes whose profiles were not read */
+    MP_FACT_MISSING_PROCESSES = 1 << 3, /* what some processes did is not known */
     MP_FACT_REPLAYED = 1 << 4,          /* a build only printed its cached results again */
     MP_FACT_METRIC_DROPPED = 1 << 5,    /* a sum left out a metric that some part lacked */
     MP_FACT_FILES_ARE_MODULES = 1 << 6, /* each file was built alone, so a run may skip some */

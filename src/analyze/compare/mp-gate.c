@@ -129,9 +129,10 @@ static gboolean check_incomplete(const MpSide *side, MpFacts ignored, GPtrArray 
 
     if (facts != 0)
         mp_warn(warnings, "incomplete", "%s has only a part of the cost: %s", side->title,
-                facts & MP_FACT_MISSING_PROCESSES ? "the profiles of some processes are missing"
-                : facts & MP_FACT_LOST_SAMPLES    ? "samples were lost"
-                                                  : "it lacks the totals");
+                facts & MP_FACT_MISSING_PROCESSES
+                    ? "the profiles of some processes are missing or incomplete"
+                : facts & MP_FACT_LOST_SAMPLES ? "samples were lost"
+                                               : "it lacks the totals");
     return facts != 0;
 }
 
