@@ -19,7 +19,7 @@ const MpOption mp_transform_options[] = {
     { "where", 0, "LABEL=RE", mp_option_append, TRANSFORM(where),
       "keep only stacks with such a label" },
     { "group-by", 0, "KEY", mp_option_string, TRANSFORM(group_by),
-      "function, category, file, object or a label" },
+      "function, category, file, object, detail or a label" },
     { "overhead", 0, "TIME", mp_option_string, TRANSFORM(overhead),
       "take TIME off each call, as in 20ns" },
     { 0 },
