@@ -251,7 +251,7 @@ MpAnalysis *mp_analysis_new(const MpProfile *profile, const MpMetric *metric)
 
 MpAnalysis *mp_analysis_new_flat(const MpProfile *profile, const MpMetric *metric)
 {
-    return analyse(profile, metric, profile->counts_calls);
+    return analyse(profile, metric, FALSE);
 }
 
 void mp_analysis_free(MpAnalysis *analysis)

@@ -38,7 +38,7 @@ typedef struct {
 /* @profile is sealed, and must outlive the analysis. @metric is one of its own. */
 MpAnalysis *mp_analysis_new(const MpProfile *profile, const MpMetric *metric);
 
-/* For a flat listing: arcs are not derived from stacks unless a figure needs them. */
+/* For a flat listing: arcs are not derived from stacks. */
 MpAnalysis *mp_analysis_new_flat(const MpProfile *profile, const MpMetric *metric);
 
 void mp_analysis_free(MpAnalysis *analysis);

@@ -99,7 +99,7 @@ static inline void add_unless_within(gint64 *sum, guint32 *end, guint32 at, Subt
     }
 }
 
-void mp_stack_costs_derive(MpAnalysis *analysis, gint64 *entries, gboolean with_arcs)
+static void add_up_subtrees(MpAnalysis *analysis, gint64 *entries, gboolean with_arcs)
 {
     const MpStacks *stacks = &analysis->profile->stacks;
     MpArcs *arcs = &analysis->own_arcs;
@@ -137,5 +137,30 @@ void mp_stack_costs_derive(MpAnalysis *analysis, gint64 *entries, gboolean with_
             analysis->measured[id] = (gint64)CLAMP((MpCost)analysis->measured[id] + correction,
                                                    analysis->self[id], analysis->metric->total);
     }
-    mp_arcs_merge(arcs, analysis->n_functions, &arc_costs, 1);
+}
+
+static void count_calls_without_arcs(MpAnalysis *analysis, gint64 *entries)
+{
+    const MpStacks *stacks = &analysis->profile->stacks;
+
+    for (MpNodeId id = 0; id < MIN(stacks->count, stacks->calls.capacity); id++) {
+        MpNode node = stacks->nodes[id];
+        if (mp_node_is_root(node))
+            continue;
+
+        MpNode caller = stacks->nodes[node.parent];
+        gboolean recurses = !mp_node_is_root(caller) && caller.item == node.item;
+        (recurses ? analysis->self_calls : entries)[node.item] += stacks->calls.costs[id];
+    }
+}
+
+/* Merging copies the arcs, so it waits until the memory of the pass is free. */
+void mp_stack_costs_derive(MpAnalysis *analysis, gint64 *entries, gboolean with_arcs)
+{
+    MpColumn *arc_costs = &analysis->own_arc_costs;
+
+    add_up_subtrees(analysis, entries, with_arcs);
+    if (!with_arcs)
+        count_calls_without_arcs(analysis, entries);
+    mp_arcs_merge(&analysis->own_arcs, analysis->n_functions, &arc_costs, 1);
 }
