@@ -42,6 +42,11 @@ static const Rewrite REWRITES[] = {
     { MP_ACROSS_BUILDS, "Function:", "^(?:Interpreted)?Function" V8_TIER, "JS:\\1" },
     { MP_ACROSS_BUILDS, "js:", "^[*~^+]+(?=\\S* \\S+\\.[cm]?js:\\d)", "" },
 
+    /* Types with no name, as clang prints them: "(lambda at /src/a.cc:3:13)". */
+    { MP_ACROSS_RUNS, " at /", "(\\((?:lambda|unnamed|anonymous)(?: \\w+)? at )/[^():]*/", "\\1" },
+    { MP_ACROSS_BUILDS, " at ",
+      "(\\((?:lambda|unnamed|anonymous)(?: \\w+)? at [^():]+):\\d+:\\d+\\)", "\\1)" },
+
     { MP_ACROSS_BUILDS, "{closure:", ":\\d+(-\\d+)?\\}", "}" },
     { MP_ACROSS_BUILDS, "[go.shape.", "(?=\\[go\\.shape\\.)(\\[(?:[^][]++|(?1))*+\\])", "[...]" },
 };
