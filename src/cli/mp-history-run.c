@@ -94,7 +94,7 @@ static gboolean run_command(Survey *survey, guint index, const MpTree *tree,
             return skip(survey, point, "does not run", failure, error);
     }
     while (wants_runs(survey, point, TRUE)) {
-        g_autoptr(MpProfile) run = mp_run_measure(survey->runner, command, &failure);
+        g_autoptr(MpProfile) run = mp_runner_measure(survey->runner, command, &failure);
 
         if (run == NULL || !mp_timeline_check_run(run, command->text, &failure))
             return skip(survey, point, "does not run", failure, error);

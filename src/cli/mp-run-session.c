@@ -157,7 +157,7 @@ static gboolean check_isolation(const MpSession *session, MpSideId id, const MpP
 
 MpProfile *mp_session_measure(MpSession *session, MpSideId id, GError **error)
 {
-    g_autoptr(MpProfile) run = mp_run_measure(session->runner, session->commands[id], error);
+    g_autoptr(MpProfile) run = mp_runner_measure(session->runner, session->commands[id], error);
     const char *role = session->commands[MP_BASE] == NULL ? "run" : id == MP_BASE ? "base" : "new";
 
     if (run == NULL) {

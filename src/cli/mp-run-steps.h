@@ -7,9 +7,6 @@
 MpRunner *mp_run_start(const char *with, MpCommand *const *commands, gsize count,
                        const MpReadOptions *read, GError **error);
 
-/* As mp_runner_measure. Its warnings advise only what can be done under --run. */
-MpProfile *mp_run_measure(MpRunner *runner, const MpCommand *command, GError **error);
-
 /* Fails if @run, the latest, of @command in @tree, used the working tree's code. */
 gboolean mp_run_check_tree(const MpRunner *runner, const MpCommand *command, const MpProfile *run,
                            const MpTree *tree, const char *tree_name, GError **error);

@@ -27,10 +27,12 @@ enum {
 
 /*
  * Comments for what the format has no field for. pprof keeps them, and hides those with a "#".
- * "#mprofc metric KIND PERIOD NAME", with a "?" after a guessed kind; and "#mprofc fact NAME".
+ * A metric's is "KIND PERIOD NAME". A guessed KIND ends in "?", and "~MEAN" in place of PERIOD is
+ * the mean weight of a sample. A fact and the mangling have their names in prog.prof.
  */
 #define MP_PPROF_METRIC_COMMENT "#mprofc metric "
 #define MP_PPROF_FACT_COMMENT "#mprofc fact "
+#define MP_PPROF_MANGLING_COMMENT "#mprofc mangling "
 #define MP_PPROF_INFERRED_COMMENT "#mprofc inferred stacks"
 
 /* Of a mapping, a location or a function. It is never 0. */

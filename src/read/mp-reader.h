@@ -37,7 +37,8 @@ typedef struct {
         *filters; /* that will be applied, for a reader that must prepare; or NULL */
     MpTimeRange time;
     MpInlineMode inlining;
-    const char *symfs; /* a folder that stands for "/" when objects are looked for */
+    const char *symfs;   /* a folder that stands for "/" when objects are looked for */
+    gboolean is_own_run; /* --run made the input, so the user cannot give the profiler options */
 
     /* What an input does not say of itself. mp-declare.c applies these, and readers need not. */
     const char *unit;
@@ -109,6 +110,13 @@ MpInput *mp_open_for_reading(const char *path, const MpReadOptions *options, GEr
  * becomes a warning, and the reader should skip that part and go on: TRUE. Else it moves to @error.
  */
 gboolean mp_reading_skip(MpReading *reading, GError *damage, GError **error);
+
+/* Of two ends for a warning, the one that the user can follow. */
+static inline const char *mp_reading_advice(const MpReading *reading, const char *for_a_file,
+                                            const char *for_own_run)
+{
+    return reading->options->is_own_run ? for_own_run : for_a_file;
+}
 
 /* For a format with no end marker, after its last line: warns if that line may have been cut. */
 void mp_reading_warn_if_cut(MpReading *reading);

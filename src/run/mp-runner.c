@@ -27,7 +27,7 @@ static const MpProfiler *const PROFILERS[] = {
 
 struct MpRunner {
     const MpProfiler *profiler;
-    const MpReadOptions *read;
+    MpReadOptions read;
     MpTemporary *temporary;
     char *output, *description, *machine;
     MpSetup setup;
@@ -150,7 +150,8 @@ MpRunner *mp_runner_new(const char *with, MpCommand *const *commands, gsize coun
     runner->temporary = mp_temporary_new(0, error);
     if (runner->temporary == NULL)
         return NULL;
-    runner->read = read;
+    runner->read = *read;
+    runner->read.is_own_run = TRUE;
     runner->machine = describe_machine();
     runner->output = g_build_filename(runner->temporary->path, "run", NULL);
     runner->setup =
@@ -228,7 +229,7 @@ static MpProfile *read_output(const MpRunner *runner, const MpCommand *command, 
                               gboolean *out_has_forks, GError **error)
 {
     const MpProfiler *profiler = runner->profiler;
-    g_autoptr(GPtrArray) runs = mp_runs_find(&runner->output, 1, runner->read, error);
+    g_autoptr(GPtrArray) runs = mp_runs_find(&runner->output, 1, &runner->read, error);
     if (runs == NULL)
         return NULL;
 
@@ -240,13 +241,13 @@ static MpProfile *read_output(const MpRunner *runner, const MpCommand *command, 
         return NULL;
     }
     if (profiler->complete != NULL &&
-        !profiler->complete(&runner->setup, command, runner->read, run, error))
+        !profiler->complete(&runner->setup, command, &runner->read, run, error))
         return NULL;
     *out_has_forks = profiler->forks_copy_counts && mp_run_has_forks(&runner->setup, run);
 
     MpProfile *profile = *out_has_forks
-                             ? mp_load_with_forks(&runner->setup, run, pid, runner->read, error)
-                             : mp_load_sum(runs, runner->read, error);
+                             ? mp_load_with_forks(&runner->setup, run, pid, &runner->read, error)
+                             : mp_load_sum(runs, &runner->read, error);
     if (profile != NULL && n_empty > 0)
         warn_of_missing(profile, "a process or thread was killed before it wrote its profile");
     return profile;

@@ -174,7 +174,7 @@ static void put_description(Encoder *encoder, gboolean is_inferred)
             put_comment(encoder, g_strconcat(MP_PPROF_FACT_COMMENT, mp_fact_name(fact), NULL));
     }
     put_comment(encoder,
-                g_strconcat("#mprofc mangling ", mp_mangling_name(profile->mangling), NULL));
+                g_strconcat(MP_PPROF_MANGLING_COMMENT, mp_mangling_name(profile->mangling), NULL));
     if (is_inferred)
         put_comment(encoder, g_strdup(MP_PPROF_INFERRED_COMMENT));
     if (profile->origin.clock == MP_CLOCK_WALL) {

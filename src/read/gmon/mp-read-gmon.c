@@ -66,7 +66,8 @@ static void explain_what_is_missing(MpReading *reading, const MpGmon *gmon)
         mp_warn(warnings, MP_WARNING_NO_COST,
                 "no time accumulated (0 samples): the run may have been too short, or have spent "
                 "its time waiting, in the kernel or in shared libraries, which -pg does not "
-                "sample; run it for longer, link it with -static, or use perf record");
+                "sample; run it for longer, link it with -static, or use %s",
+                mp_reading_advice(reading, "perf record", "--with perf"));
     }
     if (gmon->histograms->len > 0 && gmon->arcs->len == 0) {
         mp_warn(warnings, "no-calls",

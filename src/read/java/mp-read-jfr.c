@@ -331,16 +331,20 @@ static void warn_of_gaps(Parser *parser)
                 "%s: the period of the samples changed on the way; --metric time weighs them by it",
                 path);
     if (parser->n_truncated > 0)
-        mp_warn(profile->warnings, "truncated-stacks",
-                "%s: %s of %s samples lost their outermost frames, so inclusive costs are too low; "
-                "record with -XX:FlightRecorderOptions=stackdepth=2048",
-                path, mp_format_grouped(&part, parser->n_truncated).data,
-                mp_format_grouped(&whole, parser->n_samples).data);
+        mp_warn(
+            profile->warnings, "truncated-stacks",
+            "%s: %s of %s samples lost their outermost frames, so inclusive costs are too low; %s",
+            path, mp_format_grouped(&part, parser->n_truncated).data,
+            mp_format_grouped(&whole, parser->n_samples).data,
+            mp_reading_advice(parser->reading,
+                              "record with -XX:FlightRecorderOptions=stackdepth=2048",
+                              "the JVM keeps at most 2,048 frames"));
     if (profile->facts & MP_FACT_LOST_SAMPLES)
-        mp_warn(profile->warnings, "lost-samples",
-                "%s: the recorder lost events; give it more room with "
-                "-XX:FlightRecorderOptions=memorysize=100m",
-                path);
+        mp_warn(
+            profile->warnings, "lost-samples", "%s: the recorder lost events; %s", path,
+            mp_reading_advice(parser->reading,
+                              "give it more room with -XX:FlightRecorderOptions=memorysize=100m",
+                              "use a machine that is less busy"));
     if (!mp_sample_warn_if_out_of_range(profile) && parser->n_samples == 0)
         mp_warn(profile->warnings, MP_WARNING_NO_COST,
                 "%s: has no jdk.ExecutionSample events; the run was too short, or they were off",

@@ -191,7 +191,7 @@ static gboolean read_parts(Samples *samples, GError **error)
         return FALSE;
     mp_perf_events_add_lost(&samples->events, (gint64)samples->scan->lost);
     mp_perf_events_finish(&samples->events);
-    mp_perf_quality_warn(&samples->quality, path, samples->reading->profile);
+    mp_perf_quality_warn(&samples->quality, path, samples->reading);
     return TRUE;
 }
 

@@ -175,11 +175,14 @@ static void warn_of_loss(const MpPerfEvents *events, const char *path)
 
     if (events->lost == 0 || events->lost > events->samples / 100)
         profile->facts |= MP_FACT_LOST_SAMPLES;
-    mp_warn(profile->warnings, "lost-samples",
-            "%s: perf lost %s sample%s and kept %s, so costs are too low; record with a lower "
-            "frequency (-F) or a larger buffer (-m)",
-            path, events->lost > 0 ? mp_format_grouped(&lost, events->lost).data : "some",
-            mp_plural(events->lost), mp_format_grouped(&kept, events->samples).data);
+    mp_warn(
+        profile->warnings, "lost-samples",
+        "%s: perf lost %s sample%s and kept %s, so costs are too low; %s", path,
+        events->lost > 0 ? mp_format_grouped(&lost, events->lost).data : "some",
+        mp_plural(events->lost), mp_format_grouped(&kept, events->samples).data,
+        mp_reading_advice(
+            events->reading, "record with a lower frequency (-F) or a larger buffer (-m)",
+            "use a machine that is less busy, and --warmup 1, after which mprofc lowers the rate"));
 }
 
 void mp_perf_events_finish(MpPerfEvents *events)

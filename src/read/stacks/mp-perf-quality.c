@@ -137,16 +137,21 @@ static Counts count_faults(const MpPerfQuality *quality, const MpProfile *profil
 }
 
 static void warn_of(MpProfile *profile, const char *code, const char *path, gint64 count,
-                    gint64 all, const char *what)
+                    gint64 all, const char *what, const char *advice)
 {
     MpNumberText part, whole;
 
-    mp_warn(profile->warnings, code, "%s: %s of %s %s", path, mp_format_grouped(&part, count).data,
-            mp_format_grouped(&whole, all).data, what);
+    mp_warn(profile->warnings, code, "%s: %s of %s %s; %s", path,
+            mp_format_grouped(&part, count).data, mp_format_grouped(&whole, all).data, what,
+            advice);
 }
 
-void mp_perf_quality_warn(const MpPerfQuality *quality, const char *path, MpProfile *profile)
+void mp_perf_quality_warn(const MpPerfQuality *quality, const char *path, const MpReading *reading)
 {
+    static const char OTHER_METRIC[] = "try another --metric, or --with callgrind";
+    static const char FRAME_POINTERS[] =
+        "use --with callgrind, or build with -fno-omit-frame-pointer";
+    MpProfile *profile = reading->profile;
     Counts counts = count_faults(quality, profile);
     gint64 samples = counts.samples;
     gint64 unchained = quality->by_state[MP_STACK_NO_CHAIN];
@@ -154,35 +159,44 @@ void mp_perf_quality_warn(const MpPerfQuality *quality, const char *path, MpProf
     gint64 uncopied = quality->by_state[MP_STACK_COPY_TOO_SMALL];
 
     if (counts.frameless > samples / 10)
-        warn_of(profile, "no-frames", path, counts.frameless, samples,
-                "samples have no frame; record with -g, and give perf script -F +ip,+sym,+dso");
+        warn_of(profile, "no-frames", path, counts.frameless, samples, "samples have no frame",
+                mp_reading_advice(reading, "record with -g, and give perf script -F +ip,+sym,+dso",
+                                  OTHER_METRIC));
     if (unchained - counts.frameless > samples / 2)
         warn_of(profile, "no-call-chains", path, unchained, samples,
-                "samples have no call chain, so their callers get no cost; record with -g");
+                "samples have no call chain, so their callers get no cost",
+                mp_reading_advice(reading, "record with -g", OTHER_METRIC));
     if (counts.unknown_frames > counts.frames / 4 || counts.unknown_leaves > samples / 5)
         warn_of(profile, "unknown-frames", path, counts.unknown_frames, counts.frames,
+                "frames have no symbol",
                 quality->is_perf_data
-                    ? "frames have no symbol; keep the program unstripped and in its place, or "
-                      "give --symfs, and install the debug symbols of its libraries"
-                    : "frames have no symbol; keep the program unstripped and in its place until "
-                      "perf script has run, and install the debug symbols of its libraries");
+                    ? "keep the program unstripped and in its place, or give --symfs, and install "
+                      "the debug symbols of its libraries"
+                    : "keep the program unstripped and in its place until perf script has run, and "
+                      "install the debug symbols of its libraries");
     if (cut > samples / 4 && samples >= MIN_SAMPLES_TO_WARN)
         warn_of(profile, "short-stacks", path, cut, samples,
-                "stacks look cut short, so inclusive costs may be too low; build with "
-                "-fno-omit-frame-pointer, or record with --call-graph dwarf");
+                "stacks look cut short, so inclusive costs may be too low",
+                mp_reading_advice(
+                    reading,
+                    "build with -fno-omit-frame-pointer, or record with --call-graph dwarf",
+                    FRAME_POINTERS));
     if (uncopied > samples / 100)
         warn_of(profile, "short-stacks", path, uncopied, samples,
-                "stacks are larger than what perf copied, so inclusive costs are too low; record "
-                "with --call-graph dwarf,65528");
+                "stacks are larger than what perf copied, so inclusive costs are too low",
+                mp_reading_advice(reading, "record with --call-graph dwarf,65528", FRAME_POINTERS));
     if (counts.too_deep > samples / 100)
-        warn_of(profile, "short-stacks", path, counts.too_deep, samples,
-                "stacks were cut short at perf's maximum depth, so inclusive costs may be too low; "
-                "raise the sysctl kernel.perf_event_max_stack, and if you ran perf script, its "
-                "--max-stack");
+        warn_of(
+            profile, "short-stacks", path, counts.too_deep, samples,
+            "stacks were cut short at perf's maximum depth, so inclusive costs may be too low",
+            quality->is_perf_data
+                ? "raise the sysctl kernel.perf_event_max_stack"
+                : "raise the sysctl kernel.perf_event_max_stack, and perf script's --max-stack");
     if (counts.reversed > samples / 2 && samples >= MIN_SAMPLES_TO_WARN)
-        warn_of(profile, "upside-down-stacks", path, counts.reversed, samples,
-                "stacks seem to have their outermost frame first, so callers and callees are "
-                "swapped; run perf script with PERF_CONFIG=/dev/null");
+        warn_of(
+            profile, "upside-down-stacks", path, counts.reversed, samples,
+            "stacks seem to have their outermost frame first, so callers and callees are swapped",
+            "run perf script with PERF_CONFIG=/dev/null");
 }
 
 void mp_perf_quality_clear(MpPerfQuality *quality)

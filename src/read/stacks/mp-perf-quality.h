@@ -28,6 +28,6 @@ gboolean mp_perf_is_entry_stub(const char *symbol);
 void mp_perf_quality_count(MpPerfQuality *quality, MpNodeId node, MpStackState state);
 
 /* Warns of what is common enough to mislead, with the way to record better. */
-void mp_perf_quality_warn(const MpPerfQuality *quality, const char *path, MpProfile *profile);
+void mp_perf_quality_warn(const MpPerfQuality *quality, const char *path, const MpReading *reading);
 
 void mp_perf_quality_clear(MpPerfQuality *quality);

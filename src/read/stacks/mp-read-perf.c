@@ -349,7 +349,7 @@ static gboolean read_perf(MpReading *reading, GError **error)
 
     mp_perf_frames_clear(&perf.frames);
     mp_reading_warn_if_cut(reading);
-    mp_perf_quality_warn(&perf.quality, reading->input->path, reading->profile);
+    mp_perf_quality_warn(&perf.quality, reading->input->path, reading);
     if (perf.messages.reports_loss)
         mp_perf_events_add_lost(&perf.events, MP_UNKNOWN);
     mp_perf_events_finish(&perf.events);

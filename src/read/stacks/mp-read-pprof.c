@@ -319,7 +319,7 @@ static gboolean read_mangling(const MpPprofFile *file, MpProfile *profile)
         MpText text;
 
         if (!mp_pprof_string(file, g_array_index(file->comments, guint64, i), 0, &text, NULL) ||
-            !mp_text_take_prefix(&text, "#mprofc mangling "))
+            !mp_text_take_prefix(&text, MP_PPROF_MANGLING_COMMENT))
             continue;
         while (profile->mangling != MP_MANGLING_NONE &&
                !mp_text_is(text, mp_mangling_name(profile->mangling)))
