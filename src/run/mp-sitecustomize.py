@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable, Iterable
 
     Function = Callable[..., Any]
+    Key = tuple[str, int, str]  # a file, a line and a name
 else:
     import _signal as signal
 
@@ -28,6 +29,9 @@ FOLDER = os.environ["MPROFC_FOLDER"]
 profiles: list[cProfile.Profile] = []  # of this process, the main thread's first
 stem = ""
 forked_at = 0.0
+
+# The wrappers in this file, and the functions that they call on behalf of the program.
+WRAPPED = {("start_thread", "start"), ("kill", "<built-in method posix.kill>")}
 
 
 class ThreadState(threading.local):
@@ -70,20 +74,77 @@ def stop() -> list[cProfile.Profile]:
     return stopped
 
 
+def key_of(entry: Any) -> Key:
+    code = entry.code
+    if isinstance(code, str):
+        return "~", 0, code
+    return code.co_filename, code.co_firstlineno, code.co_name
+
+
+def cumulative_time(group: list[Any], entries: dict[int, Any]) -> float:
+    """Of functions that count as one. Where one runs within another, that time counts once."""
+    if len(group) == 1:
+        return float(group[0].totaltime)
+    times = {id(entry.code): entry.totaltime for entry in group}
+    least = max(*times.values(), sum(entry.inlinetime for entry in group))
+    within, waiting = set(times), list(times)
+    while waiting:
+        caller = waiting.pop()
+        for call in entries[caller].calls or ():
+            callee = id(call.code)
+            if callee in times and callee != caller:
+                times[callee] = max(times[callee] - call.totaltime, 0)
+            elif callee not in within:
+                within.add(callee)
+                waiting.append(callee)
+    return float(max(sum(times.values()), least))
+
+
+def add_up(parts: list[Any]) -> tuple[int, int, float, float]:
+    calls = sum(part.callcount for part in parts)
+    return (
+        calls,
+        calls - sum(part.reccallcount for part in parts),
+        sum(part.inlinetime for part in parts),
+        sum(part.totaltime for part in parts),
+    )
+
+
+def statistics(profile: Any) -> dict[Key, Any]:
+    """cProfile's own snapshot keeps only one of the functions that share a key.
+
+    Two lambdas on one line do, and so do the methods that `dataclasses` generates.
+    """
+    entries = {id(entry.code): entry for entry in profile.getstats()}
+    groups: dict[Key, list[Any]] = {}
+    callers: dict[Key, dict[Key, list[Any]]] = {}
+    for entry in entries.values():
+        groups.setdefault(key_of(entry), []).append(entry)
+        for call in entry.calls or ():
+            callers.setdefault(key_of(call), {}).setdefault(key_of(entry), []).append(call)
+
+    stats = {}
+    for key, group in groups.items():
+        arcs = callers.get(key, {})
+        for caller in list(arcs):
+            if caller[0] == __file__ and (caller[2], key[2]) in WRAPPED:
+                arcs.update(callers.get(caller, {}))
+        calls, primitive_calls, own, _ = add_up(group)
+        figures = primitive_calls, calls, own, cumulative_time(group, entries)
+        stats[key] = (*figures, {by: add_up(arcs[by]) for by in arcs if by[0] != __file__})
+    return stats
+
+
 def save() -> None:
     end = time.perf_counter()
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     for number, profile in reversed(list(enumerate(stop()))):
-        profile.snapshot_stats()
-        stats = {
-            key: (*figures, {by: arc for by, arc in callers.items() if by[0] != __file__})
-            for key, (*figures, callers) in profile.stats.items()
-            if key[0] != __file__
-        }
+        stats = statistics(profile)
         if number == 0 and forked_at:
             # cProfile does not time the functions that were running when it was turned on.
-            rest = max(end - forked_at - sum(entry[2] for entry in profile.stats.values()), 0)
+            rest = max(end - forked_at - sum(entry[2] for entry in stats.values()), 0)
             stats["~", 0, "<callers of fork>"] = (1, 1, rest, rest, {})
+        stats = {key: entry for key, entry in stats.items() if key[0] != __file__}
         if not write(number, marshal.dumps(stats)):
             break  # the main thread's file stays empty
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
@@ -155,16 +216,18 @@ def after_fork_in_child() -> None:
 def route_events_by_thread() -> None:
     """From 3.12 on, a profile gets the events of all threads, and takes them for one stack."""
     monitoring = vars(sys)["monitoring"]
-    register, tool = monitoring.register_callback, monitoring.PROFILER_ID
-    for event in vars(monitoring.events).values():
-        callback = event and register(tool, event, None)
-        if callback:
-            is_direct = hasattr(callback, "__self__")
-            register(tool, event, router(callback.__name__) if is_direct else callback)
+    events = [event for event in vars(monitoring.events).values() if event]
+    tools = [monitoring.PROFILER_ID] * len(events)
+
+    # `map` hides these calls from the profile, which would see them begin and never return.
+    callbacks = [*map(monitoring.register_callback, tools, events, [None] * len(events))]
+    [*map(monitoring.register_callback, tools, events, [*map(router, callbacks)])]
 
 
-def router(name: str) -> Function:
-    method = getattr(cProfile.Profile, name)
+def router(callback: Function | None) -> Function | None:
+    if callback is None or not hasattr(callback, "__self__"):
+        return callback
+    method = getattr(cProfile.Profile, callback.__name__)
     return lambda *arguments: thread.profile and method(thread.profile, *arguments)
 
 

@@ -24,6 +24,42 @@ test_python_threads_and_children_count() {
         --run "python3 $HERE/children.py")" '[[],20,2]'
 }
 
+test_python_thread_starts_keep_their_callers() {
+    need python3
+    cat >launch.py <<'END'
+import threading
+def later():
+    pass
+def launch():
+    threading.Thread().start()
+    later()
+launch()
+END
+    exits 0 mprofc --run 'python3 launch.py' --callers '^launch$'
+    same "$(grep -Ec '1/1 +(start|later)' out)" 2
+}
+
+test_python_functions_with_one_name_and_line_add_up() {
+    need python3
+    cat >same.py <<'END'
+import time
+def nap():
+    time.sleep(0.05)
+def apart():
+    (lambda: nap())(); (lambda: nap())()
+def nested():
+    (lambda: list(map(lambda _: nap(), "a")))()
+apart(); nested(); nap(); nap()
+END
+    # The lambdas of a line take at least as long as their naps, and no longer than their caller.
+    # shellcheck disable=SC2016
+    same "$(query '[(fn("apart"), fn("nested")).inclusive] as $callers
+        | [.functions[] | select(.name | startswith("<lambda> (same.py"))] | sort_by(.name)
+        | [.[].calls, .[0].inclusive >= 1e8, .[0].inclusive <= $callers[0],
+           .[1].inclusive >= 5e7, .[1].inclusive <= $callers[1]]' --run 'python3 same.py')" \
+        '[2,1,true,true,true,true]'
+}
+
 test_python_ends_a_terminated_child_that_is_blocked() {
     need python3
     timeout 120 mprofc --run "python3 $HERE/asleep.py" -o run.prof
