@@ -101,6 +101,10 @@ test_jfr_layouts_come_from_the_file() {
     make_jfr samples=0 allocated=4096 | cat - run.jfr >mixed.jfr
     same "$(query .total --time ..2ms mixed.jfr)" 2
     same "$(query 'fn("App.main").inclusive' --metric allocated mixed.jfr)" 4096
+
+    # An allocation is one sample, whatever it weighs.
+    make_jfr allocated=24 >>mixed.jfr
+    same "$(query '[.total, .samples]' --metric allocated mixed.jfr)" '[4120,2]'
 }
 
 test_jfr_periods_and_losses_do_not_hide_a_regression() {

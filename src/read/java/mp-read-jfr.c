@@ -262,7 +262,9 @@ static gboolean add_tally(Parser *parser, const Tally *tally, GError **error)
     } else {
         return mp_fail_too_deep(error, at);
     }
-    if (key->is_kept && key->kind == EXECUTION) {
+    if (key->is_kept && key->kind != EXECUTION) {
+        metric_of(parser, key->kind)->samples += tally->count;
+    } else if (key->is_kept) {
         parser->n_samples += tally->count;
         parser->n_truncated += integer_field(parser, stack, "truncated") != 0 ? tally->count : 0;
     }
