@@ -159,6 +159,11 @@ test_ghc_text_has_entries_and_a_cut_is_an_error() {
     done
 }
 
+test_ghc_without_entries_has_no_calls() {
+    sed -E 's/( [0-9]{3}) +[0-9]+ /\1 0 /' "$FILES/app.prof" >uncounted.prof
+    same "$(query 'fn("helper").calls' uncounted.prof)" null
+}
+
 test_run_with_dhat() {
     need valgrind
     "${CC:-cc}" -g -fno-builtin -pthread -o allocate "$FILES/allocate.c"

@@ -86,6 +86,7 @@ static gboolean add_tree(const MpGhcTree *tree, GError **error)
         places[i] = mp_sample_child(&builder, places[MIN(row->parent, count)], row->frame.function);
         if (places[i] == MP_NONE)
             return mp_fail_too_deep(error, tree->end);
+        profile->counts_calls |= row->entries > 0; /* none has any under -fno-prof-count-entries */
         if (!mp_profile_add_node_calls(profile, places[i], row->entries))
             return mp_fail_overflow(error, tree->end);
     }
@@ -105,7 +106,6 @@ static gboolean read_ghc(MpReading *reading, GError **error)
 
     profile->source = mp_profile_string(profile, mp_text("GHC profile"));
     profile->mangling = MP_MANGLING_NONE;
-    profile->counts_calls = TRUE;
     return (is_json ? mp_ghc_parse_json : mp_ghc_parse_text)(&tree, error) &&
            add_tree(&tree, error);
 }
