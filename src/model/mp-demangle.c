@@ -24,6 +24,7 @@ enum {
 
 typedef struct {
     GString *out;
+    int flags;
     gsize max_len;
     jmp_buf too_long;
 } Sink;
@@ -54,16 +55,16 @@ static gboolean run_demangler(Demangler demangler, const char *symbol, Sink *sin
 {
     if (setjmp(sink->too_long) != 0)
         return FALSE;
-    return demangler(symbol, demangler == rust_demangle_callback ? FLAGS : CPLUS_FLAGS, collect,
-                     sink) != 0;
+    return demangler(symbol, sink->flags, collect, sink) != 0;
 }
 
-static gboolean try_demangler(Demangler demangler, const char *symbol, GString *out)
+static gboolean try_demangler(Demangler demangler, int flags, const char *symbol, GString *out)
 {
     gsize start = out->len;
 
-    if (run_demangler(demangler, symbol,
-                      &(Sink){ .out = out, .max_len = start + max_name_bytes(symbol) }))
+    if (run_demangler(
+            demangler, symbol,
+            &(Sink){ .out = out, .flags = flags, .max_len = start + max_name_bytes(symbol) }))
         return TRUE;
     g_string_truncate(out, start);
     return FALSE;
@@ -88,14 +89,14 @@ static gboolean may_bind_many_lifetimes(const char *symbol)
         return FALSE;
 
     g_autoptr(GString) name = g_string_new(NULL);
-    return !try_demangler(rust_demangle_callback, altered, name);
+    return !try_demangler(rust_demangle_callback, FLAGS, altered, name);
 }
 
 /* An older name has a hash, which starts with "17h". */
 static gboolean try_rust(const char *symbol, GString *out)
 {
     return (symbol[1] == 'R' ? !may_bind_many_lifetimes(symbol) : strstr(symbol, "17h") != NULL) &&
-           try_demangler(rust_demangle_callback, symbol, out);
+           try_demangler(rust_demangle_callback, FLAGS, symbol, out);
 }
 
 /* Fills @parts with what @component is made of. Either may be NULL. */
@@ -175,7 +176,7 @@ static gboolean expands_within_maximum(const char *symbol)
 }
 
 /* To expand a parameter pack (Dp, sp) or count it (sZ), the demangler searches all its pattern. */
-static gboolean try_cplus(const char *symbol, GString *out)
+static gboolean try_cplus(const char *symbol, int flags, GString *out)
 {
     const char *mangled = strstr(symbol, "_Z"); /* _GLOBAL__I_ may come before it */
     gboolean has_pack = strstr(symbol, "Dp") != NULL || strstr(symbol, "sp") != NULL ||
@@ -183,7 +184,7 @@ static gboolean try_cplus(const char *symbol, GString *out)
 
     return (mangled != NULL ? (!has_pack && !is_long(symbol)) || expands_within_maximum(mangled)
                             : !is_long(symbol)) &&
-           try_demangler(cplus_demangle_v3_callback, symbol, out);
+           try_demangler(cplus_demangle_v3_callback, flags, symbol, out);
 }
 
 /* This demangler cannot be stopped, so it gets few back references. */
@@ -202,7 +203,7 @@ static gboolean try_d(const char *symbol, GString *out)
     return demangled;
 }
 
-static gboolean try_all(MpText symbol, GString *out)
+static gboolean try_all(MpText symbol, int cplus_flags, GString *out)
 {
     if (mp_text_has_prefix(symbol, "__Z") || mp_text_has_prefix(symbol, "__R"))
         symbol = mp_text_skip(symbol, 1); /* Mach-O's extra underscore */
@@ -215,17 +216,27 @@ static gboolean try_all(MpText symbol, GString *out)
     if (try_rust(terminated, out))
         return TRUE;
     return symbol.data[1] == 'D' ? !is_long(terminated) && try_d(terminated, out)
-                                 : try_cplus(terminated, out);
+                                 : try_cplus(terminated, cplus_flags, out);
 }
 
-void mp_demangle(MpText symbol, GString *out)
+static void demangle(MpText symbol, int cplus_flags, GString *out)
 {
     MpText rest = symbol;
     MpText mangled = mp_text_take_field(&rest, '@');
 
-    if (try_all(mangled, out))
+    if (try_all(mangled, cplus_flags, out))
         symbol = mp_text_skip(symbol, mangled.len);
     g_string_append_len(out, symbol.data, (gssize)symbol.len);
+}
+
+void mp_demangle(MpText symbol, GString *out)
+{
+    demangle(symbol, CPLUS_FLAGS, out);
+}
+
+void mp_demangle_without_parameters(MpText symbol, GString *out)
+{
+    demangle(symbol, CPLUS_FLAGS & ~FLAGS, out);
 }
 
 static int variant_of(const char *symbol)

@@ -4,8 +4,13 @@
  * perf's text has no aliases, and calls a function now by its symbol, now by its name in the
  * debugging information: every lambda is "operator()". If only the other build has aliases, all
  * its functions that have such a name as an alias join that name's family.
+ *
+ * A mangled symbol also joins the name that only the other build has for it: its demangled name,
+ * as in a Callgrind file, or that name without its parameters, as in perf's text.
  */
 #include "model/mp-families.h"
+
+#include "model/mp-demangle.h"
 
 typedef struct {
     const char *key;   /* pooled */
@@ -25,23 +30,34 @@ static Family *family_at(const Names *names, guint32 id)
     return &g_array_index(names->families, Family, id);
 }
 
+/* Returns the family that has @key, or MP_NONE. */
+static guint32 look_up(const Names *names, MpText key, guint32 hash)
+{
+    MpProbe probe = mp_index_probe(&names->index, hash);
+    guint32 id;
+
+    while (mp_index_next(&names->index, &probe, &id)) {
+        if (mp_text_equal(mp_pooled_text(family_at(names, id)->key), key))
+            return id;
+    }
+    return MP_NONE;
+}
+
 /* Finds or adds the family of @function's normal name. */
 static guint32 find_family(Names *names, const MpFunction *function, MpNormalName *out_normal)
 {
     *out_normal = mp_normal_name_find(function, MP_ACROSS_BUILDS, names->key);
 
     MpText key = mp_string_text(names->key);
-    MpProbe probe = mp_index_probe(&names->index, mp_hash_text(key));
-    guint32 id;
-    while (mp_index_next(&names->index, &probe, &id)) {
-        if (mp_text_equal(mp_pooled_text(family_at(names, id)->key), key))
-            return id;
-    }
+    guint32 hash = mp_hash_text(key);
+    guint32 id = look_up(names, key, hash);
+    if (id != MP_NONE)
+        return id;
 
     gboolean is_symbol = mp_text_equal(key, mp_pooled_text(function->symbol));
     Family family = { is_symbol ? function->symbol : mp_strings_copy(names->strings, key),
                       names->families->len };
-    mp_index_insert(&names->index, probe.hash, family.joined_to);
+    mp_index_insert(&names->index, hash, family.joined_to);
     g_array_append_val(names->families, family);
     return family.joined_to;
 }
@@ -95,6 +111,50 @@ static void join_by_aliases(Names *names, const MpMember *member, const MpFuncti
     }
 }
 
+/* Joins family @id with the one called @name, if only the other build than @build has that. */
+static gboolean join_by_name(Names *names, guint32 id, guint build, MpText name)
+{
+    guint32 other = look_up(names, name, mp_hash_text(name));
+
+    if (other == MP_NONE || family_at(names, other)->is_in[build] ||
+        !family_at(names, other)->is_in[!build])
+        return FALSE;
+    family_at(names, find_joined(names, other))->joined_to = find_joined(names, id);
+    return TRUE;
+}
+
+static gboolean join_by_demangled_names(Names *names, guint32 id, guint build)
+{
+    const char *symbol = family_at(names, id)->key;
+
+    mp_demangle(mp_pooled_text(symbol), g_string_truncate(names->key, 0));
+    if (strcmp(names->key->str, symbol) == 0)
+        return FALSE;
+    if (join_by_name(names, id, build, mp_string_text(names->key)))
+        return TRUE;
+    mp_demangle_without_parameters(mp_pooled_text(symbol), g_string_truncate(names->key, 0));
+    return join_by_name(names, id, build, mp_string_text(names->key));
+}
+
+/* Demangling is slow, so the symbols that both builds have are tried only after another joined. */
+static void join_mangled_symbols(Names *names)
+{
+    gboolean any_joined = FALSE;
+
+    for (guint32 id = 0; id < names->families->len; id++) {
+        const gboolean *is_in = family_at(names, id)->is_in;
+
+        if (is_in[0] != is_in[1])
+            any_joined |= join_by_demangled_names(names, id, is_in[0] ? 0 : 1);
+    }
+    for (guint32 id = 0; any_joined && id < names->families->len; id++) {
+        const gboolean *is_in = family_at(names, id)->is_in;
+
+        if (is_in[0] && is_in[1] && !join_by_demangled_names(names, id, 0))
+            join_by_demangled_names(names, id, 1);
+    }
+}
+
 GArray *mp_list_families(const MpProfile *const builds[2], GArray *members)
 {
     g_autoptr(GArray) families = g_array_new(FALSE, FALSE, sizeof(Family));
@@ -106,6 +166,8 @@ GArray *mp_list_families(const MpProfile *const builds[2], GArray *members)
     for (guint build = 0; build < 2; build++)
         has_aliases[build] =
             builds[build] != NULL && add_members(&names, builds[build], build, members);
+    if (builds[0] != NULL && builds[1] != NULL)
+        join_mangled_symbols(&names);
     for (guint i = 0; i < members->len && has_aliases[0] != has_aliases[1]; i++) {
         const MpMember *member = &g_array_index(members, MpMember, i);
 

@@ -294,6 +294,20 @@ test_cost_that_moved_passes() {
     done
 }
 
+# The names are c++filt's, with and without --no-params, which is how perf prints them.
+test_a_symbol_matches_its_demangled_name() {
+    local side
+    folded symbols 'main;_ZN3geo4passERd.isra.0 100' 'main;_Z4foldIiET_S0_ 200' \
+        'main;_Z1fi 30' 'main;_Z1fd 40' 'main;g 5' 'main;_Z1gi 6'
+    folded whole 'main;geo::pass(double&) 100' 'main;int fold<int>(int) 200' \
+        'main;f(int) 30' 'main;f(double) 40' 'main;g 5' 'main;g(int) 6'
+    folded bare 'main;geo::pass 100' 'main;fold<int> 200' 'main;f 70' 'main;g 5' 'main;_Z1gi 6'
+    for side in whole:7 bare:6; do
+        same "$(query '[.functions[] | select(.base == .new)] | length' diff "${side%:*}" symbols)" "${side#*:}"
+        same "$(query '[.functions[] | select(.base != .new)]' diff symbols "${side%:*}")" '[]'
+    done
+}
+
 test_a_new_function_counts_against_its_caller() {
     folded base 'main;a 100' 'main;b 900'
     folded new 'main;a 100' 'main;a;audit 40' 'main;b 900'
