@@ -84,7 +84,7 @@ MpPane *mp_pane_changes(MpBrowsing *browsing, guint32 item, GError **error G_GNU
 
 static guint32 site_item(const MpPane *pane, guint row)
 {
-    return g_array_index(((const Entry *)pane)->sites, MpCallSite, row).caller;
+    return g_array_index(((const Entry *)pane)->sites, MpCallSite, row).other;
 }
 
 static void put_site(const MpPane *pane, MpTable *table, guint index)
@@ -92,7 +92,7 @@ static void put_site(const MpPane *pane, MpTable *table, guint index)
     const Entry *entry = (const Entry *)pane;
     const MpCallSite *site = &g_array_index(entry->sites, MpCallSite, index);
     const MpComparison *comparison = pane->browsing->now->comparison;
-    const MpRow *row = &comparison->rows[site->caller];
+    const MpRow *row = &comparison->rows[site->other];
     gboolean is_subject = index == entry->subject;
     gboolean is_estimate =
         is_subject ? mp_row_has_estimate(mp_answer_rows(pane->browsing), row)
@@ -136,7 +136,7 @@ MpPane *mp_pane_changed_neighbours(MpBrowsing *browsing, guint32 item, GError **
     const MpRow *row = &comparison->rows[item];
     gboolean has_calls = comparison->sides[MP_NEW]->profile->counts_calls;
     g_autoptr(GArray) callees = mp_row_callees(comparison, row);
-    MpCallSite subject = { .caller = item };
+    MpCallSite subject = { .other = item };
     Entry *entry =
         mp_pane_new(sizeof *entry, &CLASS, browsing,
                     g_strconcat("Callers and callees of ", mp_browsing_name(browsing, item), NULL));

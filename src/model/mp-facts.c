@@ -2,11 +2,10 @@
 
 /* Each list is in the order of the bits. */
 static const char *const FACT_NAMES[] = {
-    "damaged",           "cut",
-    "crashed",           "missing-processes",
-    "replayed",          "metric-dropped",
-    "files-are-modules", "lost-samples",
-    "items-only",        NULL,
+    "damaged",           "cut",          "crashed",
+    "missing-processes", "replayed",     "metric-dropped",
+    "files-are-modules", "lost-samples", "items-only",
+    "skips-callers",     NULL,
 };
 static const char *const FILTER_OPTIONS[] = {
     "--focus",  "--ignore",   "--hide",

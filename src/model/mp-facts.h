@@ -15,9 +15,10 @@ typedef enum {
     MP_FACT_FILES_ARE_MODULES = 1 << 6, /* each file was built alone, so a run may skip some */
     MP_FACT_LOST_SAMPLES = 1 << 7,      /* so many that the total is too low */
     MP_FACT_ITEMS_ONLY = 1 << 8,        /* it has the costs over a threshold, and no total */
+    MP_FACT_SKIPS_CALLERS = 1 << 9,     /* a stack may lack the caller of a leaf or a tail call */
 } MpFacts;
 
-#define MP_N_FACTS 9
+#define MP_N_FACTS 10
 
 /* The name of one fact in prog.prof. */
 const char *mp_fact_name(MpFacts fact);

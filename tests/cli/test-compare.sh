@@ -294,6 +294,49 @@ test_cost_that_moved_passes() {
     done
 }
 
+# perf_text FILE STACK...: each is "leaf caller... period", as perf script prints a sample.
+perf_text() {
+    printf '%s\n' "${@:2}" | awk '{
+        print "prog 1 1.0: " $NF " instructions:"
+        for (i = 1; i < NF; i++) print "\t1000 " $i " (/bin/prog)"
+        print "" }' >"$1"
+}
+
+# The stacks of a leaf with no frame pointer, hash, lack its caller, index.
+test_cost_may_move_past_a_caller_that_perf_skipped() {
+    local side
+    perf_text inlined 'index main 600' 'other main 400' 'hash other main 10'
+    perf_text extracted 'index main 100' 'leaf main 500' 'other main 400' 'hash other main 10'
+    perf_text shared 'index main 100' 'hash main 500' 'other main 400' 'hash other main 10'
+    perf_text added 'index main 590' 'leaf main 40' 'other main 400' 'hash other main 10'
+    for side in extracted shared; do
+        mprofc "$side" -o saved.prof
+        same "$(query .verdict check --exact --max-function-increase 0% inlined saved.prof)" pass
+        same "$(query .verdict check --exact --max-function-increase 0% "$side" inlined)" pass
+    done
+    exits 1 mprofc check --exact "${STRICT[@]}" inlined added
+    has out 'Cause: leaf (new), +30'
+}
+
+test_a_lambda_may_renumber_the_others() {
+    local f side
+    # shellcheck disable=SC2016 # clang's names
+    for f in 'main;run<{lambda()#%s}> %s\n' 'main;run<$_%s> %s\n' 'main;_ZZ4mainENKUlvE%s_clEv %s\n'; do
+        # shellcheck disable=SC2059 # the format is the variable
+        {
+            printf "$f" 1 300 2 600 3 100 >base
+            printf "$f" 2 300 3 600 4 100 >shifted
+            printf "$f" 2 300 3 600 4 140 >last-slower
+            printf "$f" 2 300 3 800 4 100 >slower
+        }
+        same "$(query .verdict check --exact --max-function-increase 0% base shifted)" pass
+        same "$(query .verdict check --exact --max-function-increase 0% shifted base)" pass
+        for side in slower last-slower; do
+            exits 1 mprofc check --exact --max-increase 99% --max-function-increase 5% base "$side"
+        done
+    done
+}
+
 # The names are c++filt's, with and without --no-params, which is how perf prints them.
 test_a_symbol_matches_its_demangled_name() {
     local side

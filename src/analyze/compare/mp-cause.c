@@ -76,7 +76,7 @@ static void find_caller(const MpComparison *comparison, const MpRow *row, MpBrea
                                     mp_row_figures(comparison, row, MP_BASE).inclusive));
     }
     if (best != NULL && most > all / 2) {
-        breakdown->caller = best->caller;
+        breakdown->caller = best->other;
         breakdown->caller_share = (double)(most / all);
     }
 }

@@ -142,7 +142,7 @@ void mp_comparison_set_total_bounds(MpComparison *comparison, MpInterval bounds)
 
 /* The calls from one row to another. */
 typedef struct {
-    guint32 caller; /* a row; from mp_row_callees, the callee's */
+    guint32 other; /* the row at the other end */
     gboolean is_on[MP_N_SIDES];
     MpCost cost[MP_N_SIDES];
     MpCost calls[MP_N_SIDES]; /* 0 if they are not known */

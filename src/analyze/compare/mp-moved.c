@@ -2,6 +2,7 @@
 
 #include "analyze/compare/mp-transfers.h"
 #include "base/mp-memory.h"
+#include "model/mp-demangle.h"
 
 #include <math.h>
 
@@ -146,17 +147,57 @@ static void credit_changed_arcs(MpMoves *moves)
 
         for (guint i = 0; sites != NULL && i < sites->len; i++) {
             const MpCallSite *site = &g_array_index(sites, MpCallSite, i);
-            const MpRow *caller = &comparison->rows[site->caller];
+            const MpRow *caller = &comparison->rows[site->other];
             MpCost change = site->cost[MP_NEW] - site->cost[MP_BASE];
 
             if (!mp_row_is_on_both(caller))
                 continue;
             if (!site->is_on[MP_NEW])
-                moves->credits[site->caller] += CLAMP(-change, 0, decrease_of(moves, row));
+                moves->credits[site->other] += CLAMP(-change, 0, decrease_of(moves, row));
             else if (!site->is_on[MP_BASE])
                 moves->credits[callee] += CLAMP(change, 0, decrease_of(moves, caller));
         }
     }
+}
+
+/* The mean cost that @row, which is on both sides, was given by functions on side @id alone. */
+static MpCost given_to(const MpMoves *moves, MpSideId id, const MpRow *row)
+{
+    return mean_at(moves, id, row->function[id]) - mp_row_figures(moves->comparison, row, id).self;
+}
+
+/*
+ * A leaf with no frame pointer, or the target of a tail call, seems to be called by its caller's
+ * caller. So code that was extracted or inlined there moves between a row and its callees.
+ */
+static void credit_skipped_callers(MpMoves *moves, guint32 index)
+{
+    const MpComparison *comparison = moves->comparison;
+    const MpRow *row = &comparison->rows[index];
+    g_autoptr(GArray) sites = mp_row_callees(comparison, row);
+    MpCost vanished = CLAMP(given_to(moves, MP_BASE, row), 0, decrease_of(moves, row));
+    MpCost decreases = 0;
+
+    for (guint i = 0; i < sites->len; i++) {
+        const MpCallSite *site = &g_array_index(sites, MpCallSite, i);
+        const MpRow *callee = &comparison->rows[site->other];
+
+        if (!mp_row_is_on_both(callee))
+            continue;
+
+        MpCost lost =
+            CLAMP(site->cost[MP_BASE] - site->cost[MP_NEW], 0, decrease_of(moves, callee));
+        decreases += lost;
+        vanished += site->is_on[MP_NEW] ? 0 : lost;
+    }
+    for (guint i = 0; i < sites->len; i++) {
+        const MpCallSite *site = &g_array_index(sites, MpCallSite, i);
+
+        moves->credits[site->other] +=
+            CLAMP(site->cost[MP_NEW] - site->cost[MP_BASE], 0,
+                  site->is_on[MP_BASE] ? vanished : MAX(vanished, decreases));
+    }
+    moves->credits[index] += CLAMP(given_to(moves, MP_NEW, row), 0, decreases);
 }
 
 /* Returns: (nullable): the row that @step goes to, if both sides have it. */
@@ -225,6 +266,97 @@ static void credit_guessed_shares(MpMoves *moves, MpSideId id)
     }
 }
 
+/* Functions whose names differ only in the numbers of lambdas. The changes are of self cost. */
+typedef struct {
+    MpCost change;
+    MpCost shared_change; /* of those that both sides have */
+} Lambdas;
+
+/* Puts @symbol's name in @out, less the numbers in "#1" and "$_1". Returns whether it had any. */
+static gboolean drop_lambda_numbers(const char *symbol, GString *out)
+{
+    gsize len = 0;
+
+    if (strpbrk(symbol, "#$") == NULL && strstr(symbol, "Ul") == NULL)
+        return FALSE;
+    mp_demangle(mp_pooled_text(symbol), g_string_truncate(out, 0));
+    for (const char *at = out->str; *at != '\0'; at++) {
+        MpText kept = { out->str, len };
+
+        if (!mp_is_digit(*at) || !(mp_text_has_suffix(kept, "#") || mp_text_has_suffix(kept, "$_")))
+            out->str[len++] = *at;
+    }
+
+    gboolean had_numbers = len < out->len;
+    g_string_truncate(out, len);
+    return had_numbers;
+}
+
+/*
+ * Fills @group_of, by row, with the groups in which a function is on one side alone.
+ * Returns: (transfer full): a table that owns them.
+ */
+static GHashTable *group_lambdas(const MpComparison *comparison, Lambdas **group_of)
+{
+    GHashTable *groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GString) name = g_string_new(NULL);
+
+    for (guint shared = 0; shared <= (g_hash_table_size(groups) > 0); shared++) {
+        for (guint32 i = 0; i < comparison->n_rows; i++) {
+            const MpRow *row = &comparison->rows[i];
+
+            if (mp_row_is_on_both(row) != (gboolean)shared ||
+                !drop_lambda_numbers(comparison->labels->functions[row->label].symbol, name))
+                continue;
+            if (!shared && !g_hash_table_contains(groups, name->str))
+                g_hash_table_insert(groups, g_strdup(name->str), g_new0(Lambdas, 1));
+            if ((group_of[i] = g_hash_table_lookup(groups, name->str)) == NULL)
+                continue;
+            group_of[i]->change += mp_row_change(comparison, row);
+            group_of[i]->shared_change += shared ? mp_row_change(comparison, row) : 0;
+        }
+    }
+    return groups;
+}
+
+/*
+ * A lambda that is added or removed renumbers the later ones, so that each takes another's name.
+ * None of them has then grown by more than all together, and what those that both sides have lost
+ * is credited to the callers of the new ones.
+ */
+static void credit_renumbered_lambdas(MpMoves *moves)
+{
+    const MpComparison *comparison = moves->comparison;
+    const GArray *transfers = moves->sides[MP_NEW].transfers;
+    g_autofree Lambdas **group_of = MP_NEW_ARRAY(Lambdas *, comparison->n_rows);
+    g_autoptr(GHashTable) groups = group_lambdas(comparison, group_of);
+    g_autofree MpCost *passed_on = MP_NEW_ARRAY(MpCost, moves->sides[MP_NEW].runs->len);
+
+    if (g_hash_table_size(groups) == 0)
+        return;
+    for (guint32 i = 0; i < comparison->n_rows; i++) {
+        const MpRow *row = &comparison->rows[i];
+        const Lambdas *group = group_of[i];
+
+        if (group == NULL || !mp_row_is_on(row, MP_NEW))
+            continue;
+
+        MpCost moved = MAX(mp_row_change(comparison, row) - MAX(group->change, 0), 0);
+        if (mp_row_is_on(row, MP_BASE))
+            moves->credits[i] += moved;
+        else
+            passed_on[row->function[MP_NEW]] =
+                CLAMP(-group->shared_change, 0, mp_row_change(comparison, row));
+    }
+    for (guint i = 0; i < transfers->len; i++) {
+        MpTransfer step = g_array_index(transfers, MpTransfer, i);
+        const MpRow *caller = recipient_of(moves, MP_NEW, step);
+
+        *(caller != NULL ? &moves->credits[caller - comparison->rows] : &passed_on[step.to]) +=
+            step.fraction * passed_on[step.from];
+    }
+}
+
 static MpNetCost begin_net_cost(const MpMoves *moves, const guint32 slots[MP_N_SIDES])
 {
     MpNetCost net_cost = { MP_FIGURE_PART };
@@ -288,6 +420,13 @@ MpMoves *mp_moves_new(const MpComparison *comparison)
     for (MpSideId id = 0; id < MP_N_SIDES; id++)
         make_transfers(moves, id);
     credit_changed_arcs(moves);
+    credit_renumbered_lambdas(moves);
+    if (mp_comparison_has_fact(comparison, MP_FACT_SKIPS_CALLERS)) {
+        for (guint32 row = 0; row < comparison->n_rows; row++) {
+            if (mp_row_is_on_both(&comparison->rows[row]))
+                credit_skipped_callers(moves, row);
+        }
+    }
     for (MpSideId id = 0; id < MP_N_SIDES; id++) {
         if (comparison->sides[id]->metric->evidence != MP_EVIDENCE_STACKS)
             credit_guessed_shares(moves, id);

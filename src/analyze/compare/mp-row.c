@@ -93,8 +93,8 @@ double mp_row_inclusive_noise(const MpComparison *comparison, const MpRow *row)
 
 static int compare_call_sites(gconstpointer first, gconstpointer second)
 {
-    guint32 a = ((const MpCallSite *)first)->caller;
-    guint32 b = ((const MpCallSite *)second)->caller;
+    guint32 a = ((const MpCallSite *)first)->other;
+    guint32 b = ((const MpCallSite *)second)->other;
 
     return MP_COMPARE(a, b);
 }
@@ -109,12 +109,12 @@ static void list_call_sites(const MpComparison *comparison, MpFunctionId functio
     for (guint32 i = first[function]; i < first[function + 1]; i++) {
         guint32 index = of_callers ? callers->indexes[i] : i;
         MpArc arc = side->analysis->arcs->items[index];
-        MpCallSite site = { .caller = side->row_of[of_callers ? arc.caller : arc.callee] };
+        MpCallSite site = { .other = side->row_of[of_callers ? arc.caller : arc.callee] };
 
         site.cost[id] = mp_side_mean(side, mp_analysis_arc_cost(side->analysis, index));
         site.calls[id] = mp_side_mean(side, (MpCost)arc.calls);
         site.is_on[id] = site.cost[id] != 0 || arc.calls != 0;
-        if (site.is_on[id] && site.caller != MP_NONE && arc.caller != arc.callee)
+        if (site.is_on[id] && site.other != MP_NONE && arc.caller != arc.callee)
             g_array_append_val(sites, site);
     }
 }
@@ -134,7 +134,7 @@ static GArray *find_call_sites(const MpComparison *comparison, const MpRow *row,
         MpCallSite site = g_array_index(sites, MpCallSite, i);
         MpCallSite *last = count > 0 ? &g_array_index(sites, MpCallSite, count - 1) : NULL;
 
-        if (last == NULL || last->caller != site.caller) {
+        if (last == NULL || last->other != site.other) {
             g_array_index(sites, MpCallSite, count++) = site;
         } else {
             last->is_on[MP_NEW] = TRUE;

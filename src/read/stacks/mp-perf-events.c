@@ -191,6 +191,7 @@ void mp_perf_events_finish(MpPerfEvents *events)
     MpProfile *profile = reading->profile;
 
     profile->source = mp_profile_string(profile, mp_text("perf recording"));
+    profile->facts |= MP_FACT_SKIPS_CALLERS;
     if (events->events->len == 0 && reading->damaged == 0)
         add_event(events, mp_text(MP_COUNT), FALSE, (MpPosition){ 0 }, NULL);
     if (events->events->len > 0)
