@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What the command-line tests share. A test file defines functions named test_*, and ends with
-# run_tests. Each runs in an empty folder of its own, and fails at the first command that does.
+# run_tests. Each runs in an empty folder of its own, and fails if any of its commands does, even
+# within $(...) or <(...). Bash drops the status of those, so failures and skips are kept in files.
 # By hand: BUILD_DIR=_build bash tests/cli/NAME.sh [test_name...]
 
 SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -10,16 +11,19 @@ export DATA=$SOURCE_DIR/tests/data
 export PATH=$BUILD_DIR:$PATH
 export LC_ALL=C
 unset MAKEFLAGS MFLAGS # the make that runs the tests is not the parent of theirs
-SKIPPED=77
+
+# The sanitizers' own exit status is 1, which would pass for the verdict "regressed".
+export ASAN_OPTIONS=exitcode=99${ASAN_OPTIONS:+:$ASAN_OPTIONS}
+export UBSAN_OPTIONS=exitcode=99${UBSAN_OPTIONS:+:$UBSAN_OPTIONS}
 
 fail() {
-    echo "$*" >&2
+    echo "$*" >>"$FAILURES"
     exit 1
 }
 
 skip() {
-    echo "$*" >"$SKIP_REASON"
-    exit "$SKIPPED"
+    [[ -s $FAILURES ]] || echo "$*" >"$SKIP_REASON"
+    exit 0
 }
 
 # unavailable REASON: skips the test, or fails it where REQUIRE_PEERS is set.
@@ -63,7 +67,14 @@ has() {
 }
 
 lacks() {
+    [[ -e $1 ]] || fail "there is no $1"
     ! grep -aqF -- "$2" "$1" || fail "$1 has: $2"
+}
+
+# has_lines FILE WANTED: WANTED has lines, and each is one of FILE's.
+has_lines() {
+    [[ -s $2 ]] || fail "$2 is empty"
+    ! grep -vxF -f "$1" "$2" || fail "$1 lacks the lines above"
 }
 
 # exits STATUS COMMAND...: leaves the command's output in ./out and ./err.
@@ -84,13 +95,15 @@ refuses() {
 }
 
 # query FILTER ARGUMENT...: what jq's FILTER finds in mprofc's JSON. `fn("main")` is a function.
-# The JSON is left in ./query.json. Two queries may run at once, as in `diff <(query) <(query)`.
+# It must find something. The JSON is left in ./query.json. Two queries may run at once.
 query() {
     local filter=$1 json=.query-$BASHPID
     shift
-    mprofc "$@" --format json >"$json" 2>err || [[ $? == [13] ]] || fail "$(cat err)"
-    jq -cr "def fn(\$n): .functions[] | select(.name == \$n or .symbol == \$n); $filter" "$json" &&
-        mv "$json" query.json
+    mprofc "$@" --format json >"$json" 2>err || [[ $? == [13] && ${1:-} == check ]] ||
+        fail "mprofc $*"$'\n'"$(cat err)"
+    jq -cr "def fn(\$n): .functions[] | select(.name == \$n or .symbol == \$n); $filter" "$json" |
+        grep -a '' || fail "no result of $filter: $*"
+    mv "$json" query.json
 }
 
 # figures ARGUMENT...: "SELF INCLUSIVE NAME" for each function with cost, sorted.
@@ -114,29 +127,36 @@ golden() {
     diff -u "$path" "$2" >&2
 }
 
+# note_failure STATUS LINE: within <(...) or $(...), a reader may stop early, so SIGPIPE is none.
+note_failure() {
+    (($1 == 141 && BASH_SUBSHELL > 1)) ||
+        echo "${BASH_SOURCE[1]##*/}:$2: status $1: $BASH_COMMAND" >>"$FAILURES"
+}
+
 run_tests() {
     local names=("$@") number=0 failed=0 name status scratch
     ((${#names[@]} > 0)) || mapfile -t names < <(compgen -A function test_)
     scratch=$(mktemp -d)
-    SKIP_REASON=$scratch/reason
     echo "1..${#names[@]}"
     for name in "${names[@]}"; do
         number=$((number + 1))
         mkdir "$scratch/$name"
+        FAILURES=$scratch/$name.failures SKIP_REASON=$scratch/$name.skipped
+        : >"$FAILURES"
         (
             set -Eeuo pipefail
-            trap 'echo "line $LINENO: $BASH_COMMAND" >&2' ERR
+            trap 'note_failure $? $LINENO' ERR
             cd "$scratch/$name"
             "$name"
         ) >"$scratch/log" 2>&1 </dev/null
         status=$?
-        if ((status == 0)); then
-            echo "ok $number - $name"
-        elif ((status == SKIPPED)); then
+        if [[ -e $SKIP_REASON ]]; then
             echo "ok $number - $name # SKIP $(cat "$SKIP_REASON")"
+        elif [[ $status == 0 && ! -s $FAILURES ]]; then
+            echo "ok $number - $name"
         else
             echo "not ok $number - $name"
-            sed 's/^/# /' "$scratch/log"
+            sed 's/^/# /' "$scratch/log" "$FAILURES"
             failed=1
         fi
     done

@@ -226,7 +226,8 @@ test_messages_are_no_commands_to_github_actions() {
         exits 0 mprofc "$name" "$CALC" -f json
         mv err warning
         exits 2 mprofc "$name"
-        same "$(cat warning err | tr '\r' '\n' | grep -cE '^ *::|##\[')" 0
+        cat warning err | tr '\r' '\n' >lines
+        ! grep -E '^ *::|##\[' lines || fail 'GitHub Actions would obey these lines'
     done
 }
 
@@ -276,7 +277,7 @@ test_output_to_a_descriptor_keeps_what_others_write_there() {
     ln -s /proc/self/fd/1 stdout
     for name in stdout /dev/fd/1; do
         { echo before && mprofc "$CALC" -o "$name" && echo after; } >log
-        same "$(cat log)" "$(echo before && mprofc "$CALC" && echo after)"
+        same "$(cat log)" "before"$'\n'"$(mprofc "$CALC")"$'\n'"after"
     done
 }
 
@@ -328,13 +329,12 @@ test_a_lack_of_memory_is_an_error_and_loses_nothing() {
 }
 
 test_a_signal_to_stop_leaves_no_temporary_file() {
-    local status=0
     printf 'int rename(void) { extern int raise(int); return raise(15); }\n' >stop.c
     "${CC:-cc}" -shared -fPIC -w -o stop.so stop.c
     mkdir kept
-    ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$PWD/stop.so mprofc "$CALC" -o kept/a.json -o kept/b.md ||
-        status=$?
-    same "$status $(ls -A kept)" '143 '
+    ASAN_OPTIONS+=:verify_asan_link_order=0 LD_PRELOAD=$PWD/stop.so \
+        exits 143 mprofc "$CALC" -o kept/a.json -o kept/b.md
+    same "$(ls -A kept)" ''
 }
 
 # on_terminal COMMAND: leaves what a terminal would get in ./out.

@@ -109,7 +109,7 @@ test_clones_aliases_and_tail_calls() {
 }
 
 test_a_chain_of_tail_calls_has_its_real_callers() {
-    [[ $(uname -m) == x86_64 ]] || return 0 # only x86 code is looked into
+    [[ $(uname -m) == x86_64 ]] || skip "only x86 code is looked into"
     cat >chain.c <<'END'
 #define F __attribute__((noipa)) void
 volatile int sink;

@@ -182,17 +182,12 @@ test_too_few_points() {
     refuses 'give folder/*' mprofc history folder
 }
 
-test_the_manual_has_the_options_and_the_example() {
-    local option page=$SOURCE_DIR/man/mprofc-history.1
-    for option in $(mprofc history --help | grep -oE -- '^ +(-., )?--[a-z-]+' | sed 's/.*--/-/' | grep -vx -e -help -e -version); do
-        grep -qE -- "^\.It Fl( .*)? $option\\b" "$page" "${page%-*}"{.1,-run.7} ||
-            fail "-$option is in no page"
-    done
+test_the_example_of_the_manual() {
+    local page=$SOURCE_DIR/man/mprofc-history.1
     points 20 "$STEP $CREEP"
     sed -n '/^\$ mprofc history --exact p/,/^\.Ed/p' "$page" | sed '1d; $d' | grep -v '^\.\.\.' >shown
     mprofc history --exact p[0-9]* >out
-    [[ -s shown ]]
-    same "$(grep -vxF -f out shown)" ''
+    has_lines out shown
 }
 
 test_the_page_in_chromium() {

@@ -154,7 +154,8 @@ test_the_examples_of_diff_run_and_print_what_is_shown() {
     examples_in mprofc-diff.1 >shown
     sed -n 's/^\$ //p' shown >examples
     exits 0 bash -eo pipefail examples
-    same "$(grep -v '^\$ ' shown | grep -vxF -f out)" ''
+    sed -i '/^\$ /d' shown
+    has_lines out shown
     has out 'Cause: libparse.so, +900'
 }
 

@@ -24,14 +24,10 @@ warnings() {
     query '[.warnings[].code] - ["no-cost"] | unique | join(" ")' "$@"
 }
 
-# passes_check FILE...: against a complete run, with any growth allowed.
-passes_check() {
-    mprofc "$@" -o saved.prof 2>err || fail "$(cat err)"
-    mprofc check --exact --max-increase 100000% "$BUILT/base.prof" saved.prof >out 2>err
-}
-
-fails_check() {
-    ! passes_check "$@" || fail "check passes on $*"
+# check_exits STATUS FILE...: against a complete run, with any growth allowed.
+check_exits() {
+    mprofc "${@:2}" -o saved.prof
+    exits "$1" mprofc check --exact --max-increase 100000% "$BUILT/base.prof" saved.prof
 }
 
 test_termination_saves_and_kills() {
@@ -39,7 +35,7 @@ test_termination_saves_and_kills() {
     for signal in TERM INT HUP; do
         dies_of $signal "$APP" raises "$(kill -l $signal)"
         same "$(leaf_calls prog.prof) $(warnings prog.prof)" '10 terminated'
-        passes_check prog.prof
+        check_exits 0 prog.prof
     done
 }
 
@@ -49,7 +45,7 @@ test_a_crash_is_marked() {
         dies_of $signal "$APP" raises "$(kill -l $signal)"
         same "$(leaf_calls prog.prof)" 10
         has prog.prof "crashed with SIG$signal"
-        fails_check prog.prof
+        check_exits 2 prog.prof
     done
     dies_of SEGV "$APP" faults
     same "$(leaf_calls prog.prof) $(warnings prog.prof)" '10 crashed'
@@ -68,7 +64,7 @@ test_a_killed_run_leaves_no_older_profile() {
     quietly "$APP" ten
     dies_of KILL "$APP" raises 9
     same "$(leaf_calls prog.prof) $(warnings prog.prof)" '0 unfinished'
-    fails_check prog.prof
+    check_exits 2 prog.prof
 }
 
 test_signals_that_are_not_ours() {
@@ -99,7 +95,7 @@ test_a_signal_asks_for_a_profile() {
 test_periodic_profiles() {
     MPROFC_WRITE_PERIOD=5ms dies_of KILL "$APP" serves
     same "$(leaf_calls prog.prof) $(warnings prog.prof)" '10 still-running'
-    fails_check prog.prof
+    check_exits 2 prog.prof
     MPROFC_WRITE_PERIOD=1.5m quietly "$APP" main_thread_ends
     same "$(leaf_calls prog.prof) $(warnings prog.prof)" '10 '
 }
@@ -123,7 +119,7 @@ test_children_are_one_run() {
     same "$(query .total prog.prof -m jobs)" 3
     same "$(leaf_calls prog.prof --where 'process=app child 1')" 100
     same "$(query .runs prog.prof* prog.prof*)" 2
-    passes_check prog.prof
+    check_exits 0 prog.prof
     gzip prog.prof*
     same "$(leaf_calls prog.prof.gz)" 1121
 }
@@ -133,9 +129,9 @@ test_part_of_a_run_does_not_pass() {
     quietly "$APP" family
     cp prog.prof elsewhere
     same "$(leaf_calls elsewhere/prog.prof) $(warnings elsewhere/prog.prof)" '1 missing-processes'
-    fails_check elsewhere/prog.prof
-    fails_check - <prog.prof
-    fails_check prog.prof.*
+    check_exits 3 elsewhere/prog.prof
+    check_exits 3 - <prog.prof
+    check_exits 3 prog.prof.*
     child_dies_of 9 unfinished
     child_dies_of 6 crashed
 }
@@ -143,7 +139,7 @@ test_part_of_a_run_does_not_pass() {
 child_dies_of() {
     quietly "$APP" child_raises "$1"
     same "$(warnings prog.prof)" "$2"
-    fails_check prog.prof
+    check_exits 2 prog.prof
 }
 
 test_children_of_earlier_runs_are_left_out() {
@@ -174,7 +170,7 @@ test_started_programs_join_the_run() {
 test_children_that_outlive_their_parent() {
     "$APP" becomes_daemon | cat
     same "$(leaf_calls prog.prof)" 11
-    fails_check - <prog.prof
+    check_exits 3 - <prog.prof
     "$APP" many_children | cat
     same "$(leaf_calls prog.prof) $(warnings prog.prof)" '40 '
     grep -qP '^process\t0\t0*40\t' prog.prof

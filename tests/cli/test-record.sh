@@ -277,7 +277,7 @@ test_installed_libraries() {
         paste -sd ' ')" "$(echo __cyg_profile_func_{enter,exit} mprofc_{begin,count,end} \
         mprofc_private_{active,allocated,enter} mprofc_{reset,start,stop,work,write})"
     readelf -d "$folder/libmprofc-record.so" | grep NEEDED >needed
-    same "$(grep -cvE 'lib(c|dl|pthread)\.so|ld-' needed)" 0
+    ! grep -vE 'lib(c|dl|pthread)\.so|ld-' needed || fail 'it needs more than the C library'
 }
 
 # The libraries of such a build are not for installing: they need the sanitizer's own.

@@ -149,10 +149,10 @@ test_a_signal_during_the_build_removes_the_tree() {
     mkfifo ../ready
     touch untracked
     "${CHECK[@]}" --base main ./prog --build "sh -c 'test -e untracked ||
-        { mkdir -p a/b; chmod 0 a; echo >$TMPDIR/../ready; sleep 600; }'" 2>err &
+        { mkdir -p a/b; chmod 0 a; echo >$TMPDIR/../ready; sleep 600; }'" 2>../log &
     read -r <../ready
     kill $!
-    wait $! || same $? 143
+    exits 143 wait $!
     same "$(ls -A "$TMPDIR")" ''
 }
 

@@ -22,7 +22,8 @@ fake() {
         "printf 'mprofc-profile 1\nmetric\tt\tcount\t$2\tnone\nfunction\t1\tf\nself\t1\t%s\nend\n' \$(($3)) >\"\$MPROFC_OUTPUT\""
 }
 
-FAKE=(--run --with recorder)
+# Unless the metric is named, a pass also depends on how long the runs take on the clock.
+FAKE=(--run --with recorder --metric t)
 
 test_rounds_are_balanced_after_a_warm_up() {
     fake a timed '1000 + n % 3'
@@ -94,7 +95,7 @@ test_no_repeated_option_drops_a_step_or_a_limit() {
     printf '[rule all]\nmax-total=%s\n' 2000 >loose
     refuses '--budget: expected one, found "tight" and "loose"' \
         mprofc check "${FAKE[@]}" --budget tight --budget loose ./a
-    refuses 'found "u" and "t"' mprofc check "${FAKE[@]}" -m u -m t ./a ./a
+    refuses 'found "t" and "u"' mprofc check "${FAKE[@]}" -m u ./a ./a
     refuses 'found "v1" and "v2"' mprofc check "${FAKE[@]}" --base v1 --base v2 ./a
 }
 
@@ -189,10 +190,10 @@ test_work_that_outlives_the_command_prevents_a_pass() {
 
 test_perf_chooses_its_stacks_and_follows_children() {
     need_perf
+    [[ $(uname -m) == x86_64 ]] || skip 'frame pointers are recognised in x86 code only'
     build framed -O0
     build bare -fomit-frame-pointer
     script wrapper './framed 5000 thread && ./bare 5000 fork'
-    [[ $(uname -m) == x86_64 ]] || return 0
     same "$(query 'fn("work").inclusive >= fn("scan").self + fn("emit").self' --run './framed 5000')" true
     has err 'measuring with perf and frame pointers'
     same "$(query 'fn("main").inclusive >= fn("work").inclusive' --run './bare 20000')" true
@@ -205,7 +206,7 @@ test_perf_chooses_its_stacks_and_follows_children() {
 # A frame of 20,000 bytes is more than perf copies.
 test_advice_on_short_stacks_can_be_followed() {
     need_perf
-    [[ $(uname -m) == x86_64 ]] || return 0
+    [[ $(uname -m) == x86_64 ]] || skip 'frame pointers are recognised in x86 code only'
     local compile=("${CC:-cc}" -O1 -g -o prog "$DATA/perf-data/workload.c" -lm)
     "${compile[@]}" -fomit-frame-pointer
     exits 0 mprofc --run './prog large'

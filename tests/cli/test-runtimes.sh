@@ -187,7 +187,8 @@ test_bad_massif() {
     refuses 'expected the peak snapshot' mprofc <(snapshot 0 9 empty && snapshot 1 5 empty)
     refuses 'cut short' mprofc <(snapshot 0 9 peak 'n1: 9 (heap)' ' n0: 9 0x1: main (a.c:1)' | head -c -11)
     refuses ':11: expected at most 9 bytes' mprofc <(snapshot 0 9 peak 'n1: 9 (heap)' ' n0: 10 0x1: f')
-    refuses 'at most 10,000 deep' mprofc <(snapshot 0 9 peak && yes 'n1: 9 0x1: f' | head -n 10002)
+    snapshot 0 9 peak 'n1: 9 0x1: f'{1..10002} >deep
+    refuses 'at most 10,000 deep' mprofc deep
 }
 
 run_tests "$@"

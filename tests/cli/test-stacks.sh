@@ -8,9 +8,10 @@ export CGO_ENABLED=0
 
 # record FILE PERF-OPTION...
 record() {
-    need perf c++
+    need_perf
+    need c++
     [[ -x workload ]] || c++ -g -O0 -fno-omit-frame-pointer -o workload "$DATA/stacks/workload.cc"
-    perf record -q --no-buildid-cache -o "$@" ./workload 2>err || unavailable 'perf may not record here'
+    perf record -q --no-buildid-cache -o "$@" ./workload
 }
 
 # pprof_figures UNIT ARGUMENT...: what `figures` gives, from pprof.
@@ -73,14 +74,16 @@ test_no_inline_agrees_with_perf() {
     same "$(query "$own" text --no-inline)" "$(query "$own" plain)"
 }
 
+# The range is set by the samples, since a busy machine may leave none in a fixed one.
 test_time_ranges_agree_with_perf() {
+    local times seconds
     record run.data -e cpu-clock -g
     script run.data --ns >text
-    local first range
-    first=$(awk '/^workload/ { print $3 + 0; exit }' OFMT=%.9f text)
-    range=$(awk -v t="$first" 'BEGIN { printf "%.9f,%.9f", t + 0.01, t + 0.029999999 }')
-    script run.data --time "$range" >part
-    figures text --time 10ms..30ms | diff <(figures part) -
+    mapfile -t seconds < <(perf script -i run.data --ns -G -F time | tr -d ' :' | sed -n '1p; 20p; 60p')
+    times=("${seconds[@]/./}")
+    script run.data --time "${seconds[1]},${seconds[2]}" >part
+    figures text --time "$((10#${times[1]} - 10#${times[0]}))ns..$((10#${times[2]} - 10#${times[0]} + 1))ns" |
+        diff <(figures part) -
 }
 
 test_cut_gzip_keeps_only_whole_records() {

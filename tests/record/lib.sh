@@ -72,12 +72,15 @@ quietly() {
 # buckets_are_right: they hold every call in prog.prof, and are narrow.
 buckets_are_right() {
     awk -F '\t' '
-        $1 == "node" { calls[$4] += $5 }
+        $1 == "node" { calls[$4] += $5; nodes++ }
         $1 == "bucket" {
             if ($6 < $3 * $5 || $6 >= $4 * $5 || ($3 >= 4 && $4 > 1.25 * $3)) exit 1
             for (bound = 32; bound <= 2 ^ 30; bound *= 32) if ($3 < bound && bound < $4) exit 1
             seen[$2] += $5
             if ($7 > last[$2]) last[$2] = $7
         }
-        END { for (f in calls) if (seen[f] != calls[f] || last[f] != calls[f]) exit 1 }' prog.prof
+        END {
+            for (f in calls) if (seen[f] != calls[f] || last[f] != calls[f]) exit 1
+            if (!nodes) exit 1
+        }' prog.prof
 }
