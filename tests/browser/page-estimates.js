@@ -46,7 +46,7 @@ for (const [name, cost] of [
 
 pageTest("each step of an inferred stack is a real call", "cycle", async (reader) => {
   const calls = ["all main", "main even", "even odd", "odd even", "odd third", "third even"];
-  const frames = await reader.frames();
+  const frames = (await reader.frames()).filter(({ name }) => name); // a thin one has no label
   assert.ok(frames.length >= 5);
   for (const { name, row, left } of frames.slice(1)) {
     const caller = frames.findLast((frame) => frame.row === row - 1 && frame.left <= left);
