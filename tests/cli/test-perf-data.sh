@@ -35,6 +35,7 @@ callers_of() {
 # agrees_with_perf FILE: every symbol has perf's self samples, and its inclusive share within a point.
 # perf misnames linkage stubs, does not always find the vDSO, and has a row for each unnamed address.
 # Its unwinder also loses the stack in the epilogue of a function, which takes from all callers.
+# It names a caller by its return address, which for the loader's _start is the next symbol.
 agrees_with_perf() {
     perf report -i "$1" --stdio --children -g none --no-inline --no-demangle --max-stack 8192 \
         --sort dso,symbol -n -t $'\t' -w 9,9,9,999,9999 -q 2>err >listing
@@ -46,6 +47,7 @@ agrees_with_perf() {
         "$1" --no-inline --metric cpu-clock.samples >>both
     awk -F '\t' '
         $2 ~ /^(0x[0-9a-f]+|0+|\[unknown\]|_init|__vdso_.*|.*@plt)$/ { $2 = "unnamed"; $4 = 0 }
+        $2 == "_dl_start_user" { $2 = "_start" }
         { sign = $1 == "perf" ? 1 : -1; self[$2] += sign * $3; share[$2] += sign * $4 }
         $1 == "perf" && $2 != "unnamed" { named += $3 }
         END {
