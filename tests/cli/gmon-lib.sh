@@ -1,5 +1,9 @@
 # shellcheck shell=bash
-# Made-up programs and profiles, for the tests and the benchmark of gmon.out.
+# Programs and profiles, for the tests and the benchmark of gmon.out.
+
+use_sample() {
+    cp "$DATA"/gmon/{x86_64-pie/{workload,gmon.out},workload.c} .
+}
 
 # host_gmon LAYOUT: make-gmon, for the programs that this machine's compiler builds.
 host_gmon() {

@@ -12,10 +12,6 @@ CALLS='[fn("leaf"), fn("countdown"), fn("local_helper"), fn("pong") | .calls + .
 ARCS='(.functions | map({(.id | tostring): .name}) | add) as $n |
       [.arcs[] | "\($n[.caller | tostring])>\($n[.callee | tostring])"] | sort | join(" ")'
 
-use_sample() {
-    cp "$DATA"/gmon/x86_64-pie/{workload,gmon.out} .
-}
-
 # build SOURCE FLAG...: a.out, and the gmon.out of a short run.
 build() {
     need gcc
@@ -344,7 +340,6 @@ test_a_profile_older_than_its_executable_is_warned_of() {
 
 test_costs_by_line() {
     use_sample
-    cp "$DATA/gmon/workload.c" .
     exits 0 mprofc workload --annotate '^countdown$'
     grep -q '100 ms .* 37 .*BURN(10)' out
 }

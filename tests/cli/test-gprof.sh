@@ -6,10 +6,6 @@
 . "$(dirname "$0")/gmon-lib.sh"
 PATH=$BUILD_DIR/tests/cli:$PATH
 
-use_sample() {
-    cp "$DATA"/gmon/x86_64-pie/{workload,gmon.out} "$DATA/gmon/workload.c" .
-}
-
 need_gprof_for_sample() {
     need gprof
     use_sample

@@ -53,10 +53,6 @@ static inline char *describe_reading(MpText bytes, const MpReadOptions *options)
     return g_string_free(out, FALSE);
 }
 
-typedef struct {
-    const char *text, *want;
-} ReadingCase;
-
 static inline void check_readings(const ReadingCase *cases, gsize count,
                                   const MpReadOptions *options)
 {

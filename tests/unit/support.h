@@ -21,6 +21,15 @@
             fail_msg("%s is %.17g, not %.17g", #got, got_, want_);                                 \
     } while (0)
 
+typedef struct {
+    const char *text, *want;
+} ReadingCase;
+
+static inline MpText text_of(const GString *string)
+{
+    return (MpText){ string->str, string->len };
+}
+
 /* Reads @bytes as a file called "input". @options may be NULL. */
 static inline MpProfile *try_reading(MpText bytes, const MpReadOptions *options, GError **error)
 {
@@ -59,13 +68,4 @@ static inline MpFunctionId must_find(const MpProfile *profile, const char *symbo
             return id;
     }
     g_error("no function is called %s", symbol);
-}
-
-static inline gboolean profile_warns(const MpProfile *profile, const char *code)
-{
-    for (guint i = 0; i < profile->warnings->len; i++) {
-        if (strcmp(((const MpWarning *)profile->warnings->pdata[i])->code, code) == 0)
-            return TRUE;
-    }
-    return FALSE;
 }

@@ -5,11 +5,6 @@
 #define VALGRIND "creator: callgrind-3.19.0\nevents: Ir\n"
 #define XDEBUG "version: 1\ncreator: xdebug 3.2.0\nevents: Ticks\n"
 
-typedef struct {
-    const char *text;
-    const char *want;
-} Case;
-
 /* "OBJECT:FILE:NAME self/inclusive/calls" for each function, by name, with "; " between. */
 static char *describe(const MpProfile *profile, const char *metric)
 {
@@ -39,7 +34,7 @@ static char *describe(const MpProfile *profile, const char *metric)
     return g_string_free(text, FALSE);
 }
 
-static void check_cases(const Case *cases, gsize count, MpReadOptions options)
+static void check_cases(const ReadingCase *cases, gsize count, MpReadOptions options)
 {
     options.format = "callgrind";
     for (gsize i = 0; i < count; i++) {
@@ -56,7 +51,7 @@ static void check_cases(const Case *cases, gsize count, MpReadOptions options)
 
 TEST(cost_lines_take_every_form)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "events: A B \nfn=f\n1 2 3\n+1 4\n*\n-1 8 .\n0x1f 0x10\n", "f 30/30" },
         { "events: A\r\n\r\n# note\r\nfn=f \r\n1 \t 2 \r\n", "f 2/2" },
         { "events: A\nfn=f\n10-12 1\n10:12 2\n10+2 4\n", "f 7/7" },
@@ -104,7 +99,7 @@ TEST(the_fast_path_agrees_with_the_general_one)
 
 TEST(ids_stand_for_names)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "events: A\nfn=(below main)\n1 1\nfn=(7) (1) x: y\n1 2\nfn=(7)\n1 4\n",
           "(1) x: y 6/6; (below main) 1/1" },
         { "events: A\nob=(1) o\nfl=(1) a\nfn=(1) f\n1 1\nfn=(2) f\n1 2\nfn=(1) g\n1 4\nfn=(1)\n1 "
@@ -120,7 +115,7 @@ TEST(ids_stand_for_names)
 
 TEST(names_have_their_scope)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         /* Inlined code stays in its function, and "fn=" ends it. */
         { "events: A\nfl=a.c\nfn=f\n1 1\nfi=h.h\n2 2\nfn=g\n3 4\n", "a.c:f 3/3; a.c:g 4/4" },
         /* A callee is in the inlined file; "cfi" and "cob" hold for one call. */
@@ -144,7 +139,7 @@ TEST(names_have_their_scope)
 
 TEST(recursion_counts_nothing_twice)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         /* main > even > odd > even > odd, each of which costs twice what the last did. */
         { VALGRIND
           "fn=main\n1 1\ncfn=even\ncalls=1 1\n1 30\nfn=even\n1 2\ncfn=odd\ncalls=1 1\n1 28\n"
@@ -256,7 +251,7 @@ TEST(xdebug_trees_give_exact_costs)
 
 TEST(parts_add_up_by_event_name)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "events: A B\nfn=(1) f\n1 1 2\ntotals: 1 2\n\npart: 2\nthread: 1\nversion: 1\n"
           "events: B C\nsummary: 0\nfn=(1) g\n1 4 8\nfn=(2) f\n1 16\ntotals: 20 8\n",
           "f 18/18; g 4/4" },
@@ -269,7 +264,7 @@ TEST(parts_add_up_by_event_name)
 
 TEST(events_are_derived)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "event: CEst = A + 10 B + 100 * S : long: name\nevent: S=A+B\nevents: A B\n"
           "fn=f\n1 1 2\ncfn=g\ncalls=1 1\n1 3\nfn=g\n1 3\n",
           "f 321/624/0; g 303/303/1" },
@@ -332,7 +327,7 @@ TEST(costs_are_kept_by_line)
 
 TEST(damage_is_named)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "fn=f\n1 1\n", "input:2: expected \"events:\" before any cost, found \"1 1\"" },
         { "events: A\n1 1\n", "input:2: expected \"fn=\" before any cost, found \"1 1\"" },
         { "events: A\nfn=(3)\n",
@@ -378,7 +373,7 @@ TEST(damage_is_named)
 
 TEST(keeping_going_gives_no_cost_to_the_wrong_function)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "events: A\nfn=f\n1 1\n1 x\nnoise\n1 2\n", "f 3/3" },
         { "events: A\nfn=f\n1 1\nfn=(9)\n1 2\nfn=g\n1 4\n", "f 1/1; g 4/4" },
         { "events: A\nfn=f\n1 1\nfx=g\n1 2\nfn=h\n1 4\n", "f 1/1; h 4/4" },
@@ -443,7 +438,7 @@ TEST(a_cut_file_never_passes_as_whole)
 
 TEST(costs_that_miss_their_total_are_refused)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "events: A\nfn=f\n1 1\ntotals: 2\n",
           "input:4: expected costs of A that add up to this total, 2, found 1" },
         { "cmd: a\nevents: Ir\nfn=f\n1 1900\nsummary: 19",
@@ -460,7 +455,7 @@ TEST(costs_that_miss_their_total_are_refused)
 
 TEST(suspect_files_get_warnings)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "events: A\nsummary: 99\nfn=f\n1 1\ntotals: 1", "" },
         { "events: A\nfn=f\n1 3\ntotals: 2\n", "totals-differ" },
         { "events: A\nfn=f\n1 1", "cut-short" },

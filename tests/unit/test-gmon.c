@@ -66,8 +66,7 @@ static MpProfile *try_bytes(const GString *bytes, guint pointer_size, GError **e
     assert_int_equal(write(fd, listing->str, listing->len), listing->len);
     close(fd);
 
-    MpProfile *profile =
-        try_reading((MpText){ bytes->str, bytes->len }, &(MpReadOptions){ .symbols = path }, error);
+    MpProfile *profile = try_reading(text_of(bytes), &(MpReadOptions){ .symbols = path }, error);
     g_unlink(path);
     return profile;
 }
@@ -168,8 +167,8 @@ TEST(test_other_dimension_is_its_own_metric)
     g_autoptr(MpProfile) profile = read_as(gmon, MP_GMON_TAGGED);
     assert_string_equal(mp_profile_metric(profile, 0)->name, "cache misses");
     assert_int_equal(self_of(profile, "a"), 65000);
-    assert_true(profile_warns(profile, "bin-near-limit"));
-    assert_true(profile_warns(profile, "no-calls"));
+    assert_true(mp_warnings_contain(profile->warnings, "bin-near-limit"));
+    assert_true(mp_warnings_contain(profile->warnings, "no-calls"));
 }
 
 TEST(test_caller_of_a_slot)
@@ -191,7 +190,7 @@ TEST(test_caller_of_a_slot)
         add_arc(gmon, (MpGmonArc){ cases[i].from, 0x1089, 3 });
 
         g_autoptr(MpProfile) profile = read_as(gmon, MP_GMON_TAGGED);
-        assert_true(profile_warns(profile, MP_WARNING_NO_COST));
+        assert_true(mp_warnings_contain(profile->warnings, MP_WARNING_NO_COST));
         if (cases[i].caller != NULL)
             assert_int_equal(profile->arcs.items[0].caller, must_find(profile, cases[i].caller));
         else

@@ -1,6 +1,6 @@
-/* The streaming JSON layer, and Firefox's format on top of it. */
+/* The streaming JSON layer. */
 #include "read/json/mp-json-reader.h"
-#include "unit/stacks-support.h"
+#include "unit/support.h"
 
 typedef struct {
     GString *log, *name;
@@ -125,51 +125,6 @@ TEST(test_nesting_has_a_maximum)
     }
 }
 
-/* The keys that tell the product and the strings come last. */
-#define FIREFOX(product, samples, prefixes)                                                        \
-    "{\"threads\":[{\"name\":\"T\",\"samples\":{" samples "},\"funcTable\":{\"name\":[0,1]},"      \
-    "\"frameTable\":{\"func\":[0,1]},\"stackTable\":{\"frame\":[0,1],\"prefix\":" prefixes "}}],"  \
-    "\"shared\":{\"stringArray\":[\"runFrontend\",\"Kernel\"]},"                                   \
-    "\"meta\":{\"product\":\"" product "\"}}"
-#define WEIGHTS(list) "\"weightType\":\"tracing-ms\",\"stack\":[0,1],\"weight\":" list
-
-TEST(test_firefox)
-{
-    static const ReadingCase cases[] = {
-        { FIREFOX("lean", WEIGHTS("[2.5,1000]"), "[null,0]"),
-          "trace heartbeats\nthread=T|runFrontend|Kernel 1" },
-        { FIREFOX("lean", WEIGHTS("[-2.5,0]"), "[null,0]"), "trace heartbeats" },
-        { FIREFOX("lean", WEIGHTS("[2,0.5]"), "[null,0]"),
-          "trace nanoseconds\nthread=T|runFrontend 2000000\nthread=T|runFrontend|Kernel 500000" },
-        { FIREFOX("Firefox", "\"stack\":[1,null,1,0],\"weight\":null", "[null,0]"),
-          "samples count\nthread=T 1\nthread=T|runFrontend 1\nthread=T|runFrontend|Kernel 2" },
-        { FIREFOX("lean", WEIGHTS("[1,1]"), "[null,1]"),
-          "input: byte 193: expected an index below 1 at threads[0].stackTable.prefix[1], "
-          "found \"1\"" },
-        { FIREFOX("lean", WEIGHTS("[1,1]"), "[null,0.5]"),
-          "input: byte 192: expected an index at threads[0].stackTable.prefix[1], found \"0.5\"" },
-        { FIREFOX("lean", WEIGHTS("[1]"), "[null,0]"),
-          "input: byte 191: expected an array as long as its table at threads[0].samples.weight, "
-          "found 1 item" },
-        { FIREFOX("lean", WEIGHTS("[1,1],\"length\":3"), "[null,0]"),
-          "input: byte 204: expected an array as long as its table at threads[0].samples.stack, "
-          "found 2 items" },
-        { FIREFOX("lean", WEIGHTS("[1e300,0.5]"), "[null,0]"),
-          "input: byte 199: expected figures that add up to at most 2^63-1, found a sum that "
-          "overflows" },
-        { "{\"libs\":[],\"meta\":{\"cat",
-          "input: byte 23: expected JSON that goes on, found the end of the file" },
-    };
-
-    check_readings(cases, G_N_ELEMENTS(cases), NULL);
-    check_readings(
-        &(ReadingCase){
-            FIREFOX("Firefox", "\"stack\":[0,1,1,0],\"timeDeltas\":[7,1,1,1]", "[null,0]"),
-            "samples count\nthread=T|runFrontend|Kernel 2" },
-        1, &(MpReadOptions){ .time = { "1ms..3ms", 1000000, 3000000 } });
-    check_survives_damage(mp_text(cases[2].text), "firefox");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,7 +132,6 @@ int main(void)
         cmocka_unit_test(test_every_cut_is_an_error),
         cmocka_unit_test(test_numbers_are_those_of_strtod),
         cmocka_unit_test(test_nesting_has_a_maximum),
-        cmocka_unit_test(test_firefox),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

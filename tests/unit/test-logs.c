@@ -14,11 +14,6 @@
          "cnt:         0        " calls FIVE_ZEROS SHARES                                          \
          "last:        0        " calls FIVE_ZEROS
 
-typedef struct {
-    const char *text;
-    const char *want;
-} Case;
-
 /* "METRIC/UNIT: SYMBOL(VARIANT)@FILE=SELF ..." per metric; "xRUNS", "cut", and each "!CODE". */
 static char *summarise(const MpProfile *profile)
 {
@@ -53,7 +48,7 @@ static char *summarise(const MpProfile *profile)
 }
 
 /* A case wants a summary, or the start of an error message. */
-static void check_cases(const Case *cases, gsize count, const MpReadOptions *options)
+static void check_cases(const ReadingCase *cases, gsize count, const MpReadOptions *options)
 {
     for (gsize i = 0; i < count; i++) {
         g_autoptr(GError) error = NULL;
@@ -90,7 +85,7 @@ TEST(test_decimals)
 
 TEST(test_scanner)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "\033[1;31m         2 f(1)\033[m\r\n\r\n\033]0;title\aTotal\033(B 2 \r\n",
           "count/count: f(1)=2" },
         { "\u00A0        2\u00A0¬f(1)\n\033[mTotal\u00A02\n", "count/count: ¬f(1)=2" },
@@ -100,7 +95,7 @@ TEST(test_scanner)
         { "Hello.\nBye.\n", "input:1: expected a profile, or a log that holds one by Lean" },
         { "\001\002\003\004 binary", "input: byte 0: expected a profile" },
     };
-    static const Case held_to_one[] = {
+    static const ReadingCase held_to_one[] = {
         { "         2 f(1)\nTotal 2\n" SCOPE("a", "1", "50 ns"), "time/nanoseconds: a=50" },
         { "         2 f(1)\nTotal 2\n", "input:1: expected a block of Jittor's SimpleProfiler" },
     };
@@ -111,7 +106,7 @@ TEST(test_scanner)
 
 TEST(test_lean_items_divide_their_rows)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "simp took 2ms\n" BLOCK "\tsimp 3ms\n",
           "time/nanoseconds: simp=2000000 simp(below threshold)=1000000" },
         { "simp of a took 2ms\nsimp of b took 4ms\n" BLOCK "\tsimp 1e-05ms\n",
@@ -141,7 +136,7 @@ TEST(test_lean_modules_and_files)
 {
 #define MODULE(heading)                                                                            \
     "ℹ [1/2] " heading "\ninfo: A.lean:1:0: simp took 1ms\ninfo: stderr:\n" BLOCK "\tsimp 1ms\n"
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { MODULE("Built A (1s)") MODULE("Building B") "simp took 2ms\n" BLOCK "\tsimp 2ms\n",
           "time/nanoseconds: simp=2000000 simp@A=1000000 simp@B=1000000" },
         { MODULE("Replayed A"), "time/nanoseconds: simp@A=1000000 !replayed !all-replayed" },
@@ -160,7 +155,7 @@ TEST(test_lean_modules_and_files)
 
 TEST(test_lean_trees)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "[Elab.a] [0.000010] ✅️ x\n    [Meta.quoted] [0.000009] ✅️ y\n  [b] [0.000004] "
           "❌️\n",
           "trace/nanoseconds: Elab.a=6000 b=4000" },
@@ -196,7 +191,7 @@ TEST(test_lean_trees)
 
 TEST(test_polyml)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "         9 files\n         1 f(1)\n         2 f(1)\nTotal 3\n", "count/count: f(1)=3" },
         { "> busy         1 f(1)\n         2 g(1)\nTotal 3\n", "count/count: f(1)=1 g(1)=2" },
         { "         9 files         1 f(1)\nTotal 1\n", "count/count: f(1)=1" },
@@ -234,7 +229,7 @@ TEST(test_polyml)
 TEST(test_polyml_modes)
 {
 #define TICKS_TABLE "         2 UNKNOWN\n        20 f(1)\nTotal 22\n"
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { TICKS_TABLE TICKS_TABLE, "count/count: UNKNOWN=4 f(1)=40" },
         { "       900 f(1)\nTotal 900\n" TICKS_TABLE,
           "count/count: UNKNOWN=2 f(1)=920 !untitled-tables" },
@@ -256,7 +251,7 @@ TEST(test_jittor_runs)
 #define BANNER "[i 0131 12:00:00.123456 52 compiler.py:956] Jittor(1.3.9.14) src: /jittor\n"
 #define A(calls, time) SCOPE("a", calls, time " ns")
 #define B(calls, time) SCOPE("b", calls, time " ns")
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { BANNER A("1", "50") BANNER A("3", "150"), "time/nanoseconds: a=200 x2" },
         { "go\n" A("1", "50") "go\n" A("1", "50"), "time/nanoseconds: a=100 x2" },
         { "go\n" A("2", "90") "go\n" A("1", "50"), "time/nanoseconds: a=140 x2" },
@@ -278,7 +273,7 @@ TEST(test_jittor_runs)
 
 TEST(test_jittor)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { SCOPE("a", "1", "50 ns") SCOPE("a", "3", "150 ns") SCOPE("a", "3", "150 ns"),
           "time/nanoseconds: a=150 !repeated-scopes" },
         { SCOPE("a", "3", "150 ns") SCOPE("a", "3", "160 ns") SCOPE("a", "1", "50 ns"),
@@ -317,7 +312,7 @@ TEST(test_jittor_columns_that_touch)
 
 TEST(test_keep_going_uses_what_is_intact)
 {
-    static const Case cases[] = {
+    static const ReadingCase cases[] = {
         { "         1 f(1)\n         2 g(1)\nTotal 4\n         5 h(1)\nTotal 5\n",
           "count/count: h(1)=5 !damaged" },
         { "         1 f(1)\n         2 g(1)\nTotal 4\n", "input:3: expected something that was" },

@@ -44,11 +44,6 @@ static int remove_files(void **state G_GNUC_UNUSED)
     return 0;
 }
 
-static MpText text_of(const GString *string)
-{
-    return (MpText){ string->str, string->len };
-}
-
 static void check(void (*write)(Writer *), const Event *events, guint n_events,
                   MpReadOptions options, const char *want)
 {

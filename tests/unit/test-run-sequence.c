@@ -4,7 +4,7 @@
 #include "run/mp-sequential.h"
 #include "unit/simulated-runs.h"
 
-static void test_the_order_is_balanced(void **state G_GNUC_UNUSED)
+TEST(test_the_order_is_balanced)
 {
     guint base_first = 0;
 
@@ -15,7 +15,7 @@ static void test_the_order_is_balanced(void **state G_GNUC_UNUSED)
     }
 }
 
-static void test_the_looks_spend_just_the_error_rates(void **state G_GNUC_UNUSED)
+TEST(test_the_looks_spend_just_the_error_rates)
 {
     for (guint last = 1; last < 300; last++) {
         MpSequence sequence = { 0 };
@@ -93,7 +93,7 @@ static guint count_verdicts(Trial trial, MpVerdict verdict, guint trials)
 }
 
 /* The worst case: with a limit far below the noise, no pass ends a trial early. */
-static void test_looking_again_does_not_raise_false_alarms(void **state G_GNUC_UNUSED)
+TEST(test_looking_again_does_not_raise_false_alarms)
 {
     Trial trial = { { 30, 2, .machine_noise = 0.1 }, .limit = 0.01 };
 
@@ -104,14 +104,14 @@ static void test_looking_again_does_not_raise_false_alarms(void **state G_GNUC_U
     assert_true(count_verdicts(trial, MP_VERDICT_REGRESSED, 100) > 100 * MP_DEFAULT_ALPHA);
 }
 
-static void test_looking_again_does_not_pass_twice_the_limit(void **state G_GNUC_UNUSED)
+TEST(test_looking_again_does_not_pass_twice_the_limit)
 {
     const Trial trial = { { 30, 2, .machine_noise = 0.1, .growth = 0.1 }, .limit = 5 };
 
     assert_true(count_verdicts(trial, MP_VERDICT_PASS, 500) <= 500 * MP_DEFAULT_BETA);
 }
 
-static void test_enough_rounds_give_the_right_verdict(void **state G_GNUC_UNUSED)
+TEST(test_enough_rounds_give_the_right_verdict)
 {
     Trial trial = { { 100, 8, .machine_noise = 0.05, .pair_noise = 0.2 }, .limit = 5 };
 
@@ -120,7 +120,7 @@ static void test_enough_rounds_give_the_right_verdict(void **state G_GNUC_UNUSED
     assert_true(count_verdicts(trial, MP_VERDICT_REGRESSED, 100) >= 95);
 }
 
-static void test_waiting_longer_is_no_pass(void **state G_GNUC_UNUSED)
+TEST(test_waiting_longer_is_no_pass)
 {
     Trial trial = { { 30, 8, .machine_noise = 0.02 }, .limit = 5, .waiting = 0.3 };
 

@@ -10,7 +10,7 @@ enum {
     MAX_DEPTH = 9,
 };
 
-static void test_escapes_of_workflow_commands(void **state G_GNUC_UNUSED)
+TEST(test_escapes_of_workflow_commands)
 {
     static const struct {
         MpEscape how;
@@ -64,7 +64,7 @@ static int cost_under(const GPtrArray *stacks, const int *costs, const char *pre
     return sum;
 }
 
-static void test_the_hottest_path_equals_a_naive_one(void **state G_GNUC_UNUSED)
+TEST(test_the_hottest_path_equals_a_naive_one)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
