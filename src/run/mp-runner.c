@@ -127,7 +127,8 @@ static gboolean choose(MpRunner *runner, GString *note, GError **error)
 static char *describe_machine(void)
 {
     g_autofree char *text = NULL;
-    g_autoptr(GRegex) regex = g_regex_new("^model name\\s*: *(.+)", G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) regex =
+        g_regex_new("^model name\\s*: *(.+)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_auto(GStrv) parts = g_regex_split(
         regex, g_file_get_contents("/proc/cpuinfo", &text, NULL, NULL) ? text : "", 0);
     const char *model = g_strv_length(parts) > 1 ? parts[1] : "unknown processor";

@@ -4,6 +4,7 @@
 #include "write/mp-writers.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 static const char GROUP[] = "commit";
@@ -111,7 +112,7 @@ GPtrArray *mp_store_list(const char *folder, GError **error)
 
 static gboolean has_saved_name(const char *path)
 {
-    return g_pattern_match_simple("????????T??????Z-*-*-*.prof", strrchr(path, '/') + 1);
+    return fnmatch("????????T??????Z-*-*-*.prof", strrchr(path, '/') + 1, 0) == 0;
 }
 
 gboolean mp_is_store(const char *path)

@@ -270,6 +270,8 @@ void fuzz_choose(const char *name, FuzzWriters which)
     if (target == NULL || scratch == NULL || chdir(scratch) != 0 || atexit(remove_scratch) != 0)
         g_error("cannot start the target \"%s\"", name);
 
+    /* Some recordings are passed to perf, whose own crashes and hangs would end the search. */
+    g_setenv("PATH", scratch, TRUE);
     /* A failed precondition of GLib's is a fault too. */
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
 }

@@ -1,5 +1,6 @@
 #include "read/perf-data/mp-perf-chain.h"
 
+#include <fnmatch.h>
 #include <sys/utsname.h>
 
 enum {
@@ -20,7 +21,7 @@ static const MpArchitecture *find_architecture(const char *name)
         return &mp_x86_64;
     if (g_str_has_prefix(name, "aarch64") || strcmp(name, "arm64") == 0)
         return &mp_aarch64;
-    return g_pattern_match_simple("i?86", name) ? &mp_i386 : NULL;
+    return fnmatch("i?86", name, 0) == 0 ? &mp_i386 : NULL;
 }
 
 MpChainContext mp_chain_context(const MpRecording *recording, const MpPerfScan *scan)
