@@ -234,8 +234,8 @@ TEST(test_messages_of_perf_change_nothing)
     static const char *const messages[] = {
         "Failed to open /tmp/a b, continuing without symbols\n",
         "no symbols found in /bin/ls, maybe install a debug package?\n",
-        "Warning:\nProcessed 9 events and lost 2 chunks!\n\nCheck IO/CPU overload!\n\n"
-        "Warning:\nProcessed 9 samples and lost 12,50%!\n\n",
+        ("Warning:\nProcessed 9 events and lost 2 chunks!\n\nCheck IO/CPU overload!\n\n"
+         "Warning:\nProcessed 9 samples and lost 12,50%!\n\n"),
         "Warning:\n3 out of order events recorded.\n",
     };
     const char *text = HEADER LEAF MAIN "\n" HEADER LEAF MAIN "\n";

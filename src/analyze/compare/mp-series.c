@@ -47,11 +47,12 @@ void mp_series_scale(MpSeries *series, double factor)
 
 static Moments moments_within(const MpSeries *series, double low, double high)
 {
-    const MpMeasurement *end = series->items + series->count;
     Moments moments = { 0 };
 
     if (series->count < 2)
         return moments;
+
+    const MpMeasurement *end = series->items + series->count;
     for (const MpMeasurement *item = series->items; item < end; item++)
         moments.shift += item->weight * (CLAMP(item->deviation, low, high) - item->deviation);
     for (const MpMeasurement *item = series->items; item < end; item++)
