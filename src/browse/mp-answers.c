@@ -28,13 +28,26 @@ static GArray *list_items(MpBrowsing *browsing, MpSortKey sort)
                                selection->count);
 }
 
+static GArray **list_in_order(MpBrowsing *browsing, MpSortKey sort)
+{
+    return &browsing->now->lists[sort][sort == MP_SORT_NAME && browsing->full_names];
+}
+
+/* Returns: whether there was anything to do. */
+static gboolean prepare_list(MpBrowsing *browsing, MpSortKey sort)
+{
+    GArray **list = list_in_order(browsing, sort);
+
+    if (*list != NULL)
+        return FALSE;
+    *list = list_items(browsing, sort);
+    return TRUE;
+}
+
 const GArray *mp_answer_list(MpBrowsing *browsing)
 {
-    GArray **list = &browsing->now->lists[browsing->sort];
-
-    if (*list == NULL)
-        *list = list_items(browsing, browsing->sort);
-    return *list;
+    prepare_list(browsing, browsing->sort);
+    return *list_in_order(browsing, browsing->sort);
 }
 
 const MpBounds *mp_answer_bounds(MpBrowsing *browsing)
@@ -110,6 +123,14 @@ static gboolean prepare_names(MpBrowsing *browsing)
     return now->n_named > start;
 }
 
+static gboolean prepare_order_of_other_names(MpBrowsing *browsing)
+{
+    mp_browsing_set_full_names(browsing, !browsing->full_names);
+    gboolean has_worked = prepare_list(browsing, MP_SORT_NAME);
+    mp_browsing_set_full_names(browsing, !browsing->full_names);
+    return has_worked;
+}
+
 gboolean mp_answers_prepare(MpBrowsing *browsing)
 {
     MpAnswers *now = browsing->now;
@@ -117,10 +138,8 @@ gboolean mp_answers_prepare(MpBrowsing *browsing)
     if (prepare_names(browsing))
         return TRUE;
     for (MpSortKey sort = MP_SORT_SELF; sort <= MP_SORT_NAME; sort++) {
-        if (now->lists[sort] == NULL) {
-            now->lists[sort] = list_items(browsing, sort);
+        if (prepare_list(browsing, sort))
             return TRUE;
-        }
     }
     for (gboolean inverted = now->comparison != NULL; inverted <= TRUE; inverted++) {
         if (now->trees[inverted] == NULL)
@@ -128,5 +147,7 @@ gboolean mp_answers_prepare(MpBrowsing *browsing)
     }
     if (now->comparison != NULL && now->causes == NULL)
         return mp_answer_causes(browsing) != NULL;
-    return now->flame == NULL && mp_answer_flame(browsing) != NULL;
+    if (now->flame == NULL)
+        return mp_answer_flame(browsing) != NULL;
+    return prepare_order_of_other_names(browsing);
 }

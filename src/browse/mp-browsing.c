@@ -21,8 +21,10 @@ static void free_answers(MpAnswers *answers)
 
     for (gsize i = 0; i < G_N_ELEMENTS(patterns); i++)
         g_clear_pointer(&patterns[i], g_ptr_array_unref);
-    for (gsize i = 0; i < G_N_ELEMENTS(answers->lists); i++)
-        g_clear_pointer(&answers->lists[i], g_array_unref);
+    for (gsize i = 0; i < G_N_ELEMENTS(answers->lists); i++) {
+        g_clear_pointer(&answers->lists[i][FALSE], g_array_unref);
+        g_clear_pointer(&answers->lists[i][TRUE], g_array_unref);
+    }
     for (gsize i = 0; i < G_N_ELEMENTS(answers->trees); i++)
         g_clear_pointer(&answers->trees[i], g_array_unref);
     if (answers->rows.rows != NULL)
@@ -204,7 +206,6 @@ void mp_browsing_set_full_names(MpBrowsing *browsing, gboolean full_names)
         now->report->query.full_names = full_names;
     if (now->comparison != NULL)
         now->comparison->full_names = full_names;
-    g_clear_pointer(&now->lists[MP_SORT_NAME], g_array_unref);
 }
 
 void mp_browsing_append_flags(const MpBrowsing *browsing, GString *flags)

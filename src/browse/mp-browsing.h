@@ -25,9 +25,9 @@ typedef struct {
     MpReport *report;         /* in a comparison, of the new build, and made when first needed */
 
     /* Answers that take long, kept once they have been asked for. */
-    GArray *lists[MP_SORT_NAME + 1]; /* by sort key: all items */
-    MpRowSelection rows;             /* all of the comparison's */
-    GArray *causes;                  /* MpCause, of the comparison */
+    GArray *lists[MP_SORT_NAME + 1][2]; /* all items, by sort key; by name, short and full */
+    MpRowSelection rows;                /* all of the comparison's */
+    GArray *causes;                     /* MpCause, of the comparison */
     const MpBounds *bounds;
     GArray *trees[2]; /* MpTreeRow: from the top down, and inverted */
     MpFlame *flame;

@@ -74,6 +74,19 @@ test_functions_open_hottest_first() {
     gone Functions
 }
 
+test_the_order_by_name_is_that_of_the_names_shown() {
+    printf '%s\n' 'main;a::Z::f() 1' 'main;b::Y::g() 2' >stacks
+    start 'mprofc --browse stacks --sort name'
+    see Z::f
+    same "$(grep -o '[YZ]::.' screen | head -n 2 | xargs)" 'Y::g Z::f'
+    press x
+    see '--full-names'
+    same "$(grep -o '[YZ]::.' screen | head -n 2 | xargs)" 'Z::f Y::g'
+    press x
+    gone '--full-names'
+    same "$(grep -o '[YZ]::.' screen | head -n 2 | xargs)" 'Y::g Z::f'
+}
+
 test_enter_follows_callers_and_callees_and_goes_back() {
     make_stacks
     start 'mprofc --browse stacks'
