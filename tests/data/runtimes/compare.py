@@ -35,7 +35,8 @@ def compare_pstats(path):
 
 def name_of(frame):
     owner = re.sub(r"[+./]\d.*", "", frame["method"]["type"]["name"]).replace("/", ".")
-    return f"{owner}.{frame['method']['name']}", frame["method"]["descriptor"]
+    # A bridge method differs only in its return type, and is one with the method that it calls.
+    return f"{owner}.{frame['method']['name']}", frame["method"]["descriptor"].split(")")[0]
 
 
 def compare_events(events, weight, *arguments):
