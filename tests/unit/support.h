@@ -25,11 +25,6 @@ typedef struct {
     const char *text, *want;
 } ReadingCase;
 
-static inline MpText text_of(const GString *string)
-{
-    return (MpText){ string->str, string->len };
-}
-
 /* Reads @bytes as a file called "input". @options may be NULL. */
 static inline MpProfile *try_reading(MpText bytes, const MpReadOptions *options, GError **error)
 {

@@ -167,7 +167,7 @@ TEST(decoding_does_not_depend_on_where_buffers_end)
         g_string_append_printf(text, "%s  é𝕩⍉%s", i % 23 == 22 ? "" : timestamps[i % 4],
                                i % 7 == 0 ? "\r\n" : "\n");
     g_string_truncate(text, text->len - 1);
-    assert_lines(text_of(text), "  é𝕩⍉", LINES);
+    assert_lines(mp_string_text(text), "  é𝕩⍉", LINES);
 
     for (int big = 0; big < 2; big++) {
         gsize len;

@@ -23,7 +23,7 @@ static MpProfile *read_sample(const Sample *sample, MpText bytes, GError **error
     return mp_read_input(input, NULL, sample->executable, &(MpReadOptions){ 0 }, error);
 }
 
-static MpText bytes_of(const Sample *sample)
+static MpText text_of(const Sample *sample)
 {
     return (MpText){ g_bytes_get_data(sample->bytes, NULL), g_bytes_get_size(sample->bytes) };
 }
@@ -72,7 +72,7 @@ static void add_file(GPtrArray *samples, const char *path)
          sample != NULL && g_str_has_suffix(path, "/gmon.out") && i < G_N_ELEMENTS(writers); i++) {
         g_autoptr(GString) written = must_write(sample->whole, writers[i]);
 
-        assert_non_null(add_sample(samples, writers[i]->name, text_of(written)));
+        assert_non_null(add_sample(samples, writers[i]->name, mp_string_text(written)));
     }
 }
 
@@ -129,7 +129,7 @@ static void cut_files_claim_no_more_than_was_there(void **state)
 
     for (guint s = 0; s < samples->len; s++) {
         const Sample *sample = samples->pdata[s];
-        MpText whole = bytes_of(sample);
+        MpText whole = text_of(sample);
 
         for (gsize len = 1; len < whole.len; len += 1 + whole.len / TRIALS) {
             g_autoptr(GError) error = NULL;
@@ -149,7 +149,7 @@ static void flipped_bytes_give_a_position_or_a_sound_report(void **state)
 
     for (guint s = 0; s < samples->len; s++) {
         const Sample *sample = samples->pdata[s];
-        MpText whole = bytes_of(sample);
+        MpText whole = text_of(sample);
         g_autoptr(GRand) random = g_rand_new_with_seed((guint32)whole.len);
 
         for (int trial = 0; trial < TRIALS; trial++) {

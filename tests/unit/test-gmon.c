@@ -66,7 +66,8 @@ static MpProfile *try_bytes(const GString *bytes, guint pointer_size, GError **e
     assert_int_equal(write(fd, listing->str, listing->len), listing->len);
     close(fd);
 
-    MpProfile *profile = try_reading(text_of(bytes), &(MpReadOptions){ .symbols = path }, error);
+    MpProfile *profile =
+        try_reading(mp_string_text(bytes), &(MpReadOptions){ .symbols = path }, error);
     g_unlink(path);
     return profile;
 }

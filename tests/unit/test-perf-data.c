@@ -55,7 +55,7 @@ static void check(void (*write)(Writer *), const Event *events, guint n_events,
 
         g_autoptr(GString) bytes = form < 2 ? as_file(&writer) : as_pipe(&writer);
         g_autoptr(GString) got = g_string_new(NULL);
-        g_autofree char *described = describe_reading(text_of(bytes), &options);
+        g_autofree char *described = describe_reading(mp_string_text(bytes), &options);
         g_string_replace(g_string_assign(got, described), "@/tmp/perf-1.map", "", 0);
         g_string_replace(got, "comm=w,pid=1,thread=1|", "|", 0);
         assert_string_equal(got->str, want);
@@ -269,7 +269,8 @@ TEST(compression_changes_nothing)
 static MpProfile *read_file(const Writer *writer)
 {
     g_autoptr(GString) bytes = as_file(writer);
-    MpProfile *profile = try_reading(text_of(bytes), &(MpReadOptions){ .symfs = symfs }, NULL);
+    MpProfile *profile =
+        try_reading(mp_string_text(bytes), &(MpReadOptions){ .symfs = symfs }, NULL);
 
     assert_non_null(profile);
     return profile;
@@ -377,7 +378,7 @@ TEST(damage_is_named_with_its_offset)
         g_autoptr(GString) bytes = as_file(&writer);
         set_number(&writer, bytes->str + CASES[i].offset, CASES[i].value, CASES[i].size);
 
-        g_autofree char *got = describe_reading(text_of(bytes), NULL);
+        g_autofree char *got = describe_reading(mp_string_text(bytes), NULL);
         g_autofree char *want = g_strconcat("input: byte ", CASES[i].want, NULL);
         assert_string_equal(g_str_has_prefix(got, want) ? want : got, want);
     }
@@ -390,7 +391,7 @@ TEST(no_damage_does_harm)
     write_deferred_and_bpf(&writer);
 
     g_autoptr(GString) bytes = as_file(&writer);
-    check_survives_damage(text_of(bytes), "perf-data");
+    check_survives_damage(mp_string_text(bytes), "perf-data");
 }
 
 int main(void)

@@ -52,7 +52,7 @@ static void check_encoded(const ReadingCase *cases, gsize count, const MpReadOpt
 {
     for (gsize i = 0; i < count; i++) {
         g_autoptr(GString) bytes = encode(cases[i].text);
-        g_autofree char *got = describe_reading(text_of(bytes), options);
+        g_autofree char *got = describe_reading(mp_string_text(bytes), options);
 
         assert_string_equal(got, cases[i].want);
     }
@@ -62,7 +62,7 @@ static MpProfile *read_encoded(const char *notation)
 {
     g_autoptr(GString) bytes = encode(notation);
 
-    return try_reading(text_of(bytes), &(MpReadOptions){ .needs_lines = TRUE }, NULL);
+    return try_reading(mp_string_text(bytes), &(MpReadOptions){ .needs_lines = TRUE }, NULL);
 }
 
 TEST(test_reads_what_producers_write)
@@ -143,7 +143,7 @@ TEST(test_cuts_and_maximums)
     check_encoded(cases, G_N_ELEMENTS(cases), NULL);
     check_encoded(&(ReadingCase){ STRINGS TABLES GOOD "18 9 1", CPU "|main 1" }, 1,
                   &(MpReadOptions){ .keep_going = TRUE });
-    check_survives_damage(text_of(bytes), "pprof");
+    check_survives_damage(mp_string_text(bytes), "pprof");
 }
 
 static double variance_of(const MpProfile *profile, const char *name)
@@ -219,7 +219,7 @@ static MpProfile *export_and_read(const MpProfile *profile)
 {
     g_autoptr(GString) written = must_write(profile, &mp_pprof_writer);
 
-    return try_reading(text_of(written), NULL, NULL);
+    return try_reading(mp_string_text(written), NULL, NULL);
 }
 
 TEST(test_an_export_keeps_what_the_figures_mean)
@@ -310,7 +310,7 @@ TEST(test_what_is_written_reads_back)
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(MpProfile) profile = must_read(cases[i].text);
         g_autoptr(GString) written = must_write(profile, &mp_pprof_writer);
-        g_autofree char *got = describe_reading(text_of(written), NULL);
+        g_autofree char *got = describe_reading(mp_string_text(written), NULL);
 
         assert_string_equal(got, cases[i].want);
     }

@@ -9,14 +9,14 @@ typedef struct {
     char *texts[2];
 } Item;
 
-static guint64 number_at(guint32 id, guint index, gconstpointer items)
+static guint64 number_of(guint32 id, guint index, gconstpointer items)
 {
     const Item *item = (const Item *)items + id;
 
     return index == 0 ? mp_descending_double(item->cost) : mp_descending_integer(item->calls);
 }
 
-static const char *text_at(guint32 id, guint index, gconstpointer items)
+static const char *text_of(guint32 id, guint index, gconstpointer items)
 {
     return ((const Item *)items)[id].texts[index];
 }
@@ -72,7 +72,7 @@ static void check_sort(GRand *random, guint32 count, guint32 wanted, gint32 vari
         items[i] = random_item(random, variety);
         got[i] = want[i] = count - 1 - i;
     }
-    mp_sort_first(got, count, wanted, &(MpOrder){ 2, number_at, 2, text_at, items });
+    mp_sort_first(got, count, wanted, &(MpOrder){ 2, number_of, 2, text_of, items });
     g_qsort_with_data(want, (gint)count, sizeof *want, compare_items, items);
     assert_memory_equal(got, want, wanted * sizeof *got);
 

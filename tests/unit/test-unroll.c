@@ -235,7 +235,7 @@ TEST(test_deep_chain_is_written_in_bounded_size)
     assert_true(mp_profile_seal(profile, NULL));
     for (gsize i = 0; i < G_N_ELEMENTS(writers); i++) {
         g_autoptr(GString) written = must_write(profile, writers[i]);
-        g_autoptr(MpProfile) again = try_reading(text_of(written), NULL, NULL);
+        g_autoptr(MpProfile) again = try_reading(mp_string_text(written), NULL, NULL);
 
         assert_in_range(written->len, 1, 32 << 20);
         assert_int_equal(again->n_functions, LENGTH);
