@@ -8,6 +8,7 @@ export HOME=$PWD
 unset DEBUGINFOD_URLS
 
 # record PERIOD SAMPLES PERF-OPTION: the period is in nanoseconds.
+# A virtual machine drops ticks at periods much below 100,000, and so gives fewer samples.
 record() {
     perf record -q --no-bpf-event -e cpu-clock -c "$1" -m 1024 "$3" -o perf.data \
         ./templates $(($1 * $2 / 1000000))
@@ -29,7 +30,7 @@ if ! perf record -q --no-bpf-event -e cpu-clock -o perf.data true 2>/dev/null; t
 fi
 c++ -O2 -g -fno-omit-frame-pointer -pthread -o templates "$SOURCE_DIR/tests/data/perf-data/templates.cc"
 
-record 25000 750000 -g
+record 100000 750000 -g
 rows 'samples with frame pointers'
 
 record 500000 18000 --call-graph=dwarf
